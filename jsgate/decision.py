@@ -1,0 +1,88 @@
+"""What goes into the gate and what comes out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+Action = Literal["render", "static", "redirect", "blocked", "skip"]
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A downloaded page, for `Gate.decide_many`."""
+
+    html: bytes | str
+    url: str | None = None
+    content_type: str | None = None
+    status: int = 200
+    location: str | None = None
+    """The `Location` header of a 3xx response."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """What a crawler should do with one page."""
+
+    action: Action
+    probability: float
+    """The calibrated chance that rendering gains content, kept when a rule sets the action."""
+    reason: str
+    """A short stable code; docs/decisions.md lists them."""
+    detail: str | None = None
+    """What the reason points at: the selector that failed, the kind of wall, the content type."""
+    redirect_to: str | None = None
+    frameworks: tuple[str, ...] = ()
+    model_version: str = ""
+    explanation: tuple[str, ...] | None = None
+    """The main reasons in plain words, strongest first; None unless asked for."""
+
+    error: ClassVar[None] = None
+
+    @property
+    def needs_js(self) -> bool:
+        return self.action == "render"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The fields of every JSON, CSV and Parquet result."""
+        return {
+            "action": self.action,
+            "needs_js": self.needs_js,
+            "probability": self.probability,
+            "reason": self.reason,
+            "detail": self.detail,
+            "redirect_to": self.redirect_to,
+            "frameworks": list(self.frameworks),
+            "model_version": self.model_version,
+            "explanation": None if self.explanation is None else list(self.explanation),
+        }
+
+    @classmethod
+    def from_dict(cls, fields: Mapping[str, Any]) -> "Decision":
+        """The inverse of `to_dict`. Unknown fields are ignored, so an old client reads a new service."""
+        explanation = fields.get("explanation")
+        return cls(
+            action=fields["action"],
+            probability=fields["probability"],
+            reason=fields["reason"],
+            detail=fields.get("detail"),
+            redirect_to=fields.get("redirect_to"),
+            frameworks=tuple(fields.get("frameworks") or ()),
+            model_version=fields.get("model_version") or "",
+            explanation=None if explanation is None else tuple(explanation),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    """Stands in a batch's results for a page that could not be decided."""
+
+    error: str
+    reason: str
+    """The `code` of the error."""
+
+    action: ClassVar[None] = None
+    probability: ClassVar[None] = None
+    needs_js: ClassVar[bool] = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"action": None, "reason": self.reason, "error": self.error}

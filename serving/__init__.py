@@ -1,0 +1,1 @@
+"""The HTTP service and its client, batch scoring, and the gate inside crawlers."""

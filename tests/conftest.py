@@ -1,0 +1,23 @@
+import pytest
+from hypothesis import settings
+from support.loopback import LoopbackSite
+
+from jsgate.telemetry import disable_telemetry
+
+disable_telemetry()
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_outside_services(monkeypatch):
+    """A developer's proxy or tracking server must not receive the tests' traffic."""
+    for name in ("http_proxy", "https_proxy", "all_proxy", "mlflow_tracking_uri", "mlflow_registry_uri"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+
+
+@pytest.fixture
+def site():
+    with LoopbackSite() as server:
+        yield server

@@ -1,0 +1,1 @@
+"""Splits, fitting, calibration, evaluation and MLflow."""
