@@ -1,0 +1,301 @@
+"""Clients for the HTTP service, which answer with a chosen action while it is down."""
+
+import json
+import logging
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack, get_args
+
+import httpx
+
+from jsgate.decision import Action, Decision, Failure, Page
+from jsgate.errors import InputError, JsgateError, LimitError
+from jsgate.features.document import decode
+from jsgate.serving.service.limits import MAX_BATCH_PAGES, MAX_BODY_BYTES
+
+__all__ = ["AsyncClient", "Client", "ServiceError"]
+
+logger = logging.getLogger(__name__)
+
+_Http = TypeVar("_Http", httpx.Client, httpx.AsyncClient)
+_AnyPage = Page | bytes | str | Mapping[str, Any]
+
+# An idle connection is dropped before the server would close it (5 s), so no request meets that close.
+_POOL = httpx.Limits(max_connections=64, max_keepalive_connections=64, keepalive_expiry=3)
+
+
+class ServiceError(JsgateError):
+    """The service is down, busy or too slow, and the client has no fallback."""
+
+    code = "service_unavailable"
+
+
+class _Options(TypedDict, total=False):
+    explain: bool
+    require: Sequence[str] | str | None
+    threshold: float | None
+    recall: float | None
+    budget: float | None
+
+
+def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in fields.items() if value is not None}
+    if "require" in given:
+        require = given["require"]
+        given["require"] = [require] if isinstance(require, str) else list(require)
+    return given
+
+
+def _json(fields: Mapping[str, Any]) -> bytes:
+    return json.dumps(_given(fields), ensure_ascii=False).encode("utf-8", "replace")
+
+
+def _page_fields(page: Page) -> dict[str, Any]:
+    return {
+        "url": page.url,
+        "content_type": page.content_type,
+        "status": page.status,
+        "location": page.location,
+    }
+
+
+def _batch_item(page: _AnyPage) -> bytes | Failure:
+    try:
+        if not isinstance(page, Page):
+            page = Page(**page) if isinstance(page, Mapping) else Page(page)
+        return _json({"html": decode(page.html, page.content_type), **_page_fields(page)})
+    except JsgateError as error:
+        return Failure(str(error), error.code)
+    except TypeError as error:
+        return Failure(f"not a page: {error}", InputError.code)
+
+
+@dataclass
+class _Batch:
+    """Pages that fit one request, with a `Failure` in the place of each that cannot be sent."""
+
+    items: list[bytes | Failure]
+
+    def body(self, options: _Options) -> bytes:
+        pages = b",".join(item for item in self.items if isinstance(item, bytes))
+        return _json({**options, "pages": []}).removesuffix(b"]}") + pages + b"]}"
+
+    def merge(self, results: Iterable[Decision | Failure]) -> list[Decision | Failure]:
+        answers = iter(results)
+        return [next(answers) if isinstance(item, bytes) else item for item in self.items]
+
+
+def _batches(pages: Iterable[_AnyPage]) -> Iterator[_Batch]:
+    items: list[bytes | Failure] = []
+    size = 0
+    for item in map(_batch_item, pages):
+        length = len(item) if isinstance(item, bytes) else 0
+        if items and (len(items) == MAX_BATCH_PAGES or size + length > MAX_BODY_BYTES // 2):
+            yield _Batch(items)
+            items, size = [], 0
+        items.append(item)
+        size += length
+    if items:
+        yield _Batch(items)
+
+
+class _BaseClient(Generic[_Http]):
+    """Builds requests and reads replies. The subclasses only send."""
+
+    _http: _Http
+
+    def __init__(
+        self, base_url: str, token: str | None = None, fallback: Action | None = "static", timeout: float = 10
+    ) -> None:
+        if fallback is not None and fallback not in get_args(Action):
+            raise InputError(f"fallback must be None or one of {', '.join(get_args(Action))}: {fallback!r}")
+        if not base_url.lower().startswith(("http://", "https://")):
+            raise InputError(f"the service's address must start with http:// or https://: {base_url!r}")
+        self._fallback = fallback
+        self._down = False
+        headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
+        try:
+            self._http = self._open(base_url=base_url, headers=headers, timeout=timeout)
+        except httpx.InvalidURL as error:
+            raise InputError(f"bad service address {base_url!r}: {error}") from error
+
+    def _open(self, **settings: Any) -> _Http:
+        """Opens on a transport of its own, which keeps a crawler's HTTP_PROXY out of these calls."""
+        raise NotImplementedError
+
+    def _post(self, path: str, body: bytes) -> httpx.Request:
+        headers = {"Content-Type": "application/json"}
+        return self._http.build_request("POST", path, content=body, headers=headers)
+
+    def _decide_request(self, page: Page, options: _Options) -> httpx.Request:
+        fields = {**_page_fields(page), **options}
+        if isinstance(page.html, str):
+            return self._post("/predict", _json({"html": page.html, **fields}))
+        # The content type is crawled text, so it travels escaped in the query and not as a header.
+        try:
+            return self._http.build_request("POST", "/v1/predict", content=page.html, params=_given(fields))
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise InputError(f"the page's URL or headers cannot be sent: {error}") from error
+
+    def _observe_request(
+        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None
+    ) -> httpx.Request:
+        pair = {
+            "static": decode(static, content_type),
+            "rendered": decode(rendered, "text/html; charset=utf-8"),
+        }
+        return self._post("/observe", _json({"url": url, **pair}))
+
+    def _read(self, reply: httpx.Response | httpx.HTTPError) -> Any:
+        """The reply's JSON. `ServiceError` is for an outage; the caller's own mistakes are other errors."""
+        if isinstance(reply, httpx.HTTPError):
+            raise self._outage(f"{type(reply).__name__}: {reply}".removesuffix(": "))
+        if reply.is_server_error or reply.status_code in (408, 429):
+            raise self._outage(f"HTTP {reply.status_code}")
+        try:
+            answer = reply.json()
+            refusal = None if reply.is_success else answer["error"]
+        except (ValueError, LookupError, TypeError):
+            raise self._outage(f"HTTP {reply.status_code} from something that is not jsgate") from None
+        self._down = False
+        if refusal is not None:
+            raise (LimitError if reply.status_code == 413 else InputError)(refusal)
+        return answer
+
+    def _outage(self, cause: str) -> ServiceError:
+        if not self._down:
+            logger.warning("The jsgate service is unavailable (%s).", cause)
+        self._down = True
+        return ServiceError(f"the jsgate service is unavailable ({cause})")
+
+    def _fall_back(self, error: ServiceError) -> Decision:
+        if self._fallback is None:
+            raise error
+        return Decision(self._fallback, float(self._fallback == "render"), error.code, detail=str(error))
+
+    def _decision(self, reply: httpx.Response | httpx.HTTPError) -> Decision:
+        try:
+            return Decision.from_dict(self._read(reply))
+        except ServiceError as error:
+            return self._fall_back(error)
+
+    def _decisions(self, batch: _Batch, reply: httpx.Response | httpx.HTTPError) -> list[Decision | Failure]:
+        try:
+            rows = self._read(reply)
+        except ServiceError as error:
+            return batch.merge([self._fall_back(error)] * len(batch.items))
+        except LimitError as error:
+            return batch.merge([Failure(str(error), error.code)] * len(batch.items))
+        return batch.merge(
+            Failure(row["error"], row["reason"]) if row["error"] else Decision.from_dict(row) for row in rows
+        )
+
+    def _observation(self, reply: httpx.Response | httpx.HTTPError) -> dict[str, Any] | None:
+        try:
+            return dict(self._read(reply))
+        except ServiceError:
+            if self._fallback is None:
+                raise
+            return None
+
+
+class Client(_BaseClient[httpx.Client]):
+    """`Gate`'s verbs over HTTP. Thread-safe.
+
+    While the service is down, busy or slower than `timeout` seconds, a decision has the action
+    `fallback` and the reason `service_unavailable`; with `fallback=None`, `ServiceError` is raised.
+    A page or an argument that the service refuses raises, as it would in process.
+    """
+
+    def _open(self, **settings: Any) -> httpx.Client:
+        return httpx.Client(transport=httpx.HTTPTransport(limits=_POOL), **settings)
+
+    def _send(self, request: httpx.Request) -> httpx.Response | httpx.HTTPError:
+        try:
+            return self._http.send(request)
+        except httpx.HTTPError as error:
+            return error
+
+    def decide(
+        self,
+        html: bytes | str,
+        url: str | None = None,
+        content_type: str | None = None,
+        status: int = 200,
+        *,
+        location: str | None = None,
+        **options: Unpack[_Options],
+    ) -> Decision:
+        request = self._decide_request(Page(html, url, content_type, status, location), options)
+        return self._decision(self._send(request))
+
+    def decide_many(self, pages: Iterable[_AnyPage], **options: Unpack[_Options]) -> list[Decision | Failure]:
+        """One result a page, in order. Any number of pages is sent in batches that the service takes."""
+        results = []
+        for batch in _batches(pages):
+            results += self._decisions(batch, self._send(self._post("/predict_batch", batch.body(options))))
+        return results
+
+    def observe(
+        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None = None
+    ) -> dict[str, Any] | None:
+        """Report a render to the service's site memory. Gives what it learned, or None while it is down."""
+        return self._observation(self._send(self._observe_request(url, static, rendered, content_type)))
+
+    def close(self) -> None:
+        self._http.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+
+class AsyncClient(_BaseClient[httpx.AsyncClient]):
+    """`Client` for asyncio."""
+
+    def _open(self, **settings: Any) -> httpx.AsyncClient:
+        return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(limits=_POOL), **settings)
+
+    async def _send(self, request: httpx.Request) -> httpx.Response | httpx.HTTPError:
+        try:
+            return await self._http.send(request)
+        except httpx.HTTPError as error:
+            return error
+
+    async def decide(
+        self,
+        html: bytes | str,
+        url: str | None = None,
+        content_type: str | None = None,
+        status: int = 200,
+        *,
+        location: str | None = None,
+        **options: Unpack[_Options],
+    ) -> Decision:
+        request = self._decide_request(Page(html, url, content_type, status, location), options)
+        return self._decision(await self._send(request))
+
+    async def decide_many(
+        self, pages: Iterable[_AnyPage], **options: Unpack[_Options]
+    ) -> list[Decision | Failure]:
+        results = []
+        for batch in _batches(pages):
+            reply = await self._send(self._post("/predict_batch", batch.body(options)))
+            results += self._decisions(batch, reply)
+        return results
+
+    async def observe(
+        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None = None
+    ) -> dict[str, Any] | None:
+        return self._observation(await self._send(self._observe_request(url, static, rendered, content_type)))
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()

@@ -1,0 +1,74 @@
+"""Starts the real service on loopback: `with RunningService("--token", "x") as service: service.url`."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import httpx
+import psutil
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "the condition never held"
+        time.sleep(0.05)
+    return result
+
+
+class RunningService:
+    """`jsgate serve ARGUMENTS`. Starting takes seconds, so share one between tests where you can."""
+
+    def __init__(self, *arguments, env=None, program=("jsgate", "serve")):
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self._command = [sys.executable, "-m", *program, "--port", str(self.port), *map(str, arguments)]
+        self._env = env or {}
+
+    def __enter__(self):
+        self._folder = tempfile.TemporaryDirectory()
+        self._log = Path(self._folder.name, "log")
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("JSGATE_")}
+        env = {**inherited, "BENTOML_HOME": self._folder.name, **self._env}
+        with self._log.open("wb") as log:
+            self.process = psutil.Popen(
+                self._command, env=env, cwd=self._folder.name, stdout=log, stderr=subprocess.STDOUT
+            )
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        try:
+            wait_until(self._ready)
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def _ready(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            return self.http.get("/readyz").is_success
+        except httpx.TransportError:
+            return False
+
+    def log(self):
+        return self._log.read_text()
+
+    def stop(self):
+        """SIGTERM, as an operator would. Gives the exit code."""
+        if self.process.poll() is None:
+            self.process.terminate()
+        return self.process.wait(120)
+
+    def __exit__(self, *exc):
+        self.http.close()
+        self.stop()
+        self._folder.cleanup()
