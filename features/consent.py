@@ -1,0 +1,31 @@
+"""The names and phrases by which a consent banner is known."""
+
+import re
+
+_VENDORS = (
+    "onetrust", "optanon", "ot-sdk", "cookiebot", "usercentrics", "didomi", "qc-cmp", "truste[-_]", "trustarc",
+    "sp_message", "osano-cm", "iubenda-cs", "cmplz", "cmpbox", "cmpwrapper", "cky-", "cookieyes", "borlabs",
+    "termly", "klaro", "axeptio", "tarteaucitron", "cookiefirst", "cookiescript", "cookiehub", "cc-window",
+    "cc-main", "cc--main", "cc_banner", "cc_div", "fc-consent", "termsfeed-com", "freeprivacypolicy-com",
+)  # fmt: skip
+_TOPICS = "cookies?|consent|gdpr|ccpa"
+_WIDGETS = (
+    "banner|bar|box|consent|notice|notification|law|pop-?up|modal|dialog|alert|warning|message|overlay|"
+    "manager|preferences|settings|disclaimer"
+)
+BANNER_NAME = re.compile(
+    rf"(?:\b|_|cybot)(?:{'|'.join(_VENDORS)})|(?:{_TOPICS})[-_ ]{{0,2}}(?:{_WIDGETS})", re.I
+)
+"""Matches the `id`, `class` or `aria-label` of a banner."""
+
+COOKIE_TALK = re.compile(r"cookie|кук[иі]|çerez|ciastecz|eväste|\bkakor|sütik|クッキー|쿠키", re.I)
+
+ACCEPT_BUTTON = re.compile(
+    r"\W*(?:(?:i |j['’]|alles? |tout )?(?:ac+e[pt]t|aceit|akzept|akcept|agree|allow|zustimm|understand)"
+    r"|got it|ok(?:ay)?\b|einverstanden|verstanden|akkoord|godkänn|hyväksy|kabul|elfogad|zgadzam|souhlas"
+    r"|приня|соглас|同意|接受|동의)",
+    re.I,
+)
+
+MAX_UNNAMED_BANNER_CHARS = 800
+"""Past this, an element that speaks of cookies and holds an accept button is the page around a banner."""

@@ -1,0 +1,39 @@
+"""What a word is, in scripts written with spaces and without."""
+
+import re
+from collections.abc import Sequence
+
+UNSPACED = (
+    "\u0e01-\u0e4e\u0e81-\u0ecd\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Tibetan, Burmese, Khmer
+    "\u3041-\u30fa\u30fc\uff66-\uff9f"  # kana
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"  # Han
+)
+"""The letters of the scripts written without spaces, as the inside of a character class."""
+
+# `\w` leaves out accents and vowel signs, which would cut a Hindi or Arabic word into pieces.
+_MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0df3"
+_SPACED = rf"[^\W_{UNSPACED}]"
+_TOKEN = re.compile(rf"[{UNSPACED}]|{_SPACED}+(?:[{_MARKS}]+{_SPACED}*)*")
+_UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
+_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
+
+
+def find_words(text: str) -> list[re.Match[str]]:
+    """The words of a text with their places. Numbers and `{{ }}` placeholders are not words."""
+    if "{{" in text:
+        text = _PLACEHOLDER.sub(lambda placeholder: " " * len(placeholder[0]), text)
+    return [token for token in _TOKEN.finditer(text) if not token[0].isdigit()]
+
+
+def split_words(text: str) -> tuple[str, ...]:
+    """The words of a text in lower case; each letter of an unspaced script is an item."""
+    return tuple(word[0].lower() for word in find_words(text))
+
+
+def weigh_words(words: Sequence[str]) -> float:
+    """How many words these items make: a letter of an unspaced script is half of one."""
+    return len(words) - len(_UNSPACED_LETTER.findall("".join(words))) / 2
+
+
+def count_words(text: str) -> float:
+    return weigh_words(split_words(text))
