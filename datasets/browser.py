@@ -1,0 +1,56 @@
+"""Finds Chromium and says how to launch it."""
+
+import os
+import shutil
+from typing import Any
+
+from jsgate.errors import InputError, JsgateError
+
+# The headless shell comes first because it is much lighter when each page gets a new context.
+_NAMES = (
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
+
+# Playwright's own switches already turn off updates, sync, metrics and other background traffic.
+_SWITCHES = (
+    "--disable-domain-reliability",
+    "--no-pings",
+    "--disable-gpu",
+    # A page's request filter sees neither frames in other processes nor the pages that it opens.
+    "--disable-site-isolation-trials",
+    "--block-new-web-contents",
+)
+
+
+class BrowserError(JsgateError):
+    """No browser could be started."""
+
+    code = "no_browser"
+
+
+def find_browser(setting: str | None = None) -> str | None:
+    """The browser named by `setting` or JSGATE_BROWSER, else one on PATH, else None for Playwright's own."""
+    named = setting or os.environ.get("JSGATE_BROWSER")
+    if not named:
+        return next(filter(None, map(shutil.which, _NAMES)), None)
+    if found := shutil.which(os.path.expanduser(named)):  # noqa: PTH111  (Path would drop a leading "./")
+        return found
+    raise InputError(
+        f"the browser {named!r} is not a program on this machine; check --browser and JSGATE_BROWSER"
+    )
+
+
+def launch_options(setting: str | None = None) -> dict[str, Any]:
+    """Keywords for `chromium.launch`, which PLAYWRIGHT_LAUNCH_OPTIONS and Crawlee take too."""
+    return {
+        "executable_path": find_browser(setting),
+        "args": list(_SWITCHES),
+        "ignore_default_args": ["--disable-popup-blocking"],
+        # Otherwise Ctrl-C closes the browser first, and the open pages look like failures.
+        "handle_sigint": False,
+    }

@@ -1,0 +1,165 @@
+"""Writes captures as standard WARC, in a file that can be appended to after a kill."""
+
+import fcntl
+import json
+import re
+import threading
+import zlib
+from collections.abc import Iterable, Iterator, Mapping
+from http.client import responses
+from io import BytesIO
+from pathlib import Path
+from typing import Any, BinaryIO, Self
+from urllib.parse import quote
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import BufferWARCWriter
+
+from jsgate.errors import InputError
+
+CAPTURE_VERSION = 1
+
+_VERSION_FIELD = "jsgate-capture-version"
+_CHUNK = 16 * 1024
+# The body is stored decoded, so these would misdescribe it.
+_TRANSPORT_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})
+
+
+class CaptureWriter:
+    """Appends captures to a `.warc.gz` file. Threads may share one writer; each process needs its own file.
+
+    Every capture ends with its `metadata` record. Opening a file drops whatever follows the last of
+    those, which is the half-written capture of a process that was killed.
+    """
+
+    def __init__(self, path: str | Path, *, overwrite: bool = False) -> None:
+        self.path = Path(path)
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._lock = threading.Lock()
+        self._file = self.path.open("a+b")
+        try:
+            self._claim(overwrite)
+        except BaseException:
+            self._file.close()
+            raise
+
+    def write(
+        self,
+        url: str,
+        body: bytes,
+        *,
+        status: int = 200,
+        headers: Iterable[tuple[str, str]] = (),
+        truncated: bool = False,
+        rendered: str | None = None,
+        attachments: Mapping[str, str | bytes] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> None:
+        """Store a response, with its rendered DOM if there is one.
+
+        `body` is decompressed. `attachments` are plain texts (str) and PNG images (bytes) by name.
+        `metadata` takes `Rendering.metadata()`, and any other JSON fields.
+        """
+        warc = BufferWARCWriter(warc_version="1.1")
+        fields = {"WARC-Truncated": "length"} if truncated else {}
+        response = _add(warc, "response", url, body, fields, _http_headers(status, headers, len(body)))
+        link = {"WARC-Refers-To": response}
+        if rendered is not None:
+            _add(warc, "conversion", url, rendered, {**link, "Content-Type": "text/html; charset=utf-8"})
+        for name, content in (attachments or {}).items():
+            kind = "text/plain; charset=utf-8" if isinstance(content, str) else "image/png"
+            _add(warc, "resource", f"urn:{name}:{url}", content, {**link, "Content-Type": kind})
+        self._finish(warc, url, link, metadata or {})
+
+    def write_metadata(self, url: str, metadata: Mapping[str, Any]) -> None:
+        """Store what is known of a URL that gave no response."""
+        self._finish(BufferWARCWriter(warc_version="1.1"), url, {}, metadata)
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        self.close()
+
+    def _claim(self, overwrite: bool) -> None:
+        try:
+            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(f"another process is writing to {self.path}") from None
+        length = 0 if overwrite else self._complete_length()
+        self._file.truncate(length)
+        if not length:
+            warc = BufferWARCWriter(warc_version="1.1")
+            info = {"software": "jsgate", _VERSION_FIELD: CAPTURE_VERSION}
+            warc.write_record(warc.create_warcinfo_record(None, info))
+            self._append(warc)
+
+    def _complete_length(self) -> int:
+        length = 0
+        try:
+            for end, head in _gzip_members(self._file):
+                if not length and f"\n{_VERSION_FIELD}: {CAPTURE_VERSION}\r".encode() not in head:
+                    raise InputError(f"{self.path} is not a jsgate capture file of version {CAPTURE_VERSION}")
+                if not length or b"\nWARC-Type: metadata\r" in head.partition(b"\n\r\n")[0]:
+                    length = end
+        except zlib.error as error:
+            raise InputError(f"cannot append to {self.path}: it is damaged after byte {length}") from error
+        return length
+
+    def _finish(
+        self, warc: BufferWARCWriter, url: str, link: dict[str, str], metadata: Mapping[str, Any]
+    ) -> None:
+        content = json.dumps({"version": CAPTURE_VERSION, "url": url, **metadata})
+        _add(warc, "metadata", url, content, {**link, "Content-Type": "application/json"})
+        self._append(warc)
+
+    def _append(self, warc: BufferWARCWriter) -> None:
+        with self._lock:
+            self._file.write(warc.get_contents())
+            self._file.flush()
+
+
+def _add(
+    warc: BufferWARCWriter,
+    kind: str,
+    uri: str,
+    content: str | bytes,
+    fields: dict[str, str],
+    http_headers: StatusAndHeaders | None = None,
+) -> str:
+    """Write one record and return its id."""
+    payload = content.encode("utf-8", "replace") if isinstance(content, str) else content
+    record = warc.create_warc_record(
+        re.sub(r"[\s\x00-\x1f\ud800-\udfff]", lambda unsafe: quote(unsafe[0], errors="replace"), uri),
+        kind,
+        payload=BytesIO(payload),
+        length=len(payload),
+        warc_headers_dict={"WARC-Type": kind, **fields},
+        http_headers=http_headers,
+    )
+    warc.write_record(record)
+    return str(record.rec_headers["WARC-Record-ID"])
+
+
+def _http_headers(status: int, headers: Iterable[tuple[str, str]], length: int) -> StatusAndHeaders:
+    def printable(text: str) -> str:
+        return re.sub(r"[^ -~]", lambda unsafe: quote(unsafe[0], errors="replace"), text)
+
+    kept = [(printable(k), printable(v)) for k, v in headers if k.lower() not in _TRANSPORT_HEADERS]
+    status_line = f"{status} {responses.get(status, 'Unknown')}"
+    return StatusAndHeaders(status_line, [*kept, ("Content-Length", str(length))], protocol="HTTP/1.1")
+
+
+def _gzip_members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
+    """Where each whole member ends, and how its content starts. warcio passes a cut member for a whole one."""
+    file.seek(0)
+    member, head = zlib.decompressobj(wbits=31), b""
+    while chunk := member.unused_data or file.read(_CHUNK):
+        if member.eof:
+            member, head = zlib.decompressobj(wbits=31), b""
+        head = (head + member.decompress(chunk))[:_CHUNK]
+        if member.eof:
+            yield file.tell() - len(member.unused_data), head
