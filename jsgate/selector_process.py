@@ -1,0 +1,120 @@
+"""Runs selectors in a helper process, which the kernel ends when they take too long.
+
+A selector's cost cannot be read off its text, and neither lexbor nor libxml2 can be interrupted.
+The limit is on CPU time, so a busy machine does not turn a cheap selector into an error.
+"""
+
+import atexit
+import os
+import pickle
+import resource
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from jsgate.errors import InputError, JsgateError, LimitError
+from jsgate.features.selectors import SelectablePage, is_xpath
+
+MAX_SECONDS = 1.0
+MAX_MEMORY = 2 * 2**30
+
+
+class Outcome(NamedTuple):
+    missing: str | None = None
+    """The first selector that matched nothing with content."""
+    error: JsgateError | None = None
+    seconds: float = 0.0
+
+
+_idle: list[subprocess.Popen[bytes]] = []
+
+
+def run_selectors(selectors: Sequence[str], text: str | None) -> Outcome:
+    """Match the selectors against a page, or only check them when there is none."""
+    helper = _take_helper()
+    assert helper.stdin and helper.stdout
+    try:
+        pickle.dump((selectors, text), helper.stdin)
+        helper.stdin.flush()
+        outcome = Outcome(*pickle.load(helper.stdout))
+    except (EOFError, BrokenPipeError):
+        spent = f"{MAX_SECONDS:g} s" if _end(helper) == -signal.SIGPROF else "the memory that they may use"
+        error = LimitError(f"the selectors took more than {spent} on this page; make them more specific")
+        return Outcome(error=error, seconds=MAX_SECONDS)
+    except BaseException:
+        _end(helper)
+        raise
+    _idle.append(helper)
+    return outcome
+
+
+def _take_helper() -> subprocess.Popen[bytes]:
+    """Each caller gets a helper to itself, so a costly selector holds up nobody else."""
+    with suppress(IndexError):
+        while (helper := _idle.pop()).poll() is not None:
+            _end(helper)
+        return helper
+    # Not multiprocessing: it runs the caller's main module again, and refuses inside a pool's worker.
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,  # Ctrl-C is for the caller. The helper ends when its input closes.
+    )
+
+
+def _end(helper: subprocess.Popen[bytes]) -> int:
+    with suppress(BrokenPipeError), helper:
+        helper.kill()
+    return helper.wait()
+
+
+@atexit.register
+def _end_idle() -> None:
+    while _idle:
+        _end(_idle.pop())
+
+
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+def _match(selectors: Sequence[str], text: str | None) -> Outcome:
+    page = SelectablePage(text or "")
+    if any(map(is_xpath, selectors)):
+        page.xpath  # noqa: B018 - the copy grows only with the page, so it is made before the clock starts.
+    started = time.process_time()
+    signal.setitimer(signal.ITIMER_PROF, MAX_SECONDS)
+    try:
+        for selector in selectors:
+            if text is None:
+                page.check(selector)
+            elif not page.has_content(selector):
+                return Outcome(selector, seconds=time.process_time() - started)
+        return Outcome(seconds=time.process_time() - started)
+    except InputError as error:
+        raise InputError(f"bad selector {selector!r}: {error}") from error
+    finally:
+        signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+def _serve() -> None:
+    with suppress(ValueError):  # A lower limit is in force already.
+        resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    with suppress(EOFError, pickle.UnpicklingError, MemoryError):
+        while True:
+            try:
+                outcome = _match(*pickle.load(sys.stdin.buffer))
+            except JsgateError as error:
+                outcome = Outcome(error=error)
+            pickle.dump(tuple(outcome), sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+if __name__ == "__main__":
+    _serve()
