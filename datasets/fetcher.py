@@ -1,0 +1,182 @@
+"""The polite fetcher behind `check`, `score`, `sample` and `collect`."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import AsyncGenerator, Iterable
+from dataclasses import dataclass, field, replace
+from functools import lru_cache, partial
+from http.cookiejar import CookieJar
+from typing import Self
+from urllib.parse import urlsplit
+from weakref import WeakValueDictionary
+
+from ada_url import join_url
+
+from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.datasets.fetched import Fetched, FetchError
+from jsgate.datasets.politeness import MAX_ROBOTS_BYTES, Host, retry_after
+from jsgate.datasets.transport import Transport
+from jsgate.datasets.urls import normalise_url
+from jsgate.errors import InputError, JsgateError
+
+__all__ = ["FetchError", "FetchSettings", "Fetched", "Fetcher"]
+
+_REDIRECTS = frozenset({301, 302, 303, 307, 308})
+_REMEMBERED_HOSTS = 2048
+_READ_AHEAD = 50_000
+"""URLs that `fetch_many` sets aside for busy hosts while it looks for work on others."""
+
+
+@dataclass(slots=True)
+class _Visit:
+    """What one URL's requests pass on to each other."""
+
+    named_url: str
+    allow_private: bool
+    seconds_left: float
+    max_bytes: int
+    jar: CookieJar = field(default_factory=CookieJar)
+
+
+class Fetcher:
+    """Use it as `async with Fetcher(settings) as fetcher`, on one event loop."""
+
+    def __init__(self, settings: FetchSettings | None = None) -> None:
+        self.settings = settings or FetchSettings()
+        self._transport = Transport(self.settings)
+        self._slots = asyncio.Semaphore(self.settings.concurrency)
+        # A host lives while a request holds it or it is among the most recently used.
+        self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
+        self._host = lru_cache(_REMEMBERED_HOSTS)(
+            lambda name: self._hosts.setdefault(name, Host(self.settings, self._slots))
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self._transport.aclose()
+
+    async def fetch(self, url: str) -> Fetched:
+        """Fetch a URL that the user named, following its redirects, or raise `FetchError`."""
+        settings = self.settings
+        try:
+            start = _target(url)
+            visit = _Visit(start, True, settings.timeout, settings.max_bytes)
+            page = await self._follow(start, visit, settings.obey_robots)
+            # The start of a film or an archive is enough to skip it. The start of a page would mislead.
+            if len(page.body) > settings.max_bytes and "html" in (page.content_type or "html").lower():
+                raise FetchError("too_large", f"the page is larger than {settings.max_bytes:,} bytes")
+        except FetchError as error:
+            error.url = url
+            raise
+        return replace(page, url=url, body=page.body[: settings.max_bytes])
+
+    async def try_fetch(self, url: str) -> Fetched | FetchError:
+        """`fetch`, with a failure as a value."""
+        try:
+            return await self.fetch(url)
+        except FetchError as error:
+            return FetchError(error.code, str(error), url)  # A fresh one keeps no frames alive.
+
+    async def fetch_many(self, urls: Iterable[str]) -> AsyncGenerator[Fetched | FetchError, None]:
+        """One result for each URL, in the order of completion. Each has the URL as given in `.url`."""
+        source = iter(urls)
+        running: dict[asyncio.Task[Fetched | FetchError], str] = {}
+        started: Counter[str] = Counter()
+        waiting: dict[str, deque[str]] = {}
+        set_aside = 0
+        broken_source: JsgateError | None = None
+        try:
+            while True:
+                # More tasks than slots, because many only wait for their host's delay.
+                while len(running) < 4 * self.settings.concurrency and set_aside < _READ_AHEAD:
+                    try:
+                        url = next(source, None)
+                    except JsgateError as error:
+                        url, broken_source = None, error
+                    if url is None:
+                        break
+                    host = _host_of_entry(url)
+                    if started[host] < self.settings.host_concurrency:
+                        started[host] += 1
+                        running[asyncio.create_task(self.try_fetch(url))] = host
+                    else:
+                        waiting.setdefault(host, deque()).append(url)
+                        set_aside += 1
+                if not running:
+                    break
+                for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
+                    host = running.pop(task)
+                    if waiting.get(host):
+                        running[asyncio.create_task(self.try_fetch(waiting[host].popleft()))] = host
+                        set_aside -= 1
+                    else:
+                        waiting.pop(host, None)
+                        started -= Counter([host])
+                    yield task.result()
+        finally:
+            for task in running:
+                task.cancel()
+            await asyncio.gather(*running, return_exceptions=True)
+        if broken_source:
+            raise broken_source
+
+    async def _follow(self, url: str, visit: _Visit, obey_robots: bool) -> Fetched:
+        for _ in range(self.settings.max_redirects + 1):
+            host = self._host(_host_of(url))
+            if obey_robots:
+                await host.check_robots(url, partial(self._fetch_robots, visit))
+            page = await self._request(url, host, visit)
+            if page.status not in _REDIRECTS or not page.headers.get("location"):
+                return page
+            url = _target(page.headers.get_list("location")[0], base=url)
+            visit.allow_private = page.private
+        raise FetchError("too_many_redirects", f"more than {self.settings.max_redirects} redirects")
+
+    async def _fetch_robots(self, visit: _Visit, url: str) -> Fetched:
+        own = _Visit(visit.named_url, visit.allow_private, self.settings.timeout, MAX_ROBOTS_BYTES)
+        return await self._follow(url, own, obey_robots=False)
+
+    async def _request(self, url: str, host: Host, visit: _Visit) -> Fetched:
+        """One URL in the host's turn, asked for again when Retry-After invites it."""
+        headers = self.settings.headers_for(url, visit.named_url)
+        for _ in range(self.settings.retries + 1):
+            async with host.turn():
+                start = time.monotonic()
+                try:
+                    async with asyncio.timeout(visit.seconds_left):
+                        page = await self._transport.get(
+                            url,
+                            headers,
+                            visit.jar,
+                            allow_private=visit.allow_private,
+                            max_bytes=visit.max_bytes,
+                        )
+                except TimeoutError:
+                    raise FetchError("timeout", f"no whole answer in {self.settings.timeout:g} s") from None
+                visit.seconds_left -= time.monotonic() - start
+                pause = retry_after(page.status, page.headers.get("retry-after"))
+                host.pause(pause or 0)
+            if pause is None or pause > self.settings.max_wait:
+                break
+        return page
+
+
+def _target(text: str, base: str | None = None) -> str:
+    try:
+        return normalise_url(join_url(base, text) if base else text)
+    except ValueError as error:
+        raise FetchError("bad_url", f"bad redirect to {text!r}" if base else str(error)) from None
+
+
+def _host_of(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2]
+
+
+def _host_of_entry(text: str) -> str:
+    try:
+        return _host_of(normalise_url(text))
+    except InputError:
+        return ""
