@@ -71,6 +71,14 @@ def write_table(rows: Iterable[Row], path: str | PathLike[str]) -> None:
     partial.replace(path)
 
 
+def is_table(path: Path) -> bool:
+    """Whether `write_table` made this file."""
+    try:
+        return _VERSION_KEY in (pq.read_schema(path).metadata or {})
+    except (pa.ArrowException, OSError):
+        return False
+
+
 def read_table(path: str | PathLike[str]) -> list[Row]:
     try:
         table = pq.ParquetFile(pa.BufferReader(Path(path).read_bytes())).read()

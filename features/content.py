@@ -10,7 +10,7 @@ from selectolax.lexbor import LexborNode
 from jsgate.features import consent
 from jsgate.features.document import decode, parse
 from jsgate.features.links import resolve_links
-from jsgate.features.words import split_words, weigh_words
+from jsgate.features.words import UNSPACED, split_words, weigh_words
 
 # The parser keeps the inside of the last three as raw markup, which no browser shows.
 _NOT_TEXT = frozenset({"script", "style", "iframe", "noembed", "noframes"})
@@ -195,7 +195,7 @@ class _Reader:
 
 def _would_fuse(left: str, right: str) -> bool:
     """Style sheets part `<a>Home</a><a>About</a>`, so letters from two nodes never make one word."""
-    return left.isalnum() and right.isalnum() and len(split_words(left + right)) < 2
+    return left.isalnum() and right.isalnum() and not re.search(f"[{UNSPACED}]", left + right)
 
 
 def _is_banner(element: _Open) -> bool:

@@ -15,11 +15,17 @@ Words = tuple[str, ...]
 _RUN = 3
 _REDIRECT_WORDS = 40
 _BLANK_WORDS = 5
-_SHORT_GAIN_WORDS = 50
+_LOSS_OFFSET_WORDS = 50
+# An error page may open with a menu and go on to a footer, so its message need not be first or alone.
+_ERROR_PAGE_WORDS = 120
+_ERROR_OPENING_WORDS = 25
+# Matched against words as `split_words` gives them, where "can't" is "can".
 _ERROR_MESSAGE = re.compile(
     r"application error|unexpected error|an error (?:has )?occurred|something went wrong|not be found"
-    r"|not found|failed to (?:load|fetch)|(?:unable to|could not|couldn t) (?:load|fetch|connect)"
-    r"|network error|error loading|internal server error|cannot read propert|site can t be reached"
+    r"|not found|failed to (?:load|fetch)|(?:unable to|could not|couldn) (?:load|fetch|connect)"
+    r"|network error|error loading|internal server error|cannot read propert|site can be reached"
+    r"|nicht gefunden|fehler ist aufgetreten|introuvable|erreur est survenue|no encontrada|não encontrada"
+    r"|не найдена|произошла ошибка"
 )
 
 
@@ -36,7 +42,7 @@ class Diff:
     refreshes: bool = False
     """The static page has a meta refresh outside `noscript`."""
     reads_as_error: bool = False
-    """The new words hold an error message."""
+    """The gain is short and opens with an error message."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +108,7 @@ def compare(static: Content, rendered: Content) -> Diff:
         word for words, new in find_new_words(static, rendered).items() for word in compress(words, new)
     ]
     new_words = weigh_words(gained)
+    opening = " ".join(gained[:_ERROR_OPENING_WORDS])
     # Counting, not matching, keeps a link that script merely rewrote from being new.
     new_links = max(0, len(rendered.links) - len(static.links))
     return Diff(
@@ -112,7 +119,7 @@ def compare(static: Content, rendered: Content) -> Diff:
         new_links=new_links,
         link_gain=new_links / len(rendered.links) if new_links else 0.0,
         refreshes=static.refreshes,
-        reads_as_error=bool(_ERROR_MESSAGE.search(" ".join(gained))),
+        reads_as_error=new_words < _ERROR_PAGE_WORDS and bool(_ERROR_MESSAGE.search(opening)),
     )
 
 
@@ -125,14 +132,13 @@ def verdict(
 ) -> Verdict:
     """Label a pair. `refused` and `missing` are the render's failed requests, as `(resource type, URL)`."""
     reach = rule.reach(diff)
-    short_gain = diff.new_words < _SHORT_GAIN_WORDS
     if diff.refreshes and diff.static_words < _REDIRECT_WORDS:
         return Verdict("redirect")
     if diff.rendered_words < _BLANK_WORDS:
         return Verdict(None, "blank render")
-    if short_gain and diff.reads_as_error:
+    if diff.reads_as_error:
         return Verdict(None, "error page")
-    if short_gain and diff.rendered_words < diff.static_words / 2:
+    if diff.rendered_words < diff.static_words / 2 and diff.new_words < _LOSS_OFFSET_WORDS:
         return Verdict(None, "render lost content")
     if reach >= 1:
         return Verdict("render")

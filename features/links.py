@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import urljoin, urlsplit
+
+from ada_url import join_url
 
 _ASSET = re.compile(
-    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|css|m?js|woff2?|[ot]tf|eot|mp[34]|webm|ogg|wav|mov)$", re.I
+    r"https?://[^/]*/[^?#]*"
+    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|bmp|css|m?js|woff2?|[ot]tf|eot|mp[34]|webm|ogg|wav|mov)(?:[?#]|$)",
+    re.I,
 )
 # Lets relative links count on a page whose address is unknown. The name is reserved and never resolves.
 _UNKNOWN_PAGE = "https://page.invalid/"
@@ -16,17 +19,15 @@ def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None = None
     page = _target(_UNKNOWN_PAGE, url or "") or _UNKNOWN_PAGE
     root = _target(page, base or "") or page
     targets = dict.fromkeys(_target(root, href) for href in dict.fromkeys(hrefs))
-    return tuple(
-        target for target in targets if target and target != page and not _ASSET.search(urlsplit(target).path)
-    )
+    return tuple(target for target in targets if target and target != page and not _ASSET.match(target))
 
 
 def _target(base: str, href: str) -> str | None:
     try:
-        parts = urlsplit(urljoin(base, href.strip()))
+        target = join_url(base, href)
     except ValueError:
         return None
-    if parts.scheme not in ("http", "https") or not parts.hostname:
+    if not target.startswith(("http:", "https:")):
         return None
-    route = parts.fragment if parts.fragment.startswith(("/", "!")) else ""
-    return parts._replace(path=parts.path or "/", fragment=route).geturl()
+    address, _, fragment = target.partition("#")
+    return target if fragment.startswith(("/", "!")) else address

@@ -9,14 +9,13 @@ _HARMLESS = re.compile(
         r"analytics|googletagmanager|doubleclick|googlesyndication|adservice|facebook\.(?:com|net)|hotjar",
         r"clarity\.ms|segment\.(?:io|com)|mixpanel|amplitude|plausible|umami|matomo|piwik|posthog|goatcounter",
         r"sentry|bugsnag|nr-data|datadoghq|cloudflareinsights|hm\.baidu|mc\.yandex|/_vercel/|/cdn-cgi/",
-        # fonts and icons
-        r"fonts\.|fontawesome|typekit|iconify|\.(?:woff2?|[ot]tf|svg)(?:\?|$)",
+        # fonts, icons and styles
+        r"fonts\.|fontawesome|typekit|webfont|iconify|simplesvg|unisvg|tailwindcss|\.(?:woff2?|[ot]tf|svg)(?:\?|$)",
         # maps
-        r"maps\.google|mapbox|openstreetmap|maptiler|cartocdn|arcgis",
+        r"maps\.(?:google|yandex)|mapbox|openstreetmap|maptiler|cartocdn|arcgis",
     )),
     re.I,
 )  # fmt: skip
-_DATA = ("xhr", "fetch", "document")
 _THIN_PAGE_WORDS = 100
 
 
@@ -26,6 +25,7 @@ def went_unanswered(refused: Iterable[Sequence[str]], missing: Iterable[Sequence
     `refused` got no answer and `missing` got an error status. A 404 to `fetch` is harmless: frameworks
     prefetch routes that way.
     """
-    needed = ("xhr", "script") if words < _THIN_PAGE_WORDS else ("xhr",)
-    urls = [url for kind, url in refused if kind in _DATA] + [url for kind, url in missing if kind in needed]
+    scripts = ["script"] if words < _THIN_PAGE_WORDS else []
+    urls = [url for kind, url in refused if kind in ("xhr", "fetch", "document", *scripts)]
+    urls += [url for kind, url in missing if kind in ("xhr", *scripts)]
     return not all(map(_HARMLESS.search, urls))

@@ -12,17 +12,17 @@ UNSPACED = (
 
 # `\w` leaves out accents and vowel signs, which would cut a Hindi or Arabic word into pieces.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0df3"
-_SPACED = rf"[^\W_{UNSPACED}]"
-_TOKEN = re.compile(rf"[{UNSPACED}]|{_SPACED}+(?:[{_MARKS}]+{_SPACED}*)*")
+_LETTER = rf"[^\W\d_{UNSPACED}]"
+_WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}(?:{_LETTER}+|[{_MARKS}])+")
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 
 
 def find_words(text: str) -> list[re.Match[str]]:
-    """The words of a text with their places. Numbers and `{{ }}` placeholders are not words."""
+    """The words of a text with their places. Numbers, lone letters and `{{ }}` placeholders are not words."""
     if "{{" in text:
         text = _PLACEHOLDER.sub(lambda placeholder: " " * len(placeholder[0]), text)
-    return [token for token in _TOKEN.finditer(text) if not token[0].isdigit()]
+    return list(_WORD.finditer(text))
 
 
 def split_words(text: str) -> tuple[str, ...]:

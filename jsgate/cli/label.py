@@ -1,0 +1,91 @@
+"""`jsgate label`."""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from jsgate.cli.rule_options import rule_options
+from jsgate.cli.terminal import print_table, printable, progress
+from jsgate.errors import InputError
+
+
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The Parquet table.",
+)
+@click.option(
+    "--labels",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A CSV of url, group and label. Its labels are for pages with no rendered copy.",
+)
+@rule_options
+@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one a core]")
+@click.option("--overwrite", is_flag=True, help="Replace the output even if it is not an earlier table.")
+def label(
+    inputs: tuple[Path, ...],
+    output: Path,
+    labels: Path | None,
+    workers: int | None,
+    overwrite: bool,
+    **thresholds: float,
+) -> None:
+    """Compare static and rendered copies, and write a table of labels and features.
+
+    INPUTS are WARC files, HTML files named like page.static.html and page.rendered.html, or folders of
+    either. Answers given in `jsgate review` override the automatic labels.
+
+    \b
+    Example:
+      jsgate label captures/ -o pages.parquet
+    """
+    from jsgate.datasets.captures import read_captures
+    from jsgate.datasets.label_files import LabelsFile
+    from jsgate.datasets.labelling import label_captures, one_row_a_page
+    from jsgate.datasets.reviews import find_reviews
+    from jsgate.datasets.tables import is_table, write_table
+    from jsgate.features.diff import LabelRule
+
+    if output.suffix.lower() != ".parquet":
+        raise InputError(f"the table is Parquet, so {output} should end in .parquet")
+    if output.exists() and not overwrite and not is_table(output):
+        raise InputError(f"{output} exists and is not a jsgate table; pass --overwrite to replace it")
+    given = LabelsFile(labels)
+    labelled = label_captures(
+        read_captures(inputs, warn),
+        LabelRule(**thresholds),
+        labels=given,
+        reviews=find_reviews(inputs),
+        workers=workers or os.cpu_count() or 1,
+    )
+    captured = []
+    with progress("Labelling") as advance:
+        for row in labelled:
+            captured.append(row)
+            advance(1)
+    rows = one_row_a_page(captured)
+    if not rows:
+        raise InputError("found no pages; give WARC files, HTML files, or folders that hold them")
+    write_table(rows, output)
+
+    counts = Counter((row.label or f"unusable: {row.unusable}", row.origin) for row in rows)
+    print_table(("label", "origin", "pages"), ((*kind, count) for kind, count in sorted(counts.items())))
+    click.echo(
+        printable(f"Wrote {len(rows):,} pages in {len({row.group for row in rows}):,} groups to {output}")
+    )
+    if repeats := len(captured) - len(rows):
+        warn(f"left out {repeats:,} repeated captures of the same URLs")
+    if ungrouped := sum(row.group.startswith("file:") for row in rows):
+        warn(f"{ungrouped:,} files have no site and are each their own group; give their URLs with --labels")
+    if given.unused:
+        warn(f"{len(given.unused):,} rows of {labels} match no page, such as {min(given.unused)}")
+
+
+def warn(message: str) -> None:
+    click.echo(printable(f"Warning: {message}"), err=True)
