@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack, get_args
 
@@ -18,6 +18,8 @@ __all__ = ["AsyncClient", "Client", "ServiceError"]
 logger = logging.getLogger(__name__)
 
 _Http = TypeVar("_Http", httpx.Client, httpx.AsyncClient)
+_Answer = TypeVar("_Answer")
+_Reply = httpx.Response | httpx.HTTPError
 _AnyPage = Page | bytes | str | Mapping[str, Any]
 
 # An idle connection is dropped before the server would close it (5 s), so no request meets that close.
@@ -70,6 +72,10 @@ def _batch_item(page: _AnyPage) -> bytes | Failure:
         return Failure(f"not a page: {error}", InputError.code)
 
 
+def _result(row: Mapping[str, Any]) -> Decision | Failure:
+    return Failure(row["error"], row["reason"]) if row["error"] else Decision.from_dict(row)
+
+
 @dataclass
 class _Batch:
     """Pages that fit one request, with a `Failure` in the place of each that cannot be sent."""
@@ -81,8 +87,8 @@ class _Batch:
         return _json({**options, "pages": []}).removesuffix(b"]}") + pages + b"]}"
 
     def merge(self, results: Iterable[Decision | Failure]) -> list[Decision | Failure]:
-        answers = iter(results)
-        return [next(answers) if isinstance(item, bytes) else item for item in self.items]
+        answers = list(results)
+        return [answers.pop(0) if isinstance(item, bytes) else item for item in self.items]
 
 
 def _batches(pages: Iterable[_AnyPage]) -> Iterator[_Batch]:
@@ -146,21 +152,21 @@ class _BaseClient(Generic[_Http]):
         }
         return self._post("/observe", _json({"url": url, **pair}))
 
-    def _read(self, reply: httpx.Response | httpx.HTTPError) -> Any:
-        """The reply's JSON. `ServiceError` is for an outage; the caller's own mistakes are other errors."""
+    def _read(self, reply: _Reply, parse: Callable[[Any], _Answer]) -> _Answer:
+        """`ServiceError` is for an outage; the caller's own mistakes are other errors."""
         if isinstance(reply, httpx.HTTPError):
             raise self._outage(f"{type(reply).__name__}: {reply}".removesuffix(": "))
         if reply.is_server_error or reply.status_code in (408, 429):
             raise self._outage(f"HTTP {reply.status_code}")
         try:
-            answer = reply.json()
-            refusal = None if reply.is_success else answer["error"]
-        except (ValueError, LookupError, TypeError):
+            if reply.is_success:
+                answer = parse(reply.json())
+                self._down = False
+                return answer
+            refusal = reply.json()["error"]
+        except (ValueError, LookupError, TypeError, AttributeError):
             raise self._outage(f"HTTP {reply.status_code} from something that is not jsgate") from None
-        self._down = False
-        if refusal is not None:
-            raise (LimitError if reply.status_code == 413 else InputError)(refusal)
-        return answer
+        raise (LimitError if reply.status_code == 413 else InputError)(refusal)
 
     def _outage(self, cause: str) -> ServiceError:
         if not self._down:
@@ -173,26 +179,23 @@ class _BaseClient(Generic[_Http]):
             raise error
         return Decision(self._fallback, float(self._fallback == "render"), error.code, detail=str(error))
 
-    def _decision(self, reply: httpx.Response | httpx.HTTPError) -> Decision:
+    def _decision(self, reply: _Reply) -> Decision:
         try:
-            return Decision.from_dict(self._read(reply))
+            return self._read(reply, Decision.from_dict)
         except ServiceError as error:
             return self._fall_back(error)
 
-    def _decisions(self, batch: _Batch, reply: httpx.Response | httpx.HTTPError) -> list[Decision | Failure]:
+    def _decisions(self, batch: _Batch, reply: _Reply) -> list[Decision | Failure]:
         try:
-            rows = self._read(reply)
+            return self._read(reply, lambda rows: batch.merge(map(_result, rows)))
         except ServiceError as error:
             return batch.merge([self._fall_back(error)] * len(batch.items))
         except LimitError as error:
             return batch.merge([Failure(str(error), error.code)] * len(batch.items))
-        return batch.merge(
-            Failure(row["error"], row["reason"]) if row["error"] else Decision.from_dict(row) for row in rows
-        )
 
-    def _observation(self, reply: httpx.Response | httpx.HTTPError) -> dict[str, Any] | None:
+    def _observation(self, reply: _Reply) -> dict[str, Any] | None:
         try:
-            return dict(self._read(reply))
+            return self._read(reply, dict)
         except ServiceError:
             if self._fallback is None:
                 raise
@@ -210,7 +213,7 @@ class Client(_BaseClient[httpx.Client]):
     def _open(self, **settings: Any) -> httpx.Client:
         return httpx.Client(transport=httpx.HTTPTransport(limits=_POOL), **settings)
 
-    def _send(self, request: httpx.Request) -> httpx.Response | httpx.HTTPError:
+    def _send(self, request: httpx.Request) -> _Reply:
         try:
             return self._http.send(request)
         except httpx.HTTPError as error:
@@ -258,7 +261,7 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
     def _open(self, **settings: Any) -> httpx.AsyncClient:
         return httpx.AsyncClient(transport=httpx.AsyncHTTPTransport(limits=_POOL), **settings)
 
-    async def _send(self, request: httpx.Request) -> httpx.Response | httpx.HTTPError:
+    async def _send(self, request: httpx.Request) -> _Reply:
         try:
             return await self._http.send(request)
         except httpx.HTTPError as error:
