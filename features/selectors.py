@@ -11,11 +11,13 @@ from selectolax.lexbor import LexborNode, SelectolaxError
 
 from jsgate.errors import InputError
 from jsgate.features.document import parse
+from jsgate.features.phrases import PHRASES, folded
 from jsgate.features.xpath import XPathTree
 
 _XPATH = re.compile(r"\s*(?:[/(]|\.\.?/|[\w-]+\()")
 _SCRAPY_SUFFIX = re.compile(r"::(?:text|attr\(([^()\s]+)\))\s*$")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
+_TRAILS_OFF = re.compile(r"[Ll]oading|[^.…]{1,40}(?:\.\.\.|…)")
 _VISIBLE = re.compile(r"[^\s\u200b-\u200f\u2060\ufeff]")
 _UNSHOWN = frozenset({"script", "style", "noscript", "iframe"})
 _CONTENT_ATTRIBUTES = ("href", "src", "srcset", "content", "value")
@@ -71,7 +73,10 @@ def is_xpath(selector: str) -> bool:
 
 
 def _is_filled(text: str | None) -> bool:
-    return bool(text and _VISIBLE.search(_PLACEHOLDER.sub("", text)))
+    """Blanks, an unfilled `{{ name }}` and "Loading…" are what stands there before script has run."""
+    if not text or not _VISIBLE.search(_PLACEHOLDER.sub("", text)):
+        return False
+    return not (_TRAILS_OFF.fullmatch(text.strip()) and "loading" in PHRASES.find(folded(text)))
 
 
 def _has_content(match: LexborNode | str) -> bool:

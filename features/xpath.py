@@ -10,8 +10,13 @@ from jsgate.errors import InputError
 
 _NOT_IN_TEXT = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile("[\x00-\x20&<>/\"'{\ufffe\uffff]")
-_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[^\W\d][\w.-]*(?:\s*\()?|\S""")
+_TOKEN = re.compile(r"""'[^']*'|"[^"]*"|[^\W\d][\w.-]*(?:\s*\()?|::|\S""")
 _OPERATORS = ("and", "or", "div", "mod")
+_UNSUPPORTED = {
+    "$": "there are no variables",
+    ":": "there are no namespaces; for a name with a colon, write *[name()='o:p']",
+    "id(": "there is no id(); write //*[@id='name']",
+}
 
 
 def _text(text: str | None) -> str:
@@ -60,9 +65,10 @@ class XPathTree:
 
     def check(self, expression: str) -> None:
         """Refuse a bad expression now. The engine only finds a bad call once a page leads it there."""
+        calls = list(_calls(_TOKEN.sub(_lower_capitals, expression)))
         self.select(expression)
-        for part in _calls_and_variables(_TOKEN.sub(_lower_capitals, expression)):
-            self._evaluate(f"/*[{part}]")
+        for call in calls:
+            self._evaluate(f"/*[{call}]")
 
     def _evaluate(self, expression: str) -> object:
         try:
@@ -78,12 +84,12 @@ def _lower_capitals(token: re.Match[str]) -> str:
     return token[0].lower() if token[0][0].isalpha() and token[0].isupper() else token[0]
 
 
-def _calls_and_variables(expression: str) -> Iterator[str]:
+def _calls(expression: str) -> Iterator[str]:
     opened = []
     for token in _TOKEN.finditer(expression):
-        if token[0] == "$":
-            yield "$variable"
-        elif token[0].endswith("("):
+        if token[0] in _UNSUPPORTED:
+            raise InputError(_UNSUPPORTED[token[0]])
+        if token[0].endswith("("):
             opened.append(token)
-        elif token[0] == ")" and (call := opened.pop())[0].rstrip("( \t\r\n") not in _OPERATORS:
+        elif token[0] == ")" and opened and (call := opened.pop())[0].rstrip("( \t\r\n") not in _OPERATORS:
             yield expression[call.start() : token.end()]
