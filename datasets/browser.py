@@ -21,6 +21,8 @@ _SWITCHES = (
     "--disable-domain-reliability",
     "--no-pings",
     "--disable-gpu",
+    # WebRTC would otherwise go round the proxy.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     # A page's request filter sees neither frames in other processes nor the pages that it opens.
     "--disable-site-isolation-trials",
     "--block-new-web-contents",
@@ -50,7 +52,6 @@ def launch_options(setting: str | None = None) -> dict[str, Any]:
     return {
         "executable_path": find_browser(setting),
         "args": list(_SWITCHES),
-        "ignore_default_args": ["--disable-popup-blocking"],
         # Otherwise Ctrl-C closes the browser first, and the open pages look like failures.
         "handle_sigint": False,
     }

@@ -154,7 +154,7 @@ def _http_headers(status: int, headers: Iterable[tuple[str, str]], length: int) 
 
 
 def _gzip_members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """Where each whole member ends, and how its content starts. warcio passes a cut member for a whole one."""
+    """Where each whole member ends, and how its content starts. warcio does not notice every cut."""
     file.seek(0)
     member, head = zlib.decompressobj(wbits=31), b""
     while chunk := member.unused_data or file.read(_CHUNK):
