@@ -6,6 +6,9 @@ from typing import Any
 
 from jsgate.errors import InputError, JsgateError
 
+SETTLE_TIMEOUT = 20.0
+"""Seconds that a page gets by default."""
+
 # The headless shell comes first because it is much lighter when each page gets a new context.
 _NAMES = (
     "chromium-headless-shell",

@@ -8,13 +8,12 @@ from dataclasses import dataclass
 from playwright.async_api import Browser, Page, Playwright
 from playwright.async_api import Error as PlaywrightError
 
-from jsgate.datasets.browser import BrowserError, launch_options
+from jsgate.datasets.browser import SETTLE_TIMEOUT, BrowserError, launch_options
 from jsgate.datasets.browser_proxy import guarded_context
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.datasets.fetched import Fetched
 from jsgate.datasets.settling import (
     READ_TIMEOUT,
-    SETTLE_TIMEOUT,
     PageWatch,
     RenderError,
     Rendering,
@@ -46,7 +45,7 @@ class Renderer:
         self._pages = 0
 
     async def render(self, fetched: Fetched, named_url: str) -> tuple[Rendering, dict[str, bytes]]:
-        """The rendered page and its screenshots by name. Raises `RenderError`, `LimitError`, `BrowserError`."""
+        """The rendered page and its screenshots by name. After `BrowserError` no other page will work."""
         try:
             return await self._attempt(fetched, named_url)
         except RenderError as error:
@@ -117,9 +116,8 @@ class Renderer:
         self, browser: Browser, fetched: Fetched, named_url: str, *, scripts: bool
     ) -> AsyncIterator[tuple[Page, PageWatch]]:
         watch: PageWatch | None = None
-        async with guarded_context(
-            self._fetching, lambda: bool(watch and watch.requests.allow_private)
-        ) as options:
+        guard = guarded_context(self._fetching, lambda: bool(watch and watch.requests.allow_private))
+        async with guard as options:
             context = await browser.new_context(**options, java_script_enabled=scripts)
             try:
                 context.set_default_timeout(_SCREENSHOT_TIMEOUT * 1000)

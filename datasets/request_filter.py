@@ -56,6 +56,8 @@ class RequestFilter:
             return "Fetch.failRequest", {"errorReason": "AccessDenied"}
         if extra := self._settings.headers_for(url, self._named_url):
             own = {name.lower(): value for name, value in event["request"]["headers"].items()}
+            if "cookie" in own and "cookie" in extra:
+                extra["cookie"] += f"; {own['cookie']}"
             return "Fetch.continueRequest", {"headers": _entries((own | extra).items())}
         return "Fetch.continueRequest", {}
 

@@ -14,12 +14,12 @@ from typing import Any
 from playwright.async_api import CDPSession, Page, Request, Response
 from playwright.async_api import Error as PlaywrightError
 
+from jsgate.datasets.browser import SETTLE_TIMEOUT
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.datasets.request_filter import RequestFilter
 from jsgate.errors import JsgateError
 from jsgate.features.limits import MAX_BYTES, check_size
 
-SETTLE_TIMEOUT = 20.0
 READ_TIMEOUT = 5.0
 """Seconds past the deadline in which a page must hand over its DOM."""
 
