@@ -1,12 +1,18 @@
 """Decide, from a page's static HTML, whether running JavaScript gains text or links."""
 
+from typing import TYPE_CHECKING
+
 from jsgate.decision import Action, Decision, Failure, Page
 from jsgate.errors import InputError, JsgateError, LimitError, MissingExtraError, ModelError
+
+if TYPE_CHECKING:
+    from jsgate.gate import Gate
 
 __all__ = [
     "Action",
     "Decision",
     "Failure",
+    "Gate",
     "InputError",
     "JsgateError",
     "LimitError",
@@ -14,3 +20,12 @@ __all__ = [
     "ModelError",
     "Page",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """`Gate` loads on first use, so that `--help` and the service's client start without the extractor."""
+    if name != "Gate":
+        raise AttributeError(f"module 'jsgate' has no attribute {name!r}")
+    from jsgate.gate import Gate
+
+    return Gate

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
+from jsgate.errors import InputError
+
 Action = Literal["render", "static", "redirect", "blocked", "skip"]
 
 
@@ -17,6 +19,29 @@ class Page:
     status: int = 200
     location: str | None = None
     """The `Location` header of a 3xx response."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.html, bytes | str):
+            raise InputError(f"html must be bytes or str, not {type(self.html).__name__}")
+        if not isinstance(self.status, int):
+            raise InputError(f"status must be a whole number, not {self.status!r}")
+        for name in ("url", "content_type", "location"):
+            if not isinstance(getattr(self, name), str | None):
+                raise InputError(f"{name} must be str or None, not {type(getattr(self, name)).__name__}")
+
+    @classmethod
+    def of(cls, page: "Page | bytes | str | Mapping[str, Any] | tuple[Any, ...]") -> "Page":
+        """A page from its HTML alone, or from its fields by name or in order."""
+        if isinstance(page, Page):
+            return page
+        try:
+            if isinstance(page, Mapping):
+                return cls(**{name: page[name] for name in cls.__slots__ if page.get(name) is not None})
+            return cls(*page) if isinstance(page, tuple) else cls(page)
+        except TypeError:
+            raise InputError(
+                "a page needs html, and may have url, content_type, status and location"
+            ) from None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,19 @@
+"""From a page's bytes to its named signals."""
+
+from jsgate.features.document import decode, parse
+from jsgate.features.signals import SIGNALS
+from jsgate.features.survey import Survey
+
+FEATURE_NAMES = tuple(signal.name for signal in SIGNALS)
+
+
+def survey_page(html: bytes | str, url: str | None = None, content_type: str | None = None) -> Survey:
+    return Survey(parse(decode(html, content_type)), url)
+
+
+def features_of(survey: Survey) -> dict[str, float]:
+    return {signal.name: float(signal.compute(survey)) for signal in SIGNALS}
+
+
+def extract(html: bytes | str, url: str | None = None, content_type: str | None = None) -> dict[str, float]:
+    return features_of(survey_page(html, url, content_type))

@@ -1,0 +1,31 @@
+"""Tells HTML from everything else that a crawler downloads."""
+
+import re
+
+_HTML = ("text/html", "application/xhtml+xml")
+# These say nothing about the body: they are what servers and HTTP clients send when they do not know.
+_UNKNOWN = ("", "*/*", "application/octet-stream", "application/x-www-form-urlencoded", "unknown/unknown")
+_BINARY = re.compile(r"%PDF-|GIF8[79]a|PK\x03\x04|[^<]*?[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_DATA = re.compile(
+    r"\s*(?:\{\s*[\"}]|\[\s*[\[{\"\]\d]|<(?:svg|rss|feed|urlset|sitemapindex)\b|<\?xml(?!.*<html))",
+    re.I | re.S,
+)
+_TAG = re.compile(r"<[a-zA-Z!]")
+
+
+def _media_type(content_type: str | None) -> str:
+    return re.split("[;,]", content_type or "", maxsplit=1)[0].strip().lower()
+
+
+def declared_other_type(content_type: str | None) -> str | None:
+    """The media type, if the header names one that a browser would not treat as HTML."""
+    media_type = _media_type(content_type)
+    return None if media_type in _HTML or media_type in _UNKNOWN else media_type[:100]
+
+
+def looks_like_html(text: str, content_type: str | None) -> bool:
+    """Servers label PDFs and JSON as HTML too, so the start of the body has the last word."""
+    start = text[:2048].lstrip("\ufeff")
+    if _BINARY.match(start) or _DATA.match(start):
+        return False
+    return _media_type(content_type) in _HTML or _TAG.search(text) is not None

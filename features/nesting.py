@@ -1,0 +1,176 @@
+"""Follows a page's tags as the parser would, closely enough to tell what parsing it will cost."""
+
+import re
+from collections import Counter, defaultdict
+
+from jsgate.errors import LimitError
+
+MAX_DEPTH = 1024
+MAX_ATTRIBUTES = 1000
+MAX_COPIED_BYTES = 150 * 1024 * 1024
+
+
+def _names(text: str) -> frozenset[bytes]:
+    return frozenset(text.encode().split())
+
+
+FORMATTING_NAMES = _names("a b big code em font i nobr s small strike strong tt u")
+_VOID = _names(
+    "area base basefont br col embed frame hr image img input keygen link meta param source track wbr"
+)
+_RAW_TEXT = _names("iframe noembed noframes noscript script style textarea title xmp")
+_CELLS = _names("applet caption marquee object td template th")
+_SCOPES = _CELLS | {b"table"}
+_TABLE_PARTS = _names("caption colgroup table tbody td tfoot th thead tr")
+_BLOCKS = (
+    _SCOPES
+    | _TABLE_PARTS
+    | _names(
+        "address article aside blockquote button center dd details dir div dl dt fieldset figcaption figure "
+        "footer form h1 h2 h3 h4 h5 h6 header hgroup li listing main menu nav ol p pre section select summary ul"
+    )
+)
+# A start tag, the open elements that it ends, and the elements that shield those from it.
+_IMPLIED_ENDS = {
+    name: (_names(ended), _names(shields))
+    for names, ended, shields in (
+        ("li", "li", "ul ol menu dl section article aside nav blockquote center main form td th"),
+        ("dd dt", "dd dt", "dl ul ol menu li section article aside nav blockquote center main form td th"),
+        ("td th", "td th", "table template"),
+        ("tr", "td th tr", "table template"),
+        ("tbody tfoot thead", "td th tr tbody tfoot thead", "table template"),
+        ("a", "a", "applet caption marquee object td template th"),
+    )
+    for name in _names(names)
+}
+_ENDS_ITS_LIKE = _names("option optgroup rp rt nobr form")
+
+_ATTRIBUTE = rb"[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:\"[^\"]*+\"?|'[^']*+'?|[^\s>]*+))?+"
+_TOKEN = re.compile(
+    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+|(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)(.?))"
+    % (_ATTRIBUTE, MAX_ATTRIBUTES),
+    re.S,
+)
+
+
+def copy_cost(tag: bytes) -> int:
+    """At most how many bytes the parser spends on a copy of this tag."""
+    return 360 + len(tag) + 160 * (len(tag.split()) + tag.count(b"/") + tag.count(b"="))
+
+
+class _OpenElements:
+    """The parser's stack, with an index so that every step takes constant time."""
+
+    def __init__(self) -> None:
+        self.stack: list[tuple[bytes, bytes]] = []
+        self.places: defaultdict[bytes, list[int]] = defaultdict(list)
+        self.blocks = [-1]
+        self.scopes = [-1]
+        self.copied_bytes = 0
+
+    def innermost(self, name: bytes) -> int:
+        places = self.places.get(name)
+        return places[-1] if places else -1
+
+    def push(self, name: bytes, attributes: bytes) -> None:
+        place = len(self.stack)
+        if place >= MAX_DEPTH:
+            raise LimitError(f"the page's elements nest deeper than the limit of {MAX_DEPTH:,}")
+        self.stack.append((name, attributes))
+        self.places[name].append(place)
+        if name in _BLOCKS:
+            self.blocks.append(place)
+            if name in _SCOPES:
+                self.scopes.append(place)
+
+    def pop(self) -> tuple[bytes, bytes]:
+        element = self.stack.pop()
+        place = self.places[element[0]].pop()
+        if self.blocks[-1] == place:
+            self.blocks.pop()
+            if self.scopes[-1] == place:
+                self.scopes.pop()
+        return element
+
+    def close(self, place: int, *, keep_blocks: bool = False) -> None:
+        """End an element. The formatting left open inside it is copied, as the parser does."""
+        inner = [self.pop() for _ in range(len(self.stack) - place - 1)]
+        if self.pop()[0] in _CELLS or not inner:
+            return
+        alike: Counter[tuple[bytes, bytes]] = Counter()
+        for element in reversed(inner):
+            name, attributes = element
+            if name in _CELLS:
+                break
+            alike[element] += 1
+            if (name in FORMATTING_NAMES and alike[element] <= 3) or (keep_blocks and name in _BLOCKS):
+                self.copied_bytes += copy_cost(attributes)
+                self.push(name, attributes)
+        if self.copied_bytes > MAX_COPIED_BYTES:
+            raise LimitError("repairing the page's unclosed tags would take more memory than the limit")
+
+    def start(self, name: bytes, attributes: bytes) -> None:
+        if implied := _IMPLIED_ENDS.get(name):
+            for ended in implied[0]:
+                place = self.innermost(ended)
+                if place >= 0 and place > max(map(self.innermost, implied[1])):
+                    self.close(place, keep_blocks=name == b"a")
+        elif name in _ENDS_ITS_LIKE and self.stack and self.stack[-1][0] == name:
+            self.pop()
+        if name in _BLOCKS and name not in _CELLS and name not in (b"button", b"select"):
+            self.end(b"p")
+        self.push(name, attributes)
+
+    def end(self, name: bytes) -> None:
+        place = self.innermost(name)
+        if place < 0:
+            return
+        if place == len(self.stack) - 1:
+            self.pop()
+        elif name in _TABLE_PARTS:
+            if place >= self.innermost(b"table"):
+                self.close(place)
+        elif name in FORMATTING_NAMES or name == b"form":
+            if place >= self.scopes[-1]:
+                self.close(place, keep_blocks=True)
+        elif name == b"p" and place < self.innermost(b"button"):
+            return
+        elif name == b"li" and place < max(self.innermost(b"ul"), self.innermost(b"ol")):
+            return
+        elif place >= (self.scopes if name in _BLOCKS else self.blocks)[-1]:
+            self.close(place)
+
+    def in_drawing(self) -> bool:
+        """SVG and MathML have self-closing tags and no raw text."""
+        if self.innermost(b"svg") < 0 and self.innermost(b"math") < 0:
+            return False
+        return max(self.innermost(b"svg"), self.innermost(b"math")) > self.blocks[-1]
+
+
+def check_nesting(markup: bytes) -> None:
+    """Raise `LimitError` if the page nests too deep, crowds a tag, or multiplies when repaired."""
+    markup = markup.lower()
+    elements = _OpenElements()
+    merged: set[bytes] = set()
+    at = 0
+    while token := _TOKEN.search(markup, at):
+        at = token.end()
+        closing, name, attributes, slash, last = token.groups()
+        if name is None:
+            continue
+        if name in (b"html", b"body"):
+            merged.update(re.findall(_ATTRIBUTE, attributes))
+        if last not in (b">", b"") or len(merged) > MAX_ATTRIBUTES:
+            raise LimitError(f"a tag has more than the limit of {MAX_ATTRIBUTES:,} attributes")
+        if closing:
+            elements.end(name)
+        elif name in _RAW_TEXT and not elements.in_drawing():
+            at = markup.find(b"</" + name, at)
+            if at < 0:
+                return
+        elif not (
+            name in _VOID
+            or name in (b"html", b"head", b"body")
+            or (slash.endswith(b"/") and name not in _BLOCKS and (name == b"svg" or elements.in_drawing()))
+        ):
+            elements.start(name, attributes)

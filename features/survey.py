@@ -1,0 +1,67 @@
+"""Everything that the signals and the rules read about one page."""
+
+from functools import cached_property
+
+from selectolax.lexbor import LexborHTMLParser
+
+from jsgate.features.containers import Containers
+from jsgate.features.fingerprints import Fingerprints
+from jsgate.features.noscript import Noscript
+from jsgate.features.outline import outline_of
+from jsgate.features.phrases import folded
+from jsgate.features.scripts import Scripts
+from jsgate.features.sites import site_of
+from jsgate.features.text import PageText
+
+_BARE_WORDS = 50
+
+
+class Survey:
+    def __init__(self, tree: LexborHTMLParser, url: str | None) -> None:
+        self.tree = tree
+        self.url = url
+        self.outline = outline = outline_of(tree)
+        self.metas = [node.attributes for node in outline.kept["meta"][:60]]
+        self.text = PageText(outline)
+        self.scripts = Scripts(outline.kept["script"], site_of(url))
+        self.noscript = Noscript(outline.kept["noscript"])
+        self.containers = Containers(outline, self.text, self.scripts)
+        self.fingerprints = Fingerprints(self._digest())
+
+    @property
+    def frameworks(self) -> tuple[str, ...]:
+        return self.fingerprints.names
+
+    @property
+    def is_bare(self) -> bool:
+        """Whether the page has almost no main text."""
+        return self.text.main_words < _BARE_WORDS
+
+    @property
+    def looks_like_shell(self) -> bool:
+        """The simple rule: almost no main text, and a JavaScript framework."""
+        return self.is_bare and bool(self.fingerprints.families & {"client", "hybrid"})
+
+    @cached_property
+    def title(self) -> str:
+        titles = self.outline.kept["title"]
+        return " ".join(titles[0].text()[:300].split()) if titles else ""
+
+    @property
+    def summary(self) -> str:
+        """The title and the descriptions, which state and JSON-LD often repeat."""
+        return " ".join([self.title, *(meta.get("content") or "" for meta in self.metas)])
+
+    def _digest(self) -> bytes:
+        outline = self.outline
+        parts = [*self.scripts.addresses, *self.scripts.marks, *self.containers.marks]
+        for node in outline.shallow[:30] + outline.shallow[30:][-10:]:
+            attributes = node.attributes
+            parts.append(f"<{node.tag} #{attributes.pop('id', '')} [{' ['.join(attributes)} ")
+        for meta in self.metas:
+            name = meta.get("name") or ""
+            parts.append(f"gen:{meta.get('content')}" if name.lower() == "generator" else name)
+        parts += [node.attrs.sget("href")[:200] for node in outline.kept["link"][:20]]
+        parts += {f"<!{comment[:20]} " for comment, _ in outline.comments[:50]}
+        parts += [node.attrs.sget("data-dgst") for node in outline.templates[:20]]
+        return folded("\n".join(parts))

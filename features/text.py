@@ -1,0 +1,96 @@
+"""How much a page says and links to, and where."""
+
+import re
+from functools import cached_property
+from itertools import pairwise
+
+from jsgate.features.outline import Outline
+from jsgate.features.phrases import PHRASES, folded
+from jsgate.features.words import UNSPACED
+
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+_MUSTACHE = re.compile(r"\{\{[^{}]{1,120}\}\}")
+_FRAME_TAGS = ("header", "footer", "nav", "aside")
+_NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
+_SHORT = 90
+
+
+def estimate_words(text: str) -> float:
+    """A quick `words.count_words`: runs between spaces, and half a word for each unspaced letter."""
+    if text.isascii() or not _UNSPACED_RUN.search(text):
+        return len(text.split())
+    spaced = _UNSPACED_RUN.sub("", text)
+    return len(spaced.split()) + (len(text) - len(spaced)) / 2
+
+
+class PageText:
+    """Text is split into the frame (header, footer, menus, sidebars) and the main text, which is the rest."""
+
+    def __init__(self, outline: Outline) -> None:
+        self._outline = outline
+        pieces = outline.pieces
+        self.in_frame = self._frame_mask()
+        main = dict.fromkeys(
+            [piece for piece, framed in zip(pieces, self.in_frame, strict=False) if not framed]
+        )
+        frame = dict.fromkeys(pieces).keys() - main.keys()
+        self.main = " ".join(main)
+        self.frame = " ".join(sorted(frame))
+        self.main_words = estimate_words(self.main)
+        self.words = self.main_words + estimate_words(self.frame)
+        self.pages = {href for href in set(outline.hrefs) if href and not href.startswith(_NOT_PAGES)}
+        self.relative_pages = sum("//" not in href[:8] for href in self.pages)
+
+    def _frame_mask(self) -> bytearray:
+        outline = self._outline
+        size = len(outline.pieces)
+        mask = bytearray(size + 1)
+        ranges = [(start, end) for tag, start, end, _ in outline.landmarks if tag in _FRAME_TAGS]
+        # A wrapper named "has-sidebar" or "menu-open" holds the whole page and is no menu.
+        ranges += [(start, end) for start, end in outline.frame if end - start < 0.8 * size]
+        reached = 0
+        for start, end in sorted(ranges):
+            if end > reached:
+                start = max(start, reached)
+                mask[start:end] = b"\1" * (end - start)
+                reached = end
+        return mask
+
+    def landmark_words(self, *tags: str) -> float:
+        """The words in the largest such landmark, or -1 if there is none."""
+        spans = [(end - start, start) for tag, start, end, _ in self._outline.landmarks if tag in tags]
+        if not spans:
+            return -1
+        size, start = max(spans)
+        return estimate_words(" ".join(self._outline.pieces[start : start + size])[:4000])
+
+    def landmark_links(self, *tags: str) -> int:
+        return max((links for tag, _, _, links in self._outline.landmarks if tag in tags), default=-1)
+
+    @cached_property
+    def longest_piece(self) -> int:
+        return len(" ".join(max(self._outline.pieces, key=len, default="")[:1000].split()))
+
+    @cached_property
+    def bare_headings(self) -> int:
+        """Headings of the main text with nothing between them and the next heading, the frame or the end."""
+        places = [at for at in self._outline.headings if not self.in_frame[at]]
+        size = len(self._outline.pieces)
+        return sum(after == at + 1 or self.in_frame[at + 1] for at, after in pairwise([*places, size]))
+
+    @cached_property
+    def mustaches(self) -> int:
+        return sum(len(_MUSTACHE.findall(text)) for text in (self.main, self.frame) if "{{" in text)
+
+    @cached_property
+    def notices(self) -> dict[str, int]:
+        """How many short pieces say that something is loading, that nothing was found, or ask for JavaScript."""
+        short = [piece for piece in self._outline.pieces[:1500] if 2 < len(piece) < 4 * _SHORT]
+        counts = dict.fromkeys(("loading", "nothing", "javascript"), 0)
+        for piece in PHRASES.lines_with(folded("\0".join(short)), counts):
+            said = PHRASES.find(piece)
+            if len(b" ".join(piece.split())) < _SHORT:
+                counts["loading"] += "loading" in said
+                counts["nothing"] += "nothing" in said
+            counts["javascript"] += {"javascript", "plea"} <= said
+        return counts

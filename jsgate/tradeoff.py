@@ -1,0 +1,87 @@
+"""How many renders to spend on how many finds: a threshold, a target recall or a render budget."""
+
+import math
+import threading
+from bisect import bisect_left, insort
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass
+from numbers import Real
+
+import numpy as np
+
+from jsgate.errors import InputError
+
+_WINDOW = 2000
+_RESERVE = 10
+_GOLDEN = (math.sqrt(5) - 1) / 2
+
+
+@dataclass(frozen=True, slots=True)
+class Tradeoff:
+    threshold: float | None = None
+    recall: float | None = None
+    budget: float | None = None
+
+    def __post_init__(self) -> None:
+        given = {name: value for name in self.__slots__ if (value := getattr(self, name)) is not None}
+        if len(given) > 1:
+            raise InputError(f"give one of threshold, recall and budget, not {' and '.join(given)}")
+        for name, value in given.items():
+            if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) <= 1:
+                raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
+
+    def __bool__(self) -> bool:
+        return (self.threshold, self.recall, self.budget) != (None, None, None)
+
+
+def renders_allowed(budget: float, pages: int) -> int:
+    return math.floor(budget * pages + 1e-9)
+
+
+def budget_threshold(probabilities: Iterable[float], budget: float, pages: int | None = None) -> float:
+    """The lowest threshold at which at most `budget` of the pages are rendered.
+
+    `pages` counts those too that a rule decided, which have no say among the `probabilities`.
+    """
+    Tradeoff(budget=budget)
+    scores = np.sort(np.fromiter(probabilities, float))
+    allowed = renders_allowed(budget, len(scores) if pages is None else pages)
+    return 0.0 if allowed >= len(scores) else math.nextafter(scores[-allowed - 1], math.inf)
+
+
+class RunningBudget:
+    """Spends a budget on a stream of pages, on those that rank highest among the recent ones.
+
+    Renders never exceed the budget's share of the pages so far, rounded up, in whatever order they come.
+    """
+
+    def __init__(self, budget: float) -> None:
+        self._budget = budget
+        self._recent: deque[float] = deque()
+        self._ranked: list[float] = []
+        self._seen = 0
+        self._credit = 0.0
+        self._lock = threading.Lock()
+
+    def admit(self, probability: float | None) -> bool:
+        """Count a page and say whether to render it. None is a page that a rule has decided."""
+        with self._lock:
+            self._seen += 1
+            # Pages of one template tie; an even spread of tiny offsets lets a part of them through.
+            score = -1.0 if probability is None else probability + 1e-9 * (self._seen * _GOLDEN % 1)
+            self._recent.append(score)
+            insort(self._ranked, score)
+            if len(self._recent) > _WINDOW:
+                del self._ranked[bisect_left(self._ranked, self._recent.popleft())]
+            allowed = self._budget * len(self._ranked)
+            self._credit = min(self._credit + self._budget, allowed + 1)
+            higher = len(self._ranked) - 1 - bisect_left(self._ranked, score)
+            if probability is None or higher >= allowed:
+                return False
+            # A page near the cut must leave some credit for the surer pages that may follow it.
+            reserve = min(_RESERVE, allowed / 10) * higher / allowed * (1 - self._budget)
+            if self._credit <= reserve + 1e-9:
+                return False
+            self._credit -= 1
+            return True

@@ -1,0 +1,63 @@
+"""Labelled rows as the arrays that fitting and scoring read."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jsgate.bundle import site_digest
+from jsgate.datasets.tables import Row
+from jsgate.errors import InputError
+from jsgate.features.extract import FEATURE_NAMES
+from jsgate.features.sites import site_of
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+
+class Examples:
+    """The rows labelled render or static, in an order that does not depend on the tables'."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        usable = [row for row in rows if row.label in ("render", "static") and row.features]
+        self.rows = sorted(
+            usable, key=lambda row: (row.synthetic, row.group, row.url, row.evidence, row.label)
+        )
+        self.labels: Flags = np.array([row.label == "render" for row in self.rows], bool)
+        self.groups = np.array([row.group for row in self.rows], str)
+        self.real: Flags = np.array([not row.synthetic for row in self.rows], bool)
+        self.paired: Flags = self.real & np.array([row.evidence == "rendered" for row in self.rows], bool)
+        # A signal that only some tables have would tell the model which table a row came from.
+        self.names = [name for name in FEATURE_NAMES if all(name in row.features for row in self.rows)]
+
+    def matrix(self, names: Sequence[str]) -> Floats:
+        """A signal newer than the table is missing, which LightGBM accepts."""
+        values = [[row.features.get(name, np.nan) for name in names] for row in self.rows]
+        return np.array(values, float).reshape(len(self.rows), len(names))
+
+    def digest(self) -> str:
+        """Changes with any group, label or signal that training reads."""
+        keys = repr([self.names, [(row.group, row.url, row.label, row.synthetic) for row in self.rows]])
+        return hashlib.sha256(keys.encode() + self.matrix(self.names).tobytes()).hexdigest()
+
+    def check_enough(self, sites: int) -> None:
+        """Refuse data in which either label comes from fewer than this many sites."""
+        found = {
+            label: len(set(self.groups[self.real & (self.labels == (label == "render"))]))
+            for label in ("render", "static")
+        }
+        if not any(found.values()):
+            raise InputError("the tables have no page labelled render or static")
+        for label, count in found.items():
+            if not count:
+                raise InputError(f"the tables have only one class: no page is labelled {label}")
+            if count < sites:
+                raise InputError(
+                    f"too few sites: pages labelled {label} come from {count}, and {sites} are needed"
+                )
+
+
+def site_digests(row: Row) -> set[str]:
+    """A row is known by its group and by its site, since two tables may group one site differently."""
+    return {site_digest(name) for name in (row.group, site_of(row.url)) if name}

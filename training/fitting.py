@@ -1,0 +1,100 @@
+"""Fits LightGBM, with folds grouped by site for calibration and for honest scores."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import combinations
+
+import lightgbm
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.model_selection import StratifiedGroupKFold
+
+from jsgate.bundle import Bundle
+from jsgate.datasets.tables import Row
+from jsgate.training.calibration import calibrate
+from jsgate.training.examples import Examples, Flags, Floats, site_digests
+
+FOLDS = 5
+PARAMETERS = {
+    "objective": "binary",
+    "num_iterations": 300,
+    "learning_rate": 0.05,
+    "num_leaves": 12,
+    "feature_fraction": 0.3,
+    "extra_trees": True,
+    "lambda_l2": 3.0,
+    "max_bin": 63,
+}
+_REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
+
+
+@dataclass(frozen=True, slots=True)
+class Predictions:
+    """For each of the examples' rows, from a model, calibration and threshold that never saw its site."""
+
+    probabilities: Floats
+    renders: Flags
+
+
+class Trainer:
+    def __init__(self, examples: Examples, seed: int = 0) -> None:
+        examples.check_enough(FOLDS)
+        self.examples = examples
+        self.parameters = {
+            **PARAMETERS,
+            "min_data_in_leaf": int(np.clip(len(examples.rows) // 20, 1, 10)),
+            "seed": seed,
+        }
+        self._matrix = examples.matrix(examples.names)
+        self._folds = _assign_folds(examples, seed)
+        self._scores = np.zeros(len(examples.rows))
+        for fold in range(FOLDS):
+            self._scores[self._folds == fold] = self._scores_without(fold)[self._folds == fold]
+
+    def bundle(self) -> Bundle:
+        """The model fitted on every row, calibrated on the folds."""
+        examples = self.examples
+        return Bundle(
+            self._booster(np.ones_like(examples.real)).model_to_string(),
+            calibrate(self._scores[examples.real], examples.labels[examples.real]),
+            set().union(*map(site_digests, examples.rows)),
+            examples.digest(),
+        )
+
+    def out_of_fold(self) -> Predictions:
+        """Each fold is calibrated by cross-validation within the other four. Two folds share an inner model."""
+        examples, folds = self.examples, self._folds
+        inner = np.zeros((FOLDS, len(folds)))
+        for first, second in combinations(range(FOLDS), 2):
+            scores = self._scores_without(first, second)
+            inner[first, folds == second] = scores[folds == second]
+            inner[second, folds == first] = scores[folds == first]
+        probabilities, renders = np.zeros(len(folds)), np.zeros(len(folds), bool)
+        for fold in range(FOLDS):
+            held, known = folds == fold, examples.real & (folds != fold)
+            calibration = calibrate(inner[fold, known], examples.labels[known])
+            probabilities[held] = [calibration.probability(score) for score in self._scores[held]]
+            renders[held] = probabilities[held] >= calibration.threshold
+        return Predictions(probabilities, renders)
+
+    def _scores_without(self, *folds: int) -> Floats:
+        booster = self._booster(~np.isin(self._folds, folds))
+        return np.asarray(booster.predict(self._matrix, raw_score=True, num_threads=1))
+
+    def _booster(self, rows: Flags) -> lightgbm.Booster:
+        data = lightgbm.Dataset(
+            self._matrix[rows], self.examples.labels[rows], feature_name=self.examples.names
+        )
+        return lightgbm.train({**self.parameters, **_REPEATABLE}, data)
+
+
+def fit(rows: Iterable[Row], seed: int = 0) -> Bundle:
+    return Trainer(Examples(rows), seed).bundle()
+
+
+def _assign_folds(examples: Examples, seed: int) -> NDArray[np.int64]:
+    """Real rows are split by site; a synthetic row goes where its site went."""
+    groups, labels = examples.groups[examples.real], examples.labels[examples.real]
+    splits = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed).split(groups, labels, groups)
+    fold_of = {group: fold for fold, (_, held) in enumerate(splits) for group in groups[held]}
+    return np.array([fold_of.get(group, -1) for group in examples.groups])
