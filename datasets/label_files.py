@@ -63,5 +63,9 @@ def _read_rows(path: Path) -> dict[str, Given]:
 
 
 def page_key(url: str) -> str:
-    """One spelling of an address, so that `Example.com` finds `https://example.com/`."""
-    return normalise_url(url) if is_url(url) else url
+    """One spelling of an address, so that `Example.com` finds `https://example.com/`.
+
+    The fragment stays, since it may be all that tells two stored copies of a page apart.
+    """
+    address, mark, fragment = url.partition("#")
+    return normalise_url(address) + mark + fragment if is_url(url) else url

@@ -6,16 +6,16 @@ import zlib
 from collections import OrderedDict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from io import BufferedIOBase, BufferedReader, BytesIO
-from os import PathLike, fspath
+from io import BytesIO
+from typing import Any
 
-from fsspec.core import url_to_fs
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.limitreader import LimitReader
 from warcio.recordloader import ArcWarcRecordLoader
 from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 
 from jsgate.datasets.payloads import dechunk, decompress
+from jsgate.datasets.streams import Location, Stream, open_bytes
 from jsgate.errors import InputError
 from jsgate.features.limits import MAX_BYTES
 
@@ -25,7 +25,6 @@ _MAX_HEADER_BYTES = 256 * 1024
 # A little over the page limit, so that a body cut here is still refused as too large.
 _MAX_BLOCK_BYTES = MAX_BYTES + 4 * _MAX_HEADER_BYTES
 _REVISIT_CACHE_BYTES = 16 * 1024 * 1024
-_STREAM_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})", re.I)
 
 
@@ -46,6 +45,8 @@ class Record:
     block: bytes
     complete: bool
     """False when the file ends inside the block, or the block is past the size limit."""
+    offset: int
+    """Roughly how much of the stored file has been read, for progress bars."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,50 +61,55 @@ class StoredResponse:
     truncated: bool
     error: str | None = None
     """Why the body is not to be had, in which case it is empty and must not be judged."""
+    offset: int = 0
 
 
-def read_records(location: str | PathLike[str]) -> Iterator[Record]:
+def read_records(location: Location) -> Iterator[Record]:
     """Every record in order. A cut file yields what it holds, then raises `BrokenArchiveError`."""
-    try:
-        filesystem, path = url_to_fs(fspath(location))
-    except (ImportError, ValueError) as error:
-        raise InputError(f"cannot open {location}: {error}") from error
-    with filesystem.open(path, "rb") as file:
-        buffered = BufferedReader(file)
-        # Unzipping here, not in warcio, reads one gzip member as well as many, and reports a cut.
-        zipped = buffered.peek(2).startswith(b"\x1f\x8b")
-        stream = gzip.GzipFile(fileobj=buffered) if zipped else buffered
-        count, offset, last_url = 0, 0, ""
+    count, offset, last_url = 0, 0, ""
+    # Unzipping here, not in warcio, reads one gzip member as well as many, and reports a cut.
+    with open_bytes(location) as stream:
         try:
             for record in _parse_records(stream):
                 yield record
                 count, offset, last_url = count + 1, stream.tell(), record.url or last_url
-        except (*_STREAM_ERRORS, ArchiveLoadFailed, ValueError) as error:
-            cut = isinstance(error, EOFError)
-            if not count and not cut:
-                raise BrokenArchiveError(f"{location} is not a WARC or ARC file") from error
-            raise BrokenArchiveError(
-                f"{location} is {'cut short' if cut else 'damaged'} after record {count}, at byte {offset}"
-                f"{' of the unzipped data' if zipped else ''}{f' (last read: {last_url})' if last_url else ''}"
-            ) from error
+            return
+        except EOFError:
+            fault = "cut short"
+        except (zlib.error, gzip.BadGzipFile, ArchiveLoadFailed, ValueError):
+            fault = "damaged" if count else ""
+    if not fault:
+        raise BrokenArchiveError(f"{location} is not a WARC or ARC file")
+    where = f"after record {count}, at uncompressed byte {offset}"
+    if last_url:
+        where += f" (last read: {last_url})"
+    raise BrokenArchiveError(f"{location} is {fault} {where}")
 
 
-def _parse_records(stream: BufferedIOBase) -> Iterator[Record]:
+def _parse_records(stream: Stream) -> Iterator[Record]:
     loader = ArcWarcRecordLoader()
+    stored: Any = getattr(stream, "fileobj", stream)
+    # warcio would take any line of five words for an ARC header.
+    kind = None
     while line := stream.readline(_MAX_HEADER_BYTES):
         if not line.strip():
             continue
-        head = loader.parse_record_stream(LimitReader(stream, _MAX_HEADER_BYTES), line, no_record_parse=True)
+        kind = kind or ("arc" if line.startswith(b"filedesc://") else "warc")
+        head = loader.parse_record_stream(
+            LimitReader(stream, _MAX_HEADER_BYTES), line, kind, no_record_parse=True
+        )
         if not (head.rec_headers["Content-Length"] or "").isdecimal():
             raise ValueError if stream.read(1) else EOFError
         block, unread = _read_block(stream, head.length)
         url = head.rec_headers["WARC-Target-URI"] or ""
-        yield Record(head.rec_type or "", url, head.rec_headers, block, complete=len(block) == head.length)
+        yield Record(
+            head.rec_type or "", url, head.rec_headers, block, len(block) == head.length, stored.tell()
+        )
         if unread:
             raise EOFError
 
 
-def _read_block(stream: BufferedIOBase, length: int) -> tuple[bytes, int]:
+def _read_block(stream: Stream, length: int) -> tuple[bytes, int]:
     """The block up to the size limit, and how many of its bytes the file lacks."""
     block = BytesIO()
     try:
@@ -153,6 +159,8 @@ def _decode_body(body: bytes, headers: StatusAndHeaders) -> tuple[bytes, bool, s
     if encoding := headers["Content-Encoding"]:
         decoded = decompress(body, encoding)
         if decoded is not None:
+            # A whole gzip stream ends with the length of its content.
+            cut |= body.startswith(b"\x1f\x8b") and len(decoded).to_bytes(4, "little") not in body[-8:]
             body = decoded
         # Markup here means that the archiver decoded the body and kept the header.
         elif not re.match(rb"(?:\xef\xbb\xbf)?\s*<", body):
@@ -160,7 +168,7 @@ def _decode_body(body: bytes, headers: StatusAndHeaders) -> tuple[bytes, bool, s
     return body, cut or len(body) > MAX_BYTES, None
 
 
-def read_responses(location: str | PathLike[str]) -> Iterator[StoredResponse]:
+def read_responses(location: Location) -> Iterator[StoredResponse]:
     """Every stored response in order, as `read_records` reads them.
 
     A revisit takes the body of the recent response in this file that has its digest, or else has an `error`.
@@ -187,7 +195,7 @@ def read_responses(location: str | PathLike[str]) -> Iterator[StoredResponse]:
             held += _cost(response)
             while held > _REVISIT_CACHE_BYTES:
                 held -= _cost(recent.popitem(last=False)[1])
-        yield response
+        yield replace(response, offset=record.offset)
 
 
 def _cost(response: StoredResponse) -> int:

@@ -3,7 +3,8 @@
 import re
 
 _VENDORS = (
-    "onetrust", "optanon", "ot-sdk", "cookiebot", "usercentrics", "didomi", "qc-cmp", "truste[-_]", "trustarc",
+    "onetrust", "optanon", "ot-sdk", "cookiebot", "usercentrics", "didomi", "qc-cmp", "truste[-_]",
+    "trustarc",
     "sp_message", "osano-cm", "iubenda-cs", "cmplz", "cmpbox", "cmpwrapper", "cky-", "cookieyes", "borlabs",
     "termly", "klaro", "axeptio", "tarteaucitron", "cookiefirst", "cookiescript", "cookiehub", "cc-window",
     "cc-main", "cc--main", "cc_banner", "cc_div", "fc-consent", "termsfeed-com", "freeprivacypolicy-com",

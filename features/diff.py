@@ -125,7 +125,7 @@ def compare(static: Content, rendered: Content) -> Diff:
 
 def verdict(
     diff: Diff,
-    rule: LabelRule = LabelRule(),  # noqa: B008 (frozen)
+    rule: LabelRule = LabelRule(),
     *,
     refused: Iterable[Sequence[str]] = (),
     missing: Iterable[Sequence[str]] = (),

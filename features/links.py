@@ -12,12 +12,14 @@ _ASSET = re.compile(
 )
 # Lets relative links count on a page whose address is unknown. The name is reserved and never resolves.
 _UNKNOWN_PAGE = "https://page.invalid/"
+# Every relative link repeats the base, so a huge one would multiply the page's size.
+_MAX_BASE_CHARS = 1024
 
 
 def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None = None) -> tuple[str, ...]:
     """The distinct absolute targets, in order, less assets and the page itself."""
     page = _target(_UNKNOWN_PAGE, url or "") or _UNKNOWN_PAGE
-    root = _target(page, base or "") or page
+    root = _target(page, (base or "")[:_MAX_BASE_CHARS]) or page
     targets = dict.fromkeys(_target(root, href) for href in dict.fromkeys(hrefs))
     return tuple(target for target in targets if target and target != page and not _ASSET.match(target))
 

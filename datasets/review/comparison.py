@@ -1,0 +1,51 @@
+"""A capture's two copies as plain data for the page to show. Nothing here tells the label."""
+
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from jsgate.datasets.captures import Capture
+from jsgate.features.content import Content, Passage
+from jsgate.features.diff import Words, find_new_words
+from jsgate.features.words import find_words
+
+
+def side_by_side(capture: Capture) -> dict[str, Any]:
+    """For each side, its text and its links as `[string, kind]`, the kind being "", "gained" or "consent"."""
+    contents = capture.contents()
+    assert contents, "only captures with both copies are reviewed"
+    static, rendered = contents
+    known = set(static.links)
+
+    def side(name: str, content: Content, new_words: Mapping[Words, list[bool]]) -> dict[str, Any]:
+        pieces = (piece for passage in content.passages for piece in _pieces(passage, new_words))
+        return {
+            "words": round(content.words),
+            "text": [
+                ("".join(text for text, _ in run), kind) for kind, run in groupby(pieces, itemgetter(1))
+            ],
+            "links": [(link, "" if link in known else "gained") for link in content.links],
+            "screenshot": name in capture.screenshots,
+        }
+
+    return {
+        "static": side("static", static, {}),
+        "rendered": side("rendered", rendered, find_new_words(static, rendered)),
+    }
+
+
+def _pieces(passage: Passage, new_words: Mapping[Words, list[bool]]) -> Iterator[tuple[str, str]]:
+    text = passage.text
+    if passage.consent:
+        yield text, "consent"
+        return
+    done = 0
+    marked = zip(find_words(text), new_words.get(passage.words, ()), strict=False)
+    for new, run in groupby(marked, itemgetter(1)):
+        if new:
+            words = [word for word, _ in run]
+            yield text[done : words[0].start()], ""
+            done = words[-1].end()
+            yield text[words[0].start() : done], "gained"
+    yield text[done:], ""

@@ -1,0 +1,67 @@
+"""`jsgate review`."""
+
+import os
+import socket
+from contextlib import suppress
+from ipaddress import ip_address
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import click
+
+from jsgate.cli.gate_options import model_option
+from jsgate.cli.label import warn
+from jsgate.cli.rule_options import rule_options
+from jsgate.cli.terminal import printable, progress
+from jsgate.errors import InputError
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, writable=True, path_type=Path))
+@click.option("--host", default="127.0.0.1", help="The address to listen on.")
+@click.option("--port", type=click.IntRange(0, 65535), default=3001, help="The port; 0 takes a free one.")
+@model_option
+@rule_options
+@click.option("--seed", default=0, help="Fixes the order of the queue.")
+@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one a core]")
+def review(
+    folder: Path, host: str, port: int, model: str | None, seed: int, workers: int | None, **thresholds: float
+) -> None:
+    """Correct the labels of the captures in FOLDER, in a local web page.
+
+    Each answer is saved at once to FOLDER/reviews.jsonl, and the next `jsgate label` applies it.
+
+    \b
+    Example:
+      jsgate review captures/
+    """
+    from jsgate.datasets.captures import read_captures
+    from jsgate.datasets.review.app import serve
+    from jsgate.datasets.review.cases import Shelf, find_cases
+    from jsgate.datasets.review.ordering import order_cases
+    from jsgate.datasets.review.session import Session
+    from jsgate.features.diff import LabelRule
+
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    with socket.create_server((host, port), family=family) as listener, TemporaryFile() as scratch:
+        shelf = Shelf(scratch)
+        with progress("Reading captures") as advance:
+            captures = read_captures([folder], warn)
+            cases = {}
+            for case in find_cases(
+                captures, shelf, LabelRule(**thresholds), model, workers or os.cpu_count() or 1
+            ):
+                cases[case.url] = case
+                advance(1)
+        if not cases:
+            raise InputError(f"{folder} holds no page with both a static and a rendered copy")
+        session = Session(folder, order_cases(cases.values(), seed))
+        address, port = listener.getsockname()[:2]
+        if not ip_address(address).is_loopback:
+            warn(f"anyone who can reach {host} can read the captures and change their labels")
+        name = f"[{host}]" if family == socket.AF_INET6 else host
+        click.echo(f"Review {len(session.queue):,} pages at http://{name}:{port}/ (Ctrl-C stops)")
+        with suppress(KeyboardInterrupt):
+            serve(session, shelf, listener, host)
+    done = "{answered:,} of {total:,} pages answered".format(**session.progress())
+    click.echo(printable(f"{done}. To apply the answers: jsgate label {folder} -o pages.parquet"))

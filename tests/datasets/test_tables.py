@@ -1,0 +1,44 @@
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from jsgate.datasets.tables import Row, read_table, write_table
+from jsgate.errors import InputError
+
+ROWS = [
+    Row("https://a.example/", "a", "render", text_gain=0.1, new_links=3, features={"old": 1 / 3, "new": 0.0}),
+    Row("https://b.example/", "b", "static", synthetic=True, features={"old": 2.0}),
+    Row("https://c.example/", "c", None, "failed fetch"),
+]
+
+
+@pytest.mark.parametrize("rows", [ROWS, ROWS[2:], []])
+def test_rows_come_back_as_written_whatever_features_they_have(rows, tmp_path):
+    write_table(rows, tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet") == rows
+
+
+def test_a_table_filtered_with_pandas_still_opens(tmp_path):
+    write_table(ROWS, tmp_path / "t.parquet")
+    frame = pq.read_table(tmp_path / "t.parquet").to_pandas()
+    frame[frame.group != "b"].assign(note="mine").to_parquet(tmp_path / "t.parquet")
+    assert read_table(tmp_path / "t.parquet") == [ROWS[0], ROWS[2]]
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (pa.table({"url": ["a"]}, metadata={"jsgate.table": "2"}), "version 2; upgrade"),
+        (pa.table({"url": ["a"], "action": ["static"]}), "no group, label column"),
+    ],
+)
+def test_a_later_or_foreign_table_is_refused(table, message, tmp_path):
+    pq.write_table(table, tmp_path / "t.parquet")
+    with pytest.raises(InputError, match=message):
+        read_table(tmp_path / "t.parquet")
+
+
+def test_a_file_that_is_not_parquet_is_refused(tmp_path):
+    (tmp_path / "t.parquet").write_text("url,label\n")
+    with pytest.raises(InputError, match="as a Parquet table"):
+        read_table(tmp_path / "t.parquet")
