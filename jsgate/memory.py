@@ -3,23 +3,16 @@
 import os
 from dataclasses import asdict, dataclass
 from hashlib import blake2b
-from math import exp
 from pathlib import Path
-from sqlite3 import Connection, Row
+from sqlite3 import Connection
 from typing import Any, NamedTuple, Self
 
 from jsgate.audits import PROBE_AFTER, MemoryReport, audit_chance, report_totals
 from jsgate.errors import InputError
+from jsgate.evidence import Evidence, combine
 from jsgate.memory_store import MemoryStore
 
 DEFAULT_AUDIT_SHARE = 0.02
-
-# The model's probability counts as this many renders of the template.
-_PRIOR_RENDERS = 1.0
-# How far sites differ from what the model expects of them: a variance, in log odds.
-_SITE_VARIANCE = 2.0
-# Each render fades the earlier ones, so that memory follows a site that changes.
-_KEPT = 0.9
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +38,9 @@ class Place(NamedTuple):
     site: str
     template: str
 
+    def keys(self) -> tuple[int, int]:
+        return _digest(self.site), _digest(f"{self.site} {self.template}")
+
 
 class SiteMemory:
     """A file of what renders showed, for `Gate(memory=...)`. Threads and processes may share it."""
@@ -64,6 +60,63 @@ class SiteMemory:
         self._max_entries = max_entries
         self._store = MemoryStore(Path(path).absolute())
 
+    def adjust(self, place: Place, probability: float) -> float:
+        """The model's probability, given what renders of this site and template have shown."""
+        with self._store.transaction() as db:
+            site, template = (_evidence(db, key) for key in place.keys())
+        return combine(probability, site, template)
+
+    def draw_audit(self, place: Place) -> bool:
+        """Count a page that was called static, and say whether to render it all the same."""
+        if not self.audit_share:
+            return False
+        _, key = place.keys()
+        with self._store.transaction(write=True) as db:
+            self._touch(db, key)
+            db.execute("UPDATE places SET called_static = called_static + 1 WHERE key = ?", (key,))
+            template = db.execute("SELECT * FROM places WHERE key = ?", (key,)).fetchone()
+            totals = db.execute("SELECT * FROM totals").fetchone()
+            probe = not template["observed"] and template["called_static"] % PROBE_AFTER == 0
+            chance = audit_chance(self.audit_share, totals["debt"], probe=probe)
+            # A digest in place of a random number, so that the same crawl draws the same audits.
+            drawn = _digest(f"{totals['clock']} {place.url}") < chance * 2**63
+            db.execute(
+                "UPDATE totals SET called_static = called_static + 1, audits = audits + ?, debt = debt + ?",
+                (drawn, chance - self.audit_share),
+            )
+            if drawn:
+                number = totals["audits"]
+                db.execute("INSERT INTO open_audits VALUES (?, ?, ?)", (number, _digest(place.url), chance))
+                db.execute("DELETE FROM open_audits WHERE id <= ?", (number - self._max_entries,))
+        return drawn
+
+    def learn(self, place: Place, probability: float, needed_js: bool) -> None:
+        """Take in one render. `probability` is the model's own."""
+        with self._store.transaction(write=True) as db:
+            for key in place.keys():
+                self._touch(db, key)
+                db.execute(
+                    "UPDATE places SET observed = ?, needed = ?, expected = ? WHERE key = ?",
+                    (*_evidence(db, key).after(probability, needed_js), key),
+                )
+            db.execute("UPDATE totals SET observations = observations + 1")
+
+    def close_audit(self, url: str, needed_js: bool | None) -> bool:
+        """Whether an audit of this URL was open. None is a render that showed neither one nor the other."""
+        with self._store.transaction(write=True) as db:
+            audit = db.execute("SELECT * FROM open_audits WHERE url = ?", (_digest(url),)).fetchone()
+            if audit is None:
+                return False
+            db.execute("DELETE FROM open_audits WHERE id = ?", (audit["id"],))
+            if needed_js is not None:
+                db.execute(
+                    """UPDATE totals SET answered = answered + 1, caught = caught + :caught,
+                    weight = weight + :weight, weight_squared = weight_squared + :weight * :weight,
+                    weight_caught = weight_caught + :weight * :caught""",
+                    {"caught": needed_js, "weight": 1 / audit["chance"] - 1},
+                )
+        return True
+
     def report(self) -> MemoryReport:
         with self._store.transaction() as db:
             return report_totals(db.execute("SELECT * FROM totals").fetchone())
@@ -76,3 +129,27 @@ class SiteMemory:
 
     def __exit__(self, *exc: object) -> None:
         self.close()
+
+    def _touch(self, db: Connection, key: int) -> None:
+        """Make the key's row the most recently used, and evict the least recently used if need be."""
+        db.execute("UPDATE totals SET clock = clock + 1")
+        db.execute(
+            """INSERT INTO places (key, used) VALUES (?, (SELECT clock FROM totals))
+            ON CONFLICT (key) DO UPDATE SET used = excluded.used""",
+            (key,),
+        )
+        db.execute(
+            """DELETE FROM places WHERE key IN
+            (SELECT key FROM places ORDER BY used LIMIT (SELECT max(0, places - ?) FROM totals))""",
+            (self._max_entries,),
+        )
+
+
+def _evidence(db: Connection, key: int) -> Evidence:
+    row = db.execute("SELECT observed, needed, expected FROM places WHERE key = ?", (key,)).fetchone()
+    return Evidence(*row or ())
+
+
+def _digest(text: str) -> int:
+    """63 bits, which SQLite takes as an integer."""
+    return int.from_bytes(blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1

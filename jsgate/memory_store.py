@@ -18,7 +18,7 @@ _SCHEMA = (
     # A row for each site and each template. `used` is the clock of its last change, for eviction.
     """CREATE TABLE places (
         key INTEGER PRIMARY KEY, used INTEGER, observed REAL DEFAULT 0, needed REAL DEFAULT 0,
-        expected REAL DEFAULT 0, variance REAL DEFAULT 0, called_static INTEGER DEFAULT 0)""",
+        expected REAL DEFAULT 0, called_static INTEGER DEFAULT 0)""",
     "CREATE INDEX places_by_use ON places (used)",
     # Audits that were asked for and not yet reported, with the chance that each had of being drawn.
     "CREATE TABLE open_audits (id INTEGER PRIMARY KEY, url INTEGER, chance REAL)",
