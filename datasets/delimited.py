@@ -18,7 +18,7 @@ def read_records(location: Location, key: str) -> Iterator[tuple[int, dict[str, 
     """Each row's line number and its cells by `column_name`, below the header that has a column `key`."""
     with open_bytes(location) as stream:
         lines = as_text(stream)
-        head = list(islice(lines, HEAD_LINES))
+        head = read_head(lines)
         header = find_header(head, key)
         if header is None:
             raise InputError(f"no header with a column named {key!r} in the first {HEAD_LINES} lines")
@@ -27,6 +27,15 @@ def read_records(location: Location, key: str) -> Iterator[tuple[int, dict[str, 
             if any(cells[len(names) :]):
                 raise InputError(f"line {line} has more cells than the header; is a {separator!r} unquoted?")
             yield line, dict(zip(names, cells + [""] * len(names), strict=False))
+
+
+def read_head(lines: Iterator[str]) -> list[str]:
+    """The first `HEAD_LINES` lines, however many blank lines and comments lie among them."""
+    head, count = [], 0
+    while count < HEAD_LINES and (line := next(lines, "")):
+        head.append(line)
+        count += not is_filler([line.strip()])
+    return head
 
 
 def column_name(cell: str) -> str:

@@ -37,7 +37,7 @@ class FetchSettings:
     """A host that asks for a longer pause is given up on for that long."""
     max_redirects: int = 10
     max_bytes: int = MAX_BYTES
-    """Of a body, after decompression."""
+    """Of a body, after decompression. It can only be lowered."""
     policy: AddressPolicy = field(default_factory=AddressPolicy)
 
     def headers_for(self, url: str, named_url: str) -> dict[str, str]:

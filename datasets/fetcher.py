@@ -3,7 +3,8 @@
 import asyncio
 import time
 from collections import Counter, deque
-from collections.abc import AsyncGenerator, Iterable
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from http.cookiejar import CookieJar
@@ -36,6 +37,8 @@ class _Visit:
     allow_private: bool
     seconds_left: float
     max_bytes: int
+    obey_robots: bool = True
+    headers: dict[str, str] = field(default_factory=dict)
     jar: CookieJar = field(default_factory=CookieJar)
 
 
@@ -60,18 +63,25 @@ class Fetcher:
 
     async def fetch(self, url: str) -> Fetched:
         """Fetch a URL that the user named, following its redirects, or raise `FetchError`."""
-        settings = self.settings
         try:
             start = _target(url)
-            visit = _Visit(start, True, settings.timeout, settings.max_bytes)
-            page = await self._follow(start, visit, settings.obey_robots)
-            # The start of a film or an archive is enough to skip it. The start of a page would mislead.
-            if len(page.body) > settings.max_bytes and "html" in (page.content_type or "html").lower():
-                raise FetchError("too_large", f"the page is larger than {settings.max_bytes:,} bytes")
+            visit = _Visit(start, True, self.settings.timeout, self.settings.max_bytes)
+            return replace(self._within_cap(await self._follow(start, visit)), url=url)
         except FetchError as error:
             error.url = url
             raise
-        return replace(page, url=url, body=page.body[: settings.max_bytes])
+
+    async def fetch_link(
+        self, url: str, *, named_url: str, allow_private: bool, headers: Mapping[str, str] | None = None
+    ) -> Fetched:
+        """For a crawler, which follows links and redirects itself: a 3xx comes back as it is."""
+        visit = _Visit(named_url, allow_private, self.settings.timeout, self.settings.max_bytes)
+        visit.headers.update((name.lower(), value) for name, value in (headers or {}).items())
+        return replace(self._within_cap(await self._request(_target(url), visit)), url=url)
+
+    def turn(self, url: str) -> AbstractAsyncContextManager[None]:
+        """Hold this around a request that something else makes, such as a browser."""
+        return self._host(_host_of(_target(url))).turn()
 
     async def try_fetch(self, url: str) -> Fetched | FetchError:
         """`fetch`, with a failure as a value."""
@@ -123,12 +133,16 @@ class Fetcher:
         if broken_source:
             raise broken_source
 
-    async def _follow(self, url: str, visit: _Visit, obey_robots: bool) -> Fetched:
+    def _within_cap(self, page: Fetched) -> Fetched:
+        """The start of a film or an archive is enough to skip it. The start of a page would mislead."""
+        cap = self.settings.max_bytes
+        if len(page.body) > cap and "html" in (page.content_type or "html").lower():
+            raise FetchError("too_large", f"the page is larger than {cap:,} bytes")
+        return replace(page, body=page.body[:cap])
+
+    async def _follow(self, url: str, visit: _Visit) -> Fetched:
         for _ in range(self.settings.max_redirects + 1):
-            host = self._host(_host_of(url))
-            if obey_robots:
-                await host.check_robots(url, partial(self._fetch_robots, visit))
-            page = await self._request(url, host, visit)
+            page = await self._request(url, visit)
             if page.status not in _REDIRECTS or not page.headers.get("location"):
                 return page
             url = _target(page.headers.get_list("location")[0], base=url)
@@ -136,12 +150,17 @@ class Fetcher:
         raise FetchError("too_many_redirects", f"more than {self.settings.max_redirects} redirects")
 
     async def _fetch_robots(self, visit: _Visit, url: str) -> Fetched:
-        own = _Visit(visit.named_url, visit.allow_private, self.settings.timeout, MAX_ROBOTS_BYTES)
-        return await self._follow(url, own, obey_robots=False)
+        own = _Visit(
+            visit.named_url, visit.allow_private, self.settings.timeout, MAX_ROBOTS_BYTES, obey_robots=False
+        )
+        return await self._follow(url, own)
 
-    async def _request(self, url: str, host: Host, visit: _Visit) -> Fetched:
+    async def _request(self, url: str, visit: _Visit) -> Fetched:
         """One URL in the host's turn, asked for again when Retry-After invites it."""
-        headers = self.settings.headers_for(url, visit.named_url)
+        host = self._host(_host_of(url))
+        if self.settings.obey_robots and visit.obey_robots:
+            await host.check_robots(url, partial(self._fetch_robots, visit))
+        headers = self.settings.headers_for(url, visit.named_url) | visit.headers
         for _ in range(self.settings.retries + 1):
             async with host.turn():
                 start = time.monotonic()

@@ -15,16 +15,17 @@ from w3lib.encoding import read_bom
 from jsgate.errors import InputError
 
 Location = str | PathLike[str]
+Stream = io.BufferedReader | gzip.GzipFile
 
 
 @contextmanager
-def open_bytes(location: Location) -> Iterator[io.BufferedReader]:
+def open_bytes(location: Location) -> Iterator[Stream]:
     """The decompressed bytes. What goes wrong with them in the block is reported under their name."""
     name = fspath(location)
     with _open(name) as file:
-        stream = io.BufferedReader(file)
+        stream: Stream = io.BufferedReader(file)
         if stream.peek(2).startswith(b"\x1f\x8b"):
-            stream = io.BufferedReader(gzip.GzipFile(fileobj=stream))
+            stream = gzip.GzipFile(fileobj=stream)
         try:
             yield stream
         except UnicodeDecodeError as error:
@@ -35,7 +36,7 @@ def open_bytes(location: Location) -> Iterator[io.BufferedReader]:
             raise InputError(f"{name}: {error}") from error
 
 
-def as_text(stream: io.BufferedReader, errors: str = "strict") -> io.TextIOWrapper:
+def as_text(stream: Stream, errors: str = "strict") -> io.TextIOWrapper:
     """UTF-8, or the encoding that a byte-order mark names."""
     encoding, mark = read_bom(stream.peek(4))
     stream.read(len(mark or b""))

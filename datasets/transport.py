@@ -1,7 +1,6 @@
 """One HTTP exchange, over a connection that the address policy allowed, with a capped body."""
 
 import contextlib
-import io
 import ssl
 from collections.abc import Iterable
 from http.cookiejar import CookieJar
@@ -9,11 +8,11 @@ from typing import Any
 
 import httpcore
 import httpx
-import urllib3
 
 from jsgate.datasets.addresses import AddressPolicy
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.datasets.fetched import Fetched, FetchError
+from jsgate.datasets.payloads import decompress
 
 _DEFAULT_HEADERS = {
     "accept": "text/html,application/xhtml+xml,*/*;q=0.8",
@@ -23,7 +22,7 @@ _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 _IDLE_CONNECTIONS = 20
 
 
-class _CheckedNetwork(httpcore.AnyIOBackend):  # type: ignore[misc,valid-type,unused-ignore]
+class _CheckedNetwork(httpcore.AnyIOBackend):
     """Connects to the very addresses that were checked, so a second DNS answer cannot change them."""
 
     def __init__(self, settings: FetchSettings, allow_private: bool) -> None:
@@ -79,7 +78,9 @@ class Transport:
             raise FetchError("bad_url", f"cannot request {url!r}: {error}") from error
         except (httpx.TransportError, ssl.SSLError) as error:
             raise _network_error(error) from error
-        body = _decompress(raw, response.headers.get("content-encoding", ""), max_bytes)
+        encoding = response.headers.get("content-encoding", "")
+        if (body := decompress(raw, encoding)) is None:
+            raise FetchError("bad_response", f"the body is not valid {encoding} data")
         for name in _TRANSFER_HEADERS:
             response.headers.pop(name, None)
         return Fetched(
@@ -88,7 +89,7 @@ class Transport:
             status=response.status_code,
             headers=response.headers,
             content_type=response.headers.get("content-type"),
-            body=body,
+            body=body[: max_bytes + 1],
             truncated=cut or len(body) > max_bytes,
             private=bool(addresses) and all(map(policy.is_private, addresses)),
         )
@@ -130,17 +131,6 @@ async def _read(response: httpx.Response, max_bytes: int) -> tuple[bytes, bool]:
             raise
         return bytes(raw), True
     return bytes(raw), False
-
-
-def _decompress(raw: bytes, encoding: str, max_bytes: int) -> bytes:
-    """urllib3's decoders stop at a given size, where httpx's expand whatever arrives."""
-    reader = urllib3.HTTPResponse(io.BytesIO(raw), {"content-encoding": encoding}, preload_content=False)
-    if encoding.lower() in {"br", "zstd"}.difference(reader.CONTENT_DECODERS):
-        raise FetchError("bad_response", f"the body is compressed with {encoding}, which was not asked for")
-    try:
-        return reader.read(max_bytes + 1)
-    except urllib3.exceptions.DecodeError as error:
-        raise FetchError("bad_response", f"the body is not valid {encoding} data") from error
 
 
 def _network_error(error: Exception) -> FetchError:

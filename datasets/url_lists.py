@@ -4,14 +4,14 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from os import fspath
 
 from lxml import etree
 
 from jsgate.datasets import delimited
-from jsgate.datasets.streams import Location, as_text, open_bytes
+from jsgate.datasets.streams import Location, Stream, as_text, open_bytes
 from jsgate.datasets.urls import is_url
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
@@ -37,13 +37,13 @@ def read_urls(location: Location, column: str | None = None) -> Iterator[str]:
             yield from _from_sitemap(chain([start], iter(lambda: text.read(65_536), "")))
             return
         lines = chain(io.StringIO(start + text.readline()), text)
-        head = list(islice(lines, delimited.HEAD_LINES))
+        head = delimited.read_head(lines)
         first = next(_entries(head), "")
         if re.match(r'\[\s*(["{]|$)', first):
             raise InputError("this is a JSON array; give one item a line (jq -c '.[]')")
         if first.startswith("{"):
             yield from _from_json_lines(head, lines, column)
-        else:
+        elif first:
             is_csv = fspath(location).lower().removesuffix(".gz").endswith(".csv")
             yield from _from_table(head, lines, column, is_csv)
 
@@ -57,15 +57,15 @@ def _likeness(cell: str) -> int:
     return 2 if _HAS_SCHEME.match(cell) else int(is_url(cell))
 
 
-def _url_column(names: Sequence[str], rows: Iterable[Sequence[str]], column: str | None) -> int:
+def _url_column(names: Sequence[str], rows: Collection[Sequence[str]], column: str | None) -> int:
     """The column that the user names, else the one named `url`, else the one that holds URLs."""
     keys = [delimited.column_name(name) for name in names]
     if (key := delimited.column_name(column or "url")) in keys:
         return keys.index(key)
-    if column and column.isdecimal() and int(column) > 0:
+    if column and column.isdecimal() and 0 < int(column) <= max(map(len, [names, *rows])):
         return int(column) - 1
     if column:
-        raise InputError(f"no column named {column!r}" + (f" among {', '.join(names)}" if names else ""))
+        raise InputError(f"no column {column!r}" + (f" among {', '.join(names)}" if names else ""))
     likeness: Counter[int] = Counter()
     for row in rows:
         likeness.update(dict(enumerate(map(_likeness, row))))
@@ -81,9 +81,6 @@ def _url_column(names: Sequence[str], rows: Iterable[Sequence[str]], column: str
 
 def _from_table(head: list[str], rest: Iterable[str], column: str | None, is_csv: bool) -> Iterator[str]:
     """Delimited text, of which a plain list is the case with one column."""
-    if not any(_entries(head)):
-        yield from _from_plain(rest)
-        return
     separator: str | None
     if header := delimited.find_header(head, column or "url"):
         skip, separator, names = header
@@ -118,8 +115,8 @@ def _from_plain(lines: Iterable[str], index: int = 0) -> Iterator[str]:
 def _from_json_lines(head: list[str], rest: Iterable[str], column: str | None) -> Iterator[str]:
     records = [_json_record(entry) for entry in _entries(head)]
     names = list(dict.fromkeys(chain.from_iterable(records)))
-    rows = ([str(record.get(name, "")) for name in names] for record in records)
-    name = _column_named(names, rows, column)
+    rows = [[str(record.get(name, "")) for name in names] for record in records]
+    name = names[_url_column(names, rows, column)]
     for entry in _entries(chain(head, rest)):
         url = _json_record(entry).get(name)
         yield url if isinstance(url, str) else entry
@@ -135,14 +132,7 @@ def _json_record(line: str) -> dict[str, object]:
     return {delimited.column_name(name): value for name, value in record.items()}
 
 
-def _column_named(names: list[str], rows: Iterable[Sequence[str]], column: str | None) -> str:
-    index = _url_column(names, rows, column)
-    if index >= len(names):
-        raise InputError(f"no column {column} among {', '.join(names)}")
-    return names[index]
-
-
-def _from_parquet(stream: io.BufferedReader, column: str | None) -> Iterator[str]:
+def _from_parquet(stream: Stream, column: str | None) -> Iterator[str]:
     with needs_extra("parquet"):
         import pyarrow as pa
         import pyarrow.parquet as pq
@@ -150,8 +140,8 @@ def _from_parquet(stream: io.BufferedReader, column: str | None) -> Iterator[str
         # The footer is read first, which a pipe does not allow.
         file = pq.ParquetFile(stream if stream.seekable() else io.BytesIO(stream.read()))
         for head in islice(file.iter_batches(delimited.HEAD_LINES), 1):
-            rows = ([str(value) for value in row.values()] for row in head.to_pylist())
-            name = _column_named(head.schema.names, rows, column)
+            rows = [[str(value) for value in row.values()] for row in head.to_pylist()]
+            name = head.schema.names[_url_column(head.schema.names, rows, column)]
             for batch in file.iter_batches(columns=[name]):
                 yield from ("" if url is None else str(url) for url in batch.column(0).to_pylist())
     except (pa.ArrowException, OSError) as error:

@@ -10,7 +10,7 @@ MAX_URL_LENGTH = 16_384
 
 _SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _LOCAL_HOST = re.compile(r"(?:localhost|\d+(?:\.\d+){3}|\[[^]]+\])(?::\d+)?", re.IGNORECASE)
-_DOMAIN = re.compile(r"(?:[^\s.@:]+\.)+[^\W\d_][\w-]+\.?(?::\d+)?")
+_DOMAIN = re.compile(r"(?:[^\s.@:]+\.)+[^\W\d_][^\s.@:,;|]+\.?(?::\d+)?")
 _END_OF_HOST = re.compile(r"[/?#]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _FRAGMENT = re.compile(r"^([^#]*)#(?![/!]).*")

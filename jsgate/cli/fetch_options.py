@@ -27,7 +27,7 @@ def _matching(pattern: str, form: str) -> Callable[[click.Context, click.Paramet
     return lambda _ctx, param, given: tuple(map(split, given)) if param.multiple else given and split(given)
 
 
-def _number(flag: str, kind: click.ParamType, text: str) -> Callable[..., Any]:
+def _number(flag: str, kind: click.IntRange | click.FloatRange, text: str) -> Callable[..., Any]:
     return click.option(flag, type=kind, default=getattr(_DEFAULT, flag[2:].replace("-", "_")), help=text)
 
 
@@ -61,7 +61,9 @@ _OPTIONS = (
     click.option(
         "--proxy",
         metavar="URL",
-        callback=_matching(r"(?:(?:https?|socks5h?)://)?(?:[!-~]+@)?[\w.:\[\]-]+/?", "http://HOST:PORT"),
+        callback=_matching(
+            r"(?:(?:https?|socks5h?)://)?(?:(?:(?!/)[!-~])+@)?[\w.:\[\]-]+/?", "http://HOST:PORT"
+        ),
         help="Fetch through this proxy.  [default: HTTP_PROXY, HTTPS_PROXY, NO_PROXY]",
     ),
     click.option("--robots/--no-robots", "obey_robots", default=True, help="Obey robots.txt."),
@@ -72,7 +74,7 @@ _OPTIONS = (
     _number("--retries", click.IntRange(0), "Further tries after an answer with Retry-After."),
     _number("--max-wait", click.FloatRange(0), "The longest Retry-After or Crawl-delay to sit out."),
     _number("--max-redirects", click.IntRange(0), "Redirects to follow for one URL."),
-    _number("--max-bytes", click.IntRange(1), "The largest body, after decompression."),
+    _number("--max-bytes", click.IntRange(1, _DEFAULT.max_bytes), "The largest body, after decompression."),
     click.option(
         "--public-network",
         "public_networks",
