@@ -6,7 +6,7 @@ from sqlite3 import Row
 from typing import Any
 
 # A template that has been called static this often, and never rendered, gets an audit out of turn.
-PROBE_AFTER = 5
+PROBE_AT = (5, 20, 80, 320)
 # Those audits are borrowed from later ones, and this many may be owed at a time.
 MAX_DEBT = 10
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 _TEMPLATE_PRIOR = 1.0
 # A site starts with this many renders of each kind that went as the model expected.
 _SITE_PRIOR = 1.0
+# One odd template must not overrule a confident model on the whole site.
+_MAX_SITE_RATIO = 10
 # Each render fades the earlier ones, so that memory follows a site that changes.
 _KEPT = 0.9
 
@@ -24,17 +26,37 @@ class Evidence(NamedTuple):
 
 
 def combine(probability: float, site: Evidence, template: Evidence) -> float:
-    """Correct the model for the site, then take that as the mean of a beta prior for the template.
+    """Shift the model's odds by how far it has been off, so that it still tells pages apart.
 
-    The site moves the odds only by how far its renders differ from what the model expected of them,
-    so a site's plain shells, rendered because the model saw them, do not count against its articles.
+    A site's renders give the shift for templates not seen yet. It comes only from surprises: shells that
+    the model recognised do not count against the site's articles. For a template that has been seen, the
+    model's mean probability there, shifted for the site, is the mean of a beta prior on its share of
+    pages that need JavaScript, and the posterior share gives the shift.
     """
-    if not (site.observed or template.observed):
-        return probability
-    ratio = _odds(site.needed, site.observed) / _odds(site.expected, site.observed)
-    prior = probability * ratio / (probability * ratio + 1 - probability)
-    return (_TEMPLATE_PRIOR * prior + template.needed) / (_TEMPLATE_PRIOR + template.observed)
+    ratio = _site_odds(site.needed, site.observed) / _site_odds(site.expected, site.observed)
+    ratio = min(max(ratio, 1 / _MAX_SITE_RATIO), _MAX_SITE_RATIO)
+    if template.observed:
+        expected = _inside(template.expected / template.observed)
+        share = (_TEMPLATE_PRIOR * _shift(expected, ratio) + template.needed) / (
+            _TEMPLATE_PRIOR + template.observed
+        )
+        ratio = _odds(share) / _odds(expected)
+    return probability if ratio == 1 else _shift(_inside(probability), ratio)
 
 
-def _odds(part: float, whole: float) -> float:
-    return (part + _SITE_PRIOR) / (whole - part + _SITE_PRIOR)
+def _site_odds(part: float, whole: float) -> float:
+    return _odds((part + _SITE_PRIOR) / (whole + 2 * _SITE_PRIOR))
+
+
+def _inside(probability: float) -> float:
+    """No evidence could move a probability of 0 or 1."""
+    return min(max(probability, 1e-4), 1 - 1e-4)
+
+
+def _odds(probability: float) -> float:
+    return probability / (1 - probability)
+
+
+def _shift(probability: float, ratio: float) -> float:
+    odds = _odds(probability) * ratio
+    return odds / (1 + odds)

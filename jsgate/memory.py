@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any, NamedTuple, Self
 
-from jsgate.audits import PROBE_AFTER, MemoryReport, audit_chance, report_totals
+from jsgate.audits import PROBE_AT, MemoryReport, audit_chance, report_totals
 from jsgate.errors import InputError
 from jsgate.evidence import Evidence, combine
 from jsgate.memory_store import MemoryStore
@@ -76,7 +76,7 @@ class SiteMemory:
             db.execute("UPDATE places SET called_static = called_static + 1 WHERE key = ?", (key,))
             template = db.execute("SELECT * FROM places WHERE key = ?", (key,)).fetchone()
             totals = db.execute("SELECT * FROM totals").fetchone()
-            probe = not template["observed"] and template["called_static"] % PROBE_AFTER == 0
+            probe = not template["observed"] and template["called_static"] in PROBE_AT
             chance = audit_chance(self.audit_share, totals["debt"], probe=probe)
             # A digest in place of a random number, so that the same crawl draws the same audits.
             drawn = _digest(f"{totals['clock']} {place.url}") < chance * 2**63
