@@ -6,10 +6,12 @@ import subprocess
 import sys
 import tempfile
 import time
+from http.client import HTTPConnection
 from pathlib import Path
 
 import httpx
 import psutil
+from prometheus_client.parser import text_string_to_metric_families
 
 
 def free_port():
@@ -39,7 +41,7 @@ class RunningService:
         self._folder = tempfile.TemporaryDirectory()
         self._log = Path(self._folder.name, "log")
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("JSGATE_")}
-        env = {**inherited, "BENTOML_HOME": self._folder.name, **self._env}
+        env = inherited | {"BENTOML_HOME": self._folder.name, "BENTOML_DO_NOT_TRACK": "true"} | self._env
         with self._log.open("wb") as log:
             self.process = psutil.Popen(
                 self._command, env=env, cwd=self._folder.name, stdout=log, stderr=subprocess.STDOUT
@@ -72,3 +74,22 @@ class RunningService:
         self.http.close()
         self.stop()
         self._folder.cleanup()
+
+    def metric(self, name, **labels):
+        """The sum of the samples that carry these labels."""
+        families = text_string_to_metric_families(self.http.get("/metrics").text)
+        samples = [sample for family in families for sample in family.samples]
+        return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
+
+    def post_afresh(self, path, **request):
+        """On a new connection, so that any worker may take it."""
+        return self.http.post(path, headers={"Connection": "close"}, **request)
+
+    def begin_post(self, path, headers):
+        """A connection on which the headers are sent and the body is still to come."""
+        connection = HTTPConnection("127.0.0.1", self.port, timeout=120)
+        connection.putrequest("POST", path)
+        for name, value in headers.items():
+            connection.putheader(name, value)
+        connection.endheaders()
+        return connection

@@ -1,0 +1,67 @@
+"""Builds a Bento from the installed package, so it needs no checkout and no network."""
+
+import shutil
+import tempfile
+from importlib import import_module
+from importlib.metadata import distribution, version
+from importlib.resources import files
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from jsgate.registry import load_bundle
+from jsgate.telemetry import disable_telemetry
+
+_ENTRY_MODULE = """\
+import os
+from pathlib import Path
+
+os.environ.setdefault("JSGATE_MODEL", str(Path(__file__).with_name("model")))
+
+from jsgate.serving.service.definition import GateService
+"""
+_FOLDERS = ("features", "datasets", "serving")
+
+
+def _copy_package(context: Path) -> None:
+    """BentoML drops symbolic links, and an editable install keeps the subpackages apart."""
+    litter = shutil.ignore_patterns("__pycache__", "cli", "training", "reference", *_FOLDERS)
+    shutil.copytree(str(files("jsgate")), context / "jsgate", ignore=litter)
+    for name in _FOLDERS:
+        source = import_module(f"jsgate.{name}").__path__[0]
+        shutil.copytree(source, context / "jsgate" / name, ignore=litter)
+    metadata = context / f"jsgate-{version('jsgate')}.dist-info"
+    metadata.mkdir()
+    (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: jsgate\nVersion: {version('jsgate')}\n")
+
+
+def _pinned_requirements() -> list[str]:
+    needs = map(Requirement, distribution("jsgate").requires or ())
+    serving = [need for need in needs if not need.marker or need.marker.evaluate({"extra": "serve"})]
+    return [f"{need.name}=={version(need.name)}" for need in serving]
+
+
+def build_bento(model: str | None) -> str:
+    """Save a Bento that holds `model` in BentoML's store. Gives its tag."""
+    bundle = load_bundle(model)
+    disable_telemetry()
+    import bentoml
+
+    with tempfile.TemporaryDirectory(prefix="jsgate-bento-") as folder:
+        context = Path(folder)
+        _copy_package(context)
+        bundle.save(context / "model")
+        (context / "service.py").write_text(_ENTRY_MODULE)
+        bento = bentoml.build(
+            "service:GateService",
+            build_ctx=folder,
+            labels={"model_version": bundle.version},
+            python={"packages": _pinned_requirements(), "lock_packages": False},
+            docker={"system_packages": ["libgomp1"]},
+            envs=[
+                {"name": "BENTOML_DO_NOT_TRACK", "value": "true"},
+                # Set in the image only: a container must listen on all its addresses to be reached.
+                {"name": "BENTOML_HOST", "value": "0.0.0.0"},
+            ],
+        )
+    return str(bento.tag)

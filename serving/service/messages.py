@@ -1,0 +1,89 @@
+"""What the routes take. These models check each request and also write the OpenAPI document."""
+
+import json
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, Field, SkipValidation, ValidationError
+
+from jsgate.errors import InputError, LimitError
+from jsgate.serving.service.limits import MAX_JSON_STRUCTURE
+
+_Model = TypeVar("_Model", bound=BaseModel)
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class Options(BaseModel, extra="forbid"):
+    """How to decide. Give at most one of `threshold`, `recall` and `budget`."""
+
+    threshold: Share | None = Field(None, description="Render from this probability up.")
+    recall: Share | None = Field(None, description="Aim to find this share of the pages that need a browser.")
+    budget: Share | None = Field(None, description="Render at most this share of the pages.")
+    explain: bool = Field(False, description="Add the main reasons in plain words.")
+    require: list[str] | str | None = Field(
+        None, description="CSS or XPath that must match content in the static page, or the answer is render."
+    )
+
+
+class PageFacts(BaseModel, extra="forbid"):
+    """What the crawler knows of a page besides its body."""
+
+    url: str | None = Field(None, description="The page's address. It is never fetched.")
+    content_type: str | None = Field(None, description="The Content-Type that the page came with.")
+    status: int = Field(200, ge=100, le=999, description="The HTTP status that the page came with.")
+    location: str | None = Field(None, description="The Location header of a 3xx response.")
+
+
+class JsonPage(PageFacts):
+    html: str = Field(description="The static page.", examples=['<div id="app"></div><script src="/app.js">'])
+
+
+class RawQuery(Options, PageFacts):
+    """The query of the raw route."""
+
+
+class PredictRequest(Options, JsonPage):
+    """One page."""
+
+
+class BatchRequest(Options):
+    """Many pages. Each is checked by itself, so that a bad one fails alone."""
+
+    pages: list[SkipValidation[JsonPage]]
+
+
+class ObserveRequest(BaseModel, extra="forbid"):
+    """A page before and after the crawler rendered it."""
+
+    url: str = Field(description="The page's address.", examples=["https://example.com/"])
+    static: str = Field(description="The HTML as it was downloaded.")
+    rendered: str = Field(description="The DOM after JavaScript ran.")
+    content_type: str | None = Field(None, description="The Content-Type that the page came with.")
+
+
+def validate(model: type[_Model], fields: object) -> _Model:
+    """The model, or an `InputError` that names the fields at fault."""
+    if not isinstance(fields, dict):
+        raise InputError("expected a JSON object")
+    try:
+        return model.model_validate(fields)
+    except ValidationError as error:
+        faults = error.errors(include_input=False, include_url=False)[:5]
+        raise InputError("; ".join(f"{'.'.join(map(str, f['loc']))}: {f['msg']}" for f in faults)) from None
+
+
+def parse_json(body: bytes) -> dict[str, Any]:
+    if len(body) > MAX_JSON_STRUCTURE and _structure_bytes(body) > MAX_JSON_STRUCTURE:
+        raise LimitError(f"the JSON has over {MAX_JSON_STRUCTURE:,} bytes outside its strings")
+    try:
+        fields = json.loads(body)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"the body is not JSON: {error}") from None
+    if not isinstance(fields, dict):
+        raise InputError("the body must be a JSON object")
+    return fields
+
+
+def _structure_bytes(body: bytes) -> int:
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    parts = unescaped.split(b'"', MAX_JSON_STRUCTURE)
+    return len(parts) + sum(map(len, parts[::2]))

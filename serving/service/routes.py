@@ -1,0 +1,97 @@
+"""What each route does with a body that has been admitted. These run on worker threads."""
+
+from typing import Any
+
+from starlette.requests import Request
+
+from jsgate.decision import Decision, Failure, Page
+from jsgate.errors import InputError, LimitError
+from jsgate.serving.audits import AuditArchive
+from jsgate.serving.service import metrics
+from jsgate.serving.service.intake import Refusal
+from jsgate.serving.service.live_gate import LiveGate
+from jsgate.serving.service.messages import (
+    BatchRequest,
+    JsonPage,
+    ObserveRequest,
+    PredictRequest,
+    RawQuery,
+    parse_json,
+    validate,
+)
+from jsgate.serving.service.settings import Settings
+
+# What curl sends when it is given no Content-Type. It says nothing about the page.
+_CURL_DEFAULT = "application/x-www-form-urlencoded"
+
+
+def _query(request: Request) -> dict[str, Any]:
+    query = request.query_params
+    return {name: query.getlist(name) if name == "require" else value for name, value in query.items()}
+
+
+def _fields(request: Request, body: bytes) -> dict[str, Any]:
+    """A JSON body's fields, over those of the query."""
+    # A web page cannot send this type to another origin, so it cannot write to site memory.
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise Refusal(415, "media_type", "send 'Content-Type: application/json', or post HTML to /v1/predict")
+    return _query(request) | parse_json(body)
+
+
+def _page(fields: object) -> Page | Failure:
+    try:
+        return Page(**vars(validate(JsonPage, fields)))
+    except InputError as error:
+        return Failure(str(error), error.code)
+
+
+def _row(result: Decision | Failure, url: object) -> dict[str, Any]:
+    metrics.count(result)
+    return {"url": url if isinstance(url, str) else None, **result.to_dict(), "error": result.error}
+
+
+class Routes:
+    """One worker's gate and audit archive. Opening it checks every setting that can be wrong."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._max_batch = settings.max_batch
+        self.live = LiveGate(settings)
+        self._audits = AuditArchive(settings.save_audits) if settings.save_audits else None
+
+    def predict_raw(self, request: Request, body: bytes) -> dict[str, Any]:
+        header = request.headers.get("content-type")
+        content_type = None if header == _CURL_DEFAULT else header
+        asked = validate(RawQuery, {"content_type": content_type} | _query(request))
+        return _row(self.live.gate.decide(body, **vars(asked)), asked.url)
+
+    def predict(self, request: Request, body: bytes) -> dict[str, Any]:
+        asked = validate(PredictRequest, _fields(request, body))
+        return _row(self.live.gate.decide(**vars(asked)), asked.url)
+
+    def predict_batch(self, request: Request, body: bytes) -> list[dict[str, Any]]:
+        options = dict(validate(BatchRequest, _fields(request, body)))
+        given = options.pop("pages")
+        if len(given) > self._max_batch:
+            raise LimitError(f"the batch has {len(given):,} pages; the limit is {self._max_batch:,}")
+        pages = list(map(_page, given))
+        decided = iter(self.live.gate.decide_many([p for p in pages if isinstance(p, Page)], **options))
+        results = [next(decided) if isinstance(page, Page) else page for page in pages]
+        urls = [fields.get("url") if isinstance(fields, dict) else None for fields in given]
+        return list(map(_row, results, urls))
+
+    def observe(self, request: Request, body: bytes) -> dict[str, Any]:
+        gate = self.live.gate
+        if gate.memory is None:
+            raise Refusal(409, "no_memory", "the service keeps no site memory; start it with --memory FILE")
+        seen = validate(ObserveRequest, _fields(request, body))
+        observation = gate.observe(**vars(seen))
+        if observation.audit and self._audits:
+            self._audits.save(**vars(seen))
+        metrics.OBSERVATIONS.labels(observation.label or "unusable", str(observation.audit).lower()).inc()
+        return {"url": seen.url, **observation.to_dict(), "error": None}
+
+    def close(self) -> None:
+        if self.live.gate.memory:
+            self.live.gate.memory.close()
+        if self._audits:
+            self._audits.close()

@@ -1,0 +1,34 @@
+"""Runs the service in the foreground."""
+
+import os
+import socket
+import tempfile
+
+from jsgate.errors import InputError
+from jsgate.serving.service.routes import Routes
+from jsgate.serving.service.settings import Settings
+from jsgate.telemetry import disable_telemetry
+
+
+def _free_address(host: str, port: int) -> str:
+    """The IP address that BentoML needs for `host`, once it is known that it can be bound."""
+    try:
+        family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        socket.create_server(address, family=family).close()
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"cannot listen on {host} port {port}: {error}") from error
+    return str(address[0])
+
+
+def run_server(settings: Settings, host: str, port: int) -> None:
+    """Serve until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
+    address = _free_address(host, port)
+    # BentoML would restart a worker that cannot open its model for ever, so find that out here.
+    Routes(settings).close()
+    disable_telemetry()
+    # BentoML empties its home's metrics folder at start, so two services must not share a home.
+    with tempfile.TemporaryDirectory(prefix="jsgate-serve-") as home:
+        os.environ.update(settings.to_environment(), BENTOML_HOME=home)
+        import bentoml
+
+        bentoml.serve("jsgate.serving.service.definition:GateService", host=address, port=port, blocking=True)

@@ -1,0 +1,40 @@
+"""The service's settings. They reach the workers, and a Bento, as JSGATE_* environment variables."""
+
+import os
+from typing import Self
+
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+
+from jsgate.memory import DEFAULT_AUDIT_SHARE
+from jsgate.serving.service import limits
+from jsgate.serving.service.messages import Share, validate
+
+
+def _variable(name: str) -> str:
+    return f"JSGATE_{name.upper()}"
+
+
+class Settings(BaseModel, frozen=True):
+    """One field for each option of `jsgate serve`, but for the address."""
+
+    workers: PositiveInt = 1
+    model: str | None = None
+    reload_interval: PositiveFloat = limits.RELOAD_SECONDS
+    threshold: Share | None = None
+    recall: Share | None = None
+    budget: Share | None = None
+    memory: str | None = None
+    audit_share: Share = DEFAULT_AUDIT_SHARE
+    save_audits: str | None = None
+    token: str | None = Field(None, min_length=1, repr=False)
+    max_body: PositiveInt = limits.MAX_BODY_BYTES
+    max_batch: PositiveInt = limits.MAX_BATCH_PAGES
+    concurrency: PositiveInt = limits.CONCURRENCY
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        names = [name for name in cls.model_fields if _variable(name) in os.environ]
+        return validate(cls, {name: os.environ[_variable(name)] for name in names})
+
+    def to_environment(self) -> dict[str, str]:
+        return {_variable(name): str(value) for name, value in self if value is not None}
