@@ -1,0 +1,120 @@
+"""Measures `jsgate score`: its rate, its scaling over processes and its memory.
+
+Usage: python benchmarks/score.py CORPUS
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+
+import click
+import psutil
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import WARCWriter
+
+from jsgate.datasets.warc_reader import read_responses
+
+CRAWL_PAGES = 3_000_000_000
+
+
+@dataclass
+class Run:
+    seconds: float
+    cpu: list[float]
+    """Of the parent, then of each child in the order of starting: the loader first."""
+    peak_mb: float
+
+
+def write_archive(path: Path, pages: Iterable[tuple[str, bytes]]) -> int:
+    count = 0
+    with path.open("wb") as file:
+        writer = WARCWriter(file)
+        for url, body in pages:
+            headers = StatusAndHeaders("200 OK", [("Content-Type", "text/html")], protocol="HTTP/1.1")
+            writer.write_record(
+                writer.create_warc_record(url, "response", BytesIO(body), len(body), http_headers=headers)
+            )
+            count += 1
+    return count
+
+
+def small_pages(count: int) -> Iterator[tuple[str, bytes]]:
+    """Each on a site of its own, which is the worst case for the summary."""
+    for number in range(count):
+        body = f"<p>Page {number} has all of its text.</p>" * 30 if number % 5 else '<div id="root"></div>'
+        yield f"https://site{number}.example/", f'{body}<script src="/app.js"></script>'.encode()
+
+
+def run(archive: Path, workers: int, *options: str) -> Run:
+    command = ["score", archive, "-o", archive.with_name("out.jsonl"), "--overwrite", f"--workers={workers}"]
+    cpu: dict[int, float] = {}
+    peak, start = 0, time.perf_counter()
+    job = psutil.Popen([sys.executable, "-m", "jsgate", *command, *options], stdout=subprocess.DEVNULL)
+    while job.poll() is None:
+        with suppress(psutil.Error):
+            family = [job, *job.children()]
+            cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
+            # PSS counts once what forked processes share.
+            peak = max(peak, sum(process.memory_full_info().pss for process in family))
+        with suppress(psutil.TimeoutExpired):
+            job.wait(0.25)
+    if job.returncode:
+        raise click.ClickException("jsgate score failed")
+    return Run(time.perf_counter() - start, list(cpu.values()), peak / 1e6)
+
+
+def measure_speed(folder: Path, corpus: Path, copies: int, price: float) -> None:
+    archive, empty = folder / "corpus.warc.gz", folder / "one.warc.gz"
+    responses = (response for path in sorted(corpus.rglob("*.warc.gz")) for response in read_responses(path))
+    pages = copies * write_archive(archive, ((response.url, response.body) for response in responses))
+    archive.write_bytes(archive.read_bytes() * copies)
+    write_archive(empty, small_pages(1))
+    start_up, one, two = run(empty, 1), run(archive, 1), run(archive, 2)
+    print(f"{pages:,} corpus pages in one WARC of {archive.stat().st_size / 1e6:.0f} MB")
+    for name, each in (("1 process", one), ("2 processes", two)):
+        print(
+            f"  {name}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, {sum(each.cpu):.1f} s of CPU"
+        )
+    print(f"  speed-up: {one.seconds / two.seconds:.2f}, with {start_up.seconds:.1f} s of start-up in both")
+    parent, loader, *scorers = two.cpu
+    parent, loader, scoring = (1000 * cpu / pages for cpu in (parent - start_up.cpu[0], loader, sum(scorers)))
+    print(
+        f"  ms of CPU a page with 2 processes: parent {parent:.2f}, loader {loader:.2f}, scorers {scoring:.2f}"
+    )
+    rate = pages / (one.cpu[0] - start_up.cpu[0])
+    hours = CRAWL_PAGES / rate / 3600
+    print(
+        f"3 billion pages at {rate:.0f} pages/s a core: {hours:,.0f} core-hours, "
+        f"{hours / 256:.0f} hours on 256 cores, ${hours * price:,.0f} at ${price} a core-hour"
+    )
+
+
+def measure_memory(folder: Path, counts: Iterable[int]) -> None:
+    archive = folder / "small.warc.gz"
+    for count in counts:
+        write_archive(archive, small_pages(count))
+        result = run(archive, 2, "--budget=0.1")
+        print(f"{count:,} small pages, 2 processes, with a budget: peak {result.peak_mb:.0f} MB in all")
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--only", type=click.Choice(["speed", "memory"]))
+@click.option("--copies", default=3, help="How often the corpus is repeated in the timed archive.")
+@click.option("--price", default=0.04, help="Dollars for a core-hour.")
+def main(corpus: Path, only: str | None, copies: int, price: float) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        if only != "memory":
+            measure_speed(Path(folder), corpus, copies, price)
+        if only != "speed":
+            measure_memory(Path(folder), (10_000, 100_000))
+
+
+if __name__ == "__main__":
+    main()

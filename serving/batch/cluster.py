@@ -1,0 +1,74 @@
+"""Runs tasks on a Dask cluster. Workers read and fetch; only rows come back."""
+
+import pickle
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import islice
+
+from jsgate.errors import InputError, JsgateError
+from jsgate.extras import needs_extra
+from jsgate.serving.batch.loading import Loaded
+from jsgate.serving.batch.scorer import Scorer
+from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
+
+with needs_extra("dask"):
+    from distributed import Client, Future, KilledWorker, Queue, get_worker
+
+_POLL_SECONDS = 0.05
+
+
+@contextmanager
+def cluster_runner(scorer: Scorer, address: str) -> Iterator[Runner]:
+    try:
+        client = Client(address, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"no Dask scheduler at {address}: {error}") from error
+    with client, closing(Queue(client=client)) as rows:
+        # The result of a task, unlike scattered data, is made again when its worker dies.
+        yield partial(_run, client, rows, client.submit(pickle.loads, pickle.dumps(scorer), pure=False))
+
+
+def _run(client: Client, rows: Queue, scorer: Future, tasks: Iterator[Task], record: Record) -> None:
+    running: set[Future] = set()
+    while True:
+        # Holding tasks back bounds the rows that can pile up on the scheduler.
+        room = 2 * sum(client.nthreads().values()) + 1 - len(running)
+        running |= {
+            client.submit(_work, task, scorer, rows.name, pure=False) for task in islice(tasks, max(room, 0))
+        }
+        if not running:
+            return
+        # A task that is done before the queue is emptied has no row left in it afterwards.
+        done = {future for future in running if future.done()}
+        for batch in rows.get(batch=True):
+            record(pickle.loads(batch))
+        for future in done:
+            _raise_failure(future)
+        running -= done
+        time.sleep(_POLL_SECONDS)
+
+
+def _raise_failure(future: Future) -> None:
+    if future.status == "error" or future.cancelled():
+        try:
+            future.result()
+        except (Exception, KilledWorker) as error:
+            raise JsgateError(f"a task failed on the cluster: {error}") from error
+
+
+def _work(task: Task, scorer: Scorer, queue_name: str) -> None:
+    """Dask runs it again if its worker dies; the journal drops the rows that then come twice."""
+    worker = get_worker()
+    state = worker.state.tasks[worker.get_current_task()]
+    with closing(Queue(queue_name)) as rows:
+
+        def emit(batch: Batch[Loaded]) -> None:
+            # Dask lets a running task go on after its client has died.
+            if state.state == "cancelled":
+                raise JsgateError("the job was stopped")
+            if batch.entries or batch.end:
+                rows.put(pickle.dumps(scorer.score_batch(batch)))
+
+        task.load(emit)

@@ -1,0 +1,140 @@
+"""Works out what each input is, and lists the URLs, pages and archives that it holds."""
+
+import mimetypes
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any, Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from fsspec import AbstractFileSystem
+from fsspec.core import has_magic, url_to_fs
+from fsspec.implementations.local import LocalFileSystem
+
+from jsgate.datasets.streams import open_bytes
+from jsgate.datasets.url_lists import read_urls
+from jsgate.datasets.warc_reader import ARCHIVE_SUFFIXES
+from jsgate.errors import InputError
+
+Kind = Literal["url", "page", "archive"]
+
+RESUME_SUFFIX = ".resume"
+ARCHIVE_START = re.compile(rb"\s*(?:WARC/\d|filedesc://)")
+
+_PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?![^\0]*<(?:\w+:)?(?:urlset|sitemapindex)\b)")
+_PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
+_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xml")
+
+
+class Item(NamedTuple):
+    """A URL or an HTML file, which gives one row, or an archive, which gives many."""
+
+    kind: Kind
+    name: str
+    """As the user wrote it."""
+    source: str | None
+    """The file that it is, or that lists it."""
+    location: str = ""
+    """Where a process on any machine finds the file."""
+    size: int = 0
+    stamp: str = ""
+    """Changes when the file does."""
+
+
+def open_filesystem(location: str) -> tuple[AbstractFileSystem, str]:
+    try:
+        filesystem, path = url_to_fs(location)
+    except (ImportError, ValueError) as error:
+        raise InputError(f"cannot open {location}: {error}") from error
+    return filesystem, path
+
+
+def is_web_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
+def is_file_name(text: str) -> bool:
+    """Whether it ends as the files that jsgate reads do, and as no domain does."""
+    return _ends_in(text, _PAGE_SUFFIXES + _LIST_SUFFIXES + ARCHIVE_SUFFIXES)
+
+
+def list_items(inputs: Iterable[str], column: str | None = None) -> Iterator[Item]:
+    """Everything to be scored, in the order of the result's rows."""
+    for given in inputs:
+        if given == "-":
+            yield from _listed_urls(given, column)
+        elif is_web_address(given) and not _ends_in(urlsplit(given).path, _LIST_SUFFIXES + ARCHIVE_SUFFIXES):
+            yield Item("url", given, None)
+        else:
+            yield from _stored_items(given, column)
+
+
+def _stored_items(given: str, column: str | None) -> Iterator[Item]:
+    filesystem, path = open_filesystem(given)
+    if not filesystem.exists(path):
+        matches = filesystem.glob(path) if has_magic(path) and not is_web_address(given) else []
+        if not matches:
+            raise InputError(f"{given}: no such file or folder")
+        yield from list_items((_location(filesystem, match) for match in sorted(matches)), column)
+        return
+    info = filesystem.info(path)
+    if info["type"] == "directory":
+        item = None
+        for item in _folder_items(filesystem, path, given.rstrip("/")):
+            yield item
+        if item is None:
+            raise InputError(f"{given} holds no WARC, ARC or HTML file")
+    # A pipe can be read only once, so it is not sniffed.
+    elif info["type"] == "file" and (kind := _kind_by_name(path) or _kind_by_content(given)):
+        yield _file_item(kind, given, path if isinstance(filesystem, LocalFileSystem) else given, info)
+    else:
+        yield from _listed_urls(given, column)
+
+
+def _folder_items(filesystem: AbstractFileSystem, folder: str, folder_name: str) -> Iterator[Item]:
+    # Not `find`, which holds the details of every file at once.
+    for path in sorted(filesystem.ls(folder, detail=False)):
+        base = PurePosixPath(path).name
+        if base.startswith(".") or base.endswith(RESUME_SUFFIX) or path.rstrip("/") == folder.rstrip("/"):
+            continue
+        if not filesystem.exists(path):  # A link that leads nowhere.
+            continue
+        info, name, location = filesystem.info(path), f"{folder_name}/{base}", _location(filesystem, path)
+        if info["type"] == "directory" and not info.get("islink"):
+            yield from _folder_items(filesystem, path, name)
+        elif info["type"] == "file":
+            # Mirrors keep pages under names such as `about` and `index.php?page=2`.
+            unnamed = mimetypes.guess_type(base)[0] is None
+            if kind := _kind_by_name(base) or (_kind_by_content(location) if unnamed else None):
+                yield _file_item(kind, name, location, info)
+
+
+def _listed_urls(location: str, column: str | None) -> Iterator[Item]:
+    return (Item("url", url, location) for url in read_urls(location, column))
+
+
+def _file_item(kind: Kind, name: str, location: str, info: dict[str, Any]) -> Item:
+    stamp = str([info.get(key) for key in ("mtime", "ETag", "etag")])
+    return Item(kind, name, name, location, info["size"] or 0, stamp)
+
+
+def _location(filesystem: AbstractFileSystem, path: str) -> str:
+    return path if isinstance(filesystem, LocalFileSystem) else filesystem.unstrip_protocol(path)
+
+
+def _ends_in(name: str, suffixes: tuple[str, ...]) -> bool:
+    return name.lower().removesuffix(".gz").endswith(suffixes)
+
+
+def _kind_by_name(name: str) -> Kind | None:
+    if _ends_in(name, ARCHIVE_SUFFIXES):
+        return "archive"
+    return "page" if _ends_in(name, _PAGE_SUFFIXES) else None
+
+
+def _kind_by_content(location: str) -> Kind | None:
+    with open_bytes(location) as stream:
+        start = stream.peek(1)
+    if ARCHIVE_START.match(start):
+        return "archive"
+    return "page" if _PAGE_START.match(start) and not _ends_in(location, _LIST_SUFFIXES) else None

@@ -1,0 +1,153 @@
+"""One run of `jsgate score`, from its inputs to its result."""
+
+import io
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import dataclass
+from itertools import groupby, islice
+
+from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.errors import InputError
+from jsgate.serving.batch.destination import Destination
+from jsgate.serving.batch.inputs import is_web_address, list_items
+from jsgate.serving.batch.journal import Journal, open_journal
+from jsgate.serving.batch.processes import local_runner
+from jsgate.serving.batch.scorer import Scorer
+from jsgate.serving.batch.summary import Summary, Tally
+from jsgate.serving.batch.tasks import ArchiveTask, Batch, FilesTask, Runner, Task, UrlsTask, Wanted
+from jsgate.serving.results import ParquetWriter, Row, writer_for
+
+Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
+
+_FILES_PER_TASK = 200
+_URLS_PER_TASK = 2000
+_LEAST_URL_TASKS = 64
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    inputs: Sequence[str]
+    output: Destination
+    scorer: Scorer
+    fetch_settings: FetchSettings
+    column: str | None = None
+    report: Destination | None = None
+    overwrite: bool = False
+    workers: int = 1
+    scheduler: str | None = None
+
+    def run(self, progress: Progress) -> Summary:
+        """Score what an earlier run of the same job has not, and write the result."""
+        # A bad format or a missing extra must show now, not after hours of scoring.
+        writer_for(self.output.name)(io.BytesIO()).finish()
+        if self.report:
+            from jsgate.serving.batch.report import summary_report
+
+        with open_journal(self.output.resume_folder) as journal:
+            self._protect_files(journal)
+            journal.plan(list_items(self.inputs, self.column), self._settings(), self.overwrite)
+            resumed = len(journal)
+            self._score(journal, progress)
+            summary = self._write_result(journal, resumed)
+            if self.report:
+                page = journal.folder / "report"
+                page.write_text(summary_report(summary, self.output.name), "utf-8", "backslashreplace")
+                self.report.publish(page)
+        return summary
+
+    def _protect_files(self, journal: Journal) -> None:
+        if self.report and self.report.is_at(self.output.name):
+            raise InputError("the result and the report need different names")
+        for destination in filter(None, (self.output, self.report)):
+            if any(destination.is_at(given) for given in self.inputs if not is_web_address(given)):
+                raise InputError(f"{destination.name} is one of the inputs; write to another file")
+            if destination.exists() and not (self.overwrite or journal.holds_job):
+                raise InputError(f"{destination.name} exists; add --overwrite to replace it")
+
+    def _settings(self) -> dict[str, object]:
+        """What can change a row. The pace of fetching and the number of workers may differ between runs."""
+        fetching = self.fetch_settings
+        return self.scorer.settings | {
+            "--user-agent": fetching.user_agent,
+            "--header": fetching.headers,
+            "--cookie": fetching.cookies,
+            "--robots": fetching.obey_robots,
+            "--max-redirects": fetching.max_redirects,
+            "--max-bytes": fetching.max_bytes,
+            "--public-network": fetching.policy.public_networks,
+        }
+
+    def _score(self, journal: Journal, progress: Progress) -> None:
+        title = "Scoring (kB)" if journal.count_pending("archive") else "Scoring"
+        with (
+            self._runner() as run,
+            self._live_output(journal) as write,
+            progress(title, journal.pending_steps()) as advance,
+        ):
+
+            def record(batch: Batch[Row]) -> None:
+                write(journal.add(batch))
+                advance(batch.steps)
+
+            run(self._tasks(journal), record)
+
+    def _runner(self) -> AbstractContextManager[Runner]:
+        if self.scheduler is None:
+            return local_runner(self.scorer, self.workers)
+        from jsgate.serving.batch.cluster import cluster_runner
+
+        return cluster_runner(self.scorer, self.scheduler)
+
+    def _tasks(self, journal: Journal) -> Iterator[Task]:
+        for number, item in journal.pending("archive"):
+            yield ArchiveTask(number, item, skip=journal.first_gap(number))
+        files = journal.pending("page")
+        while some := list(islice(files, _FILES_PER_TASK)):
+            yield FilesTask(some)
+        # Last, so that no file waits for a slow host.
+        if count := journal.count_pending("url"):
+            urls = journal.spool_urls(by_site=self.scheduler is not None)
+            size = min(_URLS_PER_TASK, count // _LEAST_URL_TASKS)
+            for part in partition_by_site(urls, size) if self.scheduler else [urls]:
+                yield UrlsTask(part, self.fetch_settings)
+
+    @contextmanager
+    def _live_output(self, journal: Journal) -> Iterator[Callable[[Iterable[Row]], None]]:
+        """Shows rows in the result file as they come, where they are final and can be read before the end."""
+        path, writer_type = self.output.local_path, writer_for(self.output.name)
+        if path is None or writer_type is ParquetWriter or self.scorer.budget is not None:
+            yield lambda rows: None
+            return
+        with path.open("wb") as file:
+            writer = writer_type(file)
+
+            def write(rows: Iterable[Row]) -> None:
+                writer.write(rows)
+                file.flush()
+
+            write(journal)
+            yield write
+
+    def _write_result(self, journal: Journal, resumed: int) -> Summary:
+        finished = journal.folder / "result"
+        with finished.open("wb") as file, closing(Tally()) as tally:
+            writer = writer_for(self.output.name)(file)
+            for row in self.scorer.within_budget(journal):
+                writer.write([row])
+                tally.add(row)
+            writer.finish()
+            summary = tally.summary(resumed, journal.empty_archives())
+        self.output.publish(finished)
+        return summary
+
+
+def partition_by_site(urls: Iterable[Wanted], size: int) -> Iterator[list[Wanted]]:
+    """Parts of at least `size` URLs, from URLs sorted by site. No site is split."""
+    part: list[Wanted] = []
+    for _, of_site in groupby(urls, lambda wanted: wanted.site):
+        part.extend(of_site)
+        if len(part) >= size:
+            yield part
+            part = []
+    if part:
+        yield part

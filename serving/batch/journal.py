@@ -1,0 +1,186 @@
+"""A job's items and finished rows on disk, from which it resumes and its result is written."""
+
+import hashlib
+import json
+import shutil
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from jsgate.datasets.urls import normalise_url
+from jsgate.errors import InputError, JsgateError
+from jsgate.features.sites import site_of
+from jsgate.serving.batch.inputs import Item, Kind
+from jsgate.serving.batch.tasks import BYTES_PER_STEP, Batch, Wanted
+from jsgate.serving.results import Row
+
+VERSION = 1
+
+_SCHEMA = f"""
+    BEGIN;
+    CREATE TABLE settings (name TEXT PRIMARY KEY, digest TEXT);
+    -- `length` is the number of rows that an item gives. An archive's is known once it has been read.
+    CREATE TABLE items (number INTEGER PRIMARY KEY, kind TEXT, site TEXT, length INTEGER, json TEXT);
+    CREATE TABLE rows (item INTEGER, position INTEGER, json TEXT, UNIQUE (item, position));
+    CREATE VIEW pending AS SELECT * FROM items
+        WHERE length IS NOT (SELECT count(*) FROM rows WHERE item = number);
+    PRAGMA user_version = {VERSION};
+    COMMIT;
+"""
+
+
+@dataclass(frozen=True, slots=True)
+class UrlSpool:
+    """URLs in a file, which another process can read while the journal is locked."""
+
+    path: Path
+
+    def __iter__(self) -> Iterator[Wanted]:
+        with self.path.open() as file:
+            yield from (Wanted(*json.loads(line)) for line in file)
+
+
+class Journal:
+    """Iterating gives the rows so far in the order of the inputs. Make one with `open_journal`."""
+
+    def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
+        self.folder = folder
+        self._db = database
+
+    def _settings(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT name, digest FROM settings"))
+
+    @property
+    def holds_job(self) -> bool:
+        return bool(self._settings())
+
+    def plan(self, items: Iterable[Item], settings: Mapping[str, object], overwrite: bool) -> None:
+        """Record a new job, or make sure that this is the one recorded."""
+        old = self._settings()
+        # Digests, because a header or a cookie may be a secret.
+        new = {name: hashlib.sha256(repr(value).encode()).hexdigest() for name, value in settings.items()}
+        with self._db:
+            new["the inputs"] = self._replace_items(items)
+            changed = [name for name in new if new[name] != old.get(name)]
+            if not changed:
+                self._db.rollback()
+                return
+            if old and not overwrite:
+                raise InputError(
+                    f"cannot resume the unfinished job in {self.folder}: {', '.join(changed)} changed. "
+                    "Run it as before, or add --overwrite to start again."
+                )
+            self._db.execute("DELETE FROM rows")
+            self._db.executemany("REPLACE INTO settings VALUES (?, ?)", new.items())
+
+    def _replace_items(self, items: Iterable[Item]) -> str:
+        digest = hashlib.sha256()
+        self._db.execute("DELETE FROM items")
+        for item in items:
+            text = json.dumps(item)
+            digest.update(text.encode())
+            self._db.execute(
+                "INSERT INTO items (kind, site, length, json) VALUES (?, ?, ?, ?)",
+                (item.kind, _site(item), None if item.kind == "archive" else 1, text),
+            )
+        return digest.hexdigest()
+
+    def add(self, batch: Batch[Row]) -> list[Row]:
+        """Store a batch, all or nothing. Returns its rows, less those that an earlier try stored."""
+        insert = "INSERT OR IGNORE INTO rows VALUES (?, ?, ?)"
+        with self._db:
+            if batch.end:
+                self._db.execute(
+                    "UPDATE items SET length = ? WHERE number = ?", (batch.end.position, batch.end.item)
+                )
+            return [
+                row
+                for key, row in batch.entries
+                if self._db.execute(insert, (*key, json.dumps(row))).rowcount
+            ]
+
+    def __len__(self) -> int:
+        return int(self._db.execute("SELECT count(*) FROM rows").fetchone()[0])
+
+    def __iter__(self) -> Iterator[Row]:
+        return (
+            json.loads(text) for (text,) in self._db.execute("SELECT json FROM rows ORDER BY item, position")
+        )
+
+    def pending(self, kind: Kind) -> Iterator[tuple[int, Item]]:
+        # Read in pieces: while a query is open, SQLite cannot trim its log.
+        query = "SELECT number, json FROM pending WHERE kind = ? AND number > ? ORDER BY number LIMIT 1000"
+        number = 0
+        while found := self._db.execute(query, (kind, number)).fetchall():
+            for number, text in found:
+                yield number, Item(*json.loads(text))
+
+    def count_pending(self, kind: Kind) -> int:
+        return int(self._db.execute("SELECT count(*) FROM pending WHERE kind = ?", (kind,)).fetchone()[0])
+
+    def pending_steps(self) -> int:
+        archives = sum(item.size // BYTES_PER_STEP for _, item in self.pending("archive"))
+        return archives + self.count_pending("page") + self.count_pending("url")
+
+    def first_gap(self, number: int) -> int:
+        """The position of an item's first missing row."""
+        stored = self._db.execute("SELECT position FROM rows WHERE item = ? ORDER BY position", (number,))
+        return sum(position == count for count, (position,) in enumerate(stored))
+
+    def spool_urls(self, by_site: bool) -> UrlSpool:
+        """The pending URLs, once for each list: site by site, or else with the sites taking turns of 100."""
+        turn = "(row_number() OVER (PARTITION BY site ORDER BY min(number)) - 1) / 100"
+        query = f"""
+            SELECT site, json, json_group_array(number) FROM pending WHERE kind = 'url'
+            GROUP BY site, json ORDER BY {"site" if by_site else turn}, min(number)
+        """
+        spool = UrlSpool(self.folder / "urls.jsonl")
+        with spool.path.open("w") as file:
+            for site, text, numbers in self._db.execute(query):
+                item = Item(*json.loads(text))
+                print(json.dumps(Wanted(item.name, site, item.source, json.loads(numbers))), file=file)
+        return spool
+
+    def empty_archives(self) -> list[str]:
+        found = self._db.execute("SELECT json FROM items WHERE length = 0")
+        return [Item(*json.loads(text)).name for (text,) in found]
+
+
+def _site(item: Item) -> str:
+    with suppress(InputError):
+        return site_of(normalise_url(item.name)) if item.kind == "url" else ""
+    return ""
+
+
+@contextmanager
+def open_journal(folder: Path) -> Iterator[Journal]:
+    """The journal, locked against other runs. Its folder stays only if a job in it fails or is stopped."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with closing(sqlite3.connect(folder / "journal.sqlite", timeout=0)) as database:
+            _prepare(database, folder)
+            journal = Journal(folder, database)
+            try:
+                yield journal
+            except BaseException:
+                if not journal.holds_job:
+                    shutil.rmtree(folder)
+                raise
+    except sqlite3.DatabaseError as error:
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise InputError(f"another jsgate score is at work in {folder}") from error
+        raise JsgateError(f"cannot use {folder}: {error}. Mend that, or delete it to start again.") from error
+    shutil.rmtree(folder)
+
+
+def _prepare(database: sqlite3.Connection, folder: Path) -> None:
+    database.executescript(
+        "PRAGMA locking_mode = EXCLUSIVE; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+    )
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    if version > VERSION:
+        raise InputError(f"{folder} was made by a later jsgate; upgrade, or delete it to start again")
+    if not version:
+        database.executescript(_SCHEMA)

@@ -1,0 +1,53 @@
+"""Pages from files, archives and the web, in one shape."""
+
+from dataclasses import dataclass
+
+from jsgate.datasets.fetched import Fetched, FetchError
+from jsgate.datasets.streams import open_bytes
+from jsgate.datasets.warc_reader import StoredResponse
+from jsgate.decision import Failure, Page
+from jsgate.errors import InputError, JsgateError
+from jsgate.features.limits import MAX_BYTES
+from jsgate.serving.batch.inputs import ARCHIVE_START
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    """A page, or the cause of there being none, with what its row says about its origin."""
+
+    url: str | None
+    page: Page | Failure
+    source: str | None = None
+    status: int | None = None
+    truncated: bool = False
+
+
+def failure_of(error: JsgateError) -> Failure:
+    return Failure(str(error), error.code)
+
+
+def load_file(name: str, location: str) -> Loaded:
+    try:
+        with open_bytes(location) as stream:
+            html = stream.read(MAX_BYTES + 1)  # Enough for the gate to refuse a larger file.
+            if ARCHIVE_START.match(html):
+                raise InputError("this is an archive, not a page; `jsgate score` reads archives")
+    except InputError as error:
+        return Loaded(name, failure_of(error), name)
+    return Loaded(name, Page(html), name)
+
+
+def load_fetched(result: Fetched | FetchError, source: str | None = None) -> Loaded:
+    if isinstance(result, FetchError):
+        return Loaded(result.url, failure_of(result), source)
+    page = Page(result.body, result.final_url, result.content_type, result.status)
+    return Loaded(result.url, page, source, result.status, result.truncated)
+
+
+def load_stored(response: StoredResponse, source: str) -> Loaded:
+    page = (
+        Failure(response.error, "no_body")
+        if response.error
+        else Page(response.body, response.url, response.content_type, response.status, response.location)
+    )
+    return Loaded(response.url, page, source, response.status, response.truncated)

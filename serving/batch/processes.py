@@ -1,0 +1,126 @@
+"""Runs tasks on this machine's cores.
+
+A few processes load pages and the others score them, so one large archive keeps every core busy.
+Pages go straight from one to the other: the parent sees only rows.
+"""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from multiprocessing.connection import Connection, wait
+from multiprocessing.queues import SimpleQueue
+from typing import Any, cast
+
+from jsgate.errors import JsgateError
+from jsgate.serving.batch.loading import Loaded
+from jsgate.serving.batch.scorer import Scorer
+from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
+
+_SCORERS_PER_LOADER = 4
+# A fork spares each worker the seconds that importing LightGBM takes, but is safe only on Linux.
+_CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context()
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+@contextmanager
+def local_runner(scorer: Scorer, workers: int) -> Iterator[Runner]:
+    """Enter it before starting any thread, since it may fork."""
+    if workers == 1:
+        yield partial(_run_here, scorer)
+        return
+    pages: SimpleQueue[Batch[Loaded]] = _CONTEXT.SimpleQueue()
+    with ExitStack() as stack:
+        loaders = [
+            stack.enter_context(_child(_load, pages)) for _ in range(1 + workers // _SCORERS_PER_LOADER)
+        ]
+        scorers = [stack.enter_context(_child(_score, pages, scorer)) for _ in range(workers)]
+        yield partial(_run, loaders, scorers)
+
+
+def _run_here(scorer: Scorer, tasks: Iterator[Task], record: Record) -> None:
+    for task in tasks:
+        task.load(lambda batch: record(scorer.score_batch(batch)))
+
+
+def _run(loaders: list[Connection], scorers: list[Connection], tasks: Iterator[Task], record: Record) -> None:
+    loading, unscored = len(loaders), 0
+    while loading or unscored:
+        for child in cast(list[Connection], wait(loaders + scorers)):
+            match _receive(child):
+                case Batch() as batch:
+                    record(batch)
+                    unscored -= 1
+                case int(batches):
+                    unscored += batches
+                    if task := next(tasks, None):
+                        child.send(task)
+                    else:
+                        loading -= 1
+                case error:
+                    raise JsgateError(error)
+
+
+def _receive(child: Connection) -> object:
+    try:
+        return child.recv()
+    except (EOFError, OSError) as error:
+        raise JsgateError("a worker process died; run the same command again to resume") from error
+
+
+def _load(parent: Connection, pages: "SimpleQueue[Batch[Loaded]]") -> None:
+    """Asks for each task by saying how many batches the last one gave."""
+    batches = 0
+
+    def emit(batch: Batch[Loaded]) -> None:
+        nonlocal batches
+        pages.put(batch)
+        batches += 1
+
+    while True:
+        parent.send(batches)
+        batches = 0
+        parent.recv().load(emit)
+
+
+def _score(parent: Connection, pages: "SimpleQueue[Batch[Loaded]]", scorer: Scorer) -> None:
+    while True:
+        parent.send(scorer.score_batch(pages.get()))
+
+
+@contextmanager
+def _child(work: Callable[..., None], *arguments: Any) -> Iterator[Connection]:
+    ours, theirs = _CONTEXT.Pipe()
+    process = _CONTEXT.Process(target=_live, args=(work, theirs, *arguments))
+    process.start()
+    theirs.close()  # So that the child's death shows as the end of the pipe.
+    with ours:
+        try:
+            yield ours
+        finally:
+            process.kill()
+            process.join()
+
+
+def _live(work: Callable[..., None], parent: Connection, *arguments: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    try:
+        work(parent, *arguments)
+    except (JsgateError, OSError) as error:
+        parent.send(str(error))
+
+
+def _end_with_parent() -> None:
+    """After `kill -9` the parent cannot end its children, so they see to it themselves."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,107 @@
+"""Turns loaded pages into result rows."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from jsgate.bundle import Bundle
+from jsgate.decision import Decision, Failure, Page
+from jsgate.errors import JsgateError
+from jsgate.gate import Gate
+from jsgate.requirement import check_selectors
+from jsgate.serving.batch.loading import Loaded, failure_of
+from jsgate.serving.batch.tasks import Batch
+from jsgate.serving.results import Row, result_row
+from jsgate.tradeoff import renders_allowed
+
+
+class Scorer:
+    """A gate with the user's settings. It pickles with its model, so a worker needs no copy of its own."""
+
+    def __init__(
+        self,
+        bundle: Bundle,
+        *,
+        threshold: float | None = None,
+        recall: float | None = None,
+        budget: float | None = None,
+        explain: bool = False,
+        require: Sequence[str] = (),
+    ) -> None:
+        self._bundle = bundle
+        self._gate = Gate(bundle, threshold=threshold, recall=recall, budget=budget)
+        self._options: dict[str, Any] = {
+            "threshold": threshold,
+            "recall": recall,
+            "budget": budget,
+            "explain": explain,
+            "require": check_selectors(require),
+        }
+        self.budget = budget
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Scorer, **self._options), (self._bundle,)
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """Everything that can change a row, under the name of its option."""
+        return {"--model": self._bundle.version} | {
+            f"--{name}": value for name, value in self._options.items()
+        }
+
+    def score(self, loaded: Loaded) -> Row:
+        """With a budget, every page that might be rendered is, until `within_budget` has seen them all."""
+        page = loaded.page
+        return result_row(
+            self._decide(page) if isinstance(page, Page) else page,
+            url=loaded.url,
+            final_url=page.url if isinstance(page, Page) else None,
+            status=loaded.status,
+            truncated=loaded.truncated,
+            source=loaded.source,
+        )
+
+    def score_batch(self, batch: Batch[Loaded]) -> Batch[Row]:
+        return Batch([(key, self.score(loaded)) for key, loaded in batch.entries], batch.steps, batch.end)
+
+    def _decide(self, page: Page) -> Decision | Failure:
+        try:
+            return self._gate.decide(
+                page.html,
+                page.url,
+                page.content_type,
+                page.status,
+                location=page.location,
+                explain=self._options["explain"],
+                require=self._options["require"],
+                threshold=None if self.budget is None else 0,
+            )
+        except JsgateError as error:
+            return failure_of(error)
+
+    def within_budget(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """A whole job's rows, which it reads twice, with only the likeliest left to render.
+
+        Pages of one template tie, so no threshold can meet a budget exactly. The earlier page wins.
+        """
+        if self.budget is None:
+            yield from rows
+            return
+        claims = np.fromiter((self._claim(row) for row in rows if row["action"]), float)
+        granted = np.zeros(len(claims), bool)
+        granted[np.argsort(-claims, kind="stable")[: renders_allowed(self.budget, len(claims))]] = True
+        grants = iter(granted)
+        for row in rows:
+            yield self._held_back(row) if row["action"] and not next(grants) else row
+
+    def _claim(self, row: Row) -> float:
+        """A render that a rule demands cannot be held back, so it is paid for first."""
+        if not row["needs_js"]:
+            return -math.inf
+        return math.inf if self._held_back(row)["needs_js"] else row["probability"]
+
+    def _held_back(self, row: Row) -> Row:
+        return row | self._gate.apply_threshold(Decision.from_dict(row), math.inf).to_dict()

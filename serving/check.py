@@ -1,0 +1,34 @@
+"""Loads what `jsgate check` is given: URLs, files and standard input."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from os.path import lexists
+
+from jsgate.datasets.fetcher import Fetcher, FetchSettings
+from jsgate.datasets.urls import is_url
+from jsgate.serving.batch.inputs import is_file_name, is_web_address
+from jsgate.serving.batch.loading import Loaded, load_fetched, load_file
+
+
+def load_targets(targets: Sequence[str], settings: FetchSettings) -> Iterator[Loaded]:
+    """One page or failure for each target, in order."""
+    urls = list(dict.fromkeys(filter(_is_url, targets)))
+    fetched = asyncio.run(_fetch(urls, settings)) if urls else {}
+    for target in targets:
+        yield fetched.get(target) or load_file(target, target)
+
+
+def _is_url(target: str) -> bool:
+    """`example.com/a.html` is a URL unless there is such a file, and `a.html` is a file, there or not."""
+    if is_web_address(target):
+        return True
+    return (
+        is_url(target)
+        and not lexists(target.partition("/")[0])
+        and not is_file_name(target.partition("/")[0])
+    )
+
+
+async def _fetch(urls: list[str], settings: FetchSettings) -> dict[str, Loaded]:
+    async with Fetcher(settings) as fetcher:
+        return {result.url: load_fetched(result) async for result in fetcher.fetch_many(urls)}
