@@ -8,8 +8,6 @@ from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
-from weakref import WeakValueDictionary
 
 from playwright.async_api import async_playwright
 from resiliparse.extract.html2text import extract_plain_text
@@ -74,18 +72,15 @@ class Collection:
     ) -> None:
         """Add one capture for each URL, with `workers` browsers at work."""
         queue: asyncio.Queue[Fetched | FetchError | None] = asyncio.Queue(1)
-        host_slots: WeakValueDictionary[str, asyncio.Semaphore] = WeakValueDictionary()
 
-        async def work(renderer: Renderer) -> None:
+        async def work(fetcher: Fetcher, renderer: Renderer) -> None:
             while page := await queue.get():
                 if isinstance(page, FetchError):
                     self._store_failure(page.url, page.code, str(page))
                 elif "html" not in (page.content_type or "html").lower():
                     self._store_failure(page.url, "not_html", f"the content type is {page.content_type}")
                 else:
-                    host = urlsplit(page.final_url).netloc
-                    async with host_slots.setdefault(host, asyncio.Semaphore(fetching.host_concurrency)):
-                        await self._capture(page, renderer)
+                    await self._capture(page, fetcher, renderer)
                 advance(1)
 
         # Leaving Playwright closes every browser.
@@ -97,7 +92,7 @@ class Collection:
             try:
                 async with asyncio.TaskGroup() as tasks:
                     for _ in range(workers):
-                        tasks.create_task(work(Renderer(playwright, fetching, rendering)))
+                        tasks.create_task(work(fetcher, Renderer(playwright, fetching, rendering)))
                     async for page in pages:
                         await queue.put(page)
                     for _ in range(workers):
@@ -105,7 +100,7 @@ class Collection:
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-    async def _capture(self, page: Fetched, renderer: Renderer) -> None:
+    async def _capture(self, page: Fetched, fetcher: Fetcher, renderer: Renderer) -> None:
         metadata: dict[str, Any] = {"url": page.url}
         attachments: dict[str, str | bytes] = {}
         rendered = None
@@ -113,12 +108,13 @@ class Collection:
             attachments |= _texts("static", decode(page.body, page.content_type))
             if page.truncated:
                 raise RenderError("truncated", "the response stops short of its end")
-            rendering, screenshots = await renderer.render(page, normalise_url(page.url))
+            async with fetcher.turn(page.final_url):
+                rendering, screenshots = await renderer.render(page, normalise_url(page.url))
             attachments |= _texts("rendered", rendering.html)
             attachments |= screenshots
             metadata |= rendering.metadata()
             rendered = rendering.html
-        except (RenderError, LimitError) as error:
+        except (RenderError, FetchError, LimitError) as error:
             metadata |= {"failure": error.code, "message": str(error)}
         self._writer.write(
             page.final_url,

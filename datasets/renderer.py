@@ -89,8 +89,8 @@ class Renderer:
         except PlaywrightError as error:
             cause = error.message.partition("\n")[0]
             raise BrowserError(
-                f"cannot start Chromium ({cause}). Install it with `playwright install chromium-headless-shell`,"
-                " or name one with --browser"
+                f"cannot start Chromium ({cause}). Run `playwright install chromium-headless-shell`,"
+                " or name a browser with --browser"
             ) from error
         return self._browser
 

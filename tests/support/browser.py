@@ -1,11 +1,16 @@
 """Real Chromium for tests, launched as the product launches it."""
 
+import asyncio
 from contextlib import asynccontextmanager, contextmanager
 
 from playwright.async_api import async_playwright
 from playwright.sync_api import sync_playwright
 
 from jsgate.datasets.browser import launch_options
+from jsgate.datasets.captures import read_captures
+from jsgate.datasets.collecting import Collection
+from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.datasets.renderer import RenderSettings
 
 
 @contextmanager
@@ -22,3 +27,12 @@ async def async_chromium():
         await playwright.chromium.launch(**launch_options()) as browser,
     ):
         yield browser
+
+
+def collect(folder, urls, *, timeout=60, screenshots=False, workers=2, **fetching):
+    """Run the collector in process. Returns each URL's Capture."""
+    fetching = FetchSettings(**{"delay": 0, "host_concurrency": workers, "obey_robots": False, **fetching})
+    rendering = RenderSettings(timeout=timeout, screenshots=screenshots)
+    with Collection(folder) as collection:
+        asyncio.run(collection.collect(urls, fetching, rendering, workers=workers, advance=lambda _: None))
+    return {capture.url: capture for capture in read_captures([folder])}

@@ -1,0 +1,33 @@
+import shutil
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from jsgate.datasets.captures import read_captures
+from jsgate.datasets.collecting import Collection, Tally
+from jsgate.datasets.labelling import label_captures
+
+SAMPLE = Path(__file__).with_name("capture-1")
+
+
+def test_captures_of_version_1_are_read_and_labelled():
+    shell, article, download, pdf = captures = list(read_captures([SAMPLE]))
+
+    assert [(urlsplit(row.url).path, row.label) for row in label_captures(captures)] == [
+        ("/shell", "render"),
+        ("/article", "static"),
+        ("/download", None),
+        ("/tides.pdf", None),
+    ]
+    assert b"The harbour office" in shell.rendered
+    assert sorted(shell.screenshots) == ["rendered", "static"]
+    assert [(kind, urlsplit(url).path) for kind, url in article.missing] == [("script", "/js/menu.js")]
+    assert (download.failure, download.response.status, download.rendered) == ("download", 200, None)
+    assert (pdf.failure, pdf.response) == ("not_html", None)
+
+
+def test_a_folder_of_version_1_is_resumed(tmp_path):
+    urls = [capture.url for capture in read_captures([SAMPLE])]
+
+    with Collection(shutil.copytree(SAMPLE, tmp_path / "copy")) as collection:
+        assert collection.missing([*urls, "http://new.test/"]) == ["http://new.test/"]
+        assert collection.tally == Tally(rendered=2, failures={"download": 1, "not_html": 1})
