@@ -66,6 +66,10 @@ class Renderer:
         try:
             async with asyncio.timeout(limit + 3 * _SCREENSHOT_TIMEOUT * self._settings.screenshots):
                 return await self._render(browser, fetched, named_url)
+        except RenderError as error:
+            if error.code != "navigation":
+                await self.aclose()  # The fault may be the browser's, and the next page would pay for it.
+            raise
         except TimeoutError:
             await self.aclose()
             raise RenderError("hung", "the browser stopped responding") from None
