@@ -1,6 +1,7 @@
 """CSV and TSV as people save them: any usual separator, titles, comments, blank rows, any header case."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from statistics import mode
@@ -12,6 +13,7 @@ HEAD_LINES = 200
 """How far into a file the header and the separator are looked for."""
 
 _SEPARATORS = "\t;,|"
+_HASH_VALUE = re.compile(r"#(?:\d+|N/A|[A-Z/0]+[!?])")
 
 
 def read_records(location: Location, key: str) -> Iterator[tuple[int, dict[str, str]]]:
@@ -95,5 +97,7 @@ def split_rows(lines: Iterable[str], separator: str, skip: int = 0) -> Iterator[
 
 
 def is_filler(cells: Sequence[str]) -> bool:
-    """A blank row or a comment."""
+    """A blank row or a comment. A rank (#1) or a spreadsheet's error (#REF!) does not start a comment."""
+    if len(cells) > 1 and _HASH_VALUE.fullmatch(cells[0]):
+        return False
     return not any(cells) or cells[0].startswith("#")

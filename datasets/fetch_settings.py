@@ -32,7 +32,7 @@ class FetchSettings:
     timeout: float = 30
     """For one URL with its redirects, not counting waits for a turn."""
     retries: int = 2
-    """After an answer with Retry-After."""
+    """After a broken connection or an answer with Retry-After."""
     max_wait: float = 60
     """A host that asks for a longer pause is given up on for that long."""
     max_redirects: int = 10

@@ -20,6 +20,7 @@ from jsgate.datasets.politeness import MAX_ROBOTS_BYTES, Host, retry_after
 from jsgate.datasets.transport import Transport
 from jsgate.datasets.urls import normalise_url
 from jsgate.errors import InputError, JsgateError
+from jsgate.features.media_types import declared_other_type
 
 __all__ = ["FetchError", "FetchSettings", "Fetched", "Fetcher"]
 
@@ -136,7 +137,7 @@ class Fetcher:
     def _within_cap(self, page: Fetched) -> Fetched:
         """The start of a film or an archive is enough to skip it. The start of a page would mislead."""
         cap = self.settings.max_bytes
-        if len(page.body) > cap and "html" in (page.content_type or "html").lower():
+        if len(page.body) > cap and not declared_other_type(page.content_type):
             raise FetchError("too_large", f"the page is larger than {cap:,} bytes")
         return replace(page, body=page.body[:cap])
 
@@ -156,31 +157,38 @@ class Fetcher:
         return await self._follow(url, own)
 
     async def _request(self, url: str, visit: _Visit) -> Fetched:
-        """One URL in the host's turn, asked for again when Retry-After invites it."""
+        """One URL, asked for again when the connection breaks or Retry-After invites it."""
         host = self._host(_host_of(url))
         if self.settings.obey_robots and visit.obey_robots:
             await host.check_robots(url, partial(self._fetch_robots, visit))
+        for _ in range(self.settings.retries):
+            try:
+                page, pause = await self._attempt(url, host, visit)
+            except FetchError as error:
+                if error.code != "connection":
+                    raise
+            else:
+                if pause is None or pause > self.settings.max_wait:
+                    return page
+        return (await self._attempt(url, host, visit))[0]
+
+    async def _attempt(self, url: str, host: Host, visit: _Visit) -> tuple[Fetched, float | None]:
+        """The response, and the pause that it asks for."""
         headers = self.settings.headers_for(url, visit.named_url) | visit.headers
-        for _ in range(self.settings.retries + 1):
-            async with host.turn():
-                start = time.monotonic()
-                try:
-                    async with asyncio.timeout(visit.seconds_left):
-                        page = await self._transport.get(
-                            url,
-                            headers,
-                            visit.jar,
-                            allow_private=visit.allow_private,
-                            max_bytes=visit.max_bytes,
-                        )
-                except TimeoutError:
-                    raise FetchError("timeout", f"no whole answer in {self.settings.timeout:g} s") from None
+        async with host.turn():
+            start = time.monotonic()
+            try:
+                async with asyncio.timeout(visit.seconds_left):
+                    page = await self._transport.get(
+                        url, headers, visit.jar, allow_private=visit.allow_private, max_bytes=visit.max_bytes
+                    )
+            except TimeoutError:
+                raise FetchError("timeout", f"no whole answer in {self.settings.timeout:g} s") from None
+            finally:
                 visit.seconds_left -= time.monotonic() - start
-                pause = retry_after(page.status, page.headers.get("retry-after"))
-                host.pause(pause or 0)
-            if pause is None or pause > self.settings.max_wait:
-                break
-        return page
+            pause = retry_after(page.status, page.headers.get("retry-after"))
+            host.pause(pause or 0)
+        return page, pause
 
 
 def _target(text: str, base: str | None = None) -> str:

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING
 
 from jsgate.datasets.fetcher import Fetched, Fetcher, FetchError
 from jsgate.errors import JsgateError
+from jsgate.features.document import decode
 from jsgate.features.extract import survey_page
+from jsgate.features.media_types import declared_other_type, looks_like_html
 
 if TYPE_CHECKING:
     from jsgate import Gate
 
 Outcome = float | str
 """A live page's suspicion, or the cause of its being dropped."""
-
-_HTML_TYPES = ("text/html", "application/xhtml+xml")
 
 
 class Prober:
@@ -35,14 +35,17 @@ class Prober:
     def _judge(self, page: Fetched) -> Outcome:
         if page.status != 200:
             return f"status_{page.status}"
-        if not (page.content_type or "").lower().startswith(_HTML_TYPES):
+        if declared_other_type(page.content_type):
             return "not_html"
         if page.truncated:
             return "truncated"
         try:
+            text = decode(page.body, page.content_type)
+            if not looks_like_html(text, page.content_type):
+                return "not_html"
             if self._gate is None:
-                return float(survey_page(page.body, page.final_url, page.content_type).looks_like_shell)
-            decision = self._gate.decide(page.body, page.final_url, page.content_type)
+                return float(survey_page(text, page.final_url, page.content_type).looks_like_shell)
+            decision = self._gate.decide(text, page.final_url, page.content_type)
         except JsgateError as error:
             return error.code
         if decision.action not in ("render", "static"):

@@ -142,6 +142,4 @@ def _network_error(error: Exception) -> FetchError:
     detail = str(error) or type(error).__name__
     if isinstance(error, httpx.ProxyError):
         return FetchError("proxy", f"the proxy refused: {detail}")
-    if isinstance(error, httpx.ProtocolError):
-        return FetchError("bad_response", f"no valid HTTP response: {detail}")
     return FetchError("connection", f"the connection failed: {detail}")

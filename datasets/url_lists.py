@@ -57,6 +57,10 @@ def _likeness(cell: str) -> int:
     return 2 if _HAS_SCHEME.match(cell) else int(is_url(cell))
 
 
+def _holds_url(lines: Iterable[str], separator: str) -> bool:
+    return any(_likeness(cell) for line in _entries(lines) for cell in delimited.split_line(line, separator))
+
+
 def _url_column(names: Sequence[str], rows: Collection[Sequence[str]], column: str | None) -> int:
     """The column that the user names, else the one named `url`, else the one that holds URLs."""
     keys = [delimited.column_name(name) for name in names]
@@ -82,7 +86,8 @@ def _url_column(names: Sequence[str], rows: Collection[Sequence[str]], column: s
 def _from_table(head: list[str], rest: Iterable[str], column: str | None, is_csv: bool) -> Iterator[str]:
     """Delimited text, of which a plain list is the case with one column."""
     separator: str | None
-    if header := delimited.find_header(head, column or "url"):
+    header = delimited.find_header(head, column or "url")
+    if header and not _holds_url(head[: header[0] - 1], header[1]):
         skip, separator, names = header
         index = _url_column(names, [], column)
         is_table = len(names) > 1

@@ -71,7 +71,7 @@ _OPTIONS = (
     _number("--host-concurrency", click.IntRange(1), "Requests in flight to one host."),
     _number("--delay", click.FloatRange(0), "Seconds between requests to one host."),
     _number("--timeout", click.FloatRange(0, min_open=True), "Seconds for one URL and its redirects."),
-    _number("--retries", click.IntRange(0), "Further tries after an answer with Retry-After."),
+    _number("--retries", click.IntRange(0), "Further tries after a broken connection or Retry-After."),
     _number("--max-wait", click.FloatRange(0), "The longest Retry-After or Crawl-delay to sit out."),
     _number("--max-redirects", click.IntRange(0), "Redirects to follow for one URL."),
     _number("--max-bytes", click.IntRange(1, _DEFAULT.max_bytes), "The largest body, after decompression."),

@@ -24,7 +24,7 @@ def test_live_pages_are_drawn_into_their_strata_and_the_rest_is_accounted_for(si
     live = [site.add("/", ARTICLE), site.add("/app", APP), site.add("/story", ARTICLE)]
     dropped = [
         site.url("/gone"),
-        site.add("/data", "{}", content_type="application/json"),
+        site.add("/data", "%PDF-1.7"),
         "youtube.com/x",
         "?",
     ]

@@ -70,7 +70,7 @@ def test_each_failure_has_its_cause(site):
         "http://unknown.test/": "dns",
         f"http://127.0.0.3:{site.server_port}/": "connection",
         site.url("/").replace("http", "https"): "tls",
-        site.url("/mute"): "bad_response",
+        site.url("/mute"): "connection",
         site.add("/garbled", "plain", headers={"Content-Encoding": "gzip"}): "bad_response",
         redirect(site, "/loop", "/loop"): "too_many_redirects",
     }
@@ -150,6 +150,11 @@ def test_retry_after_is_waited_for(site):
     assert site.requests[-1].at - site.requests[-2].at >= 1
 
 
+def test_a_dropped_connection_is_tried_again(site):
+    site.routes["/"] = lambda handler: site.paths().count("/") > 1 and handler.reply("page")
+    assert fetch(site.url("/")).body == b"page"
+
+
 def test_retries_end_with_the_last_answer(site):
     assert fetch(site.add("/", "busy", 503, headers={"Retry-After": "0"}), retries=2).status == 503
     assert site.paths().count("/") == 3
@@ -179,15 +184,12 @@ def test_a_body_that_drips_for_ever_meets_the_deadline(site):
 
 def test_waiting_for_a_turn_is_not_counted_in_the_deadline(site):
     async def run():
-        async with (
-            fetcher(timeout=0.1, host_concurrency=1, obey_robots=False) as client,
-            client.turn(site.url()),
-        ):
+        async with fetcher(timeout=0.1, host_concurrency=1) as client, client.turn(site.url()):
             waiting = asyncio.create_task(client.try_fetch(site.url()))
-            return await asyncio.wait([waiting], timeout=0.3)
+            await asyncio.sleep(0.3)
+            return waiting.done()
 
-    finished, _ = asyncio.run(run())
-    assert not finished
+    assert not asyncio.run(run())
 
 
 @pytest.mark.parametrize(

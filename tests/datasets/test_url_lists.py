@@ -30,6 +30,7 @@ LISTS = {
     "found column": f'Rang;Seite;Preis\n1;"{A}";1.50\n2;{B};12.5\n',
     "found first column": f'Address,Visits\n"{A}",10\n{B},12\n',
     "no header": f'1,"{A}"\n2,{B}\n',
+    "hash values": f'rank,url\n#1,"{A}"\n# 2,off.example\n#N/A,{B}\n',
     "tabs": f"{A}\tfirst\n{B}\tsecond\n",
     "bars": f"id|link\n1|{A}\n2|{B}\n",
     "json lines": f'{{"id": 1, "URL": "{A}"}}\n\n{{"url": "{B}"}}\n',
@@ -81,6 +82,7 @@ def test_commas_in_urls_split_a_headerless_list_only_when_it_is_named_csv():
     ("content", "expected"),
     [
         (f'http://[bad\nnot a url\n"open quote\n{B}\n', ["http://[bad", "not a url", "open quote", B]),
+        (f"{A}\nurl\n{B}\n", [A, "url", B]),
         (f"id,url\n1,\nlost\n3,{B}\n", ["", "lost", B]),
         (f'{{"url": "{B}"}}\n{{"url": 5}}\n{{cut\n', [B, '{"url": 5}', "{cut"]),
         (b"a.example\nb.example/\xe9\n", ["a.example", "b.example/\ufffd"]),
