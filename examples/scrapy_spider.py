@@ -1,0 +1,45 @@
+"""A Scrapy spider that renders only the pages that need it.
+
+scrapy runspider examples/scrapy_spider.py -a url=https://example.com/ -o pages.jsonl
+"""
+
+from urllib.parse import urlsplit
+
+import scrapy
+
+from jsgate.datasets.browser import launch_options
+
+PLAYWRIGHT = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
+
+
+class GatedSpider(scrapy.Spider):
+    name = "gated"
+    custom_settings = {  # noqa: RUF012
+        # These three turn the gate on.
+        "DOWNLOADER_MIDDLEWARES": {"jsgate.serving.scrapy_middleware.GateMiddleware": 540},
+        "DOWNLOAD_HANDLERS": {"http": PLAYWRIGHT, "https": PLAYWRIGHT},
+        "PLAYWRIGHT_LAUNCH_OPTIONS": launch_options(),
+        "ROBOTSTXT_OBEY": True,
+        "CLOSESPIDER_ITEMCOUNT": 20,
+        # Scrapy's cookie handling downloads the public suffix list, and its two consoles open ports.
+        "COOKIES_ENABLED": False,
+        "TELNETCONSOLE_ENABLED": False,
+        "REMOTE_CONTROL_ENABLED": False,
+    }
+
+    async def start(self):
+        yield scrapy.Request(self.url)
+
+    def parse(self, response):
+        outcome = response.meta["jsgate"]
+        if outcome.decision.action == "skip":
+            return
+        yield {
+            "url": response.url,
+            "heading": response.css("h1::text").get(),
+            "reason": outcome.decision.reason,
+            "rendered": outcome.rendered,
+        }
+        for link in response.css("a::attr(href)").getall():
+            if urlsplit(response.urljoin(link)).netloc == urlsplit(response.url).netloc:
+                yield response.follow(link)

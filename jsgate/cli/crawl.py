@@ -1,0 +1,131 @@
+"""`jsgate crawl`: crawl sites, rendering only the pages that need it."""
+
+import re
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from jsgate.cli.browser_options import browser_option, render_timeout_option
+from jsgate.cli.config_file import config_option
+from jsgate.cli.fetch_options import column_option, fetch_options
+from jsgate.cli.gate_options import model_option, require_option, tradeoff_options
+from jsgate.cli.memory_options import memory_options
+from jsgate.cli.terminal import print_table, progress
+from jsgate.datasets.browser import find_browser
+from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.extras import needs_extra
+
+if TYPE_CHECKING:
+    from jsgate.serving.crawl.store import Summary
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+
+
+def _seconds(_context: click.Context, _param: click.Parameter, age: str | None) -> float | None:
+    if age is None:
+        return None
+    if not (match := re.fullmatch(r"(\d+(?:\.\d+)?) ?([smhd]?)", age.strip().lower())):
+        raise click.BadParameter(f"{age!r} is not an age; write 90s, 30m, 12h or 7d, for example")
+    return float(match[1]) * _SECONDS[match[2]]
+
+
+def _list(flag: str, metavar: str, text: str, **more: Any) -> Callable[..., Any]:
+    return click.option(flag, metavar=metavar, multiple=True, help=f"{text} Repeatable.", **more)
+
+
+def _limit(flag: str, text: str) -> Callable[..., Any]:
+    return click.option(flag, metavar="N", type=click.IntRange(0), help=text)
+
+
+@click.command()
+@click.argument("urls", nargs=-1)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    required=True,
+    help="The folder to fill.",
+)
+@config_option
+@click.option("--overwrite", is_flag=True, help="Drop the folder's crawl instead of resuming.")
+@click.option(
+    "--revisit-after", metavar="AGE", callback=_seconds, help="Fetch pages again once this old: 0, 12h, 7d."
+)
+@_limit("--max-pages", "Stop when the folder holds this many pages.")
+@_limit("--max-renders", "Render at most this many pages, and keep the rest static.")
+@_limit("--max-depth", "Follow at most this many links from a start URL.")
+@_limit("--max-dir-depth", "Skip URLs under more folders than this; /a/b/c.html has 2.")
+@_list("--allow-site", "SITE", "Also crawl this site; '*' for any.")
+@_list("--deny-site", "SITE", "Never crawl this site.")
+@_list("--high-priority", "SITE", "Crawl this site first.")
+@_list("--low-priority", "SITE", "Crawl this site last.")
+@_list("--include", "REGEX", "Follow only links that match one of these.")
+@_list("--exclude", "REGEX", "Follow no link that matches this.")
+@_list("--content-type", "TYPE", "Keep only these types.", default=("text/html", "application/xhtml+xml"))
+@_list("--drop-word", "WORD", "Drop pages whose text has this word or phrase.")
+@_list("--always-render", "SITE", "Render every page of this site; '*' for all.")
+@_list("--never-render", "SITE", "Render no page of this site; '*' for all.")
+@require_option
+@model_option
+@tradeoff_options
+@memory_options
+@click.option("--workers", type=click.IntRange(1), default=4, help="Browsers at work, one page each.")
+@render_timeout_option
+@browser_option
+@column_option
+@fetch_options
+def crawl(
+    urls: tuple[str, ...],
+    output: Path,
+    overwrite: bool,
+    workers: int,
+    browser: str | None,
+    column: str | None,
+    fetch_settings: FetchSettings,
+    **options: Any,
+) -> None:
+    """Crawl sites, rendering only the pages that need it, into pages.jsonl and WARC.
+
+    URLS are start URLs, or files that list them. The crawl stays on their sites. Run the command again
+    to resume.
+
+    \b
+    Example:
+      jsgate crawl https://example.com/ -o crawl --max-pages 500 --max-renders 100
+    """
+    with needs_extra("scrapy"):
+        from jsgate.serving.crawl.folder import LOG, PAGES
+        from jsgate.serving.crawl.runner import run_crawl, start_urls
+        from jsgate.serving.crawl.scope import Rules
+        from jsgate.serving.crawl.spider import Job
+        from jsgate.serving.crawler_gate import GateSettings
+
+    rules = Rules(**{field.name: options.pop(field.name) for field in fields(Rules)})
+    job = Job(rules, GateSettings(**options), fetch_settings, find_browser(browser), workers)
+    with progress("Crawling") as advance:
+        summary = run_crawl(start_urls(urls, column), output, job, overwrite=overwrite, advance=advance)
+
+    _print_summary(summary, output / PAGES)
+    if (output / LOG).stat().st_size:
+        click.echo(f"What went wrong is in {output / LOG}.")
+    if not summary.pages:
+        raise click.ClickException("no page was kept")
+
+
+def _print_summary(summary: "Summary", pages: Path) -> None:
+    print_table(("status", "reason", "URLs"), summary.statuses)
+    rendered, words, links = (sum(row[at] for row in summary.renders) for at in (1, 2, 3))
+    if rendered:
+        click.echo()
+        rows = [
+            (reason, count, round(new_words), new_links)
+            for reason, count, new_words, new_links in summary.renders
+        ]
+        print_table(("rendered for", "pages", "words gained", "links gained"), rows)
+    click.echo(
+        f"\n{pages}: rendered {rendered:,} of {summary.pages:,} pages, which gained"
+        f" {words:,.0f} of the {summary.words:,.0f} words and {links:,} of the {summary.links:,} links."
+    )

@@ -1,0 +1,75 @@
+"""A crawl's folder: pages.jsonl, the WARC file and the URL store, kept in step through a kill.
+
+A page is appended to both files, and then one transaction marks it as fetched, queues its links and
+notes the files' lengths. Opening the folder cuts off whatever lies beyond those lengths.
+"""
+
+import fcntl
+import json
+import os
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from jsgate.datasets.fetched import Fetched
+from jsgate.datasets.settling import Rendering
+from jsgate.datasets.warc_writer import CaptureWriter
+from jsgate.errors import InputError
+from jsgate.serving.crawl.scope import Scope
+from jsgate.serving.crawl.store import UrlStore
+
+PAGES, WARC, STATE, LOG = "pages.jsonl", "pages.warc.gz", "state.sqlite", "crawl.log"
+
+_AFRESH = "choose another folder, or start afresh with --overwrite"
+
+
+class CrawlFolder:
+    def __init__(self, path: Path, scope: Scope, *, overwrite: bool = False) -> None:
+        self.path = path
+        path.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as stack:
+            self._pages = stack.enter_context((path / PAGES).open("ab"))
+            try:
+                fcntl.flock(self._pages, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(f"another crawl is writing to {path}") from None
+            (path / WARC).touch()
+            if overwrite:
+                for name in (STATE, f"{STATE}-wal", f"{STATE}-shm", LOG):
+                    (path / name).unlink(missing_ok=True)
+            elif not (path / STATE).exists() and any(self._lengths().values()):
+                raise InputError(f"{path} holds pages but no {STATE} to resume from; {_AFRESH}")
+            self.store = UrlStore(path / STATE, scope)
+            stack.callback(self.store.close)
+            self._drop_uncommitted()
+            self._warc = stack.enter_context(CaptureWriter(path / WARC))
+            self.close = stack.pop_all().close
+
+    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: Rendering | None) -> None:
+        """Call it inside the transaction that finishes the page."""
+        self._warc.write(
+            fetched.final_url,
+            fetched.body,
+            status=fetched.status,
+            headers=fetched.headers.multi_items(),
+            truncated=fetched.truncated,
+            rendered=rendering.html if rendering else None,
+            metadata=rendering.metadata() if rendering else None,
+        )
+        self._pages.write(json.dumps(row).encode() + b"\n")
+        self._pages.flush()
+        self.store.set_lengths(self._lengths())
+
+    def _lengths(self) -> dict[str, int]:
+        return {name: (self.path / name).stat().st_size for name in (PAGES, WARC)}
+
+    def _drop_uncommitted(self) -> None:
+        with self.store.transaction():
+            committed = self.store.lengths()
+        lengths = self._lengths()
+        for name, length in lengths.items():
+            if length < committed.get(name, 0):
+                raise InputError(f"{self.path / name} is shorter than the crawl left it; {_AFRESH}")
+        for name in lengths:
+            os.truncate(self.path / name, committed.get(name, 0))

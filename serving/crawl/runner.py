@@ -1,0 +1,81 @@
+"""Opens a crawl's folder and runs Scrapy over it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from scrapy.crawler import AsyncCrawlerProcess
+
+from jsgate.datasets.url_lists import read_urls
+from jsgate.datasets.urls import normalise_url
+from jsgate.errors import InputError
+from jsgate.serving.batch.inputs import is_file_name, is_web_address
+from jsgate.serving.crawl.downloader import FetcherHandler, RendererMiddleware
+from jsgate.serving.crawl.folder import LOG, STATE, CrawlFolder
+from jsgate.serving.crawl.scope import Scope
+from jsgate.serving.crawl.spider import CrawlSpider, Job, StoreScheduler
+from jsgate.serving.crawl.store import Entry, Summary
+from jsgate.serving.crawler_gate import CrawlerGate
+
+
+def start_urls(arguments: Iterable[str], column: str | None) -> list[str]:
+    """Each argument is a URL or a list of them. A mistyped `seeds.txt` is not taken for a host."""
+    urls: list[str] = []
+    for given in arguments:
+        is_list = not is_web_address(given) and (given == "-" or is_file_name(given) or Path(given).is_file())
+        urls += map(normalise_url, read_urls(given, column) if is_list else [given])
+    return urls
+
+
+def run_crawl(
+    starts: Sequence[str], output: Path, job: Job, *, overwrite: bool, advance: Callable[[int], None]
+) -> Summary:
+    """Start or resume a crawl. Scrapy takes over the process's signals and logging while it runs."""
+    # Whatever can be refused must be refused before `overwrite` drops anything.
+    if not starts and (overwrite or not (output / STATE).exists()):
+        raise InputError("give at least one URL to start from")
+    scope = Scope(job.rules, job.fetching.max_redirects)
+    CrawlerGate(job.gate, lambda _: None).close()
+
+    with closing(CrawlFolder(output, scope, overwrite=overwrite)) as folder:
+        store = folder.store
+        with store.transaction():
+            for url in (*store.start_urls(), *starts):
+                scope.start_at(url)
+                store.add(Entry(url))
+            store.requeue(job.rules.revisit_after)
+        if job.gate.max_renders is not None:
+            job = replace(job, gate=replace(job.gate, max_renders=job.gate.max_renders - store.renders()))
+
+        process = AsyncCrawlerProcess(_scrapy_settings(job, output))
+        crawler = process.create_crawler(CrawlSpider)
+        crawling = process.crawl(crawler, job, scope, folder, advance)
+        process.start()
+        if not crawling.cancelled() and (fault := crawling.exception() or CrawlSpider.of(crawler).fault):
+            raise fault
+        if crawler.stats.get_value("finish_reason") != "finished":
+            raise KeyboardInterrupt
+        return store.summary()
+
+
+def _scrapy_settings(job: Job, output: Path) -> dict[str, Any]:
+    """Scrapy's stock components are off: the fetcher does their work, and two of them open a port."""
+    return {
+        "SCHEDULER": StoreScheduler,
+        "DOWNLOAD_HANDLERS": {"http": FetcherHandler, "https": FetcherHandler},
+        "DOWNLOADER_MIDDLEWARES_BASE": {
+            RendererMiddleware: 540,
+            "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
+        },
+        "SPIDER_MIDDLEWARES_BASE": {},
+        "EXTENSIONS_BASE": {"scrapy.extensions.corestats.CoreStats": 0},
+        "CONCURRENT_REQUESTS": job.fetching.concurrency,
+        "CONCURRENT_REQUESTS_PER_DOMAIN": job.fetching.concurrency,
+        "RETRY_TIMES": job.fetching.retries,
+        "RETRY_HTTP_CODES": [500, 502, 503, 504],
+        "TWISTED_REACTOR_ENABLED": False,
+        "LOG_FILE": output / LOG,
+        "LOG_LEVEL": "WARNING",
+    }

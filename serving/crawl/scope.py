@@ -1,0 +1,119 @@
+"""Which URLs a crawl visits, in what order, and which pages it keeps."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from unicodedata import normalize
+from urllib.parse import urlsplit
+
+from jsgate.errors import InputError
+from jsgate.features.sites import site_of
+from jsgate.features.words import UNSPACED
+from jsgate.serving.site_rules import SiteList
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+_SPACED_LETTER = rf"[^\W{UNSPACED}]"
+
+
+@dataclass(frozen=True, slots=True)
+class Rules:
+    """What the user asked for. docs/crawl.md explains each field under the name of its flag."""
+
+    allow_site: Sequence[str] = ()
+    deny_site: Sequence[str] = ()
+    high_priority: Sequence[str] = ()
+    low_priority: Sequence[str] = ()
+    include: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    max_depth: int | None = None
+    max_dir_depth: int | None = None
+    content_type: Sequence[str] = HTML_TYPES
+    drop_word: Sequence[str] = ()
+    max_pages: int | None = None
+    revisit_after: float | None = None
+    """In seconds."""
+
+
+class Scope:
+    def __init__(self, rules: Rules, max_redirects: int) -> None:
+        self.rules = rules
+        self._max_redirects = max_redirects
+        self._starts: dict[tuple[str, int | None], str] = {}
+        self._allowed, self._denied = SiteList(rules.allow_site), SiteList(rules.deny_site)
+        self._high, self._low = SiteList(rules.high_priority), SiteList(rules.low_priority)
+        self._include, self._exclude = _compile(rules.include), _compile(rules.exclude)
+        self._words = _compile(_whole_word(word) for word in rules.drop_word if word.strip())
+        for kind in rules.content_type:
+            if not re.fullmatch(r"[\w*]+/[\w.+*-]+|\*", kind):
+                raise InputError(f"{kind!r} is not a content type; write text/html or text/*, for example")
+
+    def start_at(self, url: str) -> None:
+        self._starts[_place(url)] = url
+
+    def start_for(self, url: str) -> str:
+        """A start URL on the same site and port, or "" when there is none."""
+        return self._starts.get(_place(url), "")
+
+    def exclusion(self, url: str, depth: int, redirects: int) -> str | None:
+        """Why a URL is not to be fetched, or None."""
+        if url in self._denied:
+            return "denied_site"
+        if not self.start_for(url) and url not in self._allowed:
+            return "other_site"
+        if redirects > self._max_redirects:
+            return "too_many_redirects"
+        # The remaining limits are on links: a start page is often outside the part that is wanted.
+        if depth == 0:
+            return None
+        if _exceeds(depth, self.rules.max_depth):
+            return "depth"
+        if _exceeds(urlsplit(url).path.count("/") - 1, self.rules.max_dir_depth):
+            return "dir_depth"
+        if _any_found(self._exclude, url) or (self._include and not _any_found(self._include, url)):
+            return "pattern"
+        return None
+
+    def priority(self, url: str) -> int:
+        """1, 0 or -1."""
+        return self._high.outranks(self._low, url) - self._low.outranks(self._high, url)
+
+    def takes_type(self, content_type: str | None) -> bool:
+        kind = (content_type or "text/html").partition(";")[0].strip().lower()
+        return any(fnmatchcase(kind, wanted.lower()) for wanted in self.rules.content_type)
+
+    def drops_text(self, text: str) -> bool:
+        return bool(self._words) and _any_found(self._words, _fold(text))
+
+
+def _place(url: str) -> tuple[str, int | None]:
+    """Another port is another service, most of all on localhost. Normalised URLs omit the usual ports."""
+    return site_of(url), urlsplit(url).port
+
+
+def _exceeds(value: int, limit: int | None) -> bool:
+    return limit is not None and value > limit
+
+
+def _compile(patterns: Iterable[str]) -> list[re.Pattern[str]]:
+    try:
+        return [re.compile(pattern) for pattern in patterns]
+    except re.error as error:
+        raise InputError(f"{error.pattern!r} is not a regular expression: {error}") from None
+
+
+def _any_found(patterns: Iterable[re.Pattern[str]], text: str) -> bool:
+    return any(pattern.search(text) for pattern in patterns)
+
+
+def _fold(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
+def _whole_word(phrase: str) -> str:
+    """A pattern that does not match inside a longer word, in the scripts that put spaces between words."""
+    phrase = _fold(phrase).strip()
+    before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[0]) else ""
+    after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[-1]) else ""
+    return before + r"\s+".join(map(re.escape, phrase.split())) + after

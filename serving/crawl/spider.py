@@ -1,0 +1,102 @@
+"""The spider, and the scheduler that feeds it from the URL store."""
+
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from scrapy import Request, Spider
+from scrapy.core.scheduler import BaseScheduler
+from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares.retry import get_retry_request
+from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+
+from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.datasets.fetched import FetchError
+from jsgate.serving.crawl.folder import CrawlFolder
+from jsgate.serving.crawl.frontier import Frontier
+from jsgate.serving.crawl.recorder import Recorder
+from jsgate.serving.crawl.scope import Rules, Scope
+from jsgate.serving.crawler_gate import GateSettings
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    rules: Rules
+    gate: GateSettings
+    fetching: FetchSettings
+    browser: str | None
+    workers: int
+    """Browsers, of one page each."""
+
+
+class CrawlSpider(Spider):
+    name = "jsgate"
+
+    def __init__(self, job: Job, scope: Scope, folder: CrawlFolder, advance: Callable[[int], None]) -> None:
+        super().__init__()
+        self.job = job
+        self.scope = scope
+        self.frontier = Frontier(folder.store, scope, job.fetching)
+        self.fault: Exception | None = None
+        self._recorder = Recorder(folder, self.frontier, scope)
+        self._advance = advance
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        assert isinstance(crawler.spider, cls)
+        return crawler.spider
+
+    def next_request(self) -> Request | None:
+        if not (entry := self.frontier.take()):
+            return None
+        return Request(entry.url, errback=self._failed, meta={"entry": entry, "verbatim_url": True})
+
+    def parse(self, response: Response, **kwargs: Any) -> None:
+        meta = response.meta
+        self._record(lambda: self._recorder.page(meta["entry"], meta["fetched"], meta["jsgate"]))
+
+    def _failed(self, failure: Any) -> Request | None:
+        request, error = failure.request, failure.value
+        cause = error.code if isinstance(error, FetchError) else "error"
+        if cause == "connection" and (again := get_retry_request(request, spider=self, reason=cause)):
+            return again
+        self.logger.warning("Could not fetch %r: %r", request.url, error)
+        self._record(lambda: self._recorder.failure(request.meta["entry"], cause))
+        return None
+
+    def _record(self, write: Callable[[], None]) -> None:
+        """After a write that failed (a full disk, say), another would follow half a row."""
+        if self.fault:
+            return
+        try:
+            write()
+        except Exception as error:
+            self.fault = error
+            raise CloseSpider("fault") from error
+        self._advance(1)
+
+
+class StoreScheduler(BaseScheduler):
+    """Only retries wait in memory. If they are lost, their URLs are still unfinished in the store."""
+
+    def __init__(self, spider: CrawlSpider) -> None:
+        self._spider = spider
+        self._ready: deque[Request] = deque()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        return cls(CrawlSpider.of(crawler))
+
+    def enqueue_request(self, request: Request) -> bool:
+        self._ready.append(request)
+        return True
+
+    def has_pending_requests(self) -> bool:
+        if not self._ready and (request := self._spider.next_request()):
+            self._ready.append(request)
+        return bool(self._ready)
+
+    def next_request(self) -> Request | None:
+        return self._ready.popleft() if self.has_pending_requests() else None

@@ -1,0 +1,214 @@
+import json
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from scrapy.crawler import Crawler
+from scrapy.spiders import Spider
+from support.crawling import add_app, article, json_lines, python
+from support.loopback import LoopbackSite
+from support.pages import SHELL, page
+from support.service import RunningService
+
+from jsgate import InputError
+from jsgate.datasets.captures import read_captures
+from jsgate.serving.scrapy_middleware import GateMiddleware
+
+TESTS = Path(__file__).parents[1]
+
+
+def scrape(*requests, **settings):
+    requests = [{"url": request} if isinstance(request, str) else request for request in requests]
+    job = json.dumps({"requests": requests, "settings": settings})
+    result = python(TESTS / "support/scrapy_project.py", input=job)
+    assert result.returncode == 0, result.stderr
+    report = json.loads(result.stdout)
+    assert [len(report["seen"].get(request["url"], ())) for request in requests] == [1] * len(requests), (
+        result.stderr
+    )
+    seen = {url: SimpleNamespace(**answer) for url, [answer] in report["seen"].items()}
+    return SimpleNamespace(seen=seen, stats=report["stats"], log=result.stderr)
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """One crawl, since each costs a process and a browser."""
+    with LoopbackSite() as site, LoopbackSite() as always, LoopbackSite() as never, LoopbackSite() as proxy:
+
+        def refuse_second_visit(handler):
+            handler.reply(*((SHELL, 200) if site.paths().count("/once") == 1 else ("No robots", 403)))
+
+        site.routes["/once"] = refuse_second_visit
+        site.add("/target", article("Target"))
+        proxied = site.url("/proxied")
+        proxy.add(proxied, SHELL)
+        urls = {
+            "article": site.add("/article", article("Plain")),
+            "app": add_app(site, "/app", "Café 東京"),
+            "stubborn": add_app(site, "/stubborn", "", script="document.body.append('Hello')"),
+            "endless": add_app(site, "/endless", "", script="for (;;);"),
+            "once": site.url("/once"),
+            "deep": site.add("/deep", "<div>" * 100_000),
+            "pdf": always.add("/a.pdf", "%PDF-1.7", content_type="application/pdf"),
+            "denied": always.add("/denied", page("Forbidden"), status=403),
+            "always": always.add("/", article("Plain")),
+            "never": add_app(never, "/app", "Filled"),
+            "moved": site.add("/moved", page('<script>location.replace("/target")</script>')),
+        }
+        special = {
+            "forced": {"url": never.add("/forced", article("Plain")), "meta": {"jsgate_render": True}},
+            "held": {"url": add_app(site, "/held", "Filled"), "meta": {"jsgate_render": False}},
+            "table": {
+                "url": site.add("/table", article("Plain")),
+                "meta": {"jsgate_require": ["//table//td"]},
+            },
+            "post": {"url": add_app(site, "/post", "Filled"), "method": "POST"},
+            "proxied": {
+                "url": proxied,
+                "meta": {"proxy": proxy.url("").replace("//", "//ann:secret@"), "jsgate_render": True},
+            },
+        }
+        result = scrape(
+            *urls.values(),
+            *special.values(),
+            JSGATE_ALWAYS_RENDER=[always.url()],
+            JSGATE_NEVER_RENDER=never.url(),
+            JSGATE_RENDER_TIMEOUT=12,
+            HTTPCACHE_ENABLED=True,
+            HTTPCACHE_DIR=str(tmp_path_factory.mktemp("cache")),
+        )
+        urls |= {name: request["url"] for name, request in special.items()}
+        seen = {name: result.seen[url] for name, url in urls.items()}
+        yield SimpleNamespace(site=site, proxy=proxy, stats=result.stats, **seen)
+
+
+def test_a_complete_page_is_fetched_once_and_not_rendered(run):
+    assert (run.article.action, run.article.rendered) == ("static", False)
+    assert run.site.paths().count("/article") == 1
+
+
+def test_a_shell_reaches_its_callback_rendered_past_the_cache_and_the_duplicate_filter(run):
+    assert run.app.rendered
+    assert "<h1>Café 東京</h1>" in run.app.body
+    assert "Kept in the shade" in run.app.body
+
+
+def test_a_page_that_stays_a_shell_is_rendered_once(run):
+    assert run.stubborn.rendered
+    assert run.site.paths().count("/stubborn") == 2
+
+
+def test_a_request_overrides_the_gate_and_the_site_rules(run):
+    assert (run.forced.rendered, run.forced.reason) == (True, "request_override")
+    assert (run.held.rendered, run.held.reason) == (False, "request_override")
+
+
+def test_site_rules_override_the_gate(run):
+    assert (run.always.rendered, run.always.reason) == (True, "always_render")
+    assert (run.never.rendered, run.never.reason) == (False, "never_render")
+
+
+def test_no_rule_sends_the_browser_at_a_file_or_a_wall(run):
+    assert (run.pdf.action, run.pdf.rendered) == ("skip", False)
+    assert (run.denied.action, run.denied.rendered) == ("blocked", False)
+
+
+def test_a_request_can_require_an_element(run):
+    assert (run.table.rendered, run.table.detail) == (True, "//table//td")
+
+
+def test_a_post_is_not_sent_twice(run):
+    assert run.site.paths().count("/post") == 1
+
+
+def test_a_script_redirect_is_followed_without_the_browser(run):
+    assert (run.moved.url, run.moved.rendered) == (run.site.url("/target"), False)
+
+
+def test_the_browser_uses_the_request_proxy(run):
+    assert run.proxied.rendered
+    assert run.proxy.paths().count(run.site.url("/proxied")) == 2
+    assert "/proxied" not in run.site.paths()
+
+
+def test_the_spider_gets_the_static_page_when_the_page_hangs_or_refuses_the_browser(run):
+    assert (run.endless.cause, run.endless.rendered) == ("hung", False)
+    assert (run.once.cause, run.once.status, run.once.body) == ("http_status", 200, SHELL)
+
+
+def test_the_spider_gets_the_static_page_when_the_gate_fails(run):
+    assert (run.deep.reason, len(run.deep.body)) == ("gate_error", 500_000)
+
+
+def test_stats_count_actions_reasons_and_renders(run):
+    assert run.stats["jsgate/action/render"] == 8
+    assert run.stats["jsgate/reason/request_override"] == 3
+    assert run.stats["jsgate/rendered"] == 6
+    assert run.stats["jsgate/not_rendered/hung"] == 1
+
+
+def test_log_only_reports_and_changes_nothing(site):
+    app, moved = (
+        add_app(site, "/app", "Filled"),
+        site.add("/moved", page('<script>location.replace("/x")</script>')),
+    )
+    plain = site.add("/plain", article("Plain"))
+    result = scrape(app, moved, plain, JSGATE_LOG_ONLY="1", JSGATE_REQUIRE="h1, h2", DOWNLOAD_HANDLERS={})
+    assert (result.seen[app].action, result.seen[app].detail, result.seen[app].cause) == (
+        "render",
+        "h1, h2",
+        "log_only",
+    )
+    assert result.seen[plain].action == "static"
+    assert sorted(site.paths()) == ["/app", "/moved", "/plain"]
+    assert any("INFO: render" in line and app in line for line in result.log.splitlines())
+
+
+def test_the_spider_gets_the_static_page_when_no_browser_starts(site, tmp_path):
+    url = site.add("/", SHELL)
+    seen = scrape(url, PLAYWRIGHT_LAUNCH_OPTIONS={"executable_path": str(tmp_path / "none")}).seen[url]
+    assert (seen.body, seen.cause) == (SHELL, "browser_error")
+
+
+def test_the_service_decides_and_learns_and_its_outage_costs_no_page(site, tmp_path):
+    app, plain = (
+        add_app(site, "/app", "Filled"),
+        site.add("/plain", article("Plain", more="<script>go()</script>")),
+    )
+    with RunningService(
+        "--memory", tmp_path / "memory.sqlite", "--audit-share", 1, "--token", "t"
+    ) as service:
+        settings = {"JSGATE_SERVICE": service.url, "JSGATE_TOKEN": "t", "JSGATE_OBSERVE": True}
+        result = scrape(app, plain, JSGATE_SAVE_AUDITS=str(tmp_path / "audits"), **settings)
+    assert "<h1>Filled</h1>" in result.seen[app].body
+    assert (result.stats["jsgate/observed/render"], result.stats["jsgate/observed/static"]) == (1, 1)
+    assert [capture.url for capture in read_captures([tmp_path / "audits"])] == [plain]
+
+    seen = scrape(app, DOWNLOAD_HANDLERS={}, **settings).seen[app]
+    assert (seen.reason, seen.rendered) == ("service_unavailable", False)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"JSGATE_THRESHOLD": "high"}, "JSGATE_THRESHOLD"),
+        ({"JSGATE_REQUIRE": ["//td["]}, r"//td\["),
+        ({"JSGATE_NEVER_RENDER": ["example.com/blog"]}, "not a site"),
+        ({"JSGATE_SAVE_AUDITS": "audits"}, "needs site memory"),
+        ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_MODEL": "model"}, "jsgate serve"),
+        ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_RECALL": 0.9, "JSGATE_BUDGET": 0.1}, "one of"),
+    ],
+)
+def test_a_bad_setting_stops_the_crawl_before_it_starts(settings, message):
+    with pytest.raises(InputError, match=message):
+        GateMiddleware.from_crawler(Crawler(Spider, settings))
+
+
+def test_the_example_follows_links_that_script_made(site, tmp_path):
+    start = site.add("/", article("Home", "/app"))
+    add_app(site, "/app", "Filled", "/hidden")
+    site.add("/hidden", article("Hidden"))
+    example, output = TESTS.parent / "examples/scrapy_spider.py", tmp_path / "pages.jsonl"
+    result = python("-m", "scrapy", "runspider", example, "-a", f"url={start}", "-o", output, cwd=tmp_path)
+    rendered = {item["heading"]: item["rendered"] for item in json_lines(output.read_text())}
+    assert rendered == {"Home": False, "Filled": True, "Hidden": False}, result.stderr
