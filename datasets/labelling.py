@@ -41,7 +41,7 @@ def one_row_a_page(rows: Iterable[Row]) -> list[Row]:
 def label_capture(capture: Capture, rule: LabelRule) -> Row:
     """The row that the capture alone gives. It has features unless the static copy is of no use."""
     response = capture.response
-    row = Row(capture.url, site_of(response.url if response else capture.url), None, evidence="")
+    row = Row(capture.url, site_of(response.url if response else page_key(capture.url)), None, evidence="")
     if response is None or response.error:
         return replace(row, unusable="failed fetch")
     try:

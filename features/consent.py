@@ -14,14 +14,9 @@ _WIDGETS = (
     "banner|bar|box|consent|notice|notification|law|pop-?up|modal|dialog|alert|warning|message|overlay|"
     "manager|preferences|settings|disclaimer"
 )
-BANNER_NAME = re.compile(
-    rf"(?:\b|_|cybot)(?:{'|'.join(_VENDORS)})|(?:{_TOPICS})[-_ ]{{0,2}}(?:{_WIDGETS})", re.I
-)
-"""Matches the `id`, `class` or `aria-label` of a banner."""
-
-COOKIE_TALK = re.compile(r"cookie|кук[иі]|çerez|ciastecz|eväste|\bkakor|sütik|クッキー|쿠키", re.I)
-
-ACCEPT_BUTTON = re.compile(
+_BANNER_NAME = re.compile(rf"(?:\b|_|cybot)(?:{'|'.join(_VENDORS)})|(?:{_TOPICS})[-_ ]{{0,2}}(?:{_WIDGETS})")
+_COOKIE_TALK = re.compile(r"cookie|кук[иі]|çerez|ciastecz|eväste|kakor|sütik|クッキー|쿠키")
+_ACCEPT_BUTTON = re.compile(
     r"\W*(?:(?:i |j['’]|alles? |tout )?(?:ac+e[pt]t|aceit|akzept|akcept|agree|allow|zustimm|understand)"
     r"|got it|ok(?:ay)?\b|einverstanden|verstanden|akkoord|godkänn|hyväksy|kabul|elfogad|zgadzam|souhlas"
     r"|приня|соглас|同意|接受|동의)",
@@ -30,3 +25,16 @@ ACCEPT_BUTTON = re.compile(
 
 MAX_UNNAMED_BANNER_CHARS = 800
 """Past this, an element that speaks of cookies and holds an accept button is the page around a banner."""
+
+
+def names_banner(name: str) -> bool:
+    """Whether this `id`, `class` or `aria-label` is a banner's."""
+    return bool(_BANNER_NAME.search(name.lower()))
+
+
+def speaks_of_cookies(text: str) -> bool:
+    return bool(_COOKIE_TALK.search(text.lower()))
+
+
+def says_accept(text: str) -> bool:
+    return bool(_ACCEPT_BUTTON.match(text))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from selectolax.lexbor import LexborNode
 
@@ -19,7 +19,7 @@ _INLINE = frozenset({
     "mark", "q", "s", "samp", "small", "span", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr",
 })  # fmt: skip
 _LANDMARKS = frozenset({"body", "main", "article"})
-_SPACES = re.compile(r"\s+")
+_NAMES = {"id", "class", "aria-label"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,8 +66,9 @@ def read_content(
     """Read a page as it was downloaded or, with `rendered`, as a browser serialised it."""
     tree = parse(decode(html, content_type))
     reader = _Reader(rendered)
-    if tree.body:
-        reader.read(tree.body)
+    # With scripting off, text in a `noscript` of the head would be the body's.
+    for part in tree.css("head > noscript, html > body"):
+        reader.read(part)
     base = tree.css_first("base[href]")
     hrefs = (href for href, in_banner in reader.hrefs.marked() if not (rendered and in_banner))
     refreshes = tree.css('meta[http-equiv="refresh" i]')
@@ -120,9 +121,10 @@ class _Reader:
         self._gap = ""
         self._noscript_level: int | None = None
         self._stack: list[_Open] = []
+        self._names_banner = cache(consent.names_banner)
 
-    def read(self, body: LexborNode) -> None:
-        self._open(body)
+    def read(self, part: LexborNode) -> None:
+        self._open(part)
         while self._stack:
             node = next(self._stack[-1].children, None)
             if node is None:
@@ -159,17 +161,16 @@ class _Reader:
             self.hrefs.items.append(href)
 
     def _add_text(self, raw: str) -> None:
-        spaced = _SPACES.sub(" ", raw)
-        text = spaced.strip()
+        text = " ".join(raw.split())
         texts = self.texts.items
-        if spaced.startswith(" ") or (texts and _would_fuse(texts[-1][-1], text[:1])):
+        if raw[:1].isspace() or (texts and _would_fuse(texts[-1][-1], text[:1])):
             self._gap = self._gap or " "
         if text:
-            texts.append(self._gap + text)
-            self._gap = " " if spaced.endswith(" ") else ""
+            texts.append(self._gap + text if texts else text)
+            self._gap = " " if raw[-1].isspace() else ""
             parent = self._stack[-1]
             parent.chars += len(text)
-            parent.cookie_talk |= bool(consent.COOKIE_TALK.search(text))
+            parent.cookie_talk |= consent.speaks_of_cookies(text)
 
     def _close(self) -> None:
         element = self._stack.pop()
@@ -180,29 +181,32 @@ class _Reader:
             self._gap = "\n"
         if not self._stack or not element.chars:
             return
-        if tag in ("a", "button") and consent.ACCEPT_BUTTON.match(self.texts.items[element.first_text]):
+        if tag in ("a", "button") and consent.says_accept(self.texts.items[element.first_text]):
             element.accept_button, element.cookie_talk = True, False
         parent = self._stack[-1]
         parent.chars += element.chars
         parent.landmark |= element.landmark
-        if _is_banner(element):
+        if self._is_banner(element):
             self.texts.mark_from(element.first_text)
             self.hrefs.mark_from(element.first_href)
         else:
             parent.cookie_talk |= element.cookie_talk
             parent.accept_button |= element.accept_button
 
+    def _is_banner(self, element: _Open) -> bool:
+        # Banner scripts also put their classes on the wrapper of the whole page.
+        if element.landmark:
+            return False
+        if (
+            element.cookie_talk
+            and element.accept_button
+            and element.chars <= consent.MAX_UNNAMED_BANNER_CHARS
+        ):
+            return True
+        attributes = element.node.attributes
+        return any(self._names_banner(attributes[name] or "") for name in _NAMES & attributes.keys())
+
 
 def _would_fuse(left: str, right: str) -> bool:
     """Style sheets part `<a>Home</a><a>About</a>`, so letters from two nodes never make one word."""
     return left.isalnum() and right.isalnum() and not re.search(f"[{UNSPACED}]", left + right)
-
-
-def _is_banner(element: _Open) -> bool:
-    # Banner scripts also put their classes on the wrapper of the whole page.
-    if element.landmark:
-        return False
-    if element.cookie_talk and element.accept_button and element.chars <= consent.MAX_UNNAMED_BANNER_CHARS:
-        return True
-    attrs = element.node.attrs
-    return any(consent.BANNER_NAME.search(attrs.get(name) or "") for name in ("id", "class", "aria-label"))

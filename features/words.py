@@ -1,7 +1,7 @@
 """What a word is, in scripts written with spaces and without."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Tibetan, Burmese, Khmer
@@ -18,16 +18,21 @@ _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 
 
-def find_words(text: str) -> list[re.Match[str]]:
-    """The words of a text with their places. Numbers, lone letters and `{{ }}` placeholders are not words."""
-    if "{{" in text:
-        text = _PLACEHOLDER.sub(lambda placeholder: " " * len(placeholder[0]), text)
-    return list(_WORD.finditer(text))
+def _blank_placeholders(text: str) -> str:
+    return _PLACEHOLDER.sub(lambda placeholder: " " * len(placeholder[0]), text) if "{{" in text else text
 
 
 def split_words(text: str) -> tuple[str, ...]:
-    """The words of a text in lower case; each letter of an unspaced script is an item."""
-    return tuple(word[0].lower() for word in find_words(text))
+    """The words of a text in lower case; each letter of an unspaced script is an item.
+
+    Numbers, lone letters and `{{ }}` placeholders are not words.
+    """
+    return tuple(map(str.lower, _WORD.findall(_blank_placeholders(text))))
+
+
+def find_words(text: str) -> Iterator[re.Match[str]]:
+    """Where the items of `split_words` stand."""
+    return _WORD.finditer(_blank_placeholders(text))
 
 
 def weigh_words(words: Sequence[str]) -> float:

@@ -47,6 +47,7 @@ def test_noscript_counts_on_the_static_side_only():
     body = "<noscript><p>plain <b>copy</noscript><p>app</p><noscript>more</noscript>"
     assert text(body) == "plain copy\napp\nmore"
     assert text(body, rendered=True) == "app"
+    assert read_content("<title>Harbour</title><noscript>no body tag</noscript>").text == "no body tag"
 
 
 @pytest.mark.parametrize(

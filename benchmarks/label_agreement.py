@@ -1,0 +1,42 @@
+"""How often the automatic label agrees with a corpus's index.csv, on its paired pages.
+
+Usage: python benchmarks/label_agreement.py CORPUS [--list]
+"""
+
+import os
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from jsgate.cli.terminal import print_table
+from jsgate.datasets.captures import read_captures
+from jsgate.datasets.delimited import read_records
+from jsgate.datasets.labelling import label_captures
+
+
+@click.command(help=__doc__)
+@click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--list", "list_pages", is_flag=True, help="List the pages on which the two disagree.")
+def main(corpus: Path, list_pages: bool) -> None:
+    index = {
+        row["url"]: row["label"] or row["unusable"] for _, row in read_records(corpus / "index.csv", "url")
+    }
+    rows = label_captures(read_captures([corpus / "paired"]), workers=os.cpu_count() or 1)
+    pages = [(index[row.url], row.label or row.unusable, row.url) for row in rows]
+    for title, chosen in (
+        ("render or static in the index", [page for page in pages if page[0] in ("render", "static")]),
+        ("all paired pages, unusable reasons included", pages),
+    ):
+        agreed = sum(theirs == ours for theirs, ours, _ in chosen)
+        print(f"{title}: {agreed} of {len(chosen)} agree ({agreed / len(chosen):.1%})")
+    disputed = sorted(page for page in pages if page[0] != page[1])
+    if list_pages:
+        print_table(("index", "jsgate", "url"), disputed)
+    else:
+        counts = Counter(page[:2] for page in disputed)
+        print_table(("index", "jsgate", "pages"), ((*pair, count) for pair, count in counts.most_common()))
+
+
+if __name__ == "__main__":
+    main()
