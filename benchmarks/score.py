@@ -79,14 +79,12 @@ def measure_speed(folder: Path, corpus: Path, copies: int, price: float) -> None
     print(f"{pages:,} corpus pages in one WARC of {archive.stat().st_size / 1e6:.0f} MB")
     for name, each in (("1 process", one), ("2 processes", two)):
         print(
-            f"  {name}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, {sum(each.cpu):.1f} s of CPU"
+            f"  {name}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, CPU {sum(each.cpu):.1f} s"
         )
     print(f"  speed-up: {one.seconds / two.seconds:.2f}, with {start_up.seconds:.1f} s of start-up in both")
     parent, loader, *scorers = two.cpu
     parent, loader, scoring = (1000 * cpu / pages for cpu in (parent - start_up.cpu[0], loader, sum(scorers)))
-    print(
-        f"  ms of CPU a page with 2 processes: parent {parent:.2f}, loader {loader:.2f}, scorers {scoring:.2f}"
-    )
+    print(f"  CPU ms a page, 2 processes: parent {parent:.2f}, loader {loader:.2f}, scorers {scoring:.2f}")
     rate = pages / (one.cpu[0] - start_up.cpu[0])
     hours = CRAWL_PAGES / rate / 3600
     print(
@@ -106,7 +104,7 @@ def measure_memory(folder: Path, counts: Iterable[int]) -> None:
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(["speed", "memory"]))
-@click.option("--copies", default=3, help="How often the corpus is repeated in the timed archive.")
+@click.option("--copies", default=2, help="How often the corpus is repeated in the timed archive.")
 @click.option("--price", default=0.04, help="Dollars for a core-hour.")
 def main(corpus: Path, only: str | None, copies: int, price: float) -> None:
     with tempfile.TemporaryDirectory() as folder:

@@ -1,8 +1,8 @@
 """Works out what each input is, and lists the URLs, pages and archives that it holds."""
 
-import mimetypes
 import re
 from collections.abc import Iterable, Iterator
+from mimetypes import MimeTypes
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -21,7 +21,8 @@ Kind = Literal["url", "page", "archive"]
 RESUME_SUFFIX = ".resume"
 ARCHIVE_START = re.compile(rb"\s*(?:WARC/\d|filedesc://)")
 
-_PAGE_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*<(?![^\0]*<(?:\w+:)?(?:urlset|sitemapindex)\b)")
+_PAGE_START = re.compile(rb"(?is)(?:\xef\xbb\xbf)?\s*(?=<).*?<(?:!doctype html|html|head|body)\b")
+_MEDIA_TYPES = MimeTypes()  # Python's own table, which is the same on every machine.
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xml")
 
@@ -104,7 +105,7 @@ def _folder_items(filesystem: AbstractFileSystem, folder: str, folder_name: str)
             yield from _folder_items(filesystem, path, name)
         elif info["type"] == "file":
             # Mirrors keep pages under names such as `about` and `index.php?page=2`.
-            unnamed = mimetypes.guess_type(base)[0] is None
+            unnamed = _MEDIA_TYPES.guess_type(base)[0] is None
             if kind := _kind_by_name(base) or (_kind_by_content(location) if unnamed else None):
                 yield _file_item(kind, name, location, info)
 
@@ -137,4 +138,4 @@ def _kind_by_content(location: str) -> Kind | None:
         start = stream.peek(1)
     if ARCHIVE_START.match(start):
         return "archive"
-    return "page" if _PAGE_START.match(start) and not _ends_in(location, _LIST_SUFFIXES) else None
+    return "page" if _PAGE_START.match(start) else None

@@ -61,7 +61,8 @@ class Job:
         for destination in filter(None, (self.output, self.report)):
             if any(destination.is_at(given) for given in self.inputs if not is_web_address(given)):
                 raise InputError(f"{destination.name} is one of the inputs; write to another file")
-            if destination.exists() and not (self.overwrite or journal.holds_job):
+            unfinished = destination is self.output and journal.holds_job
+            if destination.exists() and not (self.overwrite or unfinished):
                 raise InputError(f"{destination.name} exists; add --overwrite to replace it")
 
     def _settings(self) -> dict[str, object]:

@@ -32,7 +32,7 @@ def summary_report(summary: Summary, output: str) -> str:
 
 
 def _bars(groups: Sequence[Group]) -> Figure:
-    figure = Figure(figsize=(8, 1.2 + 0.28 * len(groups)), layout="constrained")
+    figure = Figure(figsize=(10, 1 + 0.2 * len(groups)), layout="constrained")
     axes, places = figure.subplots(), range(len(groups))
     axes.barh(places, [group.pages for group in groups], color=_OTHER, label="no browser")
     axes.barh(places, [group.renders for group in groups], color=_RENDER, label="render")

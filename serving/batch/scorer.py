@@ -81,6 +81,9 @@ class Scorer:
             )
         except JsgateError as error:
             return failure_of(error)
+        except Exception as error:
+            # Raised, a fault on one page would stop the job there each time that it is resumed.
+            return Failure(f"a fault in jsgate: {error!r}", "internal")
 
     def within_budget(self, rows: Iterable[Row]) -> Iterator[Row]:
         """A whole job's rows, which it reads twice, with only the likeliest left to render.
@@ -90,18 +93,13 @@ class Scorer:
         if self.budget is None:
             yield from rows
             return
-        claims = np.fromiter((self._claim(row) for row in rows if row["action"]), float)
-        granted = np.zeros(len(claims), bool)
-        granted[np.argsort(-claims, kind="stable")[: renders_allowed(self.budget, len(claims))]] = True
+        decided = (row for row in rows if row["action"])
+        scores = np.fromiter((row["probability"] if row["needs_js"] else -1 for row in decided), float)
+        granted = np.zeros(len(scores), bool)
+        granted[np.argsort(-scores, kind="stable")[: renders_allowed(self.budget, len(scores))]] = True
         grants = iter(granted)
         for row in rows:
-            yield self._held_back(row) if row["action"] and not next(grants) else row
-
-    def _claim(self, row: Row) -> float:
-        """A render that a rule demands cannot be held back, so it is paid for first."""
-        if not row["needs_js"]:
-            return -math.inf
-        return math.inf if self._held_back(row)["needs_js"] else row["probability"]
-
-    def _held_back(self, row: Row) -> Row:
-        return row | self._gate.apply_threshold(Decision.from_dict(row), math.inf).to_dict()
+            if row["action"] and not next(grants):
+                yield row | self._gate.apply_threshold(Decision.from_dict(row), math.inf).to_dict()
+            else:
+                yield row

@@ -36,8 +36,9 @@ class Summary:
     renders_saved: int
     """Against rendering every HTML page."""
     frameworks: list[Group]
+    """Those with the most pages, out of `framework_count`; and so for sites."""
+    framework_count: int
     sites: list[Group]
-    """Those with the most pages, out of `site_count`."""
     site_count: int
     warnings: list[str]
 
@@ -55,12 +56,11 @@ class Summary:
 
     def tables(self) -> dict[str, Table]:
         """Those that have rows, by what they count."""
-        site = "site" if self.site_count <= _TOP else f"site (top {_TOP} of {self.site_count:,})"
         tables = {
             "action": self._count_table("action", self.actions),
             "error": self._count_table("error", self.errors),
-            "framework": _group_table("framework", self.frameworks),
-            "site": _group_table(site, self.sites),
+            "framework": _group_table("framework", self.frameworks, self.framework_count),
+            "site": _group_table("site", self.sites, self.site_count),
         }
         return {name: table for name, table in tables.items() if table.rows}
 
@@ -71,7 +71,9 @@ class Summary:
         )
 
 
-def _group_table(title: str, groups: list[Group]) -> Table:
+def _group_table(title: str, groups: list[Group], count: int) -> Table:
+    if count > len(groups):
+        title += f" (top {len(groups)} of {count:,})"
     return Table(
         (title, "pages", "render", "share"),
         [
@@ -130,10 +132,14 @@ class Tally:
             truncated=self._truncated,
             renders_saved=actions.total() - actions["skip"] - actions["render"],
             frameworks=self._largest("framework"),
+            framework_count=self._count("framework"),
             sites=self._largest("site"),
-            site_count=self._db.execute("SELECT count(*) FROM groups WHERE kind = 'site'").fetchone()[0],
+            site_count=self._count("site"),
             warnings=self._broken + [f"{name} holds no HTTP response" for name in empty_archives],
         )
+
+    def _count(self, kind: str) -> int:
+        return int(self._db.execute("SELECT count(*) FROM groups WHERE kind = ?", (kind,)).fetchone()[0])
 
     def _largest(self, kind: str) -> list[Group]:
         query = "SELECT name, pages, renders FROM groups WHERE kind = ? ORDER BY pages DESC, name LIMIT ?"

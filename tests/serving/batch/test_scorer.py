@@ -47,3 +47,23 @@ def test_a_budget_picks_the_pages_that_decide_many_picks(pages, budget):
     assert [(row["action"], row["reason"]) for row in rows] == [
         (each.action, each.reason) for each in expected
     ]
+
+
+def test_a_budget_does_not_hold_back_a_render_that_a_selector_demands():
+    scorer = Scorer(BUNDLE, budget=0.0, require=["h1"])
+    rows = scorer.within_budget([scorer.score(Loaded(None, Page(html))) for html in (SHELL, ARTICLE)])
+    assert [row["reason"] for row in rows] == ["required_missing", "required_present"]
+
+
+def test_a_fault_on_one_page_costs_that_page_alone(monkeypatch):
+    decide = Gate.decide
+    monkeypatch.setattr(
+        Gate,
+        "decide",
+        lambda gate, html, url, *rest, **options: decide(gate, html) if url[-1] != "1" else 1 / 0,
+    )
+    write_archive(Path("a.warc.gz"), 3)
+    score("a.warc.gz", "-o", OUT)
+    rows = read_rows(OUT)
+    assert [row["action"] for row in rows] == ["render", None, "static"]
+    assert "ZeroDivisionError" in rows[1]["error"]
