@@ -27,9 +27,7 @@ from jsgate.training.fitting import FOLDS, fit
 from jsgate.training.reference import reference_rows
 
 ORDERS = 3
-WORDS = (
-    "harbour tide boat quay net gull rope chart lamp crate buoy keel mast dock sail deck reef pier".split()
-)
+WORDS = ["harbour", "tide", "boat", "quay", "net", "gull", "rope", "chart", "lamp", "crate", "buoy", "keel"]
 
 
 class Pair(NamedTuple):
@@ -134,7 +132,7 @@ def corpus_folds(corpus):
 
 
 def generated_site():
-    """Five templates. A product page hides its reviews behind a script, and a chart only looks like a shell."""
+    """Five templates. A product's script adds its reviews, and a chart only looks like a shell."""
     rng, serial = random.Random(0), count()
 
     def prose(paragraphs):

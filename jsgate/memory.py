@@ -38,7 +38,7 @@ class Place(NamedTuple):
     site: str
     template: str
 
-    def keys(self) -> tuple[int, int]:
+    def digests(self) -> tuple[int, int]:
         return _digest(self.site), _digest(f"{self.site} {self.template}")
 
 
@@ -63,14 +63,14 @@ class SiteMemory:
     def adjust(self, place: Place, probability: float) -> float:
         """The model's probability, given what renders of this site and template have shown."""
         with self._store.transaction() as db:
-            site, template = (_evidence(db, key) for key in place.keys())
+            site, template = (_evidence(db, key) for key in place.digests())
         return combine(probability, site, template)
 
     def draw_audit(self, place: Place) -> bool:
         """Count a page that was called static, and say whether to render it all the same."""
         if not self.audit_share:
             return False
-        _, key = place.keys()
+        _, key = place.digests()
         with self._store.transaction(write=True) as db:
             self._touch(db, key)
             db.execute("UPDATE places SET called_static = called_static + 1 WHERE key = ?", (key,))
@@ -93,7 +93,7 @@ class SiteMemory:
     def learn(self, place: Place, probability: float, needed_js: bool) -> None:
         """Take in one render. `probability` is the model's own."""
         with self._store.transaction(write=True) as db:
-            for key in place.keys():
+            for key in place.digests():
                 self._touch(db, key)
                 db.execute(
                     "UPDATE places SET observed = ?, needed = ?, expected = ? WHERE key = ?",

@@ -44,6 +44,7 @@ class MemoryStore:
         self._lock = threading.Lock()
         self._connection: sqlite3.Connection | None = None
         self._pid = os.getpid()
+        path.parent.mkdir(parents=True, exist_ok=True)
         with closing(self):
             with self.transaction(write=True) as db:
                 if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
