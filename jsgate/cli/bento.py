@@ -14,7 +14,7 @@ def bento(model: str | None) -> None:
     \b
     Example:
       jsgate bento --model models:/jsgate@champion
-      bentoml serve jsgate:latest
+      bentoml serve jsgate-service:latest
     """
     with needs_extra("serve"):
         from jsgate.serving.service.bento import build_bento

@@ -2,7 +2,6 @@
 
 import shutil
 import tempfile
-from importlib import import_module
 from importlib.metadata import distribution, version
 from importlib.resources import files
 from pathlib import Path
@@ -20,16 +19,12 @@ os.environ.setdefault("JSGATE_MODEL", str(Path(__file__).with_name("model")))
 
 from jsgate.serving.service.definition import GateService
 """
-_FOLDERS = ("features", "datasets", "serving")
 
 
 def _copy_package(context: Path) -> None:
-    """BentoML drops symbolic links, and an editable install keeps the subpackages apart."""
-    litter = shutil.ignore_patterns("__pycache__", "cli", "training", "reference", *_FOLDERS)
-    shutil.copytree(str(files("jsgate")), context / "jsgate", ignore=litter)
-    for name in _FOLDERS:
-        source = import_module(f"jsgate.{name}").__path__[0]
-        shutil.copytree(source, context / "jsgate" / name, ignore=litter)
+    """Follows a checkout's symbolic links, which BentoML would drop. The metadata gives the version."""
+    unused = shutil.ignore_patterns("__pycache__", "cli", "training", "reference")
+    shutil.copytree(str(files("jsgate")), context / "jsgate", ignore=unused)
     metadata = context / f"jsgate-{version('jsgate')}.dist-info"
     metadata.mkdir()
     (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: jsgate\nVersion: {version('jsgate')}\n")
@@ -54,14 +49,11 @@ def build_bento(model: str | None) -> str:
         (context / "service.py").write_text(_ENTRY_MODULE)
         bento = bentoml.build(
             "service:GateService",
+            # BentoML first tries a tag as `module:attribute`, so "jsgate" would load the installed copy.
+            name="jsgate-service",
             build_ctx=folder,
             labels={"model_version": bundle.version},
             python={"packages": _pinned_requirements(), "lock_packages": False},
             docker={"system_packages": ["libgomp1"]},
-            envs=[
-                {"name": "BENTOML_DO_NOT_TRACK", "value": "true"},
-                # Set in the image only: a container must listen on all its addresses to be reached.
-                {"name": "BENTOML_HOST", "value": "0.0.0.0"},
-            ],
         )
     return str(bento.tag)

@@ -1,0 +1,52 @@
+import json
+import socket
+
+import psutil
+import pytest
+from click.testing import CliRunner
+from support.pages import SHELL
+from support.service import RunningService, free_port, wait_until
+
+from jsgate.cli.main import main
+
+
+def test_the_service_listens_on_loopback_only(service):
+    processes = [service.process, *service.process.children()]
+    sockets = [c for process in processes for c in process.net_connections() if c.status == "LISTEN"]
+    assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
+
+
+def test_sigterm_answers_the_request_in_hand_and_leaves_no_process():
+    with RunningService() as service:
+        (worker,) = service.process.children()
+        upload = service.begin_post("/v1/predict", {"Content-Length": len(SHELL), "Expect": "100-continue"})
+        assert upload.sock.recv(100).startswith(b"HTTP/1.1 100")
+        service.process.terminate()
+        wait_until(lambda: all(c.status != "LISTEN" for c in worker.net_connections()))
+        upload.send(SHELL.encode())
+        assert json.load(upload.getresponse())["action"] == "render"
+        assert service.process.wait(120) == 0
+        assert not psutil.pid_exists(worker.pid)
+        assert "Traceback" not in service.log()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--model", "no-such-folder"], "no-such-folder"),
+        (["--threshold", "0.5", "--budget", "0.1"], "budget"),
+        (["--token", ""], "token"),
+    ],
+)
+def test_a_bad_setting_stops_the_start_with_its_cause(flags, cause):
+    result = CliRunner().invoke(main, ["serve", "--port", str(free_port()), *flags])
+    assert result.exit_code == 1
+    assert cause in result.stderr
+
+
+def test_a_port_in_use_is_named():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        result = CliRunner().invoke(main, ["serve", "--port", str(port)])
+    assert result.exit_code == 1
+    assert f"cannot listen on 127.0.0.1 port {port}" in result.stderr
