@@ -8,7 +8,6 @@ from support.pages import ARTICLE, SHELL
 from jsgate.cli.main import main
 from jsgate.datasets.url_lists import read_urls
 
-APP = SHELL.replace('<div id="root">', '<div id="root" data-reactroot>')
 LOCAL = ("--allow-http", "--per-site", "0", "--delay", "0")
 
 
@@ -21,7 +20,7 @@ def strata(path):
 
 
 def test_live_pages_are_drawn_into_their_strata_and_the_rest_is_accounted_for(site, tmp_path):
-    live = [site.add("/", ARTICLE), site.add("/app", APP), site.add("/story", ARTICLE)]
+    live = [site.add("/", ARTICLE), site.add("/app", SHELL), site.add("/story", ARTICLE)]
     dropped = [
         site.url("/gone"),
         site.add("/data", "%PDF-1.7"),
@@ -38,7 +37,7 @@ def test_live_pages_are_drawn_into_their_strata_and_the_rest_is_accounted_for(si
 
 def test_the_model_can_choose_the_suspects(site, tmp_path):
     wall = site.add("/moved", '<meta http-equiv="refresh" content="0; url=/app">')
-    page = site.add("/app", APP)
+    page = site.add("/app", SHELL)
     sample([wall, page], output := tmp_path / "sample.csv", "-n", "2", "--suspects", "unsure", *LOCAL)
     assert strata(output) == {page: "inner-suspect", wall: "inner-other"}
 
