@@ -16,7 +16,7 @@ def dechunk(body: bytes) -> tuple[bytes, bool]:
 
     Many archivers remove the framing and keep the header; such a body comes back as it is.
     """
-    chunks = []
+    chunks: list[bytes] = []
     position = 0
     while header := _CHUNK_HEADER.match(body, position):
         size = int(header[1], 16)

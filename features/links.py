@@ -21,7 +21,8 @@ def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None = None
     page = _target(_UNKNOWN_PAGE, url or "") or _UNKNOWN_PAGE
     root = _target(page, (base or "")[:_MAX_BASE_CHARS]) or page
     targets = dict.fromkeys(_target(root, href) for href in dict.fromkeys(hrefs))
-    return tuple(target for target in targets if target and target != page and not _ASSET.match(target))
+    itself = {page, f"{page}index.html"} if page.endswith("/") else {page}
+    return tuple(target for target in targets if target and target not in itself and not _ASSET.match(target))
 
 
 def _target(base: str, href: str) -> str | None:

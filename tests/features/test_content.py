@@ -95,6 +95,7 @@ def test_links_are_absolute_distinct_and_in_page_order():
 
 def test_assets_other_schemes_and_the_page_itself_are_not_links():
     assert links("", "#top", URL, "a.PNG?v=2", "mailto:a@b.example", "javascript:go()", "http://[") == ()
+    assert links("index.html", url="https://harbour.example/boats/") == ()
 
 
 def test_the_base_element_moves_relative_links():
