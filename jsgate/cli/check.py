@@ -89,7 +89,7 @@ def _print_row(row: Row) -> None:
         *(f"- {line}" for line in row["explanation"] or ()),
     ]
     for note in filter(None, notes):
-        click.echo(f"{'':10}{printable(note)}")
+        click.echo(f"{'':10}{printable(str(note))}")
 
 
 def _print_document(loaded: "Loaded") -> bool:

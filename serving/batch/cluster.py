@@ -1,5 +1,9 @@
 """Runs tasks on a Dask cluster. Workers read and fetch; only rows come back."""
 
+# mypy: allow-untyped-calls
+
+from __future__ import annotations
+
 import pickle
 import time
 from collections.abc import Iterator
@@ -14,7 +18,7 @@ from jsgate.serving.batch.scorer import Scorer
 from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
 
 with needs_extra("dask"):
-    from distributed import Client, Future, KilledWorker, Queue, get_worker
+    from distributed import Client, Future, Queue, get_worker
 
 _POLL_SECONDS = 0.05
 
@@ -30,8 +34,8 @@ def cluster_runner(scorer: Scorer, address: str) -> Iterator[Runner]:
         yield partial(_run, client, rows, client.submit(pickle.loads, pickle.dumps(scorer), pure=False))
 
 
-def _run(client: Client, rows: Queue, scorer: Future, tasks: Iterator[Task], record: Record) -> None:
-    running: set[Future] = set()
+def _run(client: Client, rows: Queue, scorer: Future[Scorer], tasks: Iterator[Task], record: Record) -> None:
+    running: set[Future[None]] = set()
     while True:
         # Holding tasks back bounds the rows that can pile up on the scheduler.
         room = 2 * sum(client.nthreads().values()) + 1 - len(running)
@@ -50,11 +54,11 @@ def _run(client: Client, rows: Queue, scorer: Future, tasks: Iterator[Task], rec
         time.sleep(_POLL_SECONDS)
 
 
-def _raise_failure(future: Future) -> None:
+def _raise_failure(future: Future[None]) -> None:
     if future.status == "error" or future.cancelled():
         try:
             future.result()
-        except (Exception, KilledWorker) as error:
+        except Exception as error:
             raise JsgateError(f"a task failed on the cluster: {error}") from error
 
 
