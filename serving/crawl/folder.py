@@ -34,11 +34,10 @@ class CrawlFolder:
                 fcntl.flock(self._pages, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise InputError(f"another crawl is writing to {path}") from None
-            (path / WARC).touch()
             if overwrite:
                 for name in (STATE, f"{STATE}-wal", f"{STATE}-shm", LOG):
                     (path / name).unlink(missing_ok=True)
-            elif not (path / STATE).exists() and any(self._lengths().values()):
+            elif not _length(path / STATE) and any(self._lengths().values()):
                 raise InputError(f"{path} holds pages but no {STATE} to resume from; {_AFRESH}")
             self.store = UrlStore(path / STATE, scope)
             stack.callback(self.store.close)
@@ -62,7 +61,7 @@ class CrawlFolder:
         self.store.set_lengths(self._lengths())
 
     def _lengths(self) -> dict[str, int]:
-        return {name: (self.path / name).stat().st_size for name in (PAGES, WARC)}
+        return {name: _length(self.path / name) for name in (PAGES, WARC)}
 
     def _drop_uncommitted(self) -> None:
         with self.store.transaction():
@@ -71,5 +70,9 @@ class CrawlFolder:
         for name, length in lengths.items():
             if length < committed.get(name, 0):
                 raise InputError(f"{self.path / name} is shorter than the crawl left it; {_AFRESH}")
-        for name in lengths:
+        for name in filter(lengths.get, lengths):
             os.truncate(self.path / name, committed.get(name, 0))
+
+
+def _length(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0

@@ -35,16 +35,19 @@ class Recorder:
             self._finish(entry, "failed", cause)
 
     def page(self, entry: Entry, fetched: Fetched, outcome: Outcome) -> None:
-        with self._folder.store.transaction():
-            if fetched.status == 304 and entry.digest:
-                self._finish(entry, "fetched", "not_modified")
-            elif fetched.status >= 500 and outcome.decision.action == "skip":
-                self._finish(entry, "failed", f"http_{fetched.status}")
-            else:
-                try:
+        try:
+            with self._folder.store.transaction():
+                if fetched.status == 304 and entry.digest:
+                    self._finish(entry, "fetched", "not_modified")
+                elif fetched.status >= 500 and outcome.decision.action == "skip":
+                    self._finish(entry, "failed", f"http_{fetched.status}")
+                else:
                     self._read(entry, fetched, outcome)
-                except LimitError as error:
-                    self._finish(entry, "failed", error.code)
+        except LimitError as error:
+            if outcome.rendered:
+                self.page(entry, fetched, Outcome(outcome.decision, not_rendered=error.code))
+            else:
+                self.failure(entry, error.code)
 
     def _read(self, entry: Entry, fetched: Fetched, outcome: Outcome) -> None:
         decision, rendering = outcome.decision, outcome.rendering

@@ -16,7 +16,7 @@ from jsgate.serving.crawl.downloader import FetcherHandler, RendererMiddleware
 from jsgate.serving.crawl.folder import LOG, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.spider import CrawlSpider, Job, StoreScheduler
-from jsgate.serving.crawl.store import Entry, Summary
+from jsgate.serving.crawl.store import Summary
 from jsgate.serving.crawler_gate import CrawlerGate
 
 
@@ -41,11 +41,7 @@ def run_crawl(
 
     with closing(CrawlFolder(output, scope, overwrite=overwrite)) as folder:
         store = folder.store
-        with store.transaction():
-            for url in (*store.start_urls(), *starts):
-                scope.start_at(url)
-                store.add(Entry(url))
-            store.requeue(job.rules.revisit_after)
+        store.resume(starts)
         if job.gate.max_renders is not None:
             job = replace(job, gate=replace(job.gate, max_renders=job.gate.max_renders - store.renders()))
 

@@ -8,7 +8,6 @@ from typing import Any, Self
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
-from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
@@ -57,14 +56,11 @@ class CrawlSpider(Spider):
         meta = response.meta
         self._record(lambda: self._recorder.page(meta["entry"], meta["fetched"], meta["jsgate"]))
 
-    def _failed(self, failure: Any) -> Request | None:
+    def _failed(self, failure: Any) -> None:
         request, error = failure.request, failure.value
         cause = error.code if isinstance(error, FetchError) else "error"
-        if cause == "connection" and (again := get_retry_request(request, spider=self, reason=cause)):
-            return again
         self.logger.warning("Could not fetch %r: %r", request.url, error)
         self._record(lambda: self._recorder.failure(request.meta["entry"], cause))
-        return None
 
     def _record(self, write: Callable[[], None]) -> None:
         """After a write that failed (a full disk, say), another would follow half a row."""

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
@@ -89,6 +89,7 @@ class UrlStore:
 
     def __init__(self, path: Path, scope: Scope) -> None:
         self._path = path
+        self._scope = scope
         self._db = sqlite3.connect(path)
         self._db.create_function("exclusion", 3, scope.exclusion)
         with self.transaction():
@@ -112,15 +113,18 @@ class UrlStore:
         except sqlite3.DatabaseError as error:
             raise InputError(f"cannot use the crawl state {self._path}: {error}") from error
 
-    def start_urls(self) -> list[str]:
-        return [url for (url,) in self._db.execute("SELECT url FROM urls WHERE depth = 0 AND redirects = 0")]
-
-    def requeue(self, revisit_after: float | None) -> None:
-        """Take up what is unfinished, failed or stale, under today's rules."""
-        self._db.execute(
-            f"""UPDATE urls SET {_JUDGE} WHERE status NOT IN ('fetched', 'dropped') OR checked_at <= ?""",
-            [None if revisit_after is None else time.time() - revisit_after],
-        )
+    def resume(self, starts: Iterable[str]) -> None:
+        """Add start URLs to the earlier ones, and queue what is unfinished or stale under today's rules."""
+        age = self._scope.rules.revisit_after
+        with self.transaction():
+            earlier = self._db.execute("SELECT url FROM urls WHERE depth = 0 AND redirects = 0")
+            for url in (*(url for (url,) in earlier), *starts):
+                self._scope.start_at(url)
+                self.add(Entry(url))
+            self._db.execute(
+                f"UPDATE urls SET {_JUDGE} WHERE status NOT IN ('fetched', 'dropped') OR checked_at <= ?",
+                [None if age is None else time.time() - age],
+            )
 
     def add(self, entry: Entry) -> bool:
         """Note a URL, or a shorter way to a known one. Says whether it has joined the queue."""

@@ -1,0 +1,164 @@
+"""The store, the frontier and the output files, without Scrapy."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from httpx import Headers
+from hypothesis import given
+from hypothesis import strategies as st
+from support.crawling import Crawl, article
+
+from jsgate import Decision, InputError
+from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.datasets.fetched import Fetched
+from jsgate.datasets.settling import Rendering
+from jsgate.datasets.warc_reader import read_responses
+from jsgate.serving.crawl.folder import CrawlFolder
+from jsgate.serving.crawl.frontier import Frontier
+from jsgate.serving.crawl.recorder import Recorder
+from jsgate.serving.crawl.scope import Rules, Scope
+from jsgate.serving.crawl.store import Entry
+from jsgate.serving.crawler_gate import Outcome
+
+HOME = "https://a.test/"
+STATIC = Decision("static", 0.1, "content_present")
+
+
+class Session:
+    """One run over a folder."""
+
+    def __init__(self, path, starts=(HOME,), overwrite=False, **rules):
+        scope = Scope(Rules(**rules), 10)
+        self.folder = CrawlFolder(path, scope, overwrite=overwrite)
+        self.close = self.folder.close
+        self.folder.store.resume(starts)
+        self.frontier = Frontier(self.folder.store, scope, FetchSettings())
+        self.recorder = Recorder(self.folder, self.frontier, scope)
+
+    def visit(self, *links, rendering=None):
+        entry = self.frontier.take()
+        body = article(entry.url, *links).encode()
+        fetched = Fetched(
+            entry.url, entry.url, 200, Headers({"Content-Type": "text/html"}), "text/html", body
+        )
+        self.recorder.page(entry, fetched, Outcome(STATIC, rendering))
+        return entry
+
+    def available(self):
+        return [entry.url for entry in iter(self.frontier.take, None)]
+
+
+def test_a_page_written_but_not_committed_is_cut_off_and_fetched_again(tmp_path, monkeypatch):
+    with closing(Session(tmp_path)) as first:
+        first.visit("/b")
+        monkeypatch.setattr(first.folder.store, "finish", lambda *_: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            first.visit("/c")
+    assert len(Crawl(tmp_path).rows()) == 2
+    with (tmp_path / "pages.jsonl").open("a") as pages:
+        pages.write('{"url": "half a')
+
+    with closing(Session(tmp_path)) as second:
+        second.visit("/c")
+        assert second.available() == [HOME + "c"]
+    assert [row["url"] for row in Crawl(tmp_path).rows()] == [HOME, HOME + "b"]
+    assert [stored.url for stored in read_responses(tmp_path / "pages.warc.gz")] == [HOME, HOME + "b"]
+
+
+def test_a_later_run_applies_its_own_rules_and_tries_failures_again(tmp_path):
+    with closing(Session(tmp_path)) as first:
+        first.visit("/failed", "/unwanted", "https://b.test/")
+        first.recorder.failure(first.frontier.take(), "timeout")
+    with closing(Session(tmp_path, (), allow_site=["b.test"], exclude=["unwanted"])) as second:
+        assert second.available() == [HOME + "failed", "https://b.test/"]
+
+
+def test_hosts_take_turns_and_a_busy_one_holds_up_no_other(tmp_path):
+    starts = [f"https://{host}.test/{n}" for host in "ab" for n in range(3)]
+    with closing(Session(tmp_path, starts)) as session:
+        assert session.available() == [starts[0], starts[3], starts[1], starts[4]]
+
+
+def test_a_failure_gives_its_place_under_the_page_limit_back(tmp_path):
+    with closing(Session(tmp_path, max_pages=2)) as session:
+        session.visit("/b", "/c")
+        entry = session.frontier.take()
+        assert session.available() == []
+        session.recorder.failure(entry, "timeout")
+        assert session.available() == [HOME + "c"]
+
+
+def test_a_shorter_way_brings_a_url_within_the_depth_limit(tmp_path):
+    with closing(Session(tmp_path, max_depth=1)) as session:
+        session.visit()
+        session.frontier.add([Entry(HOME + "b", depth=2)])
+        assert session.available() == []
+        session.frontier.add([Entry(HOME + "b", depth=1)])
+        assert session.available() == [HOME + "b"]
+
+
+def test_the_target_of_a_redirect_never_becomes_a_start_url(tmp_path):
+    with closing(Session(tmp_path)) as first:
+        first.frontier.add([Entry("https://b.test/", 1, 0, False), Entry("https://b.test/", 0, 1, True)])
+        first.visit()
+    with closing(Session(tmp_path)) as second:
+        assert second.available() == []
+
+
+@pytest.mark.parametrize(
+    "dom", ["<p>Application error</p>", "<div>" * 100_000], ids=["wiped", "past the limits"]
+)
+def test_a_render_that_spoils_the_page_leaves_its_static_text(tmp_path, dom):
+    with closing(Session(tmp_path)) as session:
+        session.visit("/b", rendering=Rendering(dom, HOME, True, (), (), ()))
+    [row] = Crawl(tmp_path).rows()
+    assert "The harbour office" in row["text"]
+    assert row["links"] == [HOME + "b"]
+
+
+def test_a_render_that_ends_on_another_site_is_dropped(tmp_path):
+    with closing(Session(tmp_path)) as session:
+        session.visit(rendering=Rendering(article("Away"), "https://b.test/", True, (), (), ()))
+    assert Crawl(tmp_path).statuses() == {HOME: ("dropped", "other_site")}
+
+
+@given(
+    st.lists(st.text() | st.text().map("http://{}".format) | st.text().map("//a.test/{}".format), max_size=5)
+)
+def test_any_links_give_one_row_and_a_queue_that_can_be_taken(tmp_path_factory, links):
+    path = tmp_path_factory.mktemp("links")
+    with closing(Session(path, allow_site=["*"])) as session:
+        session.visit(*links)
+        taken = session.available()
+    assert set(taken) <= set(json.loads((path / "pages.jsonl").read_text())["links"])
+
+
+def later_version(path):
+    with closing(sqlite3.connect(path / "state.sqlite")) as db:
+        db.execute("PRAGMA user_version = 2")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (later_version, "version 2, from a later jsgate"),
+        (lambda path: (path / "state.sqlite").unlink(), "no state.sqlite"),
+        (
+            lambda path: (path / "state.sqlite").write_text("not a database " * 20),
+            "cannot use the crawl state",
+        ),
+        (lambda path: (path / "state.sqlite").write_text(""), "no state.sqlite"),
+        (lambda path: (path / "pages.warc.gz").unlink(), "shorter than the crawl left it"),
+    ],
+)
+def test_a_folder_that_cannot_be_resumed_is_refused_until_overwritten(tmp_path, damage, message):
+    with closing(Session(tmp_path)) as session:
+        session.visit()
+    damage(tmp_path)
+    with pytest.raises(InputError, match=message):
+        Session(tmp_path)
+    assert len(Crawl(tmp_path).rows()) == 1
+    with closing(Session(tmp_path, overwrite=True)) as session:
+        assert (session.available(), Crawl(tmp_path).rows()) == ([HOME], [])
