@@ -4,7 +4,7 @@ python benchmarks/communities.py [--links 1000000] [--targets 100000]
 """
 
 import json
-import resource
+import os
 import subprocess
 import sys
 import tempfile
@@ -44,11 +44,13 @@ def write_crawl(path: Path, links: int, targets: int) -> list[tuple[set[str], se
 def main(links: int, targets: int) -> None:
     with tempfile.TemporaryDirectory() as folder:
         planted = write_crawl(Path(folder, "pages.jsonl"), links, targets)
-        output = subprocess.check_output([sys.executable, "-m", "jsgate", "communities", folder, "--json"])
-    cores = [json.loads(line) for line in output.splitlines()]
+        command = [sys.executable, "-m", "jsgate", "communities", folder, "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+            assert process.stdout
+            cores = [json.loads(line) for line in process.stdout]
+            usage = os.wait4(process.pid, 0)[2]
     found = [(set(core["fans"]), set(core["centres"]), core["needs_js"]) for core in cores]
     hits = sum(core in found for core in planted)
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     print(f"{hits} of {PLANTED} planted cores found exactly, and {len(found) - hits} others")
     print(f"peak memory {usage.ru_maxrss / 1024:.0f} MB (target: 1,000), {usage.ru_utime:.0f} s of CPU")
 
