@@ -3,6 +3,7 @@ import re
 
 import pytest
 from click.testing import CliRunner
+from support.models import small_bundle
 from support.pages import ARTICLE, SHELL
 
 from jsgate.cli.main import main
@@ -38,7 +39,8 @@ def test_live_pages_are_drawn_into_their_strata_and_the_rest_is_accounted_for(si
 def test_the_model_can_choose_the_suspects(site, tmp_path):
     wall = site.add("/moved", '<meta http-equiv="refresh" content="0; url=/app">')
     page = site.add("/app", SHELL)
-    sample([wall, page], output := tmp_path / "sample.csv", "-n", "2", "--suspects", "unsure", *LOCAL)
+    unsure = ("--suspects", "unsure", "--model", str(small_bundle(tmp_path / "model")))
+    sample([wall, page], output := tmp_path / "sample.csv", "-n", "2", *unsure, *LOCAL)
     assert strata(output) == {page: "inner-suspect", wall: "inner-other"}
 
 
