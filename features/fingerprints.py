@@ -41,6 +41,8 @@ FRAMEWORKS = (
     Framework("remix", "hybrid", "__remixcontext|__reactroutercontext", "", '"isspamode":true'),
     Framework("preact", "client", "/preact|__preact_cli_data__"),
     Framework("umi", "client", "/umi.|window.routerbase"),
+    Framework("vite", "client", "/assets/index-|/assets/index.|/@vite/client|/src/main.ts|/src/main.js|#vite-legacy"),
+    Framework("webpack", "client", "webpackjsonp|webpackchunk|.chunk.js|/main.bundle.js|/app.bundle.js"),
     Framework("expo", "client", "/_expo/static/"),
     Framework("vue", "client", "/vue.|/vue@|/vue/|[data-v-|[v-cloak |[v-if |[v-for |[v-html |chunk-vendors|<router-view ",
               "[data-server-rendered |<![ ", "[v-cloak |<router-view "),

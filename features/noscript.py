@@ -26,3 +26,4 @@ class Noscript:
         self.plea = self.refresh or (
             self.words < _PLEA_WORDS and {"javascript", "plea"} <= PHRASES.find(folded(self.text))
         )
+        self.content_words = 0 if self.plea else self.words

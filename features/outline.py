@@ -24,7 +24,7 @@ _KINDS = {
         (_CONTROL, "input"),
         (_TEMPLATE, "template"),
         (_KEPT, "script noscript meta link title base frame"),
-        (_IGNORED, "style br hr wbr source col colgroup"),
+        (_IGNORED, "-other style br hr wbr source col colgroup"),
     )
     for tag in tags.split()
 }
@@ -33,6 +33,7 @@ _FRAME_NAME = re.compile(r"(?:^|[\s_-])(?:foot|nav|menu|header|masthead|sidebar|
 # Python's own stack sets this; what lies deeper is read as plain text.
 _WALKED_DEPTH = 150
 _SHALLOW = 3
+_MOST_BRIEF = 100
 
 
 @dataclass(slots=True)
@@ -60,7 +61,8 @@ class Outline:
     """The `script`, `noscript`, `meta`, `link`, `title`, `base` and `frame` elements."""
     boxes: int = 0
     media: int = 0
-    controls: int = 0
+    controls: list[str] = field(default_factory=list)
+    """The type of each `input`."""
 
 
 def outline_of(tree: LexborHTMLParser) -> Outline:
@@ -71,7 +73,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
     def visit(parent: LexborNode, depth: int) -> None:
         nonlocal too_deep
         for node in parent.iter(True, True):
-            tag = node.tag or ""
+            tag = node.tag or "-other"
             kind = kind_of(tag, _BOX)
             if kind == _TEXT:
                 if not (text := node.text_content or " ").isspace():
@@ -101,7 +103,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                     empty.append((node, start, len(empty) == holes))
                 elif kind == _HEADING:
                     outline.headings.append(end - 1)
-                elif end - start == 1 and node.id:
+                elif end - start == 1 and len(outline.brief) < _MOST_BRIEF and node.id:
                     outline.brief.append((node, start))
                 if tag in _LANDMARKS:
                     outline.landmarks.append((tag, start, end, len(hrefs) - links))
@@ -116,8 +118,8 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 text = node.text(True, " ")
                 pieces.append("" if tag == "button" and len(text) > 80 else text)
             elif kind == _CONTROL:
-                if node.attrs.sget("type") != "hidden":
-                    outline.controls += 1
+                if (control := node.attrs.sget("type").lower()) != "hidden":
+                    outline.controls.append(control)
                     pieces.append("")
             elif kind == _COMMENT:
                 outline.comments.append((node.comment_content or "", start))

@@ -35,13 +35,14 @@ class Lexicon:
         groups = self._groups
         return {groups[hit[0]] for hit in self._automaton.find_matches_as_indexes(text, True)}
 
-    def lines_with(self, text: bytes, groups: Container[str]) -> set[bytes]:
-        """The stretches between NUL bytes in which one of the groups occurs."""
-        return {
-            text[text.rfind(b"\0", 0, start) + 1 : start] + text[start : start + 1000].partition(b"\0")[0]
-            for index, start, _ in self._automaton.find_matches_as_indexes(text, True)
-            if self._groups[index] in groups
-        }
+    def locate(self, text: bytes, groups: Container[str]) -> set[tuple[int, str]]:
+        """Which of the groups occur in which of the text's NUL-separated parts."""
+        found, part, read = set(), 0, 0
+        for index, _, end in self._automaton.find_matches_as_indexes(text, True):
+            if self._groups[index] in groups:
+                part, read = part + text.count(b"\0", read, end), end
+                found.add((part, self._groups[index]))
+        return found
 
 
 PHRASES = Lexicon(
@@ -50,7 +51,7 @@ PHRASES = Lexicon(
             "loading|please wait|one moment|fetching|initializing|initialising|cargando|carregando|a carregar|"
             "chargement|caricamento|wird geladen|werden geladen|lädt|lade |laden.|laden…|ładowanie|wczytywanie|"
             "načítání|načítám|načítavam|betöltés|se încarcă|yükleniyor|laddar|laster|indlæser|ladataan|memuat|"
-            "đang tải|загрузка|загружа|завантаження|зареждане|φόρτωση|טוען|جاري التحميل|جار التحميل|جارٍ التحميل|"
+            "đang tải|загрузка|загружа|завантаження|зареждане|φόρτωση|טוען|جاري التحميل|جار التحميل|جارٍ التحميل|جارٍ تحميل|جاري تحميل|"
             "بارگذاری|लोड हो|กำลังโหลด|加载中|正在加载|載入中|正在載入|加載中|読み込み中|読込中|로딩|불러오는 중"
         ),
         "javascript": "javascript|java script|java-script| js |джаваскрипт|جافا سكريبت|자바스크립트|ジャバスクリプト",
@@ -67,5 +68,15 @@ PHRASES = Lexicon(
             "keine ergebnisse|aucun résultat|sin resultados|no se encontraron|nenhum resultado|nessun risultato|"
             "ничего не найдено|暂无|没有找到|見つかりません|결과가 없"
         ),
+    }
+)
+REMARKS = Lexicon(
+    {
+        "filled": (
+            "dynamic|by javascript|via javascript|with javascript|from javascript|by js|via js|with js|from js|"
+            ".js |populat|injected|inserted|loaded|rendered|filled|will be|will go|go here|goes here|.json|"
+            "dinámic|dinamic|dinâmic|dynamiq|dynamisch|por js|par js|per js|cargar|carregad|динамич|загруж|"
+            "动态|動態|動的|동적"
+        )
     }
 )

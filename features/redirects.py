@@ -61,7 +61,8 @@ def script_target(survey: Survey) -> str | None:
         redirect = _SCRIPT_REDIRECT.search(code)
         if redirect and _always_runs(code[: redirect.start()], f"{code} {onload}"):
             return _elsewhere(redirect[2].replace("\\/", "/"), survey)
-    if survey.noscript.refresh and survey.scripts.does["redirect"] and not survey.scripts.counts["bundle"]:
+    redirects = survey.scripts.does["redirect"] or survey.scripts.counts["redirector"]
+    if survey.noscript.refresh and redirects and not survey.scripts.counts["bundle"]:
         fallback = _NOSCRIPT_REFRESH.search(survey.noscript.markup)
         return _elsewhere(fallback[1], survey) if fallback and not survey.looks_like_shell else None
     return None

@@ -11,9 +11,11 @@ from jsgate.features.sites import site_of_host
 
 _CODE_TYPES = re.compile(r"|module|.*(?:java|ecma|live|j)script.*|text/(?:babel|jsx)|.*py(?:thon)?|.*lazy.*")
 _HOST = re.compile(r"(?:https?:)?//([^/:?#]+)")
-_HASHED = re.compile(
-    r"(?:^|[._-])(?=[\w-]{0,30}\d)(?=[\w-]{0,30}[a-zA-Z])[\w-]{7,32}(?:\.\w+)?\.m?js$|chunk|bundle"
+_BUNDLE = re.compile(
+    r"/_(?:next|nuxt|astro|app)/|(?:chunk|bundle|runtime)[^/]*$|"
+    r"[/._-](?:(?=[a-zA-Z]*\d[a-zA-Z]*\d)[\da-zA-Z]{7,32}|(?=[a-z_]*[A-Z]\w*[A-Z])\w{8})(?:\.min)?\.m?js$"
 )
+_VENDORED = re.compile(r"(?:^|/)(?:vendors?|libs?|plugins|third.party|site_libs|node_modules)/")
 _STATE = re.compile(
     rb"\s*(?:\(?self\.__next_f|(?:window|self)(?:\.|\[[\"'])_+\w+[\"'\]]*\s*=\s*(?:[{\[(\"']|json\.parse))"
 )
@@ -42,6 +44,7 @@ ADDRESSES = Lexicon(
             "js-yaml|datatables|tabulator|gridjs|ag-grid|bootstrap-table|instantsearch|contentful|airtable|"
             "w3data|w3.js|csi.min|htmx|bibtex|fullcalendar|sheetrock|xlsx|knockout|backbone|underscore|pocketbase"
         ),
+        "redirector": "redir",
         "translation": "i18n|translat|locale|lang.js|language",
     }
 )
@@ -122,6 +125,10 @@ class Scripts:
         """The page's own inline code, folded to lower case."""
         self.does = CODE.count(self.code)
 
+    def mentions(self, element_id: str) -> bool:
+        key = folded(element_id)
+        return key in self.code and (key + b"'" in self.code or key + b'"' in self.code)
+
     def _add_external(self, address: str, site: str) -> None:
         counts = self.counts
         self.addresses.append(address)
@@ -138,17 +145,11 @@ class Scripts:
         counts["own"] += 1
         path = address.partition("?")[0]
         name = path.rpartition("/")[2]
-        if _HASHED.search(name) and not name.startswith(("jquery", "bootstrap")):
+        if _BUNDLE.search(path) and not name.startswith(("jquery", "bootstrap")):
             counts["bundle"] += 1
             return
         words = vocabulary.tokens_of(name.removesuffix(".js"))
-        if (
-            words & vocabulary.LIBRARY
-            or "min" in words
-            or "/vendor" in path
-            or "/lib" in path
-            or "/plugins/" in path
-        ):
+        if words & vocabulary.LIBRARY or _VENDORED.search(path):
             counts["library"] += 1
             return
         counts["custom"] += 1
@@ -156,7 +157,7 @@ class Scripts:
         counts["subject"] += bool(words & vocabulary.SUBJECT)
         counts["frame"] += bool(words & vocabulary.FRAME or words & vocabulary.INCLUDE)
         counts["generic"] += bool(words & vocabulary.GENERIC)
-        self.names |= words - vocabulary.GENERIC - {"js"}
+        self.names |= words - vocabulary.GENERIC
 
     def _add_inline(self, text: str) -> None:
         self.inline.append(text)

@@ -4,7 +4,7 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser
 
-from jsgate.features.containers import Containers
+from jsgate.features.containers import Containers, mark_of
 from jsgate.features.fingerprints import Fingerprints
 from jsgate.features.noscript import Noscript
 from jsgate.features.outline import outline_of
@@ -28,6 +28,19 @@ class Survey:
         self.containers = Containers(outline, self.text, self.scripts)
         self.fingerprints = Fingerprints(self._digest())
 
+    @cached_property
+    def words(self) -> float:
+        """What a crawler has without a browser, a copy of the page in `noscript` included."""
+        return self.text.words + self.noscript.content_words
+
+    @cached_property
+    def main_words(self) -> float:
+        return self.text.main_words + self.noscript.content_words
+
+    @cached_property
+    def links(self) -> int:
+        return len(self.text.pages) + self.noscript.links
+
     @property
     def frameworks(self) -> tuple[str, ...]:
         return self.fingerprints.names
@@ -35,7 +48,7 @@ class Survey:
     @property
     def is_bare(self) -> bool:
         """Whether the page has almost no main text."""
-        return self.text.main_words < _BARE_WORDS
+        return self.main_words < _BARE_WORDS
 
     @property
     def looks_like_shell(self) -> bool:
@@ -57,7 +70,7 @@ class Survey:
         parts = [*self.scripts.addresses, *self.scripts.marks, *self.containers.marks]
         for node in outline.shallow[:30] + outline.shallow[30:][-10:]:
             attributes = node.attributes
-            parts.append(f"<{node.tag} #{attributes.pop('id', '')} [{' ['.join(attributes)} ")
+            parts.append(mark_of(node.tag or "", attributes.pop("id", None) or "", attributes))
         for meta in self.metas:
             name = meta.get("name") or ""
             parts.append(f"gen:{meta.get('content')}" if name.lower() == "generator" else name)

@@ -5,14 +5,15 @@ from functools import cached_property
 from itertools import pairwise
 
 from jsgate.features.outline import Outline
-from jsgate.features.phrases import PHRASES, folded
+from jsgate.features.phrases import PHRASES, REMARKS, folded
 from jsgate.features.words import UNSPACED
 
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _MUSTACHE = re.compile(r"\{\{[^{}]{1,120}\}\}")
 _FRAME_TAGS = ("header", "footer", "nav", "aside")
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
-_SHORT = 90
+_SHORT = 60
+_PIECES_READ = 1000
 
 
 def estimate_words(text: str) -> float:
@@ -68,6 +69,16 @@ class PageText:
         return max((links for tag, _, _, links in self._outline.landmarks if tag in tags), default=-1)
 
     @cached_property
+    def main_pieces(self) -> int:
+        return self.in_frame.count(0) - 1
+
+    @cached_property
+    def loading_places(self) -> list[int]:
+        """Loading notices amid the main text. One that opens the page is usually a splash over a full page."""
+        first = self.in_frame.find(0) if self.words > 100 and not self.in_frame[0] else -9
+        return [at for at in self.notices["loading"] if not self.in_frame[at] and at > first + 2]
+
+    @cached_property
     def longest_piece(self) -> int:
         return len(" ".join(max(self._outline.pieces, key=len, default="")[:1000].split()))
 
@@ -79,18 +90,23 @@ class PageText:
         return sum(after == at + 1 or self.in_frame[at + 1] for at, after in pairwise([*places, size]))
 
     @cached_property
+    def remarks(self) -> set[int]:
+        """The places of comments such as "filled in by JavaScript"."""
+        comments = self._outline.comments[:300]
+        return {at for comment, at in comments if 8 < len(comment) < 160 and REMARKS.find(folded(comment))}
+
+    @cached_property
     def mustaches(self) -> int:
         return sum(len(_MUSTACHE.findall(text)) for text in (self.main, self.frame) if "{{" in text)
 
     @cached_property
-    def notices(self) -> dict[str, int]:
-        """How many short pieces say that something is loading, that nothing was found, or ask for JavaScript."""
-        short = [piece for piece in self._outline.pieces[:1500] if 2 < len(piece) < 4 * _SHORT]
-        counts = dict.fromkeys(("loading", "nothing", "javascript"), 0)
-        for piece in PHRASES.lines_with(folded("\0".join(short)), counts):
-            said = PHRASES.find(piece)
-            if len(b" ".join(piece.split())) < _SHORT:
-                counts["loading"] += "loading" in said
-                counts["nothing"] += "nothing" in said
-            counts["javascript"] += {"javascript", "plea"} <= said
-        return counts
+    def notices(self) -> dict[str, list[int]]:
+        """The places of short pieces that say "loading", say "nothing found" or ask for JavaScript."""
+        pieces = self._outline.pieces[:_PIECES_READ]
+        short = folded("\0".join([piece if len(piece) < 4 * _SHORT else "" for piece in pieces]))
+        places: dict[str, list[int]] = {"loading": [], "nothing": [], "javascript": []}
+        for at, group in PHRASES.locate(short, places):
+            piece = " ".join(pieces[at].split())
+            if "plea" in PHRASES.find(folded(piece)) if group == "javascript" else len(piece) < _SHORT:
+                places[group].append(at)
+        return places

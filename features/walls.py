@@ -92,7 +92,7 @@ def wall_reason(survey: Survey) -> str | None:
     titled = _SAYINGS.find(folded(survey.title)) if len(survey.title) < 70 else set()
     if text.words <= _MOST_WORDS_FOR_A_PHRASE and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.
-        found |= titled if survey.outline.controls > 2 or _is_an_app(survey) else titled | said
+        found |= titled if len(survey.outline.controls) > 2 or _is_an_app(survey) else titled | said
     else:
         found |= {reason for reason in titled & said if _is_most_of_title(survey.title)}
     if "privacy" not in said:

@@ -15,16 +15,17 @@ from jsgate.training.calibration import calibrate
 from jsgate.training.examples import Examples, Flags, Floats, site_digests
 
 FOLDS = 5
+# There are few sites to learn from and some of their labels are noise. Squared error, small steps and
+# random splits on a few signals each all keep any one site from shaping the trees.
 PARAMETERS = {
-    "objective": "binary",
-    "num_iterations": 300,
-    "learning_rate": 0.05,
-    "num_leaves": 12,
-    "feature_fraction": 0.3,
+    "objective": "l2",
+    "num_iterations": 200,
+    "learning_rate": 0.015,
+    "num_leaves": 48,
+    "feature_fraction": 0.25,
     "extra_trees": True,
-    "lambda_l2": 3.0,
-    "max_bin": 63,
 }
+SYNTHETIC_WEIGHT = 0.2
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
 
 
@@ -42,7 +43,7 @@ class Trainer:
         self.examples = examples
         self.parameters = {
             **PARAMETERS,
-            "min_data_in_leaf": int(np.clip(len(examples.rows) // 20, 1, 10)),
+            "min_data_in_leaf": int(np.clip(len(examples.rows) // 20, 1, 3)),
             "seed": seed,
         }
         self._matrix = examples.matrix(examples.names)
@@ -83,13 +84,22 @@ class Trainer:
 
     def _booster(self, rows: Flags) -> lightgbm.Booster:
         data = lightgbm.Dataset(
-            self._matrix[rows], self.examples.labels[rows], feature_name=self.examples.names
+            _coarsen(self._matrix[rows]),
+            self.examples.labels[rows],
+            weight=np.where(self.examples.real[rows], 1, SYNTHETIC_WEIGHT),
+            feature_name=self.examples.names,
         )
         return lightgbm.train({**self.parameters, **_REPEATABLE}, data)
 
 
 def fit(rows: Iterable[Row], seed: int = 0) -> Bundle:
     return Trainer(Examples(rows), seed).bundle()
+
+
+def _coarsen(matrix: Floats) -> Floats:
+    """Round to steps of √2, so that random splits fall evenly over orders of magnitude."""
+    steps = np.round(2 * np.log2(np.maximum(matrix, 1 / 64)))
+    return np.where(matrix > 0, np.exp2(steps / 2), matrix)
 
 
 def _assign_folds(examples: Examples, seed: int) -> NDArray[np.int64]:
