@@ -40,8 +40,8 @@ def _check(selectors: tuple[str, ...]) -> None:
 class Requirement:
     """Checked selectors, for one page or one batch."""
 
-    def __init__(self, selectors: str | Iterable[str]) -> None:
-        self.selectors = check_selectors(selectors)
+    def __init__(self, selectors: str | Iterable[str] | None) -> None:
+        self.selectors = () if selectors is None else check_selectors(selectors)
         self._seconds_left = _RESERVE_SECONDS
 
     def first_missing(self, text: str) -> str | None:

@@ -20,6 +20,7 @@ from jsgate.errors import InputError, JsgateError, LimitError
 from jsgate.features.selectors import SelectablePage, is_xpath
 
 MAX_SECONDS = 1.0
+MAX_COPY_SECONDS = 4.0
 MAX_MEMORY = 2 * 2**30
 
 
@@ -86,7 +87,9 @@ os.register_at_fork(after_in_child=_idle.clear)
 def _match(selectors: Sequence[str], text: str | None) -> Outcome:
     page = SelectablePage(text or "")
     if any(map(is_xpath, selectors)):
-        page.xpath  # noqa: B018 - the copy grows only with the page, so it is made before the clock starts.
+        # The copy is no fault of the selectors, so it has a clock of its own.
+        signal.setitimer(signal.ITIMER_PROF, MAX_COPY_SECONDS)
+        page.xpath  # noqa: B018
     started = time.process_time()
     signal.setitimer(signal.ITIMER_PROF, MAX_SECONDS)
     try:
