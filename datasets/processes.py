@@ -25,7 +25,7 @@ def map_in_processes(function: Callable[[T], R], items: Iterable[T], workers: in
     """Like `map`. The function, the items and the results must pickle."""
     items = iter(items)
     yield from map(function, islice(items, _ITEMS_BEFORE_POOL if workers > 1 else None))
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
     queued: deque[Future[R]] = deque()
     try:
         for item in items:
@@ -39,7 +39,7 @@ def map_in_processes(function: Callable[[T], R], items: Iterable[T], workers: in
         pool.shutdown(cancel_futures=True)
 
 
-def _follow_parent() -> None:
+def follow_parent() -> None:
     """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
 
     def wait() -> None:
