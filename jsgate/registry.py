@@ -36,7 +36,9 @@ def load_bundle(model: ModelSource = None) -> Bundle:
     with mlflow_store(f"cannot load {model}") as client, TemporaryDirectory() as scratch:
         from mlflow.artifacts import download_artifacts
 
-        download_artifacts(str(model), dst_path=scratch, tracking_uri=client.tracking_uri)
+        download_artifacts(
+            str(model), dst_path=scratch, tracking_uri=client.tracking_uri, registry_uri=client.tracking_uri
+        )
         # Only the bundle's text is read: none of the code that MLflow keeps beside it runs.
         settings = next(Path(scratch).rglob(SETTINGS_FILE), None)
         if settings is None:
@@ -61,6 +63,7 @@ def mlflow_store(failure: str, *, create: bool = False) -> Iterator["MlflowClien
     """The store at `MLFLOW_TRACKING_URI`, or else under `mlruns/`. Its errors become `ModelError`."""
     disable_telemetry()
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
     with needs_extra("train"):
         from mlflow import MlflowClient
         from mlflow.exceptions import MlflowException

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from jsgate.bundle import site_digest
+from jsgate.bundle import Bundle, site_digest
 from jsgate.datasets.tables import Row
 from jsgate.errors import InputError
 from jsgate.features.extract import FEATURE_NAMES
@@ -27,7 +27,6 @@ class Examples:
         self.labels: Flags = np.array([row.label == "render" for row in self.rows], bool)
         self.groups = np.array([row.group for row in self.rows], str)
         self.real: Flags = np.array([not row.synthetic for row in self.rows], bool)
-        self.paired: Flags = self.real & np.array([row.evidence == "rendered" for row in self.rows], bool)
         # A signal that only some tables have would tell the model which table a row came from.
         self.names = [name for name in FEATURE_NAMES if all(name in row.features for row in self.rows)]
 
@@ -48,10 +47,14 @@ class Examples:
             for label in ("render", "static")
         }
         if not any(found.values()):
-            raise InputError("the tables have no page labelled render or static")
+            raise InputError("no page is labelled render or static")
+        if not self.names:
+            raise InputError(
+                "the tables have no signal in common with this release; make them with `jsgate label`"
+            )
         for label, count in found.items():
             if not count:
-                raise InputError(f"the tables have only one class: no page is labelled {label}")
+                raise InputError(f"there is only one class: no page is labelled {label}")
             if count < sites:
                 raise InputError(
                     f"too few sites: pages labelled {label} come from {count}, and {sites} are needed"
@@ -61,3 +64,14 @@ class Examples:
 def site_digests(row: Row) -> set[str]:
     """A row is known by its group and by its site, since two tables may group one site differently."""
     return {site_digest(name) for name in (row.group, site_of(row.url)) if name}
+
+
+def unseen_by(bundles: Iterable[Bundle], rows: Iterable[Row]) -> list[Row]:
+    """The real pages of sites that none of the models was trained on."""
+    seen = frozenset().union(*(bundle.sites for bundle in bundles))
+    return [row for row in rows if not row.synthetic and seen.isdisjoint(site_digests(row))]
+
+
+def is_held_out(row: Row, share: float) -> bool:
+    """It depends on the group alone, so every model trained with this share leaves out the same sites."""
+    return int(site_digest(row.group)[:8], 16) < share * 16**8

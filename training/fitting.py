@@ -1,7 +1,6 @@
 """Fits LightGBM, with folds grouped by site for calibration and for honest scores."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from itertools import combinations
 
 import lightgbm
@@ -13,6 +12,7 @@ from jsgate.bundle import Bundle
 from jsgate.datasets.tables import Row
 from jsgate.training.calibration import calibrate
 from jsgate.training.examples import Examples, Flags, Floats, site_digests
+from jsgate.training.scores import Scored
 
 FOLDS = 5
 # There are few sites to learn from and some of their labels are noise. Squared error, small steps and
@@ -27,14 +27,6 @@ PARAMETERS = {
 }
 SYNTHETIC_WEIGHT = 0.2
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
-
-
-@dataclass(frozen=True, slots=True)
-class Predictions:
-    """For each of the examples' rows, from a model, calibration and threshold that never saw its site."""
-
-    probabilities: Floats
-    renders: Flags
 
 
 class Trainer:
@@ -62,7 +54,7 @@ class Trainer:
             examples.digest(),
         )
 
-    def out_of_fold(self) -> Predictions:
+    def out_of_fold(self) -> Scored:
         """Each fold is calibrated by cross-validation within the other four. Two folds share an inner model."""
         examples, folds = self.examples, self._folds
         inner = np.zeros((FOLDS, len(folds)))
@@ -76,7 +68,9 @@ class Trainer:
             calibration = calibrate(inner[fold, known], examples.labels[known])
             probabilities[held] = [calibration.probability(score) for score in self._scores[held]]
             renders[held] = probabilities[held] >= calibration.threshold
-        return Predictions(probabilities, renders)
+        return Scored(examples.rows, examples.labels, probabilities, renders).where(
+            lambda row: not row.synthetic
+        )
 
     def _scores_without(self, *folds: int) -> Floats:
         booster = self._booster(~np.isin(self._folds, folds))

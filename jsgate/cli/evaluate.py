@@ -1,0 +1,47 @@
+"""`jsgate evaluate`."""
+
+from pathlib import Path
+
+import click
+
+from jsgate.cli.gate_options import model_option
+from jsgate.cli.table_options import read_tables, seed_option, tables_argument
+from jsgate.cli.terminal import print_table, printable
+from jsgate.errors import InputError
+from jsgate.extras import needs_extra
+
+
+@click.command()
+@tables_argument
+@model_option
+@seed_option
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="evaluation.html",
+    help="The HTML report.",
+)
+@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+def evaluate(tables: tuple[Path, ...], model: str | None, seed: int, output: Path, overwrite: bool) -> None:
+    """Score a model on sites that it has not seen, and write a one-file HTML report.
+
+    With no TABLES, the shipped reference table is used. If the model was trained on every site in them,
+    its recipe is cross-validated instead.
+
+    \b
+    Example:
+      jsgate evaluate pages.parquet --model my-model -o report.html
+    """
+    with needs_extra("train"):
+        from jsgate.registry import load_bundle
+        from jsgate.training.evaluation import evaluate
+
+    if output.exists() and not overwrite:
+        raise InputError(f"{output} exists; pass --overwrite to replace it")
+    evaluation = evaluate(load_bundle(model), read_tables(tables), seed)
+    click.echo(f"{evaluation.method}\n{evaluation.scope}\n")
+    print_table(*evaluation.summary)
+    output.parent.mkdir(parents=True, exist_ok=True)
+    output.write_text(evaluation.report(), "utf-8")
+    click.echo(printable(f"\nWrote {output}", keep_lines=True))
