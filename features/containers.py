@@ -53,7 +53,8 @@ _BINDING = re.compile(r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bin
 _TRANSLATION = re.compile(r"i18n|data-(?:translate|lang|key|t)\b")
 _TELLING = vocabulary.COLLECTION | vocabulary.SUBJECT | vocabulary.FRAME
 _NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
-_MOST_EXAMINED = 80
+_MOST_EXAMINED = 50
+_MOST_READ = 200
 _ANCESTORS = 5
 
 
@@ -73,7 +74,7 @@ class Containers:
             (node, at, True) for node, at in outline.brief if at in loading or _trails_off(outline.pieces[at])
         ]
         seen = set()
-        for node, at, innermost in placeholders + outline.empty:
+        for node, at, innermost in placeholders + outline.empty[:_MOST_READ]:
             attributes = node.attributes
             alike = (node.tag_id, *attributes.values())
             if alike not in seen:
@@ -170,7 +171,6 @@ class Containers:
 
 def _trails_off(piece: str) -> bool:
     """A few words and an ellipsis mean "wait" in any language."""
-    piece = piece.strip()
     return len(piece) < 30 and piece.endswith(("...", "…"))
 
 

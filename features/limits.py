@@ -7,9 +7,11 @@ than the rest of a decision, so a cheap screen clears ordinary pages and only th
 import re
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jsgate.errors import LimitError
 from jsgate.features.nesting import (
+    ATTRIBUTE,
     FORMATTING_NAMES,
     MAX_ATTRIBUTES,
     MAX_COPIED_BYTES,
@@ -20,22 +22,36 @@ from jsgate.features.nesting import (
 MAX_BYTES = 16 * 1024 * 1024
 MAX_TAGS = 400_000
 
+Places = NDArray[np.intp]
+
 # However this many tags nest, the parser needs a fraction of a second for them.
-_HARMLESS_TAGS = 10_000
-# Tags whose cost grows with the rest of the page: the parser copies an unclosed formatting tag
-# into each later block, and merges the attributes of each `html` and `body` tag.
-_REPEATED = re.compile(
-    rb"<(?=[abcefhinstu])(?:(%b)[\s/][^<>]*+(?!>[^<]*+</\1>)|a[\s/][^>]{600,}+|(?:html|body)[\s/][^<>]*+)"
-    % b"|".join(sorted(FORMATTING_NAMES - {b"a"})),
-    re.I,
-)
-# Distinct attributes take at least three bytes each, and more than that from the 64th on.
+_HARMLESS_TAGS = 12_000
+_LONG_LINK = 600
 _LONG_STRETCH = 3 * MAX_ATTRIBUTES
-_CROWDED = re.compile(
-    rb"<[a-zA-Z][^\s/<>]*+(?:[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:\"[^\"]*+\"|'[^']*+'|[^\s>]*+))?+){0,%d}+"
-    rb"[\s/]*+([^>])?" % MAX_ATTRIBUTES
+
+# The parser copies an unclosed formatting tag into each later block, and merges the attributes of
+# each `html` and `body` tag. Tags without attributes are copied three times at most.
+_REPEATED_NAMES = sorted(FORMATTING_NAMES - {b"a"} | {b"html", b"body"})
+_REPEATED = re.compile(rb"<(%b|a)[\s/](?:%b)*+" % (b"|".join(_REPEATED_NAMES), ATTRIBUTE), re.I)
+_CLOSED_SOON = re.compile(
+    rb"[^<]*+(?:</?(?:a|b|i|em|strong|span|br|img|svg|use|path|code)\b[^<]*+){0,12}?</(%b|a)>"
+    % b"|".join(_REPEATED_NAMES)
 )
-_BEFORE_VALUE = np.isin(np.arange(256), list(b"= \t\n\r\f"))
+_CROWDED = re.compile(rb"<[a-zA-Z][^\s/<>]*+(?:%b){0,%d}+[\s/]*+([^>])?" % (ATTRIBUTE, MAX_ATTRIBUTES))
+_HIDING = re.compile(rb"-->|</(?:script|style|textarea|title|xmp|iframe|no)", re.I)
+
+
+def _pairs_table() -> NDArray[np.int8]:
+    """By the two bytes after a `<`: 1 where a tag of `_REPEATED_NAMES` may start, 2 where a link does."""
+    table = np.zeros((256, 256), np.int8)
+    for name in (*_REPEATED_NAMES, b"a"):
+        for second in name[1:2] + name[1:2].upper() or b" \t\n\r\f/":
+            table[[name[0], name.upper()[0]], second] = 2 if name == b"a" else 1
+    return table
+
+
+_PAIRS = _pairs_table()
+_BEFORE_VALUE = frozenset(b"= \t\n\r\f")
 
 
 def check_size(html: bytes | str) -> None:
@@ -44,31 +60,51 @@ def check_size(html: bytes | str) -> None:
 
 
 def check_shape(markup: bytes) -> None:
+    check_size(markup)
+    if len(markup) < _LONG_STRETCH:
+        return
     data = np.frombuffer(markup, np.uint8)
-    tags = int(np.count_nonzero(data == ord("<")))
-    if tags > MAX_TAGS:
+    opening = data[:-2] == ord("<")
+    if np.count_nonzero(opening) > MAX_TAGS:
         raise LimitError(f"the page has more than the limit of {MAX_TAGS:,} tags")
-    if tags > _HARMLESS_TAGS or _may_multiply(markup, tags) or _may_be_crowded(markup):
+    starts = opening.nonzero()[0]
+    if len(starts) > _HARMLESS_TAGS or _may_multiply(markup, starts) or _may_be_crowded(markup):
         check_nesting(markup)
 
 
-def _may_multiply(markup: bytes, tags: int) -> bool:
-    return tags * sum(copy_cost(tag[0]) for tag in _REPEATED.finditer(markup)) > MAX_COPIED_BYTES
+def _may_multiply(markup: bytes, starts: Places) -> bool:
+    data = np.frombuffer(markup, np.uint8)
+    kinds = _PAIRS[data[1:][starts], data[2:][starts]]
+    kinds[:-1][starts[1:] - starts[:-1] > _LONG_LINK] //= 2
+    allowed, read = MAX_COPIED_BYTES / (len(starts) + 1), 0
+    for start in starts[kinds == 1].tolist():
+        if start >= read and (tag := _REPEATED.match(markup, start)):
+            read = tag.end()
+            closer = _CLOSED_SOON.match(markup, read)
+            if not (closer and closer[1] == tag[1]):
+                allowed -= copy_cost(tag[0])
+    return allowed < 0
 
 
 def _may_be_crowded(markup: bytes) -> bool:
-    """Whether a tag may have too many attributes. It would lie in a long stretch that no `>` surely ends."""
-    if len(markup) < _LONG_STRETCH:
-        return False
-    data = np.frombuffer(markup, np.uint8)
-    ends = np.flatnonzero(data == ord(">"))
-    for quote in b"\"'":
-        quotes = np.flatnonzero(data == quote)
-        may_open = np.concatenate(([False], _BEFORE_VALUE[data[quotes - 1]]))
-        ends = ends[~may_open[quotes.searchsorted(ends)]]
-    bounds = np.concatenate(([0], ends, [len(data)]))
-    return any(
-        tag[1]
-        for at in np.flatnonzero(np.diff(bounds) > _LONG_STRETCH)
-        for tag in _CROWDED.finditer(markup, bounds[at], bounds[at + 1])
+    """Whether a tag may have too many attributes. Hops between `>` that no quote can be hiding."""
+    at = 0
+    while at + _LONG_STRETCH < len(markup):
+        end = markup.rfind(b">", at, at + _LONG_STRETCH)
+        if end >= 0 and not _may_be_quoted(markup, at, end):
+            at = end + 1
+        elif tag := _CROWDED.search(markup, at):
+            # What looks like a long tag with others inside may start in a comment and hide a real one.
+            if tag[1] or (len(tag[0]) > _LONG_STRETCH and _HIDING.search(tag[0])):
+                return True
+            at = tag.end()
+        else:
+            break
+    return False
+
+
+def _may_be_quoted(markup: bytes, start: int, end: int) -> bool:
+    double, single = markup.rfind(b'"', start, end), markup.rfind(b"'", start, end)
+    return (double > 0 and markup[double - 1] in _BEFORE_VALUE) or (
+        single > 0 and markup[single - 1] in _BEFORE_VALUE
     )

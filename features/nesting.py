@@ -45,10 +45,10 @@ _IMPLIED_ENDS = {
 }
 _ENDS_ITS_LIKE = _names("option optgroup rp rt nobr form")
 
-_ATTRIBUTE = rb"[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:\"[^\"]*+\"?|'[^']*+'?|[^\s>]*+))?+"
+ATTRIBUTE = rb"[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:\"[^\"]*+\"?|'[^']*+'?|[^\s>]*+))?+"
 _TOKEN = re.compile(
     rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+|(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)(.?))"
-    % (_ATTRIBUTE, MAX_ATTRIBUTES),
+    % (ATTRIBUTE, MAX_ATTRIBUTES),
     re.S,
 )
 
@@ -159,7 +159,7 @@ def check_nesting(markup: bytes) -> None:
         if name is None:
             continue
         if name in (b"html", b"body"):
-            merged.update(re.findall(_ATTRIBUTE, attributes))
+            merged.update(re.findall(ATTRIBUTE, attributes))
         if last not in (b">", b"") or len(merged) > MAX_ATTRIBUTES:
             raise LimitError(f"a tag has more than the limit of {MAX_ATTRIBUTES:,} attributes")
         if closing:

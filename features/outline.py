@@ -1,7 +1,7 @@
 """One walk over the DOM that gathers what every signal needs. This is the hot path.
 
-Inline elements are read whole by the parser's own `text()`, and attributes are read only where a
-signal needs them.
+Paragraphs, list items and inline elements are read whole by the parser's own `text()`, and
+attributes are read only where a signal needs them.
 """
 
 import re
@@ -11,138 +11,134 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from jsgate.features.nesting import check_nesting
 
-_BOX, _TEXT, _INLINE, _LINK, _HEADING, _MEDIA, _CONTROL, _COMMENT, _TEMPLATE, _KEPT, _IGNORED = range(11)
+_BOX, _HEADING, _LANDMARK, _WHOLE, _LABEL, _TEXT, _MEDIA, _KEPT, _COMMENT, _INPUT, _TEMPLATE, _IGNORED = (
+    range(12)
+)
+_KEPT_TAGS = "noscript meta link title base"
 _KINDS = {
     tag: kind
     for kind, tags in (
-        (_TEXT, "-text"),
-        (_COMMENT, "-comment"),
-        (_LINK, "a"),
         (_HEADING, "h1 h2 h3 h4 h5 h6"),
-        (_INLINE, "button label time pre code th option textarea"),
+        (_LANDMARK, "header footer nav aside main article"),
+        (_WHOLE, "p li span dd dt strong em b figure blockquote select"),
+        (_LABEL, "a button label time pre code th option textarea"),
+        (_TEXT, "-text"),
         (_MEDIA, "img picture svg video audio canvas iframe object embed math"),
-        (_CONTROL, "input"),
+        (_KEPT, _KEPT_TAGS),
+        (_COMMENT, "-comment"),
+        (_INPUT, "input"),
         (_TEMPLATE, "template"),
-        (_KEPT, "script noscript meta link title base frame"),
-        (_IGNORED, "-other style br hr wbr source col colgroup"),
+        (_IGNORED, "script style br hr wbr source col colgroup frame"),
     )
     for tag in tags.split()
 }
-_LANDMARKS = frozenset({"header", "footer", "nav", "aside", "main", "article"})
-_FRAME_NAME = re.compile(r"(?:^|[\s_-])(?:foot|nav|menu|header|masthead|sidebar|cookie|consent)", re.I)
+_FRAME_NAME = re.compile(r"(?<![a-z])(?:foot|nav|menu|header|masthead|sidebar|cookie|consent)")
 # Python's own stack sets this; what lies deeper is read as plain text.
 _WALKED_DEPTH = 150
+_FRAME_DEPTH = 10
 _SHALLOW = 3
-_MOST_BRIEF = 100
+_MOST_BRIEF = 60
 
 
 @dataclass(slots=True)
 class Outline:
     """A page's content as a flat list of pieces, and the elements worth a closer look."""
 
+    scripts: list[LexborNode]
+    anchors: list[LexborNode]
+    kept: dict[str, list[LexborNode]]
+    """The `noscript`, `meta`, `link`, `title` and `base` elements."""
     pieces: list[str] = field(default_factory=list)
     """Text in page order. An image or a control is an empty piece."""
     frame: list[tuple[int, int]] = field(default_factory=list)
-    """The ranges of pieces in headers, footers, menus and sidebars."""
-    landmarks: list[tuple[str, int, int, int]] = field(default_factory=list)
-    """Tag, range of pieces and number of links."""
+    """The ranges of pieces in elements named like a header, footer, menu or sidebar."""
+    landmarks: list[tuple[str, int, int]] = field(default_factory=list)
+    """Their tags and ranges of pieces."""
     headings: list[int] = field(default_factory=list)
-    link_pieces: list[int] = field(default_factory=list)
-    hrefs: list[str] = field(default_factory=list)
     empty: list[tuple[LexborNode, int, bool]] = field(default_factory=list)
     """Elements with no piece in them, their place, and whether they hold no other such element."""
     brief: list[tuple[LexborNode, int]] = field(default_factory=list)
     """Elements with an id and a single piece, which may be a placeholder, and their place."""
-    comments: list[tuple[str, int]] = field(default_factory=list)
+    comments: list[tuple[LexborNode, int]] = field(default_factory=list)
     templates: list[LexborNode] = field(default_factory=list)
     shallow: list[LexborNode] = field(default_factory=list)
     """The outermost elements, where frameworks leave their marks."""
-    kept: dict[str, list[LexborNode]] = field(default_factory=dict)
-    """The `script`, `noscript`, `meta`, `link`, `title`, `base` and `frame` elements."""
-    boxes: int = 0
-    media: int = 0
     controls: list[str] = field(default_factory=list)
     """The type of each `input`."""
+    boxes: int = 0
 
 
 def outline_of(tree: LexborHTMLParser) -> Outline:
-    outline = Outline(kept={tag: [] for tag, kind in _KINDS.items() if kind == _KEPT})
-    pieces, hrefs, empty, kind_of = outline.pieces, outline.hrefs, outline.empty, _KINDS.get
-    too_deep = False
+    outline = Outline(tree.tags("script"), tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
+    pieces, empty, brief, kind_of = outline.pieces, outline.empty, outline.brief, _KINDS.get
+    boxes = deepest = 0
 
     def visit(parent: LexborNode, depth: int) -> None:
-        nonlocal too_deep
+        nonlocal boxes, deepest
         for node in parent.iter(True, True):
-            tag = node.tag or "-other"
+            tag = node.tag or "br"
             kind = kind_of(tag, _BOX)
-            if kind == _TEXT:
-                if not (text := node.text_content or " ").isspace():
-                    pieces.append(text)
-                continue
-            start = len(pieces)
-            if kind == _LINK:
-                hrefs.append(node.attrs.sget("href"))
-                outline.link_pieces.append(start)
-                text = node.text(True, " ")
-                if len(text) < 80 or "{" not in text:
+            if _WHOLE <= kind <= _LABEL:
+                text = node.text(True, " ").strip()
+                # A brace or a bracket may come from a style sheet, script or noscript inside, which is not text.
+                if (text or kind == _LABEL) and "{" not in text and "<" not in text:
                     pieces.append(text)
                     continue
-                kind = _BOX  # There is a style sheet or a script inside, which is not text.
-            if kind in (_BOX, _HEADING):
-                links, holes = len(hrefs), len(empty)
+            if kind <= _LABEL:
+                start, holes = len(pieces), len(empty)
                 if depth < _WALKED_DEPTH:
                     visit(node, depth + 1)
                 else:
-                    too_deep = True
+                    deepest = depth
                     pieces.append(node.text(True, " "))
-                outline.boxes += 1
-                end = len(pieces)
+                boxes += 1
+                size = len(pieces) - start
                 if depth <= _SHALLOW:
                     outline.shallow.append(node)
-                if end == start:
+                if not size:
                     empty.append((node, start, len(empty) == holes))
                 elif kind == _HEADING:
-                    outline.headings.append(end - 1)
-                elif end - start == 1 and len(outline.brief) < _MOST_BRIEF and node.id:
-                    outline.brief.append((node, start))
-                if tag in _LANDMARKS:
-                    outline.landmarks.append((tag, start, end, len(hrefs) - links))
-                elif len(hrefs) - links > 2 and depth > 1 and _is_frame(node):
-                    outline.frame.append((start, end))
+                    outline.headings.append(start + size - 1)
+                elif size == 1:
+                    if len(brief) < _MOST_BRIEF and node.id:
+                        brief.append((node, start))
+                elif size > 3 and kind == _BOX and 1 < depth < _FRAME_DEPTH and _is_frame(node):
+                    outline.frame.append((start, start + size))
+                if kind == _LANDMARK:
+                    outline.landmarks.append((tag, start, start + size))
+            elif kind == _TEXT:
+                if text := (node.text_content or "").strip():
+                    pieces.append(text)
+            elif kind == _MEDIA:
+                pieces.append("")
             elif kind == _KEPT:
                 outline.kept[tag].append(node)
-            elif kind == _MEDIA:
-                outline.media += 1
-                pieces.append("")
-            elif kind == _INLINE:
-                text = node.text(True, " ")
-                pieces.append("" if tag == "button" and len(text) > 80 else text)
-            elif kind == _CONTROL:
+            elif kind == _COMMENT:
+                outline.comments.append((node, len(pieces)))
+            elif kind == _INPUT:
                 if (control := node.attrs.sget("type").lower()) != "hidden":
                     outline.controls.append(control)
                     pieces.append("")
-            elif kind == _COMMENT:
-                outline.comments.append((node.comment_content or "", start))
             elif kind == _TEMPLATE:
-                if not {"shadowrootmode", "shadowroot"} & node.attributes.keys():
+                if "shadowrootmode" not in node.attrs:
                     outline.templates.append(node)
-                elif depth < _WALKED_DEPTH and (content := template_content(node)):
-                    visit(content, depth + 1)
+                elif depth < _WALKED_DEPTH:
+                    for shadow_root in node.template_fragments()[:1]:
+                        outline.scripts += shadow_root.css("script")
+                        outline.anchors += shadow_root.css("a")
+                        visit(shadow_root, depth + 1)
 
     if tree.root is not None:
         outline.shallow.append(tree.root)
         visit(tree.root, 0)
     del visit  # It refers to itself, which would keep the whole tree alive until the next collection.
-    if too_deep:
+    outline.boxes = boxes
+    if deepest:
         check_nesting(tree.raw_html)
     return outline
 
 
-def template_content(template: LexborNode) -> LexborNode | None:
-    return next(iter(template.template_fragments()), None)
-
-
 def _is_frame(node: LexborNode) -> bool:
     attributes = node.attributes
-    names = f"{attributes.get('id')} {(attributes.get('class') or '')[:60]} {attributes.get('role')}"
-    return _FRAME_NAME.search(names) is not None
+    names = f"{attributes.get('id')} {attributes.get('role')} {attributes.get('class')}"
+    return _FRAME_NAME.search(names[:80].lower()) is not None

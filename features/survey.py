@@ -21,9 +21,9 @@ class Survey:
         self.tree = tree
         self.url = url
         self.outline = outline = outline_of(tree)
-        self.metas = [node.attributes for node in outline.kept["meta"][:60]]
+        self.metas = [node.attributes for node in outline.kept["meta"][:40]]
         self.text = PageText(outline)
-        self.scripts = Scripts(outline.kept["script"], site_of(url))
+        self.scripts = Scripts(outline.scripts, site_of(url))
         self.noscript = Noscript(outline.kept["noscript"])
         self.containers = Containers(outline, self.text, self.scripts)
         self.fingerprints = Fingerprints(self._digest())
@@ -68,13 +68,13 @@ class Survey:
     def _digest(self) -> bytes:
         outline = self.outline
         parts = [*self.scripts.addresses, *self.scripts.marks, *self.containers.marks]
-        for node in outline.shallow[:30] + outline.shallow[30:][-10:]:
+        for node in outline.shallow[:16] + outline.shallow[16:][-8:]:
             attributes = node.attributes
             parts.append(mark_of(node.tag or "", attributes.pop("id", None) or "", attributes))
         for meta in self.metas:
             name = meta.get("name") or ""
             parts.append(f"gen:{meta.get('content')}" if name.lower() == "generator" else name)
-        parts += [node.attrs.sget("href")[:200] for node in outline.kept["link"][:20]]
-        parts += {f"<!{comment[:20]} " for comment, _ in outline.comments[:50]}
+        parts += [node.attrs.sget("href")[:200] for node in outline.kept["link"][:10]]
+        parts += {f"<!{comment[:20]} " for comment in self.text.comments}
         parts += [node.attrs.sget("data-dgst") for node in outline.templates[:20]]
         return folded("\n".join(parts))

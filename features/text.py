@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import pairwise
+from itertools import compress, pairwise
 
 from jsgate.features.outline import Outline
 from jsgate.features.phrases import PHRASES, REMARKS, folded
@@ -12,12 +12,22 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _MUSTACHE = re.compile(r"\{\{[^{}]{1,120}\}\}")
 _FRAME_TAGS = ("header", "footer", "nav", "aside")
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
+_INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
+_SAMPLE = 2000
+_MOST_LINKS = 200
 _SHORT = 60
-_PIECES_READ = 1000
+_PIECES_READ = 400
 
 
 def estimate_words(text: str) -> float:
-    """A quick `words.count_words`: runs between spaces, and half a word for each unspaced letter."""
+    """A quick `words.count_words`: runs between spaces, and half a word for each unspaced letter.
+
+    A long text is sampled.
+    """
+    if len(text) > _SAMPLE:
+        step = len(text) // 8
+        sample = "".join([text[at : at + _SAMPLE // 8] for at in range(0, 8 * step, step)])
+        return round(estimate_words(sample) * len(text) / len(sample))
     if text.isascii() or not _UNSPACED_RUN.search(text):
         return len(text.split())
     spaced = _UNSPACED_RUN.sub("", text)
@@ -31,22 +41,22 @@ class PageText:
         self._outline = outline
         pieces = outline.pieces
         self.in_frame = self._frame_mask()
-        main = dict.fromkeys(
-            [piece for piece, framed in zip(pieces, self.in_frame, strict=False) if not framed]
-        )
-        frame = dict.fromkeys(pieces).keys() - main.keys()
+        main = dict.fromkeys(compress(pieces, self.in_frame.translate(_INVERSE)))
+        frame = [piece for piece in dict.fromkeys(pieces) if piece not in main]
         self.main = " ".join(main)
-        self.frame = " ".join(sorted(frame))
+        self.frame = " ".join(frame)
         self.main_words = estimate_words(self.main)
         self.words = self.main_words + estimate_words(self.frame)
-        self.pages = {href for href in set(outline.hrefs) if href and not href.startswith(_NOT_PAGES)}
+        hrefs = {anchor.attrs.sget("href") for anchor in outline.anchors[:_MOST_LINKS]}
+        self.pages = {href for href in hrefs if href and not href.startswith(_NOT_PAGES)}
+        self.comments = [node.comment_content or "" for node, _ in outline.comments[:100]]
         self.relative_pages = sum("//" not in href[:8] for href in self.pages)
 
     def _frame_mask(self) -> bytearray:
         outline = self._outline
         size = len(outline.pieces)
         mask = bytearray(size + 1)
-        ranges = [(start, end) for tag, start, end, _ in outline.landmarks if tag in _FRAME_TAGS]
+        ranges = [(start, end) for tag, start, end in outline.landmarks if tag in _FRAME_TAGS]
         # A wrapper named "has-sidebar" or "menu-open" holds the whole page and is no menu.
         ranges += [(start, end) for start, end in outline.frame if end - start < 0.8 * size]
         reached = 0
@@ -59,14 +69,11 @@ class PageText:
 
     def landmark_words(self, *tags: str) -> float:
         """The words in the largest such landmark, or -1 if there is none."""
-        spans = [(end - start, start) for tag, start, end, _ in self._outline.landmarks if tag in tags]
+        spans = [(end - start, start) for tag, start, end in self._outline.landmarks if tag in tags]
         if not spans:
             return -1
         size, start = max(spans)
-        return estimate_words(" ".join(self._outline.pieces[start : start + size])[:4000])
-
-    def landmark_links(self, *tags: str) -> int:
-        return max((links for tag, _, _, links in self._outline.landmarks if tag in tags), default=-1)
+        return estimate_words(" ".join(self._outline.pieces[start : start + size]))
 
     @cached_property
     def main_pieces(self) -> int:
@@ -80,7 +87,7 @@ class PageText:
 
     @cached_property
     def longest_piece(self) -> int:
-        return len(" ".join(max(self._outline.pieces, key=len, default="")[:1000].split()))
+        return min(1000, max(map(len, self._outline.pieces), default=0))
 
     @cached_property
     def bare_headings(self) -> int:
@@ -92,8 +99,9 @@ class PageText:
     @cached_property
     def remarks(self) -> set[int]:
         """The places of comments such as "filled in by JavaScript"."""
-        comments = self._outline.comments[:300]
-        return {at for comment, at in comments if 8 < len(comment) < 160 and REMARKS.find(folded(comment))}
+        comments = self.comments
+        short = folded("\0".join([comment if len(comment) < 160 else "" for comment in comments]))
+        return {self._outline.comments[at][1] for at, _ in REMARKS.locate(short, ("filled",))}
 
     @cached_property
     def mustaches(self) -> int:
@@ -103,7 +111,7 @@ class PageText:
     def notices(self) -> dict[str, list[int]]:
         """The places of short pieces that say "loading", say "nothing found" or ask for JavaScript."""
         pieces = self._outline.pieces[:_PIECES_READ]
-        short = folded("\0".join([piece if len(piece) < 4 * _SHORT else "" for piece in pieces]))
+        short = folded("\0".join([piece if len(piece) < 3 * _SHORT else "" for piece in pieces]))
         places: dict[str, list[int]] = {"loading": [], "nothing": [], "javascript": []}
         for at, group in PHRASES.locate(short, places):
             piece = " ".join(pieces[at].split())

@@ -19,9 +19,9 @@ FOLDS = 5
 # random splits on a few signals each all keep any one site from shaping the trees.
 PARAMETERS = {
     "objective": "l2",
-    "num_iterations": 200,
-    "learning_rate": 0.015,
-    "num_leaves": 48,
+    "num_iterations": 120,
+    "learning_rate": 0.025,
+    "num_leaves": 40,
     "feature_fraction": 0.25,
     "extra_trees": True,
 }
