@@ -6,6 +6,7 @@ import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
+from functools import partial
 from importlib.resources import files
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
@@ -46,8 +47,8 @@ def _gate_route(path: str, handler: _Handler, intake: Intake, threads: ThreadPoo
         started, status = time.perf_counter(), 500
         try:
             async with intake.admit(request) as body:
-                work = (handler, request.app.state.routes, request, body)
-                response = _reply(await asyncio.get_running_loop().run_in_executor(threads, *work))
+                work = partial(handler, request.app.state.routes, request, body)
+                response = _reply(await asyncio.get_running_loop().run_in_executor(threads, work))
             status = response.status_code
         except JsgateError as error:
             response = _error_reply(error)

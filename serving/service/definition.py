@@ -11,12 +11,25 @@ disable_telemetry()
 
 import bentoml  # noqa: E402
 
+
+class _UntimedService(bentoml.Service[Any]):
+    """Without BentoML's request timer, which no setting removes.
+
+    The timer is never cancelled, so it holds 7 kB for each request of the last minute. The intake
+    already times uploads, and the gate's limits bound the rest.
+    """
+
+    def to_asgi(self, is_main: bool = True) -> Any:
+        app: Any = super().to_asgi(is_main)
+        app.user_middleware = [m for m in app.user_middleware if m.cls.__name__ != "TimeoutMiddleware"]
+        return app
+
+
 CONFIG: dict[str, Any] = {
+    "service_class": _UntimedService,
     # Nothing can reach a container that listens on its own loopback only.
     "http": {"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
     "envs": [{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
-    # Longer than an upload may take, so that a stalled one gets our 408 and not BentoML's 504.
-    "traffic": {"timeout": 60},
     # BentoML labels its own metrics by path, so every stray request would add series for ever.
     "metrics": {"enabled": False},
     "logging": {"access": {"enabled": False}},

@@ -1,5 +1,6 @@
 import json
 import socket
+from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -14,6 +15,20 @@ def test_the_service_listens_on_loopback_only(service):
     processes = [service.process, *service.process.children()]
     sockets = [c for process in processes for c in process.net_connections() if c.status == "LISTEN"]
     assert {c.laddr.ip for c in sockets} == {"127.0.0.1"}
+
+
+def test_an_answered_request_leaves_nothing_behind(service):
+    (worker,) = service.process.children()
+    connection = HTTPConnection("127.0.0.1", service.port, timeout=120)
+
+    def resident_after(requests):
+        for _ in range(requests):
+            connection.request("POST", "/v1/predict", "", {"Content-Type": "image/png"})
+            connection.getresponse().read()
+        return worker.memory_info().rss
+
+    warm = resident_after(200)
+    assert resident_after(2000) - warm < 2000 * 2048
 
 
 def test_sigterm_answers_the_request_in_hand_and_leaves_no_process():
