@@ -1,4 +1,4 @@
-"""Crawls a generated loopback web three ways: never rendering, always rendering, and gated.
+"""Crawls a generated loopback web never rendering, always rendering, and gated.
 
     python benchmarks/crawl.py [--pages 300] [--seed 0]
 
@@ -25,7 +25,12 @@ import click
 
 from jsgate.cli.terminal import print_table
 
-MODES = {"never": ["--never-render", "*"], "always": ["--always-render", "*"], "gated": []}
+MODES = {
+    "never": ["--never-render", "*"],
+    "always": ["--always-render", "*"],
+    "gated": [],
+    "gated --recall 0.95": ["--recall", "0.95"],
+}
 PR_SET_CHILD_SUBREAPER = 36
 
 FRAME = """<header><nav><a href="/">Home</a> <a href="/1/">News</a> <a href="/2/">Guides</a>

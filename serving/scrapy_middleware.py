@@ -22,7 +22,7 @@ with needs_extra("scrapy"):
     from scrapy_playwright.page import PageMethod
 
 from jsgate.datasets.fetch_settings import FetchSettings
-from jsgate.datasets.settling import READ_TIMEOUT, PageWatch, RenderError, Rendering, prepare_page
+from jsgate.datasets.settling import PageWatch, RenderError, Rendering, prepare_page
 from jsgate.decision import Page
 from jsgate.errors import InputError
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings
@@ -161,11 +161,15 @@ class _Tab:
         if self._watch is None:
             raise RenderError("crashed", "the page could not be prepared")
         self.rendering = await self._watch.settle(self._timeout)
+        # scrapy-playwright next awaits a load that may never end, and reads the page with no deadline.
+        try:
+            await page.wait_for_load_state(timeout=100)
+        except PlaywrightError:
+            await page.goto("about:blank")
         self._watchdog = asyncio.create_task(self._close_later(page))
 
     async def _close_later(self, page: BrowserPage) -> None:
-        """scrapy-playwright goes on to read the page itself, with no deadline."""
-        await asyncio.sleep(READ_TIMEOUT)
+        await asyncio.sleep(self._timeout)
         await page.close()
 
 

@@ -54,6 +54,8 @@ def _as_typed(param: click.Parameter, value: object) -> str | list[str]:
     values = value if isinstance(value, list) else [value]
     if any(isinstance(item, list | dict) for item in values):
         raise click.BadParameter("a list may hold only strings and numbers")
+    if "" in values:
+        raise click.BadParameter("is empty; give it a value or remove it")
     if param.multiple or param.nargs == -1:
         return list(map(str, values))
     if isinstance(value, list):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -17,9 +17,8 @@ from jsgate.cli.terminal import print_table, progress
 from jsgate.datasets.browser import find_browser
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.extras import needs_extra
-
-if TYPE_CHECKING:
-    from jsgate.serving.crawl.store import Summary
+from jsgate.serving.crawl.scope import HTML_TYPES, Rules
+from jsgate.serving.crawl.store import Summary
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -64,7 +63,7 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @_list("--low-priority", "SITE", "Crawl this site last.")
 @_list("--include", "REGEX", "Follow only links that match one of these.")
 @_list("--exclude", "REGEX", "Follow no link that matches this.")
-@_list("--content-type", "TYPE", "Keep only these types.", default=("text/html", "application/xhtml+xml"))
+@_list("--content-type", "TYPE", "Keep only these types.", default=HTML_TYPES)
 @_list("--drop-word", "WORD", "Drop pages whose text has this word or phrase.")
 @_list("--always-render", "SITE", "Render every page of this site; '*' for all.")
 @_list("--never-render", "SITE", "Render no page of this site; '*' for all.")
@@ -99,7 +98,6 @@ def crawl(
     with needs_extra("scrapy"):
         from jsgate.serving.crawl.folder import LOG, PAGES
         from jsgate.serving.crawl.runner import run_crawl, start_urls
-        from jsgate.serving.crawl.scope import Rules
         from jsgate.serving.crawl.spider import Job
         from jsgate.serving.crawler_gate import GateSettings
 
@@ -115,17 +113,14 @@ def crawl(
         raise click.ClickException("no page was kept")
 
 
-def _print_summary(summary: "Summary", pages: Path) -> None:
+def _print_summary(summary: Summary, pages: Path) -> None:
     print_table(("status", "reason", "URLs"), summary.statuses)
-    rendered, words, links = (sum(row[at] for row in summary.renders) for at in (1, 2, 3))
-    if rendered:
+    if summary.rendered:
         click.echo()
-        rows = [
-            (reason, count, round(new_words), new_links)
-            for reason, count, new_words, new_links in summary.renders
-        ]
+        rows = [(reason, count, round(words), links) for reason, count, words, links in summary.renders]
         print_table(("rendered for", "pages", "words gained", "links gained"), rows)
     click.echo(
-        f"\n{pages}: rendered {rendered:,} of {summary.pages:,} pages, which gained"
-        f" {words:,.0f} of the {summary.words:,.0f} words and {links:,} of the {summary.links:,} links."
+        f"\n{pages}: rendered {summary.rendered:,} of {summary.pages:,} pages,"
+        f" which gained {summary.new_words:,.0f} of the {summary.words:,.0f} words"
+        f" and {summary.new_links:,.0f} of the {summary.links:,.0f} links."
     )

@@ -11,7 +11,7 @@ from scrapy.http import Response
 from jsgate.datasets.fetcher import Fetcher
 from jsgate.datasets.renderer import Renderer, RenderSettings
 from jsgate.datasets.settling import Rendering
-from jsgate.serving.crawl.spider import CrawlSpider
+from jsgate.serving.crawl.spider import GatedSpider
 from jsgate.serving.crawl.store import Entry
 from jsgate.serving.scrapy_middleware import GateMiddleware
 
@@ -21,13 +21,13 @@ class FetcherHandler:
 
     lazy = True
 
-    def __init__(self, spider: CrawlSpider) -> None:
+    def __init__(self, spider: GatedSpider) -> None:
         self._scope = spider.scope
         self._fetcher = Fetcher(spider.job.fetching)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(CrawlSpider.of(crawler))
+        return cls(GatedSpider.of(crawler))
 
     async def download_request(self, request: Request) -> Response:
         entry: Entry = request.meta["entry"]
@@ -48,7 +48,7 @@ class FetcherHandler:
 class RendererMiddleware(GateMiddleware):
     """Renders the bytes already fetched, behind the address policy. scrapy-playwright would ask again."""
 
-    def __init__(self, crawler: Crawler, spider: CrawlSpider) -> None:
+    def __init__(self, crawler: Crawler, spider: GatedSpider) -> None:
         super().__init__(crawler, spider.job.gate)
         self._spider = spider
         self._playwright: asyncio.Task[Playwright] | None = None
@@ -58,7 +58,7 @@ class RendererMiddleware(GateMiddleware):
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler, CrawlSpider.of(crawler))
+        return cls(crawler, GatedSpider.of(crawler))
 
     async def _render(self, request: Request, response: Response) -> Rendering:
         job = self._spider.job

@@ -1,8 +1,9 @@
 """Turns a downloaded page into its row, its capture and the URLs that it leads to."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from hashlib import blake2b
 from urllib.parse import urlsplit
@@ -10,7 +11,7 @@ from urllib.parse import urlsplit
 from jsgate.datasets.fetched import Fetched
 from jsgate.datasets.urls import normalise_url
 from jsgate.errors import InputError, LimitError
-from jsgate.features.content import read_content
+from jsgate.features.content import Content, read_content
 from jsgate.features.diff import compare
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
@@ -22,8 +23,17 @@ from jsgate.serving.crawler_gate import Outcome
 _SUBSTANCE = ("status", "redirect_to", "rendered", "text", "links")
 
 
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    final_url: str
+    content: Content
+    links: list[str]
+    js_links: list[str]
+    new_words: float
+
+
 class Recorder:
-    """Each method finishes one URL in one transaction."""
+    """Each public method finishes one URL in one transaction."""
 
     def __init__(self, folder: CrawlFolder, frontier: Frontier, scope: Scope) -> None:
         self._folder = folder
@@ -42,40 +52,31 @@ class Recorder:
                 elif fetched.status >= 500 and outcome.decision.action == "skip":
                     self._finish(entry, "failed", f"http_{fetched.status}")
                 else:
-                    self._read(entry, fetched, outcome)
+                    self._sort(entry, fetched, outcome)
         except LimitError as error:
             if outcome.rendered:
                 self.page(entry, fetched, Outcome(outcome.decision, not_rendered=error.code))
             else:
                 self.failure(entry, error.code)
 
-    def _read(self, entry: Entry, fetched: Fetched, outcome: Outcome) -> None:
-        decision, rendering = outcome.decision, outcome.rendering
-        final_url = rendering.final_url if rendering else entry.url
-        html = b"" if decision.action == "skip" else fetched.body
-        static = read_content(html, entry.url, fetched.content_type)
-        rendered = read_content(rendering.html, final_url, rendered=True) if rendering else static
-        # An app that crashes can wipe a page that the server had filled.
-        content = rendered if 2 * rendered.words >= static.words else static
-        links = dict.fromkeys(_normalised([*rendered.links, *static.links]))
-        static_links = set(_normalised(static.links))
+    def _sort(self, entry: Entry, fetched: Fetched, outcome: Outcome) -> None:
+        reading = _read(fetched, outcome)
+        if cause := self._scope.exclusion(reading.final_url, depth=0, redirects=0):
+            self._finish(entry, "dropped", cause)
+        elif self._scope.drops_text(reading.content.text):
+            self._finish(entry, "dropped", "word")
+        else:
+            self._frontier.add(_onward(entry, fetched, outcome, reading))
+            if outcome.decision.action == "redirect" or self._scope.takes_type(fetched.content_type):
+                self._keep(entry, fetched, outcome, reading)
+            else:
+                self._finish(entry, "dropped", "content_type")
 
-        if cause := self._scope.exclusion(final_url, 0, 0):
-            return self._finish(entry, "dropped", cause)
-        if self._scope.drops_text(content.text):
-            return self._finish(entry, "dropped", "word")
-        private = fetched.private and urlsplit(final_url).netloc == entry.host
-        if decision.redirect_to:
-            targets = _normalised([decision.redirect_to])
-            self._frontier.add(Entry(url, entry.depth, entry.redirects + 1, private) for url in targets)
-        elif decision.action != "blocked" and (fetched.status < 400 or rendering):
-            self._frontier.add(Entry(url, entry.depth + 1, 0, private) for url in links)
-        if decision.action != "redirect" and not self._scope.takes_type(fetched.content_type):
-            return self._finish(entry, "dropped", "content_type")
-
+    def _keep(self, entry: Entry, fetched: Fetched, outcome: Outcome, reading: _Reading) -> None:
+        decision = outcome.decision
         row = {
             "url": entry.url,
-            "final_url": final_url,
+            "final_url": reading.final_url,
             "status": fetched.status,
             "content_type": fetched.content_type,
             "fetched_at": datetime.now(UTC).isoformat(timespec="seconds"),
@@ -84,35 +85,68 @@ class Recorder:
             **decision.to_dict(),
             "rendered": outcome.rendered,
             "not_rendered": outcome.not_rendered,
-            "text": content.text,
-            "links": list(links),
-            "js_links": [link for link in links if link not in static_links],
+            "text": reading.content.text,
+            "links": reading.links,
+            "js_links": reading.js_links,
         }
-        substance = json.dumps([row[name] for name in _SUBSTANCE]).encode() + (b"" if html else fetched.body)
-        digest = blake2b(substance, digest_size=16).hexdigest()
-        if digest != entry.digest:
-            self._folder.append(row, fetched, rendering)
+        digest = blake2b(json.dumps([row[name] for name in _SUBSTANCE]).encode(), digest_size=16)
+        if decision.action == "skip":
+            digest.update(fetched.body)
         # "Not modified" says nothing of what scripts load, or of the rest of a page that was cut.
-        validators = {} if decision.needs_js or fetched.truncated else fetched.headers
+        conditional = not (decision.needs_js or fetched.truncated)
         kept = Kept(
-            digest=digest,
-            etag=validators.get("etag"),
-            last_modified=validators.get("last-modified"),
-            rendered_for=decision.reason if rendering else None,
-            words=content.words,
-            links=len(links),
-            new_words=compare(static, content).new_words if rendering else 0,
-            new_links=len(links) - len(static_links),
+            digest=digest.hexdigest(),
+            etag=fetched.headers.get("etag") if conditional else None,
+            last_modified=fetched.headers.get("last-modified") if conditional else None,
+            rendered_for=decision.reason if outcome.rendered else None,
+            words=reading.content.words,
+            links=len(reading.links),
+            new_words=reading.new_words,
+            new_links=len(reading.js_links),
         )
-        reason = f"not_rendered/{outcome.not_rendered}" if outcome.not_rendered else decision.action
-        return self._finish(entry, "fetched", "unchanged" if digest == entry.digest else reason, kept)
+        if kept.digest == entry.digest:
+            reason = "unchanged"
+        else:
+            reason = f"not_rendered/{outcome.not_rendered}" if outcome.not_rendered else decision.action
+            self._folder.append(row, fetched, outcome.rendering)
+        self._finish(entry, "fetched", reason, kept)
 
     def _finish(self, entry: Entry, status: Finished, reason: str, kept: Kept | None = None) -> None:
         self._folder.store.finish(entry.url, status, reason, kept)
         self._frontier.release(entry, kept=kept is not None)
 
 
-def _normalised(urls: Iterable[str]) -> Iterator[str]:
+def _read(fetched: Fetched, outcome: Outcome) -> _Reading:
+    html = b"" if outcome.decision.action == "skip" else fetched.body
+    static = read_content(html, fetched.url, fetched.content_type)
+    links = _normalised(static.links)
+    if not (rendering := outcome.rendering):
+        return _Reading(fetched.url, static, links, [], 0)
+    rendered = read_content(rendering.html, rendering.final_url, rendered=True)
+    # An app that crashes can wipe a page that the server had filled.
+    content = rendered if 2 * rendered.words >= static.words else static
+    known, links = set(links), _normalised([*rendered.links, *links])
+    js_links = [link for link in links if link not in known]
+    return _Reading(rendering.final_url, content, links, js_links, compare(static, content).new_words)
+
+
+def _onward(entry: Entry, fetched: Fetched, outcome: Outcome, reading: _Reading) -> list[Entry]:
+    decision = outcome.decision
+    private = fetched.private and urlsplit(reading.final_url).hostname == urlsplit(entry.url).hostname
+    if decision.redirect_to:
+        return [
+            Entry(url, entry.depth, entry.redirects + 1, private)
+            for url in _normalised([decision.redirect_to])
+        ]
+    # An error page's relative links lead to ever more error pages. Apps are served with any status.
+    if decision.action == "blocked" or (fetched.status >= 400 and not outcome.rendered):
+        return []
+    return [Entry(url, entry.depth + 1, 0, private) for url in reading.links]
+
+
+def _normalised(urls: Iterable[str]) -> list[str]:
+    distinct: dict[str, None] = {}
     for url in urls:
         with suppress(InputError):
-            yield normalise_url(url)
+            distinct[normalise_url(url)] = None
+    return list(distinct)

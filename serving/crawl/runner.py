@@ -15,7 +15,7 @@ from jsgate.serving.batch.inputs import is_file_name, is_web_address
 from jsgate.serving.crawl.downloader import FetcherHandler, RendererMiddleware
 from jsgate.serving.crawl.folder import LOG, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.spider import CrawlSpider, Job, StoreScheduler
+from jsgate.serving.crawl.spider import GatedSpider, Job, StoreScheduler
 from jsgate.serving.crawl.store import Summary
 from jsgate.serving.crawler_gate import CrawlerGate
 
@@ -46,10 +46,10 @@ def run_crawl(
             job = replace(job, gate=replace(job.gate, max_renders=job.gate.max_renders - store.renders()))
 
         process = AsyncCrawlerProcess(_scrapy_settings(job, output))
-        crawler = process.create_crawler(CrawlSpider)
+        crawler = process.create_crawler(GatedSpider)
         crawling = process.crawl(crawler, job, scope, folder, advance)
         process.start()
-        if not crawling.cancelled() and (fault := crawling.exception() or CrawlSpider.of(crawler).fault):
+        if not crawling.cancelled() and (fault := crawling.exception() or GatedSpider.of(crawler).fault):
             raise fault
         if crawler.stats.get_value("finish_reason") != "finished":
             raise KeyboardInterrupt

@@ -3,12 +3,11 @@
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from scrapy import Request, Spider
 from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
-from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
 
 from jsgate.datasets.fetch_settings import FetchSettings
@@ -18,6 +17,8 @@ from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.recorder import Recorder
 from jsgate.serving.crawl.scope import Rules, Scope
 from jsgate.serving.crawler_gate import GateSettings
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,7 +31,7 @@ class Job:
     """Browsers, of one page each."""
 
 
-class CrawlSpider(Spider):
+class GatedSpider(Spider):
     name = "jsgate"
 
     def __init__(self, job: Job, scope: Scope, folder: CrawlFolder, advance: Callable[[int], None]) -> None:
@@ -48,42 +49,41 @@ class CrawlSpider(Spider):
         return crawler.spider
 
     def next_request(self) -> Request | None:
-        if not (entry := self.frontier.take()):
+        if not (entry := self._write(self.frontier.take)):
             return None
         return Request(entry.url, errback=self._failed, meta={"entry": entry, "verbatim_url": True})
 
     def parse(self, response: Response, **kwargs: Any) -> None:
         meta = response.meta
-        self._record(lambda: self._recorder.page(meta["entry"], meta["fetched"], meta["jsgate"]))
+        self._write(lambda: self._recorder.page(meta["entry"], meta["fetched"], meta["jsgate"]))
+        self._advance(1)
 
     def _failed(self, failure: Any) -> None:
         request, error = failure.request, failure.value
-        cause = error.code if isinstance(error, FetchError) else "error"
         self.logger.warning("Could not fetch %r: %r", request.url, error)
-        self._record(lambda: self._recorder.failure(request.meta["entry"], cause))
+        cause = error.code if isinstance(error, FetchError) else "error"
+        self._write(lambda: self._recorder.failure(request.meta["entry"], cause))
+        self._advance(1)
 
-    def _record(self, write: Callable[[], None]) -> None:
-        """After a write that failed (a full disk, say), another would follow half a row."""
-        if self.fault:
-            return
+    def _write(self, step: Callable[[], _T]) -> _T | None:
+        """A write that fails (a full disk, say) ends the crawl, since the next would follow half a row."""
         try:
-            write()
+            return None if self.fault else step()
         except Exception as error:
             self.fault = error
-            raise CloseSpider("fault") from error
-        self._advance(1)
+            return None
 
 
 class StoreScheduler(BaseScheduler):
     """Only retries wait in memory. If they are lost, their URLs are still unfinished in the store."""
 
-    def __init__(self, spider: CrawlSpider) -> None:
+    def __init__(self, spider: GatedSpider) -> None:
         self._spider = spider
         self._ready: deque[Request] = deque()
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(CrawlSpider.of(crawler))
+        return cls(GatedSpider.of(crawler))
 
     def enqueue_request(self, request: Request) -> bool:
         self._ready.append(request)

@@ -81,11 +81,14 @@ class Summary:
     """Reason, pages, new words, new links."""
     pages: int
     words: float
-    links: int
+    links: float
+    rendered: int
+    new_words: float
+    new_links: float
 
 
 class UrlStore:
-    """Changes last once the `transaction` around them ends."""
+    """Call `add`, `finish` and `set_lengths` inside a `transaction`."""
 
     def __init__(self, path: Path, scope: Scope) -> None:
         self._path = path
@@ -150,12 +153,13 @@ class UrlStore:
 
     def take(self, status: Waiting, host: str) -> Entry | None:
         """The host's next URL, breadth first."""
-        rows = self._db.execute(
-            f"""UPDATE urls SET status = 'fetching' WHERE rowid =
-            (SELECT rowid FROM urls WHERE status = ? AND host = ? ORDER BY depth, rowid LIMIT 1)
-            RETURNING {", ".join(field.name for field in fields(Entry))}""",
-            (status, host),
-        ).fetchall()
+        with self.transaction():
+            rows = self._db.execute(
+                f"""UPDATE urls SET status = 'fetching' WHERE rowid =
+                (SELECT rowid FROM urls WHERE status = ? AND host = ? ORDER BY depth, rowid LIMIT 1)
+                RETURNING {", ".join(field.name for field in fields(Entry))}""",
+                (status, host),
+            ).fetchall()
         return Entry(*rows[0]) if rows else None
 
     def finish(self, url: str, status: Finished, reason: str, kept: Kept | None = None) -> None:
@@ -190,7 +194,10 @@ class UrlStore:
             """SELECT rendered_for, count(*), sum(new_words), sum(new_links) FROM urls
             WHERE rendered_for IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"""
         )
-        totals = self._db.execute("SELECT count(digest), total(words), coalesce(sum(links), 0) FROM urls")
+        totals = self._db.execute(
+            """SELECT count(digest), total(words), total(links),
+            count(rendered_for), total(new_words), total(new_links) FROM urls"""
+        )
         return Summary(statuses.fetchall(), renders.fetchall(), *totals.fetchone())
 
     def _number(self, query: str) -> int:

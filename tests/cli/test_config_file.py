@@ -50,6 +50,7 @@ def test_a_flag_overrides_its_key(tmp_path):
         (b"max_pages = true", "max_pages: 'True' is not a valid integer"),
         (b"max_pages = [5]", "max_pages: takes one value"),
         (b"max_pages = 5\n[more]\nmax-pages = 6", "max-pages is given twice"),
+        (b"exclude = ['']", "exclude: is empty"),
         (b"include = [['a']]", "only strings and numbers"),
         (b"revisit_after = 'weekly'", "revisit_after: 'weekly' is not an age"),
         (b"\ndeny_site = example.com", "line 2"),

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.spiders import Spider
 from support.crawling import add_app, article, json_lines, python
 from support.loopback import LoopbackSite
-from support.pages import SHELL, page
+from support.pages import ARTICLE, SHELL, page
 from support.service import RunningService
 
 from jsgate import InputError
@@ -39,6 +39,7 @@ def run(tmp_path_factory):
             handler.reply(*((SHELL, 200) if site.paths().count("/once") == 1 else ("No robots", 403)))
 
         site.routes["/once"] = refuse_second_visit
+        site.routes["/stall"] = lambda handler: handler.rfile.read()
         site.add("/target", article("Target"))
         proxied = site.url("/proxied")
         proxy.add(proxied, SHELL)
@@ -47,6 +48,9 @@ def run(tmp_path_factory):
             "app": add_app(site, "/app", "Café 東京"),
             "stubborn": add_app(site, "/stubborn", "", script="document.body.append('Hello')"),
             "endless": add_app(site, "/endless", "", script="for (;;);"),
+            "stalled": site.add(
+                "/stalled", SHELL.replace("</head>", '<script async src="/stall"></script></head>')
+            ),
             "once": site.url("/once"),
             "deep": site.add("/deep", "<div>" * 100_000),
             "pdf": always.add("/a.pdf", "%PDF-1.7", content_type="application/pdf"),
@@ -98,6 +102,11 @@ def test_a_page_that_stays_a_shell_is_rendered_once(run):
     assert run.site.paths().count("/stubborn") == 2
 
 
+def test_a_page_that_never_finishes_loading_is_read_as_it_stands(run):
+    assert run.stalled.rendered
+    assert run.site.paths().count("/stalled") == 2
+
+
 def test_a_request_overrides_the_gate_and_the_site_rules(run):
     assert (run.forced.rendered, run.forced.reason) == (True, "request_override")
     assert (run.held.rendered, run.held.reason) == (False, "request_override")
@@ -141,9 +150,9 @@ def test_the_spider_gets_the_static_page_when_the_gate_fails(run):
 
 
 def test_stats_count_actions_reasons_and_renders(run):
-    assert run.stats["jsgate/action/render"] == 8
+    assert run.stats["jsgate/action/render"] == 9
     assert run.stats["jsgate/reason/request_override"] == 3
-    assert run.stats["jsgate/rendered"] == 6
+    assert run.stats["jsgate/rendered"] == 7
     assert run.stats["jsgate/not_rendered/hung"] == 1
 
 
@@ -170,11 +179,16 @@ def test_the_spider_gets_the_static_page_when_no_browser_starts(site, tmp_path):
     assert (seen.body, seen.cause) == (SHELL, "browser_error")
 
 
-def test_the_service_decides_and_learns_and_its_outage_costs_no_page(site, tmp_path):
-    app, plain = (
-        add_app(site, "/app", "Filled"),
-        site.add("/plain", article("Plain", more="<script>go()</script>")),
-    )
+@pytest.fixture
+def other_site():
+    """On another address, so that site memory keeps it apart."""
+    with LoopbackSite("127.0.0.2") as server:
+        yield server
+
+
+def test_the_service_decides_and_learns_and_its_outage_costs_no_page(site, other_site, tmp_path):
+    app = add_app(site, "/app", "Filled")
+    plain = other_site.add("/plain", ARTICLE)
     with RunningService(
         "--memory", tmp_path / "memory.sqlite", "--audit-share", 1, "--token", "t"
     ) as service:

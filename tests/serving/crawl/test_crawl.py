@@ -217,6 +217,18 @@ def test_a_stopped_crawl_resumes_with_no_page_lost_or_doubled(site, crawl, stop)
     assert site.paths().count("/1") == 1
 
 
+def test_a_write_that_fails_stops_the_crawl_with_its_cause(site, crawl):
+    start = site.add("/", article("Long", more=PROSE * 1000))
+    limit = (
+        "import resource, runpy; resource.setrlimit(resource.RLIMIT_FSIZE, (500_000, 500_000));"
+        "runpy.run_module('jsgate', run_name='__main__')"
+    )
+    result = python("-B", "-c", limit, *crawl.arguments(start)[2:])
+    assert (result.returncode, "File too large" in result.stderr) == (1, True)
+    assert "Traceback" not in result.stderr
+    assert crawl.statuses() == {start: ("fetching", None)}
+
+
 def test_a_revisit_asks_conditionally_and_adds_only_what_changed(site, crawl):
     def same(handler):
         fresh = handler.headers["If-None-Match"] == '"v1"' and handler.headers["If-Modified-Since"] == date

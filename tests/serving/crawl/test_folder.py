@@ -90,6 +90,14 @@ def test_a_failure_gives_its_place_under_the_page_limit_back(tmp_path):
         assert session.available() == [HOME + "c"]
 
 
+def test_a_page_past_the_limits_hands_no_other_url_out_twice(tmp_path):
+    with closing(Session(tmp_path, [HOME, HOME + "b"])) as session:
+        deep, _ = session.frontier.take(), session.frontier.take()
+        fetched = Fetched(HOME, HOME, 200, Headers(), "text/html", b"<div>" * 100_000)
+        session.recorder.page(deep, fetched, Outcome(STATIC))
+        assert session.available() == []
+
+
 def test_a_shorter_way_brings_a_url_within_the_depth_limit(tmp_path):
     with closing(Session(tmp_path, max_depth=1)) as session:
         session.visit()
