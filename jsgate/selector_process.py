@@ -109,6 +109,8 @@ def _serve() -> None:
     with suppress(ValueError):  # A lower limit is in force already.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    # A server that is draining signals its children too, while it still needs their answers.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(EOFError, pickle.UnpicklingError, MemoryError):
         while True:
             try:

@@ -86,13 +86,24 @@ def test_a_forked_pool_worker_uses_a_helper_of_its_own():
     assert answers == [f"#n{n}" for n in range(40)]
 
 
+def started_helpers():
+    assert missing(["p"], "<p>x") is None
+    living = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
+    return {child for child in living if "jsgate.selector_process" in child.cmdline()}
+
+
 def test_a_helper_that_was_killed_while_idle_is_replaced():
+    for helper in started_helpers():
+        helper.kill()
+        helper.wait()
     assert missing(["p"], "<p>x") is None
-    for child in psutil.Process().children():
-        if child.status() != psutil.STATUS_ZOMBIE and "jsgate.selector_process" in child.cmdline():
-            child.kill()
-            child.wait()
-    assert missing(["p"], "<p>x") is None
+
+
+def test_a_helper_keeps_answering_while_a_server_drains():
+    helpers = started_helpers()
+    for helper in helpers:
+        helper.terminate()
+    assert started_helpers() == helpers
 
 
 def test_no_helper_outlives_a_caller_that_dies():
