@@ -12,7 +12,7 @@ import pytest
 from support.crawling import DEADLINE, Crawl, add_app, article, python
 from support.internet import PUBLIC
 from support.loopback import LoopbackSite
-from support.pages import PROSE, SHELL, page
+from support.pages import ARTICLE, PROSE, SHELL, page
 from support.service import wait_until
 
 from jsgate.datasets.captures import read_captures
@@ -303,9 +303,17 @@ def test_a_public_page_leads_to_no_private_address(site, crawl):
 
 
 def test_audits_are_rendered_and_saved(site, crawl, tmp_path):
-    start = site.add("/", article("Home", more="<script>go()</script>"))
+    start = site.add("/", ARTICLE)
     crawl.run(
-        start, "--memory", tmp_path / "memory", "--audit-share", 1, "--save-audits", tmp_path / "audits"
+        start,
+        "--max-depth",
+        0,
+        "--memory",
+        tmp_path / "memory",
+        "--audit-share",
+        1,
+        "--save-audits",
+        tmp_path / "audits",
     )
     assert [(row["reason"], row["rendered"]) for row in crawl.rows()] == [("audit", True)]
     assert [capture.url for capture in read_captures([tmp_path / "audits"])] == [start]
