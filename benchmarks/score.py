@@ -28,7 +28,10 @@ class Run:
     seconds: float
     cpu: list[float]
     """Of the parent, then of each child in the order of starting: the loader first."""
-    peak_mb: float
+    start_up: float
+    """The parent's CPU seconds before it had children."""
+    peak_mb: list[float]
+    """Resident memory, in the same order. What forks share counts in each."""
 
 
 def write_archive(path: Path, pages: Iterable[tuple[str, bytes]]) -> int:
@@ -54,38 +57,39 @@ def small_pages(count: int) -> Iterator[tuple[str, bytes]]:
 def run(archive: Path, workers: int, *options: str) -> Run:
     command = ["score", archive, "-o", archive.with_name("out.jsonl"), "--overwrite", f"--workers={workers}"]
     cpu: dict[int, float] = {}
-    peak, start = 0, time.perf_counter()
+    peak: dict[int, float] = {}
+    start_up, start = 0.0, time.perf_counter()
     job = psutil.Popen([sys.executable, "-m", "jsgate", *command, *options], stdout=subprocess.DEVNULL)
     while job.poll() is None:
         with suppress(psutil.Error):
             family = [job, *job.children()]
             cpu |= {process.pid: sum(process.cpu_times()[:2]) for process in family}
-            # PSS counts once what forked processes share.
-            peak = max(peak, sum(process.memory_full_info().pss for process in family))
+            if not start_up and len(family) > 1:
+                start_up = cpu[job.pid]
+            peak |= {each.pid: max(peak.get(each.pid, 0), each.memory_info().rss / 1e6) for each in family}
         with suppress(psutil.TimeoutExpired):
             job.wait(0.25)
     if job.returncode:
         raise click.ClickException("jsgate score failed")
-    return Run(time.perf_counter() - start, list(cpu.values()), peak / 1e6)
+    return Run(time.perf_counter() - start, list(cpu.values()), start_up, list(peak.values()))
 
 
 def measure_speed(folder: Path, corpus: Path, copies: int, price: float) -> None:
-    archive, empty = folder / "corpus.warc.gz", folder / "one.warc.gz"
+    archive = folder / "corpus.warc.gz"
     responses = (response for path in sorted(corpus.rglob("*.warc.gz")) for response in read_responses(path))
     pages = copies * write_archive(archive, ((response.url, response.body) for response in responses))
     archive.write_bytes(archive.read_bytes() * copies)
-    write_archive(empty, small_pages(1))
-    start_up, one, two = run(empty, 1), run(archive, 1), run(archive, 2)
+    one, two = run(archive, 1), run(archive, 2)
     print(f"{pages:,} corpus pages in one WARC of {archive.stat().st_size / 1e6:.0f} MB")
     for name, each in (("1 process", one), ("2 processes", two)):
         print(
             f"  {name}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, CPU {sum(each.cpu):.1f} s"
         )
-    print(f"  speed-up: {one.seconds / two.seconds:.2f}, with {start_up.seconds:.1f} s of start-up in both")
+    print(f"  speed-up: {one.seconds / two.seconds:.2f}, with {two.start_up:.1f} s of start-up in both")
     parent, loader, *scorers = two.cpu
-    parent, loader, scoring = (1000 * cpu / pages for cpu in (parent - start_up.cpu[0], loader, sum(scorers)))
+    parent, loader, scoring = (1000 * cpu / pages for cpu in (parent - two.start_up, loader, sum(scorers)))
     print(f"  CPU ms a page, 2 processes: parent {parent:.2f}, loader {loader:.2f}, scorers {scoring:.2f}")
-    rate = pages / (one.cpu[0] - start_up.cpu[0])
+    rate = pages / (one.cpu[0] - two.start_up)
     hours = CRAWL_PAGES / rate / 3600
     print(
         f"3 billion pages at {rate:.0f} pages/s a core: {hours:,.0f} core-hours, "
@@ -97,8 +101,9 @@ def measure_memory(folder: Path, counts: Iterable[int]) -> None:
     archive = folder / "small.warc.gz"
     for count in counts:
         write_archive(archive, small_pages(count))
-        result = run(archive, 2, "--budget=0.1")
-        print(f"{count:,} small pages, 2 processes, with a budget: peak {result.peak_mb:.0f} MB in all")
+        parent, loader, *scorers = run(archive, 2, "--budget=0.1").peak_mb
+        peaks = f"parent {parent:.0f}, loader {loader:.0f}, scorer {max(scorers):.0f}"
+        print(f"Peak MB for {count:,} small pages with a budget: {peaks}")
 
 
 @click.command(help=__doc__)

@@ -20,8 +20,7 @@ from jsgate.serving.results import ParquetWriter, Row, writer_for
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
 _FILES_PER_TASK = 200
-_URLS_PER_TASK = 2000
-_LEAST_URL_TASKS = 64
+_URLS_PER_TASK = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -106,10 +105,9 @@ class Job:
         while some := list(islice(files, _FILES_PER_TASK)):
             yield FilesTask(some)
         # Last, so that no file waits for a slow host.
-        if count := journal.count_pending("url"):
+        if journal.count_pending("url"):
             urls = journal.spool_urls(by_site=self.scheduler is not None)
-            size = min(_URLS_PER_TASK, count // _LEAST_URL_TASKS)
-            for part in partition_by_site(urls, size) if self.scheduler else [urls]:
+            for part in partition_by_site(urls, _URLS_PER_TASK) if self.scheduler else [urls]:
                 yield UrlsTask(part, self.fetch_settings)
 
     @contextmanager

@@ -4,11 +4,10 @@ A few processes load pages and the others score them, so one large archive keeps
 Pages go straight from one to the other: the parent sees only rows.
 """
 
+import gc
 import multiprocessing
 import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -16,6 +15,7 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.queues import SimpleQueue
 from typing import Any, cast
 
+from jsgate.datasets.processes import follow_parent
 from jsgate.errors import JsgateError
 from jsgate.serving.batch.loading import Loaded
 from jsgate.serving.batch.scorer import Scorer
@@ -38,6 +38,8 @@ def local_runner(scorer: Scorer, workers: int) -> Iterator[Runner]:
         return
     pages: SimpleQueue[Batch[Loaded]] = _CONTEXT.SimpleQueue()
     with ExitStack() as stack:
+        gc.freeze()  # A collection writes to every object, which would copy the memory that forks share.
+        stack.callback(gc.unfreeze)
         loaders = [
             stack.enter_context(_child(_load, pages)) for _ in range(1 + workers // _SCORERS_PER_LOADER)
         ]
@@ -110,17 +112,8 @@ def _child(work: Callable[..., None], *arguments: Any) -> Iterator[Connection]:
 
 
 def _live(work: Callable[..., None], parent: Connection, *arguments: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
-    threading.Thread(target=_end_with_parent, daemon=True).start()
+    follow_parent()
     try:
         work(parent, *arguments)
     except (JsgateError, OSError) as error:
         parent.send(str(error))
-
-
-def _end_with_parent() -> None:
-    """After `kill -9` the parent cannot end its children, so they see to it themselves."""
-    parent = multiprocessing.parent_process()
-    assert parent
-    parent.join()
-    os._exit(1)

@@ -39,7 +39,8 @@ def busy_workers(cluster):
     return [worker for worker, tasks in cluster.processing().items() if tasks]
 
 
-def test_a_cluster_writes_the_rows_of_a_local_run_and_keeps_each_site_polite(cluster, site):
+def test_a_cluster_writes_the_rows_of_a_local_run_and_keeps_each_site_polite(cluster, site, monkeypatch):
+    monkeypatch.setattr("jsgate.serving.batch.job._URLS_PER_TASK", 2)
     Path("crawl").mkdir()
     for name in "abc":
         write_archive(Path(f"crawl/{name}.warc.gz"), 70, name)
