@@ -1,11 +1,13 @@
-"""The baseline of service.py: BentoML, set up as jsgate sets it up, reading a body and doing nothing."""
+"""The baseline of service.py: a mounted route that reads a body and does nothing.
+
+BentoML is as it comes, less the access log. jsgate's service also turns off BentoML's request timer,
+metrics and tracing, which pays for part of its own checks, metrics and thread hand-off.
+"""
 
 import bentoml
 from starlette.applications import Starlette
 from starlette.responses import JSONResponse
 from starlette.routing import Route
-
-from jsgate.serving.service.definition import CONFIG
 
 
 async def empty(request):
@@ -14,6 +16,6 @@ async def empty(request):
 
 
 @bentoml.asgi_app(Starlette(routes=[Route("/v1/predict", empty, methods=["POST"])]))
-@bentoml.service(**CONFIG)
+@bentoml.service(logging={"access": {"enabled": False}})
 class EmptyService:
     pass

@@ -12,7 +12,7 @@ disable_telemetry()
 import bentoml  # noqa: E402
 
 
-class _UntimedService(bentoml.Service[Any]):
+class _UntimedService(bentoml.Service[Any]):  # type: ignore[misc]
     """Without BentoML's request timer, which no setting removes.
 
     The timer is never cancelled, so it holds 7 kB for each request of the last minute. The intake
@@ -25,20 +25,22 @@ class _UntimedService(bentoml.Service[Any]):
         return app
 
 
-CONFIG: dict[str, Any] = {
-    "service_class": _UntimedService,
-    # Nothing can reach a container that listens on its own loopback only.
-    "http": {"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
-    "envs": [{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
-    # BentoML labels its own metrics by path, so every stray request would add series for ever.
-    "metrics": {"enabled": False},
-    "logging": {"access": {"enabled": False}},
-}
-
 _settings = Settings.from_environment()
 
 
 @bentoml.asgi_app(create_app(_settings))
-@bentoml.service(name="jsgate", workers=_settings.workers, **CONFIG)
+@bentoml.service(
+    name="jsgate",
+    service_class=_UntimedService,
+    workers=_settings.workers,
+    # Nothing can reach a container that listens on its own loopback only.
+    http={"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
+    envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
+    # BentoML labels its own metrics by path, so every stray request would add series for ever.
+    metrics={"enabled": False},
+    # Spans that no exporter reads would cost CPU on every page.
+    tracing={"excluded_urls": ["/predict"]},
+    logging={"access": {"enabled": False}},
+)
 class GateService:
     """Decides, from a page's static HTML, whether running JavaScript gains text or links."""

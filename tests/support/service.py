@@ -46,7 +46,9 @@ class RunningService:
             self.process = psutil.Popen(
                 self._command, env=env, cwd=self._folder.name, stdout=log, stderr=subprocess.STDOUT
             )
-        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        # Well under the server's 5 s, so that no request meets the close of an idle connection.
+        limits = httpx.Limits(keepalive_expiry=1)
+        self.http = httpx.Client(base_url=self.url, timeout=120, limits=limits, trust_env=False)
         try:
             wait_until(self._ready)
         except BaseException:
@@ -92,4 +94,11 @@ class RunningService:
         for name, value in headers.items():
             connection.putheader(name, value)
         connection.endheaders()
+        return connection
+
+    def hold_request(self, length, headers=None):
+        """A request to the raw route that a worker has admitted, and whose body it waits for."""
+        expecting = {"Content-Length": length, "Expect": "100-continue", **(headers or {})}
+        connection = self.begin_post("/v1/predict", expecting)
+        assert connection.sock.recv(100).startswith(b"HTTP/1.1 100")
         return connection

@@ -81,9 +81,9 @@ def test_the_batch_limit_is_exact(guarded, count, status):
 
 
 def test_a_full_worker_answers_429_until_its_clients_leave(guarded):
-    uploads = [guarded.begin_post("/v1/predict", AUTH | {"Content-Length": 5}) for _ in range(3)]
-    wait_until(lambda: decide(guarded).status_code == 429)
-    assert decide(guarded).headers["Retry-After"] == "1"
+    uploads = [guarded.hold_request(5, AUTH) for _ in range(2)]
+    refused = decide(guarded)
+    assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
     assert guarded.http.get("/readyz").status_code == 200
     for upload in uploads:
         upload.close()

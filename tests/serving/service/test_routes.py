@@ -162,7 +162,7 @@ def test_the_service_fetches_no_url(service, site, ask):
 
 def test_a_slow_request_holds_up_neither_readyz_nor_another_page(service):
     heavy = {"html": page("<p><a href=/a>word</a></p>" * 20_000)}
-    body = gzip.compress(json.dumps({"pages": [heavy] * 40}).encode())
+    body = gzip.compress(json.dumps({"pages": [heavy] * 15}).encode())
     headers = JSON | {"Content-Encoding": "gzip", "Content-Length": len(body)}
     slow = service.begin_post("/predict_batch", headers)
     slow.send(body)

@@ -34,8 +34,7 @@ def test_an_answered_request_leaves_nothing_behind(service):
 def test_sigterm_answers_the_request_in_hand_and_leaves_no_process():
     with RunningService() as service:
         (worker,) = service.process.children()
-        upload = service.begin_post("/v1/predict", {"Content-Length": len(SHELL), "Expect": "100-continue"})
-        assert upload.sock.recv(100).startswith(b"HTTP/1.1 100")
+        upload = service.hold_request(len(SHELL))
         service.process.terminate()
         wait_until(lambda: all(c.status != "LISTEN" for c in worker.net_connections()))
         upload.send(SHELL.encode())
