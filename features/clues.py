@@ -8,6 +8,7 @@ from jsgate.features.survey import Survey
 
 # Reading the prose in state is slow, and on a longer page it would not change the answer.
 _MOST_WORDS_FOR_STATE = 300
+_STATE_READ = 30_000
 
 
 def fetching_signs(page: Survey) -> float:
@@ -67,9 +68,8 @@ def container_against_text(page: Survey) -> float:
 def unshown_state(page: Survey) -> float:
     if page.words >= _MOST_WORDS_FOR_STATE or not page.scripts.state:
         return 0
-    return unseen_words(page.scripts.state, f"{page.summary} {page.text.main} {page.text.frame}") / (
-        page.words + 30
-    )
+    shown = f"{page.summary} {page.text.main} {page.text.frame}"
+    return unseen_words(page.scripts.state, shown, _STATE_READ) / (page.words + 30)
 
 
 def mount_is_filled(page: Survey) -> bool:

@@ -46,6 +46,7 @@ _PHRASING = frozenset(
 )  # noqa: SIM905
 # Angular's outlet stays empty: its content is put beside it.
 _NEVER_FILLED = frozenset({"head", "body", "tr", "form", "map", "area", "param", "slot", "router-outlet"})
+_GLYPHS = frozenset({"i", "b", "em", "ins", "td", "tr", "li"})
 _SOURCE = re.compile(
     r"includ|partial|hx-get|-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown)\b"
 )
@@ -53,8 +54,8 @@ _BINDING = re.compile(r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bin
 _TRANSLATION = re.compile(r"i18n|data-(?:translate|lang|key|t)\b")
 _TELLING = vocabulary.COLLECTION | vocabulary.SUBJECT | vocabulary.FRAME
 _NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
-_MOST_EXAMINED = 50
-_MOST_READ = 200
+_MOST_EXAMINED = 40
+_MOST_READ = 120
 _ANCESTORS = 5
 
 
@@ -75,6 +76,8 @@ class Containers:
         ]
         seen = set()
         for node, at, innermost in placeholders + outline.empty[:_MOST_READ]:
+            if node.tag in _GLYPHS:
+                continue
             attributes = node.attributes
             alike = (node.tag_id, *attributes.values())
             if alike not in seen:
@@ -119,6 +122,8 @@ class Containers:
         if tag in _NEVER_FILLED or not (name or custom or structural or sourced or telling):
             return
         own = own or words
+        if not (name or structural or sourced or own.isdisjoint(_NOT_CONTENT)):
+            return
         in_frame = self._text.in_frame
         signs = {
             "id": bool(name),

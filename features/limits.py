@@ -82,7 +82,7 @@ def _may_multiply(markup: bytes, starts: Places) -> bool:
             read = tag.end()
             closer = _CLOSED_SOON.match(markup, read)
             if not (closer and closer[1] == tag[1]):
-                allowed -= copy_cost(tag[0])
+                allowed -= copy_cost(markup[tag.end(1) : read])
     return allowed < 0
 
 
@@ -94,10 +94,10 @@ def _may_be_crowded(markup: bytes) -> bool:
         if end >= 0 and not _may_be_quoted(markup, at, end):
             at = end + 1
         elif tag := _CROWDED.search(markup, at):
-            # What looks like a long tag with others inside may start in a comment and hide a real one.
-            if tag[1] or (len(tag[0]) > _LONG_STRETCH and _HIDING.search(tag[0])):
+            if tag[1]:
                 return True
-            at = tag.end()
+            # What looks like a tag may start in a comment or a script, and hide a real one after its end.
+            at = (_HIDING.search(markup, tag.start(), tag.end()) or tag).end()
         else:
             break
     return False

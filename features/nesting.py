@@ -46,6 +46,7 @@ _IMPLIED_ENDS = {
 _ENDS_ITS_LIKE = _names("option optgroup rp rt nobr form")
 
 ATTRIBUTE = rb"[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:\"[^\"]*+\"?|'[^']*+'?|[^\s>]*+))?+"
+_ONE_ATTRIBUTE = re.compile(ATTRIBUTE)
 _TOKEN = re.compile(
     rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+|(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)(.?))"
     % (ATTRIBUTE, MAX_ATTRIBUTES),
@@ -55,7 +56,7 @@ _TOKEN = re.compile(
 
 def copy_cost(tag: bytes) -> int:
     """At most how many bytes the parser spends on a copy of this tag."""
-    return 360 + len(tag) + 160 * (len(tag.split()) + tag.count(b"/") + tag.count(b"="))
+    return 200 + len(tag) + 160 * len(_ONE_ATTRIBUTE.findall(tag))
 
 
 class _OpenElements:
@@ -159,7 +160,7 @@ def check_nesting(markup: bytes) -> None:
         if name is None:
             continue
         if name in (b"html", b"body"):
-            merged.update(re.findall(ATTRIBUTE, attributes))
+            merged.update(_ONE_ATTRIBUTE.findall(attributes))
         if last not in (b">", b"") or len(merged) > MAX_ATTRIBUTES:
             raise LimitError(f"a tag has more than the limit of {MAX_ATTRIBUTES:,} attributes")
         if closing:

@@ -14,7 +14,7 @@ from jsgate.features.nesting import check_nesting
 _BOX, _HEADING, _LANDMARK, _WHOLE, _LABEL, _TEXT, _MEDIA, _KEPT, _COMMENT, _INPUT, _TEMPLATE, _IGNORED = (
     range(12)
 )
-_KEPT_TAGS = "noscript meta link title base"
+_KEPT_TAGS = "script noscript meta link title base"
 _KINDS = {
     tag: kind
     for kind, tags in (
@@ -28,14 +28,14 @@ _KINDS = {
         (_COMMENT, "-comment"),
         (_INPUT, "input"),
         (_TEMPLATE, "template"),
-        (_IGNORED, "script style br hr wbr source col colgroup frame"),
+        (_IGNORED, "style br hr wbr source col colgroup frame"),
     )
     for tag in tags.split()
 }
 _FRAME_NAME = re.compile(r"(?<![a-z])(?:foot|nav|menu|header|masthead|sidebar|cookie|consent)")
 # Python's own stack sets this; what lies deeper is read as plain text.
 _WALKED_DEPTH = 150
-_FRAME_DEPTH = 10
+_FRAME_DEPTH = 8
 _SHALLOW = 3
 _MOST_BRIEF = 60
 
@@ -44,10 +44,9 @@ _MOST_BRIEF = 60
 class Outline:
     """A page's content as a flat list of pieces, and the elements worth a closer look."""
 
-    scripts: list[LexborNode]
     anchors: list[LexborNode]
     kept: dict[str, list[LexborNode]]
-    """The `noscript`, `meta`, `link`, `title` and `base` elements."""
+    """The `script`, `noscript`, `meta`, `link`, `title` and `base` elements."""
     pieces: list[str] = field(default_factory=list)
     """Text in page order. An image or a control is an empty piece."""
     frame: list[tuple[int, int]] = field(default_factory=list)
@@ -69,7 +68,7 @@ class Outline:
 
 
 def outline_of(tree: LexborHTMLParser) -> Outline:
-    outline = Outline(tree.tags("script"), tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
+    outline = Outline(tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
     pieces, empty, brief, kind_of = outline.pieces, outline.empty, outline.brief, _KINDS.get
     boxes = deepest = 0
 
@@ -102,7 +101,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 elif size == 1:
                     if len(brief) < _MOST_BRIEF and node.id:
                         brief.append((node, start))
-                elif size > 3 and kind == _BOX and 1 < depth < _FRAME_DEPTH and _is_frame(node):
+                elif size > 4 and kind == _BOX and 1 < depth < _FRAME_DEPTH and _is_frame(node):
                     outline.frame.append((start, start + size))
                 if kind == _LANDMARK:
                     outline.landmarks.append((tag, start, start + size))
@@ -124,7 +123,6 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                     outline.templates.append(node)
                 elif depth < _WALKED_DEPTH:
                     for shadow_root in node.template_fragments()[:1]:
-                        outline.scripts += shadow_root.css("script")
                         outline.anchors += shadow_root.css("a")
                         visit(shadow_root, depth + 1)
 

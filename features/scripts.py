@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -9,23 +10,35 @@ from jsgate.features import vocabulary
 from jsgate.features.phrases import Lexicon, folded
 from jsgate.features.sites import site_of_host
 
-_CODE_TYPES = re.compile(r"|module|.*(?:java|ecma|live|j)script.*|text/(?:babel|jsx)|.*py(?:thon)?|.*lazy.*")
-_HOST = re.compile(r"(?:https?:)?//([^/:?#]+)")
-_BUNDLE = re.compile(
-    r"/_(?:next|nuxt|astro|app)/|(?:chunk|bundle|runtime)[^/]*$|"
-    r"[/._-](?:(?=[a-zA-Z]*\d[a-zA-Z]*\d)[\da-zA-Z]{7,32}|(?=[a-z_]*[A-Z]\w*[A-Z])\w{8})(?:\.min)?\.m?js$"
+_ROLES = (
+    ("module", "module$"),
+    ("compiled", "babel|jsx"),
+    ("classic", "^$|(?:java|ecma|live|j)script|py(?:thon)?$|lazy"),
+    ("linked_data", r"ld\+json"),
+    ("state", "json"),
+    ("template", "templ|html|handlebars|markdown"),
 )
-_VENDORED = re.compile(r"(?:^|/)(?:vendors?|libs?|plugins|third.party|site_libs|node_modules)/")
+_RUNNING = ("classic", "module", "compiled")
+_HOST = re.compile(r"\s*(?:https?:)?//([^/:?#]+)")
+_BUILD_FOLDERS = frozenset({"_next", "_nuxt", "_astro", "_app"})
+_VENDOR_FOLDERS = frozenset(
+    {"vendor", "vendors", "lib", "libs", "plugins", "third-party", "site_libs", "node_modules"}
+)
+# A build tool's word for its output, or a content hash: some digits, or Vite's eight letters of mixed case.
+_BUNDLE = re.compile(
+    r"chunk|bundle|runtime|"
+    r"(?:^|[._-])(?:(?=[a-zA-Z]*\d[a-zA-Z]*\d)[\da-zA-Z]{7,32}|(?=[a-z_]*[A-Z]\w*[A-Z])\w{8})(?:\.min)?\.m?js$"
+)
 _STATE = re.compile(
-    rb"\s*(?:\(?self\.__next_f|(?:window|self)(?:\.|\[[\"'])_+\w+[\"'\]]*\s*=\s*(?:[{\[(\"']|json\.parse))"
+    r"\s*+(?:\(?self\.__next_f|(?:window|self)(?:\.|\[[\"'])_\w++[\"'\]]*\s*=\s*(?:[{\[(\"']|JSON\.parse))"
 )
 _SELF_STARTING = (
     "script, [onload], [onerror], [onpageshow], [onanimationstart], [onanimationend], [autofocus][onfocus], "
     "[open][ontoggle], iframe[srcdoc], iframe[src^='javascript:' i]"
 )
 # Of a long script the start tells what it does; the rest is usually data or a library.
-_READ_PER_SCRIPT = 40_000
-_READ_PER_PAGE = 120_000
+_READ_PER_SCRIPT = 30_000
+_READ_PER_PAGE = 60_000
 _SNIPPET = 2500
 
 ADDRESSES = Lexicon(
@@ -48,41 +61,35 @@ ADDRESSES = Lexicon(
         "translation": "i18n|translat|locale|lang.js|language",
     }
 )
-CODE = Lexicon(
+TRACKING = Lexicon(
     {
         "tracker": (
             "gtag(|googletagmanager|google-analytics|fbq(|_paq.|_gaq.|hotjar|clarity.ms|googletag.|adsbygoogle|"
             "datalayer|_hmt|mc.yandex|newrelic|nreum|_wpemojisettings|__cf$cv|disqus|optanon|boomr"
         ),
+    }
+)
+CODE = Lexicon(
+    {
         "fetch": "fetch(|xmlhttprequest|.ajax(|.getjson(|$.get(|axios.|axios(|d3.csv|d3.json|papa.parse|getdocs(",
         "include": ").load(\"|).load('|includehtml|.html')|.html\")|.text())",
-        "data_file": ".json'|.json\"|.json`|.json?|.csv'|.csv\"|.md'|.md\"|.md`|.yaml|.yml|api.github.com|spreadsheets",
-        "write": ".innerhtml|insertadjacenthtml|.html(|.append(|.appendchild(|replacechildren(",
-        "document_write": "document.write",
-        "create": "createelement(",
-        "loop": ".foreach(|.map(|.each(|.join(",
+        "write": "document.write|.innerhtml|insertadjacenthtml|.html(|.append(|.appendchild(|replacechildren(",
         "markup": "<div|<li|<tr|<td|<article|<h2|<h3|<h4|<p>|<p |<span|<section|<option",
         "link": "<a |createelement('a')|createelement(\"a\")",
-        "interpolation": "${",
         "render": "function render|function load|function build|function display|function populate|const render|"
         "const load|function fetch|function generate",
         "mount": "reactdom.render|createroot(|createapp(|new vue(|.mount(|.$mount(|elm.main|redoc.init|swaggeruibundle",
         "record": 'title:|name:|description:|"title":|"name":|"description":|date:|url:|link:',
-        "query": "urlsearchparams|location.search|location.hash",
         "redirect": "location.href=|location.href =|location.replace(|location.assign(|location=|location =",
-        "interaction": "'click'|\"click\"|'submit'|\"submit\"|.click(",
     }
 )
-
-
-def _kind(node: LexborNode) -> str:
-    return node.attrs.sget("type").strip().lower()
 
 
 def can_run_script(tree: LexborHTMLParser) -> bool:
     """Whether anything runs without a visitor's action, in the places that the outline passes over too."""
     return any(
-        node.tag != "script" or _CODE_TYPES.fullmatch(_kind(node)) for node in tree.css(_SELF_STARTING)
+        node.tag != "script" or _role_of_type(node.attrs.sget("type")) in _RUNNING
+        for node in tree.css(_SELF_STARTING)
     )
 
 
@@ -90,88 +97,87 @@ class Scripts:
     """`site` tells the page's own scripts from third parties'; without one, relative addresses are its own."""
 
     def __init__(self, nodes: list[LexborNode], site: str) -> None:
-        self.counts: Counter[str] = Counter()
-        self.addresses: list[str] = []
         self.names: set[str] = set()
         """The words in the names of the page's own scripts, libraries and bundles aside."""
         self.inline: list[str] = []
         self.state: list[str] = []
         self.linked_data: list[str] = []
         self.marks: list[str] = []
-        """Ids, and the start of each inline script, for fingerprints."""
+        """Addresses, ids and the start of each inline script, for fingerprints."""
         self._code: list[bytes] = []
         self._unread = _READ_PER_PAGE
+        traits: list[str] = []
         for node in nodes:
             attributes = node.attributes
-            kind = _kind(node)
-            if name := attributes.get("id"):
-                self.marks.append(f"#{name} data-ssr={attributes.get('data-ssr')}")
-            if _CODE_TYPES.fullmatch(kind):
-                self.counts["runnable"] += 1
-                self.counts["module"] += kind == "module"
-                self.counts["compiled"] += kind in ("text/babel", "text/jsx")
+            role = _role_of_type((attributes.get("type") or "")[:80])
+            traits.append(role)
+            if "id" in attributes:
+                self.marks.append(f"#{attributes['id']} data-ssr={attributes.get('data-ssr')}")
+            if role in _RUNNING:
+                traits.append("runnable")
                 if address := attributes.get("src") or attributes.get("data-src"):
-                    self._add_external(address.strip()[:300], site)
+                    self.marks.append(address := address[:200])
+                    file_traits, words = _read_address(address, site)
+                    traits += file_traits
+                    self.names |= words
                 else:
-                    self._add_inline(node.text())
-            elif kind == "application/ld+json":
+                    traits.append(self._add_inline(node.text()))
+            elif role == "linked_data":
                 self.linked_data.append(node.text())
-            elif "json" in kind:
+            elif role == "state":
                 self.state.append(text := node.text())
                 self.marks.append(text[:200] + text[-400:])
-            elif "templ" in kind or "html" in kind or "handlebars" in kind or "markdown" in kind:
-                self.counts["template"] += 1
+        self.counts = Counter(traits)
         self.code = b"\n".join(self._code)
         """The page's own inline code, folded to lower case."""
         self.does = CODE.count(self.code)
 
     def mentions(self, element_id: str) -> bool:
-        key = folded(element_id)
-        return key in self.code and (key + b"'" in self.code or key + b'"' in self.code)
+        at = self.code.find(key := folded(element_id))
+        return at >= 0 and (self.code.find(key + b"'", at) >= 0 or self.code.find(key + b'"', at) >= 0)
 
-    def _add_external(self, address: str, site: str) -> None:
-        counts = self.counts
-        self.addresses.append(address)
-        counts["external"] += 1
-        known = ADDRESSES.find(folded(address))
-        for group in known:
-            counts[group] += 1
-        if "tracker" in known:
-            return
-        host = _HOST.match(address)
-        if host and site_of_host(host[1]) != site:
-            counts["third_party"] += 1
-            return
-        counts["own"] += 1
-        path = address.partition("?")[0]
-        name = path.rpartition("/")[2]
-        if _BUNDLE.search(path) and not name.startswith(("jquery", "bootstrap")):
-            counts["bundle"] += 1
-            return
-        words = vocabulary.tokens_of(name.removesuffix(".js"))
-        if words & vocabulary.LIBRARY or _VENDORED.search(path):
-            counts["library"] += 1
-            return
-        counts["custom"] += 1
-        counts["loader"] += bool(words & vocabulary.LOADER or "/data/" in f"/{path}")
-        counts["subject"] += bool(words & vocabulary.SUBJECT)
-        counts["frame"] += bool(words & vocabulary.FRAME or words & vocabulary.INCLUDE)
-        counts["generic"] += bool(words & vocabulary.GENERIC)
-        self.names |= words - vocabulary.GENERIC
-
-    def _add_inline(self, text: str) -> None:
+    def _add_inline(self, text: str) -> str:
         self.inline.append(text)
-        self.counts["inline"] += 1
-        self.counts["inline_size"] += len(text)
-        self.marks.append(text[:200])
-        if _STATE.match(folded(text[:100])):
+        start = text[:_SNIPPET]
+        self.marks.append(start[:120])
+        if _STATE.match(start):
             self.state.append(text)
-            return
-        code = folded(text[: min(_READ_PER_SCRIPT, self._unread)])
-        if "tracker" in CODE.find(code[:600]) and (len(code) < _SNIPPET or code.count(b"\n") < 10):
-            self.counts["tracker"] += 1
-        elif len(code) > _SNIPPET and code.count(b"\n", 0, _SNIPPET) < 4:
-            self.counts["minified_size"] += len(text)
-        else:
-            self._unread -= len(code)
-            self._code.append(code)
+            return "state"
+        dense = start.count("\n") < 4
+        if (len(text) < _SNIPPET or dense) and TRACKING.find(folded(start[:600])):
+            return "tracker"
+        if len(text) > _SNIPPET and dense:
+            return "minified"
+        self._code.append(code := folded(text[: min(_READ_PER_SCRIPT, self._unread)]))
+        self._unread = max(0, self._unread - len(code))
+        return "own_code"
+
+
+@lru_cache(maxsize=256)
+def _role_of_type(script_type: str) -> str:
+    script_type = script_type.strip().lower()
+    return next((role for role, pattern in _ROLES if re.search(pattern, script_type)), "data")
+
+
+@lru_cache(maxsize=4096)
+def _read_address(address: str, site: str) -> tuple[tuple[str, ...], frozenset[str]]:
+    """The traits of a script file and, if it was written for the site, the words in its name."""
+    known = ("external", *ADDRESSES.find(folded(address)))
+    if "tracker" in known:
+        return known, frozenset()
+    host = _HOST.match(address)
+    if host and site_of_host(host[1]) != site:
+        return (*known, "third_party"), frozenset()
+    folder, _, name = address.partition("?")[0].rpartition("/")
+    folders = set(folder.split("/"))
+    if not name.startswith(("jquery", "bootstrap")) and (folders & _BUILD_FOLDERS or _BUNDLE.search(name)):
+        return (*known, "own", "bundle"), frozenset()
+    words = vocabulary.tokens_of(name.removesuffix(".js"))
+    if words & vocabulary.LIBRARY or folders & _VENDOR_FOLDERS:
+        return (*known, "own", "library"), frozenset()
+    purposes = {
+        "loader": words & vocabulary.LOADER or "data" in folders,
+        "subject": words & vocabulary.SUBJECT,
+        "frame": words & vocabulary.FRAME or words & vocabulary.INCLUDE,
+    }
+    return (*known, "own", "custom", *filter(purposes.get, purposes)), words - vocabulary.GENERIC

@@ -23,7 +23,7 @@ class Survey:
         self.outline = outline = outline_of(tree)
         self.metas = [node.attributes for node in outline.kept["meta"][:40]]
         self.text = PageText(outline)
-        self.scripts = Scripts(outline.scripts, site_of(url))
+        self.scripts = Scripts(outline.kept["script"], site_of(url))
         self.noscript = Noscript(outline.kept["noscript"])
         self.containers = Containers(outline, self.text, self.scripts)
         self.fingerprints = Fingerprints(self._digest())
@@ -67,7 +67,7 @@ class Survey:
 
     def _digest(self) -> bytes:
         outline = self.outline
-        parts = [*self.scripts.addresses, *self.scripts.marks, *self.containers.marks]
+        parts = [*self.scripts.marks, *self.containers.marks]
         for node in outline.shallow[:16] + outline.shallow[16:][-8:]:
             attributes = node.attributes
             parts.append(mark_of(node.tag or "", attributes.pop("id", None) or "", attributes))

@@ -13,8 +13,8 @@ _MUSTACHE = re.compile(r"\{\{[^{}]{1,120}\}\}")
 _FRAME_TAGS = ("header", "footer", "nav", "aside")
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
-_SAMPLE = 2000
-_MOST_LINKS = 200
+_SAMPLE = 1200
+_MOST_LINKS = 120
 _SHORT = 60
 _PIECES_READ = 400
 
@@ -67,13 +67,13 @@ class PageText:
                 reached = end
         return mask
 
-    def landmark_words(self, *tags: str) -> float:
-        """The words in the largest such landmark, or -1 if there is none."""
+    def landmark_letters(self, *tags: str) -> int:
+        """The letters in the largest such landmark, or -1 if there is none."""
         spans = [(end - start, start) for tag, start, end in self._outline.landmarks if tag in tags]
         if not spans:
             return -1
         size, start = max(spans)
-        return estimate_words(" ".join(self._outline.pieces[start : start + size]))
+        return sum(map(len, self._outline.pieces[start : start + size]))
 
     @cached_property
     def main_pieces(self) -> int:

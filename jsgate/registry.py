@@ -23,7 +23,7 @@ MODEL_NAME = "jsgate"
 CHAMPION = "champion"
 CHAMPION_URI = f"models:/{MODEL_NAME}@{CHAMPION}"
 LOCAL_STORE = Path("mlruns/mlflow.db")
-_ALIAS = re.compile(r"models:/([^/@]+)@(.+)")
+_REGISTERED = re.compile(r"models:/([^/@]+)([/@])(.+)")
 
 
 def load_bundle(model: ModelSource = None) -> Bundle:
@@ -36,9 +36,10 @@ def load_bundle(model: ModelSource = None) -> Bundle:
     with mlflow_store(f"cannot load {model}") as client, TemporaryDirectory() as scratch:
         from mlflow.artifacts import download_artifacts
 
-        download_artifacts(
-            str(model), dst_path=scratch, tracking_uri=client.tracking_uri, registry_uri=client.tracking_uri
-        )
+        # Left to itself MLflow would look the name up in its default registry, not in this store.
+        version = _registered_version(client, str(model))
+        source = client.get_model_version_download_uri(*version) if version else str(model)
+        download_artifacts(source, dst_path=scratch, tracking_uri=client.tracking_uri)
         # Only the bundle's text is read: none of the code that MLflow keeps beside it runs.
         settings = next(Path(scratch).rglob(SETTINGS_FILE), None)
         if settings is None:
@@ -52,10 +53,8 @@ def revision(model: ModelSource) -> str:
         return ""
     if not _is_mlflow_uri(model):
         return str(sorted((path.name, path.stat().st_mtime_ns) for path in Path(model).glob("[!.]*")))
-    if alias := _ALIAS.fullmatch(str(model)):
-        with mlflow_store(f"cannot look up {model}") as client:
-            return str(client.get_model_version_by_alias(alias[1], alias[2]).version)
-    return str(model)
+    with mlflow_store(f"cannot look up {model}") as client:
+        return str(_registered_version(client, str(model)) or model)
 
 
 @contextmanager
@@ -79,6 +78,20 @@ def mlflow_store(failure: str, *, create: bool = False) -> Iterator["MlflowClien
         yield MlflowClient(uri, uri)
     except (MlflowException, SQLAlchemyError) as error:
         raise ModelError(f"{failure}: {error}") from error
+
+
+def _registered_version(client: "MlflowClient", uri: str) -> tuple[str, str] | None:
+    """The name and version that `models:/NAME@ALIAS`, `models:/NAME/NUMBER` or `models:/NAME/latest` stands for."""
+    if not (parts := _REGISTERED.fullmatch(uri)):
+        return None
+    name, sign, version = parts.groups()
+    if sign == "@":
+        version = client.get_model_version_by_alias(name, version).version
+    elif version == "latest":
+        version = max(
+            (int(each.version) for each in client.get_registered_model(name).latest_versions), default=0
+        )
+    return name, str(version)
 
 
 def _is_mlflow_uri(model: str | os.PathLike[str]) -> bool:
