@@ -29,7 +29,7 @@ MODES = {
     "never": ["--never-render", "*"],
     "always": ["--always-render", "*"],
     "gated": [],
-    "gated --recall 0.95": ["--recall", "0.95"],
+    "gated, site memory": ["--memory", "memory.db"],
 }
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -116,7 +116,9 @@ def cpu_of_children() -> float:
 def crawl(url: str, output: Path, flags: list[str]) -> tuple[list[dict], float]:
     before = cpu_of_children()
     command = [sys.executable, "-m", "jsgate", "crawl", url, "-o", output, "--delay", "0", *flags]
-    subprocess.run([*command, "--host-concurrency", "4"], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [*command, "--host-concurrency", "4"], check=True, stdout=subprocess.DEVNULL, cwd=output.parent
+    )
     rows = [json.loads(line) for line in (output / "pages.jsonl").read_text().splitlines()]
     return rows, cpu_of_children() - before
 
