@@ -1,6 +1,6 @@
 """Crawls a generated loopback web never rendering, always rendering, and gated.
 
-    python benchmarks/crawl.py [--pages 300] [--seed 0]
+    python benchmarks/crawl.py [--pages 300] [--seed 0] [--also '--recall 0.9']
 
 About 15% of the pages need JavaScript, and what they link to is reachable in no other way. CPU time
 is that of `jsgate crawl` with every process that it starts, start-up included. Linux only.
@@ -25,12 +25,7 @@ import click
 
 from jsgate.cli.terminal import print_table
 
-MODES = {
-    "never": ["--never-render", "*"],
-    "always": ["--always-render", "*"],
-    "gated": [],
-    "gated, site memory": ["--memory", "memory.db"],
-}
+MODES = {"never": ["--never-render", "*"], "always": ["--always-render", "*"], "gated": []}
 PR_SET_CHILD_SUBREAPER = 36
 
 FRAME = """<header><nav><a href="/">Home</a> <a href="/1/">News</a> <a href="/2/">Guides</a>
@@ -116,9 +111,7 @@ def cpu_of_children() -> float:
 def crawl(url: str, output: Path, flags: list[str]) -> tuple[list[dict], float]:
     before = cpu_of_children()
     command = [sys.executable, "-m", "jsgate", "crawl", url, "-o", output, "--delay", "0", *flags]
-    subprocess.run(
-        [*command, "--host-concurrency", "4"], check=True, stdout=subprocess.DEVNULL, cwd=output.parent
-    )
+    subprocess.run([*command, "--host-concurrency", "4"], check=True, stdout=subprocess.DEVNULL, cwd=output)
     rows = [json.loads(line) for line in (output / "pages.jsonl").read_text().splitlines()]
     return rows, cpu_of_children() - before
 
@@ -134,7 +127,9 @@ def share(rows: list[dict], reference: list[dict], items) -> float:
 @click.command(help=__doc__)
 @click.option("--pages", type=click.IntRange(10), default=300)
 @click.option("--seed", default=0)
-def main(pages: int, seed: int) -> None:
+@click.option("--also", metavar="FLAGS", multiple=True, help="Add a gated crawl with these flags.")
+def main(pages: int, seed: int, also: tuple[str, ...]) -> None:
+    modes = MODES | {f"gated {flags}": flags.split() for flags in also}
     # Chromium leaves orphans, whose CPU time counts only if they become our children.
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     with tempfile.TemporaryDirectory() as scratch:
@@ -143,7 +138,9 @@ def main(pages: int, seed: int) -> None:
         with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=web)) as server:
             threading.Thread(target=server.serve_forever, daemon=True).start()
             url = f"http://127.0.0.1:{server.server_port}/"
-            runs = {mode: crawl(url, Path(scratch, mode), flags) for mode, flags in MODES.items()}
+            runs = {
+                mode: crawl(url, Path(tempfile.mkdtemp(dir=scratch)), flags) for mode, flags in modes.items()
+            }
             server.shutdown()
 
     reference, reference_cpu = runs["always"]
