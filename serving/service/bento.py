@@ -6,6 +6,7 @@ from importlib.metadata import distribution, version
 from importlib.resources import files
 from pathlib import Path
 
+import uv  # noqa: F401 - were it missing, BentoML would run pip to install it.
 from packaging.requirements import Requirement
 
 from jsgate.registry import load_bundle
