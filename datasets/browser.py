@@ -58,3 +58,15 @@ def launch_options(setting: str | None = None) -> dict[str, Any]:
         # Otherwise Ctrl-C closes the browser first, and the open pages look like failures.
         "handle_sigint": False,
     }
+
+
+def has_browser() -> bool:
+    """Whether a browser starts."""
+    from playwright.sync_api import Error, sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            playwright.chromium.launch(**launch_options()).close()
+        except Error:
+            return False
+    return True

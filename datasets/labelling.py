@@ -11,7 +11,7 @@ from jsgate.datasets.reviews import Answer
 from jsgate.datasets.tables import Row
 from jsgate.errors import LimitError
 from jsgate.features.diff import LabelRule, compare, verdict
-from jsgate.features.extract import extract
+from jsgate.features.extract import features_of, survey_page
 from jsgate.features.sites import site_of
 
 
@@ -45,14 +45,14 @@ def label_capture(capture: Capture, rule: LabelRule) -> Row:
     if response is None or response.error:
         return replace(row, unusable="failed fetch")
     try:
-        features = extract(response.body, response.url, response.content_type)
+        survey = survey_page(response.body, response.url, response.content_type)
         contents = capture.contents()
     except LimitError:
         return replace(row, unusable="past a limit")
     # A cut page looks like a shell, and rendering it seems to gain the rest.
     if response.truncated:
         return replace(row, unusable="truncated")
-    row = replace(row, features=features)
+    row = replace(row, features=features_of(survey), stack="+".join(survey.frameworks[:2]))
     if contents is None:
         failure = "failed fetch" if response.status >= 400 else "failed render"
         return replace(row, unusable=failure if capture.failure else "no rendered copy")
@@ -71,7 +71,7 @@ def _label(rule: LabelRule, job: tuple[Capture, Given, Answer | None]) -> Row:
     if capture.response and capture.url.startswith("file:") and given.url:
         capture = replace(capture, url=given.url, response=replace(capture.response, url=page_key(given.url)))
     row = label_capture(capture, rule)
-    row = replace(row, group=given.group or row.group or row.url, stack=given.stack)
+    row = replace(row, group=given.group or row.group or row.url, stack=given.stack or row.stack)
     if not row.features:
         return row
     if capture.rendered is None:

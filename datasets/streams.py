@@ -7,9 +7,12 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
+from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
+from fsspec.implementations.local import LocalFileSystem
 from w3lib.encoding import read_bom
 
 from jsgate.errors import InputError
@@ -43,11 +46,22 @@ def as_text(stream: Stream, errors: str = "strict") -> io.TextIOWrapper:
     return io.TextIOWrapper(stream, encoding or "utf-8", errors)
 
 
+def open_filesystem(location: str) -> tuple[AbstractFileSystem, str]:
+    try:
+        filesystem, path = url_to_fs(location)
+    except (ImportError, ValueError) as error:
+        raise InputError(f"cannot open {location}: {error}") from error
+    return filesystem, path
+
+
 def _open(name: str) -> Any:
     if name == "-":
         return sys.stdin.buffer
+    filesystem, path = open_filesystem(name)
     try:
-        filesystem, path = url_to_fs(name)
-        return filesystem.open(path, "rb")
-    except (OSError, ValueError, ImportError) as error:
+        # fsspec's local files must be seekable, which a pipe such as the shell's <(command) is not.
+        return (
+            Path(path).open("rb") if isinstance(filesystem, LocalFileSystem) else filesystem.open(path, "rb")
+        )
+    except (OSError, ValueError) as error:
         raise InputError(f"cannot open {name}: {getattr(error, 'strerror', None) or error}") from error

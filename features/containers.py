@@ -42,8 +42,30 @@ _LISTS = frozenset({"ul", "ol", "dl", "table", "tbody", "select"})
 _SECTIONS = frozenset({"main", "article", "section"})
 _FRAMES = frozenset({"header", "footer", "nav"})
 _PHRASING = frozenset(
-    "span i b em strong small ins sup sub u font p li td h1 h2 h3 h4 h5 h6 figcaption".split()
-)  # noqa: SIM905
+    [
+        "span",
+        "i",
+        "b",
+        "em",
+        "strong",
+        "small",
+        "ins",
+        "sup",
+        "sub",
+        "u",
+        "font",
+        "p",
+        "li",
+        "td",
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "h5",
+        "h6",
+        "figcaption",
+    ]
+)
 # Angular's outlet stays empty: its content is put beside it.
 _NEVER_FILLED = frozenset({"head", "body", "tr", "form", "map", "area", "param", "slot", "router-outlet"})
 _GLYPHS = frozenset({"i", "b", "em", "ins", "td", "tr", "li"})

@@ -134,9 +134,9 @@ class _OpenElements:
         elif name in FORMATTING_NAMES or name == b"form":
             if place >= self.scopes[-1]:
                 self.close(place, keep_blocks=True)
-        elif name == b"p" and place < self.innermost(b"button"):
-            return
-        elif name == b"li" and place < max(self.innermost(b"ul"), self.innermost(b"ol")):
+        elif (name == b"p" and place < self.innermost(b"button")) or (
+            name == b"li" and place < max(self.innermost(b"ul"), self.innermost(b"ol"))
+        ):
             return
         elif place >= (self.scopes if name in _BLOCKS else self.blocks)[-1]:
             self.close(place)

@@ -18,6 +18,7 @@ _CONDITIONAL = re.compile(
     r"\b(?:if|switch|catch|while)\b|\s\?\s|&&|\|\||click|submit|key(?:up|down)|change|\.then\b"
 )
 _NAMED_FUNCTION = re.compile(r"function\s+(\w+)|(?:var|let|const)\s+(\w+)\s*=\s*(?:function|\([^()]*\)\s*=>)")
+_CONSTANT = re.compile(r"(?:var|let|const)\s+(\w+)\s*=\s*(\"[^\"\n]*\"|'[^'\n]*')(?!\s*\+)")
 _MOST_WORDS = 40
 _MOST_WORDS_IF_INSTANT = 150
 _LONGEST_DELAY = 30
@@ -58,6 +59,11 @@ def script_target(survey: Survey) -> str | None:
         if "location" not in code:
             continue
         code = _COMMENT.sub("", code)
+        for name, literal in _CONSTANT.findall(code)[:5]:
+            if len(re.findall(rf"\b{name}\s*\+?=", code)) == 1:
+                code = re.sub(
+                    rf"(?<=[=(])\s*{name}(?=\s*(?:[;)}}]|$))", literal.replace("\\", ""), code, flags=re.M
+                )
         redirect = _SCRIPT_REDIRECT.search(code)
         if redirect and _always_runs(code[: redirect.start()], f"{code} {onload}"):
             return _elsewhere(redirect[2].replace("\\/", "/"), survey)

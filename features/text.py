@@ -20,7 +20,7 @@ _PIECES_READ = 400
 
 
 def estimate_words(text: str) -> float:
-    """A quick `words.count_words`: runs between spaces, and half a word for each unspaced letter.
+    """Quicker and looser than the label's count: runs between spaces, and half a word for each unspaced letter.
 
     A long text is sampled.
     """

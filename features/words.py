@@ -38,7 +38,3 @@ def find_words(text: str) -> Iterator[re.Match[str]]:
 def weigh_words(words: Sequence[str]) -> float:
     """How many words these items make: a letter of an unspaced script is half of one."""
     return len(words) - len(_UNSPACED_LETTER.findall("".join(words))) / 2
-
-
-def count_words(text: str) -> float:
-    return weigh_words(split_words(text))

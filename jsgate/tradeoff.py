@@ -4,11 +4,8 @@ import math
 import threading
 from bisect import bisect_left, insort
 from collections import deque
-from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Real
-
-import numpy as np
 
 from jsgate.errors import InputError
 
@@ -37,17 +34,6 @@ class Tradeoff:
 
 def renders_allowed(budget: float, pages: int) -> int:
     return math.floor(budget * pages + 1e-9)
-
-
-def budget_threshold(probabilities: Iterable[float], budget: float, pages: int | None = None) -> float:
-    """The lowest threshold at which at most `budget` of the pages are rendered.
-
-    `pages` counts those too that a rule decided, which have no say among the `probabilities`.
-    """
-    Tradeoff(budget=budget)
-    scores = np.sort(np.fromiter(probabilities, float))
-    allowed = renders_allowed(budget, len(scores) if pages is None else pages)
-    return 0.0 if allowed >= len(scores) else math.nextafter(scores[-allowed - 1], math.inf)
 
 
 class RunningBudget:

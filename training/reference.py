@@ -1,8 +1,9 @@
 """The reference data that the shipped model is trained on: labels and signals, but no page content.
 
-`python -m jsgate.training.reference CORPUS` is the middle step of `make model`.
+`python -m jsgate.training.reference CORPUS examples/site` is the middle step of `make model`.
 """
 
+import json
 import sys
 import zlib
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ from jsgate.training.cutouts import cut_main_content
 FOLDER = Path(__file__).parents[1] / "datasets" / "reference"
 PAGES = FOLDER / "pages.parquet"
 CUTOUTS = FOLDER / "cutouts.parquet"
+PROBES = FOLDER / "probes.json"
 
 
 def reference_rows() -> list[Row]:
@@ -43,5 +45,12 @@ def cutout_rows(corpus: Path) -> Iterator[Row]:
                 )
 
 
+def probe(site: Path) -> dict[str, dict[str, float]]:
+    """The signals of pages that the project does hold. They show which extractor made the tables."""
+    return {page.name: extract(page.read_bytes()) for page in sorted(site.glob("*.html"))}
+
+
 if __name__ == "__main__":
-    write_table((row for row in cutout_rows(Path(sys.argv[1])) if is_cut_for_training(row.url)), CUTOUTS)
+    corpus, site = map(Path, sys.argv[1:])
+    write_table((row for row in cutout_rows(corpus) if is_cut_for_training(row.url)), CUTOUTS)
+    PROBES.write_text(json.dumps(probe(site)) + "\n", "utf-8")

@@ -19,9 +19,6 @@ require_option = click.option(
     multiple=True,
     help="CSS or XPath that must match content in the static page, or the answer is render. Repeatable.",
 )
-memory_option = click.option(
-    "--memory", type=click.Path(dir_okay=False), help="Keep site memory in this file and use it."
-)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 
 

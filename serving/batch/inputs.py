@@ -7,11 +7,10 @@ from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 from urllib.parse import urlsplit
 
-from fsspec import AbstractFileSystem
-from fsspec.core import has_magic, url_to_fs
+from fsspec.core import has_magic
 from fsspec.implementations.local import LocalFileSystem
 
-from jsgate.datasets.streams import open_bytes
+from jsgate.datasets.streams import open_bytes, open_filesystem
 from jsgate.datasets.url_lists import read_urls
 from jsgate.datasets.warc_reader import ARCHIVE_SUFFIXES
 from jsgate.errors import InputError
@@ -40,14 +39,6 @@ class Item(NamedTuple):
     size: int = 0
     stamp: str = ""
     """Changes when the file does."""
-
-
-def open_filesystem(location: str) -> tuple[AbstractFileSystem, str]:
-    try:
-        filesystem, path = url_to_fs(location)
-    except (ImportError, ValueError) as error:
-        raise InputError(f"cannot open {location}: {error}") from error
-    return filesystem, path
 
 
 def is_web_address(text: str) -> bool:

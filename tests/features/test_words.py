@@ -2,7 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jsgate.features.words import count_words, split_words
+from jsgate.features.words import split_words, weigh_words
+
+
+def count_words(text):
+    return weigh_words(split_words(text))
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,12 @@ import random
 from dataclasses import replace
 from functools import cache
 
+from support.pages import ARTICLE, SHELL
+
 from jsgate.datasets.tables import Row
 from jsgate.features.extract import extract
 from jsgate.registry import CHAMPION, MODEL_NAME, mlflow_store
 from jsgate.training.fitting import fit
-from support.pages import ARTICLE, SHELL
 
 
 def small_rows(prefix="site", sites=12, seed=0):

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+.PHONY: setup browser demo test lint model constraints
+
+setup: $(READY)
+
+$(READY): pyproject.toml constraints.txt
+	test -x $(BIN)/uv || { $(PYTHON) -m venv .venv && $(BIN)/python -m pip install --quiet uv; }
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt -e ".[all,dev]"
+	.ci/install openmp
+	touch $@
+
+browser: setup
+	.ci/install browser
+
+demo: setup
+	$(BIN)/python examples/demo.py
+
+test: browser
+	.ci/install npm
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# Rebuilds the reference table and the shipped model from a labelled corpus.
+model: setup
+	@test -d "$(CORPUS)" || { echo "usage: make model CORPUS=folder (WARC files and an index.csv)"; exit 2; }
+	$(BIN)/jsgate label "$(CORPUS)" --labels "$(CORPUS)/index.csv" -o datasets/reference/pages.parquet
+	$(BIN)/python -m jsgate.training.reference "$(CORPUS)" examples/site
+	$(BIN)/jsgate train -o jsgate/model --overwrite
+	$(BIN)/python -m jsgate.features.catalogue > docs/features.md
+
+constraints:
+	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate -o constraints.txt

@@ -1,0 +1,3 @@
+for (const link of document.querySelectorAll("nav a")) {
+  if (link.href === location.href) link.setAttribute("aria-current", "page");
+}

@@ -1,0 +1,13 @@
+from pathlib import Path
+
+import pytest
+from support.pages import ARTICLE, SHELL
+
+from jsgate import Gate
+
+
+def test_a_model_bundle_of_format_1_opens_and_decides():
+    gate = Gate(Path(__file__).parent / "model-bundle-1")
+    assert gate.model_version == "VERSION"
+    assert gate.threshold == pytest.approx(THRESHOLD, abs=1e-3)
+    assert [gate.decide(html).action for html in (SHELL, ARTICLE)] == ["render", "static"]

@@ -1,0 +1,144 @@
+"""The shipped model on pages that hand-written rules get wrong."""
+
+import json
+
+import pytest
+from support.pages import ARTICLE, NAV, PROSE, SHELL, page
+
+from jsgate import Gate
+
+BUNDLE = '<script src="/static/js/main.3f9a1c2e.js"></script>'
+TRACKERS = (
+    '<script async src="https://www.googletagmanager.com/gtag/js?id=G-1"></script>'
+    '<script src="https://cdn.cookielaw.org/otSDKStub.js"></script><script src="/js/jquery.min.js"></script>'
+)
+PLEA = "<noscript>You need to enable JavaScript to run this app.</noscript>"
+JAPANESE = "港の事務所は朝六時に開きます。夜の漁から戻った船が岸壁に着くと、買い手が箱の蓋を開けて値を付けていきます。"
+MENU = "".join(
+    f'<li><a href="/department/{n}">Department number {n} of the store</a></li>' for n in range(60)
+)
+HEADER, FOOTER = f"<header><nav><ul>{MENU}</ul></nav></header>", f"<footer>{PROSE}</footer>"
+STATE = json.dumps({"props": {"pageProps": {"body": PROSE}}})
+
+STATIC = {
+    "article": ARTICLE,
+    "framework marker on a complete page": page(
+        f'{PLEA}<div id="__next">{NAV}<main><h1>Harbour</h1>{PROSE}</main></div>'
+        f'<script id="__NEXT_DATA__" type="application/json">{STATE}</script>',
+        '<script src="/_next/static/chunks/pages/index-1a2b3c4d.js"></script>',
+    ),
+    "rendered React root": page(f'{PLEA}<div id="root">{NAV}<h1>Harbour</h1>{PROSE}</div>', BUNDLE),
+    "prose in plain divs": page(PROSE.replace("<p>", "<div>").replace("</p>", "</div>"), BUNDLE),
+    "short but complete": page(
+        f"{NAV}<h1>Contact</h1><p>Call us on channel 12 between six and four.</p>", TRACKERS
+    ),
+    "short and without links": page(
+        "<h1>Closed today</h1><p>The office opens again on Monday morning at six.</p>", TRACKERS
+    ),
+    "streamed segment": page(
+        f'{NAV}<main><!--$?--><template id="B:0"></template><p>Loading…</p><!--/$--></main>'
+        f'<div hidden id="S:0"><h1>Harbour</h1>{PROSE}</div><script>$RC("B:0","S:0")</script>',
+        '<script src="/_next/static/chunks/main-app-1a2b3c4d.js"></script>',
+    ),
+    "declarative shadow DOM": page(
+        f'<my-app><template shadowrootmode="open">{NAV}{PROSE}</template></my-app>', BUNDLE
+    ),
+    "full copy in noscript": page(
+        f'<div id="app"></div><noscript>{NAV}<h1>Harbour</h1>{PROSE}</noscript>', BUNDLE
+    ),
+    "unspaced script": page(
+        f'<div id="app">{NAV}' + "".join(f"<p>{JAPANESE}その{n}</p>" for n in "一二三四五") + "</div>", BUNDLE
+    ),
+    "unclosed tag in noscript": page(f"<noscript><iframe src=x></noscript>{NAV}{PROSE}", TRACKERS),
+    "empty widgets": page(
+        f'{NAV}<main>{PROSE}</main><div id="modal-root"></div><div id="ad-top"></div><div id="map"></div>',
+        TRACKERS,
+    ),
+    "article about placeholders": page(
+        f"{NAV}<main>{PROSE}<pre>Hello {{{{ name }}}} and {{{{ other }}}}</pre></main>", TRACKERS
+    ),
+    "long header and footer around an article": page(
+        f"{HEADER}<main><h1>Piers</h1>{PROSE.replace('e', 'a')}</main>{FOOTER}", TRACKERS + BUNDLE
+    ),
+}
+RENDER = {
+    "shell": (SHELL, "empty_shell"),
+    "shell with a plea": (page(f'{PLEA}<div id="root"></div>', BUNDLE), "empty_shell"),
+    "custom element shell": (page("<app-root>Loading...</app-root>", BUNDLE), "empty_shell"),
+    "shell between a long header and footer": (
+        page(f'{HEADER}<main id="app"></main>{FOOTER}', TRACKERS + BUNDLE),
+        "empty_shell",
+    ),
+    "unnamed main between them": (
+        page(f"{HEADER}<main></main>{FOOTER}", TRACKERS + BUNDLE),
+        "empty_containers",
+    ),
+    "list that a loader fills": (
+        page(
+            f'{NAV}<main>{PROSE}<h2>News</h2><div id="news-list"></div></main>',
+            '<script src="js/news-loader.js"></script>',
+        ),
+        "empty_containers",
+    ),
+    "table that inline code fills": (
+        page(
+            f'{NAV}<h1>Tides</h1><table><thead><tr><th>Day</th><th>High</th></tr></thead><tbody id="rows"></tbody></table>'
+            "<script>fetch('tides.json').then(r => r.json()).then(days => {\n"
+            "document.getElementById('rows').innerHTML = days.map(d => `<tr><td>${d.day}</td></tr>`).join('')})</script>"
+        ),
+        "empty_containers",
+    ),
+    "menus included by script": (
+        page(
+            f'<div id="header"></div>{PROSE}<div id="footer"></div>', '<script src="js/include.js"></script>'
+        ),
+        "empty_containers",
+    ),
+    "skeleton cards": (
+        page(
+            f"{NAV}<main><h1>Boats for sale</h1>" + '<div class="card skeleton"></div>' * 6 + "</main>",
+            BUNDLE,
+        ),
+        "empty_containers",
+    ),
+    "unfilled template": (
+        page(
+            f'{NAV}<div id="app"><h1>{{{{ title }}}}</h1><p v-for="boat in boats">{{{{ boat.name }}}} {{{{ boat.price }}}}</p></div>',
+            '<script src="https://cdn.example/vue.js"></script><script src="app.js"></script>',
+        ),
+        "unfilled_template",
+    ),
+    "text only in state": (
+        page(
+            f'<div id="__next"></div><script id="__NEXT_DATA__" type="application/json">{STATE}</script>',
+            BUNDLE,
+        ),
+        "embedded_json",
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def gate():
+    return Gate()
+
+
+@pytest.mark.parametrize("name", STATIC)
+def test_a_complete_page_is_static(gate, name):
+    decision = gate.decide(STATIC[name], "https://harbour.example/page")
+    assert (decision.action, decision.reason) == ("static", "content_present"), decision.probability
+
+
+@pytest.mark.parametrize("name", RENDER)
+def test_a_page_with_missing_content_is_rendered(gate, name):
+    html, reason = RENDER[name]
+    decision = gate.decide(html, "https://harbour.example/page")
+    assert (decision.action, decision.reason) == ("render", reason), decision.probability
+
+
+def test_the_explanation_gives_signals_in_words_and_only_on_request(gate):
+    assert gate.decide(SHELL).explanation is None
+    explanation = gate.decide(SHELL, explain=True).explanation
+    assert 2 <= len(explanation) <= 5
+    assert explanation[0].endswith("(points to a browser)")
+    assert gate.decide(ARTICLE, explain=True).explanation[0].endswith("(points to static)")
