@@ -17,7 +17,7 @@ WEIGHTS = {
     "id": 0.9,
     "list": 0.7,
     "section": 0.5,
-    "main": 2.0,
+    "main": 2.6,
     "custom": 0.8,
     "mount": 2.6,
     "collection": 0.6,
@@ -28,6 +28,7 @@ WEIGHTS = {
     "waiting": 1.2,
     "remark": 1.4,
     "headed": 0.4,
+    "alone": 0.8,
     "named": 0.7,
     "namesake": 1.4,
     "ornament": -1.8,
@@ -42,43 +43,23 @@ _LISTS = frozenset({"ul", "ol", "dl", "table", "tbody", "select"})
 _SECTIONS = frozenset({"main", "article", "section"})
 _FRAMES = frozenset({"header", "footer", "nav"})
 _PHRASING = frozenset(
-    [
-        "span",
-        "i",
-        "b",
-        "em",
-        "strong",
-        "small",
-        "ins",
-        "sup",
-        "sub",
-        "u",
-        "font",
-        "p",
-        "li",
-        "td",
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "h5",
-        "h6",
-        "figcaption",
-    ]
+    {"span", "strong", "small", "font", "a", "p", "h1", "h2", "h3", "h4", "h5", "h6", "figcaption"}
 )
 # Angular's outlet stays empty: its content is put beside it.
 _NEVER_FILLED = frozenset({"head", "body", "tr", "form", "map", "area", "param", "slot", "router-outlet"})
-_GLYPHS = frozenset({"i", "b", "em", "ins", "td", "tr", "li"})
+_GLYPHS = frozenset({"i", "b", "em", "ins", "sup", "sub", "u", "td", "tr", "li"})
 _SOURCE = re.compile(
-    r"includ|partial|hx-get|-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown)\b"
+    r"includ|partial|hx-get|-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown|template)\b"
 )
 _BINDING = re.compile(r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)")
-_TRANSLATION = re.compile(r"i18n|data-(?:translate|lang|key|t)\b")
+_TRANSLATION = re.compile(r"i18|data-(?:translate|lang|key|t)\b")
 _TELLING = vocabulary.COLLECTION | vocabulary.SUBJECT | vocabulary.FRAME
 _NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
 _MOST_EXAMINED = 40
+_MOST_EXAMINED_IF_AMPLE = 8
 _MOST_READ = 120
 _ANCESTORS = 5
+_LEAST_STAND_IN = 0.3
 
 
 class Containers:
@@ -90,31 +71,51 @@ class Containers:
         self.marks: list[str] = []
         """Tags, ids and attribute names, for fingerprints."""
         self._text, self._scripts = text, scripts
-        self._headings = set(outline.headings)
         self._dialogs: dict[int, bool] = {}
         loading = set(text.notices["loading"])
-        placeholders = [
-            (node, at, True) for node, at in outline.brief if at in loading or _trails_off(outline.pieces[at])
+        waiting = {at: node for node, at in outline.brief if at in loading or _trails_off(outline.pieces[at])}
+        for at, node in waiting.items():
+            self._examine(node, node.attributes, at, innermost=True, waiting=True)
+        headed = [
+            (node, at + 1, True)
+            for node, at in outline.brief
+            if at in text.headings and text.ends_section(at + 1)
         ]
+        self._examine_distinct(outline.empty[:_MOST_READ] + headed)
+        # These mark a place for content as surely as an empty container does.
+        stand_ins = (
+            len(set(text.loading_places) - waiting.keys()),
+            self.counts["skeleton"],
+            (self.counts["bound"] + self.counts["translated"]) / 2,
+            20 * text.mustaches / (text.words + 20),
+            4 * self.counts["blank_text"] / (text.words + 20),
+        )
+        self.scores += [EVEN + min(amount, 2) for amount in stand_ins if amount >= _LEAST_STAND_IN]
+        self.scores.sort(reverse=True)
+
+    def dismiss(self) -> None:
+        """What they await stands elsewhere in the page."""
+        self.scores.clear()
+        self.counts.clear()
+
+    @property
+    def expected(self) -> float:
+        """About how many of the containers will be filled."""
+        return sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
+
+    def _examine_distinct(self, candidates: list[tuple[LexborNode, int, bool]]) -> None:
         seen = set()
-        for node, at, innermost in placeholders + outline.empty[:_MOST_READ]:
+        most = _MOST_EXAMINED_IF_AMPLE if self._text.ample else _MOST_EXAMINED
+        for node, at, innermost in candidates:
             if node.tag in _GLYPHS:
                 continue
             attributes = node.attributes
             alike = (node.tag_id, *attributes.values())
             if alike not in seen:
                 seen.add(alike)
-                self._examine(node, attributes, at, innermost, waiting=len(seen) <= len(placeholders))
-                if len(seen) == _MOST_EXAMINED:
+                self._examine(node, attributes, at, innermost, waiting=False)
+                if len(seen) == most:
                     break
-        unnamed = set(text.loading_places) - {at for _, at, _ in placeholders}
-        self.scores += [EVEN + WEIGHTS["headed"]] * min(len(unnamed), 3)
-        self.scores.sort(reverse=True)
-
-    @property
-    def expected(self) -> float:
-        """About how many of the containers will be filled."""
-        return sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
 
     def _examine(
         self, node: LexborNode, attributes: dict[str, str | None], at: int, innermost: bool, *, waiting: bool
@@ -135,6 +136,7 @@ class Containers:
         if not words.isdisjoint(vocabulary.WAITING):
             counts["spinner" if words.isdisjoint(vocabulary.SKELETON) else "skeleton"] += 1
         if tag in _PHRASING:
+            counts["blank_text"] += tag[0] in "ph" and bool(name or others)
             counts["field"] += bool(name) and words.isdisjoint(_NOT_CONTENT)
             return
         sourced = bool(others and _SOURCE.search(others))
@@ -163,7 +165,8 @@ class Containers:
             "sourced": sourced,
             "waiting": waiting or "aria-busy" in attributes,
             "remark": remark,
-            "headed": at - 1 in self._headings or at - 2 in self._headings,
+            "headed": at - 1 in self._text.headings or at - 2 in self._text.headings,
+            "alone": at - 1 in self._text.headings and self._text.ends_section(at),
             "named": bool(name) and self._scripts.mentions(name),
             "namesake": not words.isdisjoint(self._scripts.names),
             "ornament": not own.isdisjoint(vocabulary.ORNAMENT) or "background" in style,

@@ -1,6 +1,6 @@
 """From a page's bytes to its named signals."""
 
-from jsgate.features.document import decode, parse
+from jsgate.features.document import as_utf8, parse
 from jsgate.features.signals import SIGNALS
 from jsgate.features.survey import Survey
 
@@ -8,7 +8,7 @@ FEATURE_NAMES = tuple(signal.name for signal in SIGNALS)
 
 
 def survey_page(html: bytes | str, url: str | None = None, content_type: str | None = None) -> Survey:
-    return Survey(parse(decode(html, content_type)), url)
+    return Survey(parse(as_utf8(html, content_type)), url)
 
 
 def features_of(survey: Survey) -> dict[str, float]:

@@ -5,6 +5,8 @@ than the rest of a decision, so a cheap screen clears ordinary pages and only th
 """
 
 import re
+import string
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +17,7 @@ from jsgate.features.nesting import (
     FORMATTING_NAMES,
     MAX_ATTRIBUTES,
     MAX_COPIED_BYTES,
+    MAX_DEPTH,
     check_nesting,
     copy_cost,
 )
@@ -27,7 +30,7 @@ Places = NDArray[np.intp]
 # However this many tags nest, the parser needs a fraction of a second for them.
 _HARMLESS_TAGS = 12_000
 _LONG_LINK = 600
-_LONG_STRETCH = 3 * MAX_ATTRIBUTES
+_LONG_STRETCH = 4 * MAX_ATTRIBUTES
 
 # The parser copies an unclosed formatting tag into each later block, and merges the attributes of
 # each `html` and `body` tag. Tags without attributes are copied three times at most.
@@ -41,16 +44,22 @@ _CROWDED = re.compile(rb"<[a-zA-Z][^\s/<>]*+(?:%b){0,%d}+[\s/]*+([^>])?" % (ATTR
 _HIDING = re.compile(rb"-->|</(?:script|style|textarea|title|xmp|iframe|no)", re.I)
 
 
-def _pairs_table() -> NDArray[np.int8]:
-    """By the two bytes after a `<`: 1 where a tag of `_REPEATED_NAMES` may start, 2 where a link does."""
+def _by_first_letters(values: Iterable[tuple[bytes, int]]) -> NDArray[np.int8]:
+    """A table that gives a tag's value from the two bytes after its `<`."""
     table = np.zeros((256, 256), np.int8)
-    for name in (*_REPEATED_NAMES, b"a"):
-        for second in name[1:2] + name[1:2].upper() or b" \t\n\r\f/":
-            table[[name[0], name.upper()[0]], second] = 2 if name == b"a" else 1
-    return table
+    for name, value in values:
+        seconds = name[1:2] + name[1:2].upper() or b" \t\n\r\f/"
+        table[np.ix_([name[0], name.upper()[0]], list(seconds))] = value
+    return table.ravel()
 
 
-_PAIRS = _pairs_table()
+_COPIED = _by_first_letters([*((name, 1) for name in _REPEATED_NAMES), (b"a", 2)])
+_STEPS = np.zeros(256 * 256, np.int8)
+_STEPS.reshape(256, 256)[list(string.ascii_letters.encode())] = 1
+_STEPS.reshape(256, 256)[ord("/")] = -1
+_STEPS -= _by_first_letters(
+    (name, 1) for name in (b"br", b"img", b"meta", b"link", b"input", b"path", b"source")
+)
 _BEFORE_VALUE = frozenset(b"= \t\n\r\f")
 
 
@@ -61,21 +70,35 @@ def check_size(html: bytes | str) -> None:
 
 def check_shape(markup: bytes) -> None:
     check_size(markup)
-    if len(markup) < _LONG_STRETCH:
+    if len(markup) < 3 * MAX_DEPTH:
         return
     data = np.frombuffer(markup, np.uint8)
     opening = data[:-2] == ord("<")
     if np.count_nonzero(opening) > MAX_TAGS:
         raise LimitError(f"the page has more than the limit of {MAX_TAGS:,} tags")
     starts = opening.nonzero()[0]
-    if len(starts) > _HARMLESS_TAGS or _may_multiply(markup, starts) or _may_be_crowded(markup):
+    letters = data[1:][starts].astype(np.intp) << 8 | data[2:][starts]
+    if (
+        len(starts) > _HARMLESS_TAGS
+        or _may_nest(letters)
+        or _may_multiply(markup, starts, letters)
+        or _may_be_crowded(markup)
+    ):
         check_nesting(markup)
 
 
-def _may_multiply(markup: bytes, starts: Places) -> bool:
-    data = np.frombuffer(markup, np.uint8)
-    kinds = _PAIRS[data[1:][starts], data[2:][starts]]
-    kinds[:-1][starts[1:] - starts[:-1] > _LONG_LINK] //= 2
+def _may_nest(letters: Places) -> bool:
+    """A rough count of open tags. What it misses is too small to be costly."""
+    if len(letters) <= MAX_DEPTH:
+        return False
+    depths = _STEPS[letters].cumsum()
+    return bool((depths - np.minimum.accumulate(depths)).max() >= MAX_DEPTH - 1)
+
+
+def _may_multiply(markup: bytes, starts: Places, letters: Places) -> bool:
+    kinds = _COPIED[letters]
+    # Only one link is ever open, so it counts only when it is long.
+    kinds[:-1][(kinds[:-1] == 2) & (starts[1:] - starts[:-1] > _LONG_LINK)] = 1
     allowed, read = MAX_COPIED_BYTES / (len(starts) + 1), 0
     for start in starts[kinds == 1].tolist():
         if start >= read and (tag := _REPEATED.match(markup, start)):
@@ -93,7 +116,7 @@ def _may_be_crowded(markup: bytes) -> bool:
         end = markup.rfind(b">", at, at + _LONG_STRETCH)
         if end >= 0 and not _may_be_quoted(markup, at, end):
             at = end + 1
-        elif tag := _CROWDED.search(markup, at):
+        elif (at := markup.find(b"<", at)) >= 0 and (tag := _CROWDED.search(markup, at)):
             if tag[1]:
                 return True
             # What looks like a tag may start in a comment or a script, and hide a real one after its end.

@@ -5,12 +5,12 @@ import re
 _HTML = ("text/html", "application/xhtml+xml")
 # These say nothing about the body: they are what servers and HTTP clients send when they do not know.
 _UNKNOWN = ("", "*/*", "application/octet-stream", "application/x-www-form-urlencoded", "unknown/unknown")
-_BINARY = re.compile(r"%PDF-|GIF8[79]a|PK\x03\x04|[^<]*?[\x00-\x08\x0e-\x1a\x1c-\x1f]")
+_BINARY = re.compile(rb"%PDF-|GIF8[79]a|PK\x03\x04|[^<]*?[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _DATA = re.compile(
-    r"\s*(?:\{\s*[\"}]|\[\s*[\[{\"\]\d]|<(?:svg|rss|feed|urlset|sitemapindex)\b|<\?xml(?!.*<html))",
+    rb"\s*(?:\{\s*[\"}]|\[\s*[\[{\"\]\d]|<(?:svg|rss|feed|urlset|sitemapindex)\b|<\?xml(?!.*<html))",
     re.I | re.S,
 )
-_TAG = re.compile(r"<[a-zA-Z!]")
+_TAG = re.compile(rb"<[a-zA-Z!]")
 
 
 def _media_type(content_type: str | None) -> str:
@@ -23,9 +23,9 @@ def declared_other_type(content_type: str | None) -> str | None:
     return None if media_type in _HTML or media_type in _UNKNOWN else media_type[:100]
 
 
-def looks_like_html(text: str, content_type: str | None) -> bool:
+def looks_like_html(markup: bytes, content_type: str | None) -> bool:
     """Servers label PDFs and JSON as HTML too, so the start of the body has the last word."""
-    start = text[:2048].lstrip("\ufeff")
-    if _BINARY.match(start) or _DATA.match(start):
+    start = markup[:2048]
+    if not markup or markup.isspace() or _BINARY.match(start) or _DATA.match(start):
         return False
-    return _media_type(content_type) in _HTML or _TAG.search(text) is not None
+    return _media_type(content_type) in _HTML or _TAG.search(markup) is not None

@@ -9,11 +9,9 @@ from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from jsgate.features.nesting import check_nesting
-
-_BOX, _HEADING, _LANDMARK, _WHOLE, _LABEL, _TEXT, _MEDIA, _KEPT, _COMMENT, _INPUT, _TEMPLATE, _IGNORED = (
-    range(12)
-)
+# The walk compares these by order: up to _LABEL an element may have to be entered.
+_BOX, _HEADING, _LANDMARK, _WHOLE, _LABEL = range(5)
+_TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(5, 13)
 _KEPT_TAGS = "script noscript meta link title base"
 _KINDS = {
     tag: kind
@@ -21,7 +19,8 @@ _KINDS = {
         (_HEADING, "h1 h2 h3 h4 h5 h6"),
         (_LANDMARK, "header footer nav aside main article"),
         (_WHOLE, "p li span dd dt strong em b figure blockquote select"),
-        (_LABEL, "a button label time pre code th option textarea"),
+        (_LABEL, "a button label time th option"),
+        (_CODE, "pre code textarea"),
         (_TEXT, "-text"),
         (_MEDIA, "img picture svg video audio canvas iframe object embed math"),
         (_KEPT, _KEPT_TAGS),
@@ -37,6 +36,8 @@ _FRAME_NAME = re.compile(r"(?<![a-z])(?:foot|nav|menu|header|masthead|sidebar|co
 _WALKED_DEPTH = 150
 _FRAME_DEPTH = 8
 _SHALLOW = 3
+# Past this many pieces a page is plainly long, and inner boxes are read whole too.
+_MANY_PIECES = 200
 _MOST_BRIEF = 60
 
 
@@ -70,14 +71,14 @@ class Outline:
 def outline_of(tree: LexborHTMLParser) -> Outline:
     outline = Outline(tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
     pieces, empty, brief, kind_of = outline.pieces, outline.empty, outline.brief, _KINDS.get
-    boxes = deepest = 0
+    boxes = 0
 
     def visit(parent: LexborNode, depth: int) -> None:
-        nonlocal boxes, deepest
+        nonlocal boxes
         for node in parent.iter(True, True):
             tag = node.tag or "br"
             kind = kind_of(tag, _BOX)
-            if _WHOLE <= kind <= _LABEL:
+            if _WHOLE <= kind <= _LABEL or (kind == _BOX and depth > _SHALLOW and len(pieces) > _MANY_PIECES):
                 text = node.text(True, " ").strip()
                 # A brace or a bracket may come from a style sheet, script or noscript inside, which is not text.
                 if (text or kind == _LABEL) and "{" not in text and "<" not in text:
@@ -88,7 +89,6 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 if depth < _WALKED_DEPTH:
                     visit(node, depth + 1)
                 else:
-                    deepest = depth
                     pieces.append(node.text(True, " "))
                 boxes += 1
                 size = len(pieces) - start
@@ -114,6 +114,8 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 outline.kept[tag].append(node)
             elif kind == _COMMENT:
                 outline.comments.append((node, len(pieces)))
+            elif kind == _CODE:
+                pieces.append(node.text().replace("{{", "{"))  # Here a placeholder is quoted, not unfilled.
             elif kind == _INPUT:
                 if (control := node.attrs.sget("type").lower()) != "hidden":
                     outline.controls.append(control)
@@ -131,8 +133,6 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
         visit(tree.root, 0)
     del visit  # It refers to itself, which would keep the whole tree alive until the next collection.
     outline.boxes = boxes
-    if deepest:
-        check_nesting(tree.raw_html)
     return outline
 
 

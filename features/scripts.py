@@ -94,9 +94,12 @@ def can_run_script(tree: LexborHTMLParser) -> bool:
 
 
 class Scripts:
-    """`site` tells the page's own scripts from third parties'; without one, relative addresses are its own."""
+    """`site` tells the page's own scripts from third parties'; without one, relative addresses are its own.
 
-    def __init__(self, nodes: list[LexborNode], site: str) -> None:
+    With `skim`, inline code is counted but not read.
+    """
+
+    def __init__(self, nodes: list[LexborNode], site: str, *, skim: bool) -> None:
         self.names: set[str] = set()
         """The words in the names of the page's own scripts, libraries and bundles aside."""
         self.inline: list[str] = []
@@ -105,7 +108,7 @@ class Scripts:
         self.marks: list[str] = []
         """Addresses, ids and the start of each inline script, for fingerprints."""
         self._code: list[bytes] = []
-        self._unread = _READ_PER_PAGE
+        self._unread = 0 if skim else _READ_PER_PAGE
         traits: list[str] = []
         for node in nodes:
             attributes = node.attributes
@@ -143,6 +146,8 @@ class Scripts:
         if _STATE.match(start):
             self.state.append(text)
             return "state"
+        if not self._unread:
+            return "unread"
         dense = start.count("\n") < 4
         if (len(text) < _SNIPPET or dense) and TRACKING.find(folded(start[:600])):
             return "tracker"

@@ -23,9 +23,11 @@ class Survey:
         self.outline = outline = outline_of(tree)
         self.metas = [node.attributes for node in outline.kept["meta"][:40]]
         self.text = PageText(outline)
-        self.scripts = Scripts(outline.kept["script"], site_of(url))
+        self.scripts = Scripts(outline.kept["script"], site_of(url), skim=self.text.ample)
         self.noscript = Noscript(outline.kept["noscript"])
         self.containers = Containers(outline, self.text, self.scripts)
+        if self._has_content_elsewhere():
+            self.containers.dismiss()
         self.fingerprints = Fingerprints(self._digest())
 
     @cached_property
@@ -64,6 +66,12 @@ class Survey:
     def summary(self) -> str:
         """The title and the descriptions, which state and JSON-LD often repeat."""
         return " ".join([self.title, *(meta.get("content") or "" for meta in self.metas)])
+
+    def _has_content_elsewhere(self) -> bool:
+        """In a copy in `noscript`, or in React's streamed segments, which follow their placeholders."""
+        if self.noscript.content_words >= max(_BARE_WORDS, self.text.main_words):
+            return True
+        return not self.is_bare and any((node.id or "").startswith("B:") for node in self.outline.templates)
 
     def _digest(self) -> bytes:
         outline = self.outline

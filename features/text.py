@@ -2,7 +2,7 @@
 
 import re
 from functools import cached_property
-from itertools import compress, pairwise
+from itertools import compress
 
 from jsgate.features.outline import Outline
 from jsgate.features.phrases import PHRASES, REMARKS, folded
@@ -15,14 +15,16 @@ _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
 _SAMPLE = 1200
 _MOST_LINKS = 120
+_AMPLE_WORDS = 700
+_AMPLE_LINKS = 30
 _SHORT = 60
 _PIECES_READ = 400
 
 
 def estimate_words(text: str) -> float:
-    """Quicker and looser than the label's count: runs between spaces, and half a word for each unspaced letter.
+    """Runs between spaces, and half a word for each unspaced letter.
 
-    A long text is sampled.
+    This is quicker and looser than the label's count, and a long text is only sampled.
     """
     if len(text) > _SAMPLE:
         step = len(text) // 8
@@ -51,6 +53,13 @@ class PageText:
         self.pages = {href for href in hrefs if href and not href.startswith(_NOT_PAGES)}
         self.comments = [node.comment_content or "" for node, _ in outline.comments[:100]]
         self.relative_pages = sum("//" not in href[:8] for href in self.pages)
+        self.headings = set(outline.headings)
+        self.ample = self.main_words >= _AMPLE_WORDS and len(self.pages) >= _AMPLE_LINKS
+        """A render would have to add a great deal to such a page, so less of it needs a close reading."""
+
+    def ends_section(self, at: int) -> bool:
+        """Whether a heading, the frame or the end of the page comes at this place."""
+        return at in self.headings or at == len(self._outline.pieces) or bool(self.in_frame[at])
 
     def _frame_mask(self) -> bytearray:
         outline = self._outline
@@ -92,9 +101,7 @@ class PageText:
     @cached_property
     def bare_headings(self) -> int:
         """Headings of the main text with nothing between them and the next heading, the frame or the end."""
-        places = [at for at in self._outline.headings if not self.in_frame[at]]
-        size = len(self._outline.pieces)
-        return sum(after == at + 1 or self.in_frame[at + 1] for at, after in pairwise([*places, size]))
+        return sum([self.ends_section(at + 1) for at in self.headings if not self.in_frame[at]])
 
     @cached_property
     def remarks(self) -> set[int]:
@@ -110,7 +117,7 @@ class PageText:
     @cached_property
     def notices(self) -> dict[str, list[int]]:
         """The places of short pieces that say "loading", say "nothing found" or ask for JavaScript."""
-        pieces = self._outline.pieces[:_PIECES_READ]
+        pieces = self._outline.pieces[: 0 if self.ample else _PIECES_READ]
         short = folded("\0".join([piece if len(piece) < 3 * _SHORT else "" for piece in pieces]))
         places: dict[str, list[int]] = {"loading": [], "nothing": [], "javascript": []}
         for at, group in PHRASES.locate(short, places):

@@ -31,7 +31,7 @@ SUBJECT = _words(
     "servicios actualites produits projets produkte projekte termine"
 )
 FRAME = _words("header footer nav navbar navigation menu sidebar topbar masthead sidenav head foot toc")
-INCLUDE = _words("include partial component placeholder inject layout shared fragment")
+INCLUDE = _words("include partial component placeholder inject layout shared fragment mount root")
 SKELETON = _words("skeleton shimmer pulse")
 WAITING = SKELETON | _words("spinner loading loader preloader splash spin busy")
 ORNAMENT = _words(

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from jsgate.decision import Action, Page
-from jsgate.features.document import decode, parse
+from jsgate.features.document import as_utf8, parse
 from jsgate.features.media_types import declared_other_type, looks_like_html
 from jsgate.features.redirects import refresh_target, resolve, script_target
 from jsgate.features.scripts import can_run_script
@@ -50,10 +50,8 @@ class Ruling(NamedTuple):
 def survey_if_html(page: Page) -> Survey | None:
     if declared_other_type(page.content_type):
         return None
-    text = decode(page.html, page.content_type)
-    if not text or text.isspace() or not looks_like_html(text, page.content_type):
-        return None
-    return Survey(parse(text), page.url)
+    markup = as_utf8(page.html, page.content_type)
+    return Survey(parse(markup), page.url) if looks_like_html(markup, page.content_type) else None
 
 
 def rule_without_html(page: Page) -> Ruling:
@@ -91,7 +89,7 @@ def render_reason(survey: Survey) -> str:
         return "embedded_json"
     if text.mustaches:
         return "unfilled_template"
-    if survey.is_bare and (survey.containers.counts["mount"] or survey.looks_like_shell or text.words < 10):
+    if survey.is_bare and (survey.containers.counts["mount"] or survey.looks_like_shell or text.words < 5):
         return "empty_shell"
     return "empty_containers" if survey.containers.counts["open"] else "script_content"
 

@@ -24,8 +24,10 @@ PARAMETERS = {
     "num_leaves": 40,
     "feature_fraction": 0.25,
     "extra_trees": True,
+    "bagging_fraction": 0.7,
+    "bagging_freq": 1,
 }
-SYNTHETIC_WEIGHT = 0.2
+SYNTHETIC_WEIGHT = 0.1
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
 
 

@@ -7,13 +7,12 @@ import json
 import sys
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from jsgate.datasets.captures import read_captures
 from jsgate.datasets.tables import Row, read_table, write_table
 from jsgate.features.extract import extract
-from jsgate.training.cutouts import cut_main_content
+from jsgate.training.cutouts import STAND_INS, cut_main_content
 
 FOLDER = Path(__file__).parents[1] / "datasets" / "reference"
 PAGES = FOLDER / "pages.parquet"
@@ -26,22 +25,31 @@ def reference_rows() -> list[Row]:
     return read_table(PAGES) + read_table(CUTOUTS)
 
 
-def is_cut_for_training(url: str) -> bool:
-    """Half of the pages are; the other half shows whether the model notices a cut."""
-    return zlib.crc32(url.encode()) % 2 == 1
-
-
-def cutout_rows(corpus: Path) -> Iterator[Row]:
-    """A cut copy of each static page that has no rendered copy: these are the corpus's commercial pages."""
-    static = {
-        row.url: row for row in read_table(PAGES) if row.label == "static" and row.evidence != "rendered"
-    }
+def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[Row]:
+    """Cut copies of the static pages. Half are for training; the rest show whether the model notices a cut."""
+    static = {row.url: row for row in read_table(PAGES) if row.label == "static"}
+    placeholders = [name for name in STAND_INS if name != "nothing"]
     for capture in read_captures([corpus]):
-        if capture.response and capture.url in static:
-            html = cut_main_content(capture.response.body, capture.response.content_type)
-            if html and (features := extract(html, capture.url))["scripts"]:
-                yield replace(
-                    static[capture.url], label="render", evidence="cutout", synthetic=True, features=features
+        draw, trains = divmod(zlib.crc32(capture.url.encode()), 2)
+        row, response = static.get(capture.url), capture.response
+        if row is None or response is None or trains != for_training:
+            continue
+        # The pages without a rendered copy are the commercial ones, which get a plain cut as well.
+        stand_ins = [placeholders[draw % len(placeholders)], *(["nothing"] * (row.evidence != "rendered"))]
+        for stand_in in stand_ins:
+            html = cut_main_content(response.body, response.content_type, stand_in)
+            if html and (features := extract(html, row.url))["scripts"]:
+                url, evidence = f"{row.url}#cut-{stand_in}", f"cutout: {stand_in}"
+                yield Row(
+                    url,
+                    row.group,
+                    "render",
+                    None,
+                    evidence,
+                    row.stack,
+                    "cutout",
+                    synthetic=True,
+                    features=features,
                 )
 
 
@@ -52,5 +60,5 @@ def probe(site: Path) -> dict[str, dict[str, float]]:
 
 if __name__ == "__main__":
     corpus, site = map(Path, sys.argv[1:])
-    write_table((row for row in cutout_rows(corpus) if is_cut_for_training(row.url)), CUTOUTS)
+    write_table(cutout_rows(corpus, for_training=True), CUTOUTS)
     PROBES.write_text(json.dumps(probe(site)) + "\n", "utf-8")
