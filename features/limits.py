@@ -23,7 +23,7 @@ from jsgate.features.nesting import (
 )
 
 MAX_BYTES = 16 * 1024 * 1024
-MAX_TAGS = 400_000
+MAX_TAGS = 250_000
 
 Places = NDArray[np.intp]
 
@@ -99,13 +99,14 @@ def _may_multiply(markup: bytes, starts: Places, letters: Places) -> bool:
     kinds = _COPIED[letters]
     # Only one link is ever open, so it counts only when it is long.
     kinds[:-1][(kinds[:-1] == 2) & (starts[1:] - starts[:-1] > _LONG_LINK)] = 1
-    allowed, read = MAX_COPIED_BYTES / (len(starts) + 1), 0
-    for start in starts[kinds == 1].tolist():
+    suspects = (kinds == 1).nonzero()[0]
+    allowed, read = MAX_COPIED_BYTES, 0
+    for start, later_tags in zip(starts[suspects].tolist(), (len(starts) - suspects).tolist(), strict=True):
         if start >= read and (tag := _REPEATED.match(markup, start)):
             read = tag.end()
             closer = _CLOSED_SOON.match(markup, read)
             if not (closer and closer[1] == tag[1]):
-                allowed -= copy_cost(markup[tag.end(1) : read])
+                allowed -= later_tags * copy_cost(markup[tag.end(1) : read])
     return allowed < 0
 
 

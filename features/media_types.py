@@ -7,7 +7,7 @@ _HTML = ("text/html", "application/xhtml+xml")
 _UNKNOWN = ("", "*/*", "application/octet-stream", "application/x-www-form-urlencoded", "unknown/unknown")
 _BINARY = re.compile(rb"%PDF-|GIF8[79]a|PK\x03\x04|[^<]*?[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 _DATA = re.compile(
-    rb"\s*(?:\{\s*[\"}]|\[\s*[\[{\"\]\d]|<(?:svg|rss|feed|urlset|sitemapindex)\b|<\?xml(?!.*<html))",
+    rb"\s*(?:\{\s*[\"}]|\[\s*[\[{\"\]\d]|<(?:rss|feed|urlset|sitemapindex)\b|<\?xml(?!.*<html))",
     re.I | re.S,
 )
 _TAG = re.compile(rb"<[a-zA-Z!]")

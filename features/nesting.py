@@ -1,13 +1,14 @@
 """Follows a page's tags as the parser would, closely enough to tell what parsing it will cost."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
+from typing import NamedTuple
 
 from jsgate.errors import LimitError
 
 MAX_DEPTH = 1024
 MAX_ATTRIBUTES = 1000
-MAX_COPIED_BYTES = 150 * 1024 * 1024
+MAX_COPIED_BYTES = 100 * 1024 * 1024
 
 
 def _names(text: str) -> frozenset[bytes]:
@@ -48,7 +49,7 @@ _ENDS_ITS_LIKE = _names("option optgroup rp rt nobr form")
 ATTRIBUTE = rb"[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:\"[^\"]*+\"?|'[^']*+'?|[^\s>]*+))?+"
 _ONE_ATTRIBUTE = re.compile(ATTRIBUTE)
 _TOKEN = re.compile(
-    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+|(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)(.?))"
+    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+|(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)(.?)([^<]*+</\2>)?)"
     % (ATTRIBUTE, MAX_ATTRIBUTES),
     re.S,
 )
@@ -59,11 +60,18 @@ def copy_cost(tag: bytes) -> int:
     return 200 + len(tag) + 160 * len(_ONE_ATTRIBUTE.findall(tag))
 
 
+class _Element(NamedTuple):
+    name: bytes
+    attributes: bytes
+    copy_cost: int = 0
+    """Set on a copy of a formatting element, and 0 on any other."""
+
+
 class _OpenElements:
-    """The parser's stack, with an index so that every step takes constant time."""
+    """The parser's stack, with an index so that finding an element takes constant time."""
 
     def __init__(self) -> None:
-        self.stack: list[tuple[bytes, bytes]] = []
+        self.stack: list[_Element] = []
         self.places: defaultdict[bytes, list[int]] = defaultdict(list)
         self.blocks = [-1]
         self.scopes = [-1]
@@ -73,42 +81,45 @@ class _OpenElements:
         places = self.places.get(name)
         return places[-1] if places else -1
 
-    def push(self, name: bytes, attributes: bytes) -> None:
+    def push(self, element: _Element) -> None:
         place = len(self.stack)
         if place >= MAX_DEPTH:
             raise LimitError(f"the page's elements nest deeper than the limit of {MAX_DEPTH:,}")
-        self.stack.append((name, attributes))
-        self.places[name].append(place)
-        if name in _BLOCKS:
+        self.stack.append(element)
+        self.places[element.name].append(place)
+        if element.name in _BLOCKS:
             self.blocks.append(place)
-            if name in _SCOPES:
+            if element.name in _SCOPES:
                 self.scopes.append(place)
 
-    def pop(self) -> tuple[bytes, bytes]:
+    def pop(self) -> _Element:
         element = self.stack.pop()
-        place = self.places[element[0]].pop()
+        place = self.places[element.name].pop()
         if self.blocks[-1] == place:
             self.blocks.pop()
             if self.scopes[-1] == place:
                 self.scopes.pop()
         return element
 
-    def close(self, place: int, *, keep_blocks: bool = False) -> None:
-        """End an element. The formatting left open inside it is copied, as the parser does."""
-        inner = [self.pop() for _ in range(len(self.stack) - place - 1)]
-        if self.pop()[0] in _CELLS or not inner:
-            return
-        alike: Counter[tuple[bytes, bytes]] = Counter()
-        for element in reversed(inner):
-            name, attributes = element
-            if name in _CELLS:
-                break
-            alike[element] += 1
-            if (name in FORMATTING_NAMES and alike[element] <= 3) or (keep_blocks and name in _BLOCKS):
-                self.copied_bytes += copy_cost(attributes)
-                self.push(name, attributes)
+    def reopen(self, element: _Element) -> None:
+        cost = element.copy_cost or copy_cost(element.attributes)
+        self.copied_bytes += cost
         if self.copied_bytes > MAX_COPIED_BYTES:
             raise LimitError("repairing the page's unclosed tags would take more memory than the limit")
+        self.push(element if element.copy_cost or element.name in _BLOCKS else _Element(*element[:2], cost))
+
+    def close(self, place: int, *, keep_blocks: bool = False) -> None:
+        """End an element. The formatting left open inside it is copied, three of a kind at most."""
+        inner = [self.pop() for _ in range(len(self.stack) - place - 1)]
+        if self.pop().name in _CELLS:
+            return
+        alike: dict[tuple[bytes, bytes], int] = {}
+        for element in reversed(inner):
+            if element.name in _CELLS:
+                break
+            count = alike[element[:2]] = alike.get(element[:2], 0) + 1
+            if count <= 3 if element.name in FORMATTING_NAMES else keep_blocks and element.name in _BLOCKS:
+                self.reopen(element)
 
     def start(self, name: bytes, attributes: bytes) -> None:
         if implied := _IMPLIED_ENDS.get(name):
@@ -116,11 +127,17 @@ class _OpenElements:
                 place = self.innermost(ended)
                 if place >= 0 and place > max(map(self.innermost, implied[1])):
                     self.close(place, keep_blocks=name == b"a")
-        elif name in _ENDS_ITS_LIKE and self.stack and self.stack[-1][0] == name:
+        elif name in _ENDS_ITS_LIKE and self.stack and self.stack[-1].name == name:
             self.pop()
+        copies = []
         if name in _BLOCKS and name not in _CELLS and name not in (b"button", b"select"):
             self.end(b"p")
-        self.push(name, attributes)
+            # The parser makes its copies inside the new block, so they end with it and are made again.
+            while self.stack and self.stack[-1].copy_cost and name not in _TABLE_PARTS:
+                copies.append(self.pop())
+        self.push(_Element(name, attributes))
+        for copy in reversed(copies):
+            self.reopen(copy)
 
     def end(self, name: bytes) -> None:
         place = self.innermost(name)
@@ -156,7 +173,7 @@ def check_nesting(markup: bytes) -> None:
     at = 0
     while token := _TOKEN.search(markup, at):
         at = token.end()
-        closing, name, attributes, slash, last = token.groups()
+        closing, name, attributes, slash, last, ends_at_once = token.groups()
         if name is None:
             continue
         if name in (b"html", b"body"):
@@ -164,7 +181,12 @@ def check_nesting(markup: bytes) -> None:
         if last not in (b">", b"") or len(merged) > MAX_ATTRIBUTES:
             raise LimitError(f"a tag has more than the limit of {MAX_ATTRIBUTES:,} attributes")
         if closing:
-            elements.end(name)
+            for _ in range(2 if ends_at_once else 1):
+                elements.end(name)
+        elif ends_at_once:
+            if name in _BLOCKS:
+                elements.start(name, attributes)
+                elements.end(name)
         elif name in _RAW_TEXT and not elements.in_drawing():
             at = markup.find(b"</" + name, at)
             if at < 0:

@@ -37,7 +37,7 @@ _WALKED_DEPTH = 150
 _FRAME_DEPTH = 8
 _SHALLOW = 3
 # Past this many pieces a page is plainly long, and inner boxes are read whole too.
-_MANY_PIECES = 200
+_MANY_PIECES = 160
 _MOST_BRIEF = 60
 
 

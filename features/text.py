@@ -15,8 +15,8 @@ _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
 _SAMPLE = 1200
 _MOST_LINKS = 120
-_AMPLE_WORDS = 700
-_AMPLE_LINKS = 30
+_AMPLE_WORDS = 500
+_AMPLE_LINKS = 25
 _SHORT = 60
 _PIECES_READ = 400
 

@@ -24,6 +24,7 @@ PARAMETERS = {
     "num_leaves": 40,
     "feature_fraction": 0.25,
     "extra_trees": True,
+    "min_sum_hessian_in_leaf": 2,
     "bagging_fraction": 0.7,
     "bagging_freq": 1,
 }

@@ -1,5 +1,6 @@
 """Trains a model and records the run in MLflow."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -78,7 +79,7 @@ def _log_evaluation(client: "MlflowClient", run_id: str, evaluation: Evaluation)
 def _log_model(client: "MlflowClient", run_id: str, bundle: Bundle) -> None:
     from mlflow.pyfunc import save_model
 
-    with TemporaryDirectory() as scratch:
+    with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore", category=UserWarning):
         # jsgate is not in a package index, so naming it as a requirement would fetch a stranger's package.
         save_model(
             f"{scratch}/model",

@@ -19,7 +19,7 @@ HOSTILE = {
     "nested lists": lambda: "<ul><li>" * 50_000,
     "nested tables": lambda: "<table><tr><td>" * 30_000,
     "nested in svg": lambda: "<svg>" + "<g>" * 100_000,
-    "nested after a long plain start": lambda: "<p>text</p>" * 100_000 + "<div>" * 100_000,
+    "nested after a long plain start": lambda: "<p>text</p>" * 70_000 + "<div>" * 100_000,
     "unclosed formatting": lambda: "<p>" + numbered("<b id=N>", 2000) + "<p>x" * 2000,
     "unclosed formatting, shallow": lambda: "<p>" + numbered("<font size=N>", 900) + "<p>x" * 5000,
     "unclosed formatting, one a block": lambda: numbered("<div><i id=N>x</div>", 3000),
