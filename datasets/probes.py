@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from jsgate.datasets.fetcher import Fetched, Fetcher, FetchError
 from jsgate.errors import JsgateError
-from jsgate.features.document import decode
-from jsgate.features.extract import survey_page
+from jsgate.features.document import as_utf8, parse
 from jsgate.features.media_types import declared_other_type, looks_like_html
+from jsgate.features.survey import Survey
 
 if TYPE_CHECKING:
     from jsgate import Gate
@@ -40,12 +40,12 @@ class Prober:
         if page.truncated:
             return "truncated"
         try:
-            text = decode(page.body, page.content_type)
-            if not looks_like_html(text, page.content_type):
+            markup = as_utf8(page.body, page.content_type)
+            if not looks_like_html(markup, page.content_type):
                 return "not_html"
             if self._gate is None:
-                return float(survey_page(text, page.final_url, page.content_type).looks_like_shell)
-            decision = self._gate.decide(text, page.final_url, page.content_type)
+                return float(Survey(parse(markup), page.final_url).looks_like_shell)
+            decision = self._gate.decide(page.body, page.final_url, page.content_type)
         except JsgateError as error:
             return error.code
         if decision.action not in ("render", "static"):

@@ -87,7 +87,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
             if kind <= _LABEL:
                 start, holes = len(pieces), len(empty)
                 if depth < _WALKED_DEPTH:
-                    visit(node, depth + 1)
+                    visit(node, depth + 1)  # noqa: F821 (deleted only after the walk)
                 else:
                     pieces.append(node.text(True, " "))
                 boxes += 1
@@ -126,7 +126,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 elif depth < _WALKED_DEPTH:
                     for shadow_root in node.template_fragments()[:1]:
                         outline.anchors += shadow_root.css("a")
-                        visit(shadow_root, depth + 1)
+                        visit(shadow_root, depth + 1)  # noqa: F821
 
     if tree.root is not None:
         outline.shallow.append(tree.root)

@@ -51,7 +51,8 @@ PHRASES = Lexicon(
             "loading|please wait|one moment|fetching|initializing|initialising|cargando|carregando|a carregar|"
             "chargement|caricamento|wird geladen|werden geladen|lädt|lade |laden.|laden…|ładowanie|wczytywanie|"
             "načítání|načítám|načítavam|betöltés|se încarcă|yükleniyor|laddar|laster|indlæser|ladataan|memuat|"
-            "đang tải|загрузка|загружа|завантаження|зареждане|φόρτωση|טוען|جاري التحميل|جار التحميل|جارٍ التحميل|جارٍ تحميل|جاري تحميل|"
+            "đang tải|загрузка|загружа|завантаження|зареждане|φόρτωση|טוען|"
+            "جاري التحميل|جار التحميل|جارٍ التحميل|جارٍ تحميل|جاري تحميل|"
             "بارگذاری|लोड हो|กำลังโหลด|加载中|正在加载|載入中|正在載入|加載中|読み込み中|読込中|로딩|불러오는 중"
         ),
         "javascript": "javascript|java script|java-script| js |джаваскрипт|جافا سكريبت|자바스크립트|ジャバスクリプト",

@@ -9,7 +9,8 @@ _REFRESH = re.compile(r"\s*(\d*)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']*)
 _NOSCRIPT_REFRESH = re.compile(r"url\s*=\s*[\"']?([^\"'>]+)", re.I)
 _LOCATION = r"(?:(?:window|document|top|self|parent)\.){0,2}location"
 _SCRIPT_REDIRECT = re.compile(
-    rf"(?<![\w.$])(?<!var )(?<!let )(?<!const ){_LOCATION}(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*([\"'`])((?:(?!\1)[^\n$])++)\1"
+    rf"(?<![\w.$])(?<!var )(?<!let )(?<!const ){_LOCATION}"
+    r"(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*([\"'`])((?:(?!\1)[^\n$])++)\1"
     r"(?:\s*\+\s*(?:window\.)?location\.(?:search|hash)){0,2}+(?!\s*\+)"
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?:^|(?<=[\s;]))//.*?$", re.S | re.M)

@@ -9,6 +9,11 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Gzip data holds the time, which would give each worker another name for the same test."""
+    return argname if isinstance(val, bytes) or (isinstance(val, str) and len(val) > 60) else None
+
+
 @pytest.fixture(autouse=True)
 def no_outside_services(monkeypatch):
     """A developer's proxy or tracking server must not receive the tests' traffic."""

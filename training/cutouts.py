@@ -19,7 +19,8 @@ STAND_INS = {
     "notice": "<h1>{title}</h1><p>Loading…</p>",
     "skeleton": f"<h1>{{title}}</h1><div>{_SKELETON * 4}</div>",
     "template": "<h1>{{{{ title }}}}</h1><div><h2>{{{{ item.name }}}}</h2><p>{{{{ item.text }}}}</p></div>",
-    "list": '<h1>{title}</h1><p>{lead}</p><h2>{thing}</h2><div id="{thing}"></div><script src="/js/{script}.js"></script>',
+    "list": '<h1>{title}</h1><p>{lead}</p><h2>{thing}</h2><div id="{thing}"></div>'
+    '<script src="/js/{script}.js"></script>',
 }
 _THINGS = ("results", "items", "cards", "posts", "products", "events", "jobs", "rows")
 _NOT_MAIN = frozenset(

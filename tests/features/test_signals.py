@@ -144,7 +144,8 @@ def test_state_counts_the_prose_that_the_page_does_not_show():
             True,
         ),
         (
-            '<body><template data-dgst="BAILOUT_TO_CLIENT_SIDE_RENDERING"></template><script>self.__next_f.push()</script>',
+            '<body><template data-dgst="BAILOUT_TO_CLIENT_SIDE_RENDERING"></template>'
+            "<script>self.__next_f.push()</script>",
             "next-app",
             False,
             True,

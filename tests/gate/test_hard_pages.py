@@ -82,9 +82,11 @@ RENDER = {
     ),
     "table that inline code fills": (
         page(
-            f'{NAV}<h1>Tides</h1><table><thead><tr><th>Day</th><th>High</th></tr></thead><tbody id="rows"></tbody></table>'
+            f"{NAV}<h1>Tides</h1><table><thead><tr><th>Day</th><th>High</th></tr></thead>"
+            '<tbody id="rows"></tbody></table>'
             "<script>fetch('tides.json').then(r => r.json()).then(days => {\n"
-            "document.getElementById('rows').innerHTML = days.map(d => `<tr><td>${d.day}</td></tr>`).join('')})</script>"
+            "document.getElementById('rows').innerHTML = "
+            "days.map(d => `<tr><td>${d.day}</td></tr>`).join('')})</script>"
         ),
         "empty_containers",
     ),
@@ -103,7 +105,8 @@ RENDER = {
     ),
     "unfilled template": (
         page(
-            f'{NAV}<div id="app"><h1>{{{{ title }}}}</h1><p v-for="boat in boats">{{{{ boat.name }}}} {{{{ boat.price }}}}</p></div>',
+            f'{NAV}<div id="app"><h1>{{{{ title }}}}</h1>'
+            f'<p v-for="boat in boats">{{{{ boat.name }}}} {{{{ boat.price }}}}</p></div>',
             '<script src="https://cdn.example/vue.js"></script><script src="app.js"></script>',
         ),
         "unfilled_template",

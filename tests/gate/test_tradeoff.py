@@ -27,7 +27,7 @@ def test_a_higher_recall_lowers_the_threshold():
     "options", [{"threshold": 0.5, "budget": 0.1}, {"recall": 90}, {"budget": math.nan}, {"recall": "0.9"}]
 )
 def test_a_bad_tradeoff_is_refused(options):
-    with pytest.raises(InputError, match="recall|budget"):
+    with pytest.raises(InputError, match=r"recall|budget"):
         Gate(**options)
 
 
