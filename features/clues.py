@@ -33,6 +33,7 @@ def waiting_signs(page: Survey) -> float:
         + min(1, counts["skeleton"])
         + min(1, counts["bound"])
         + page.fingerprints.shell
+        + 2 * is_hollow(page)
     )
 
 
@@ -63,6 +64,16 @@ def best_container(page: Survey, rank: int = 0) -> float:
 
 def container_against_text(page: Survey) -> float:
     return math.exp(best_container(page) - 3) / (page.words + 10)
+
+
+def container_against_main_text(page: Survey) -> float:
+    return math.exp(best_container(page) - 3) / (page.main_words + 5)
+
+
+def is_hollow(page: Survey) -> bool:
+    """A shell between a header and a footer, however long those are."""
+    counts = page.containers.counts
+    return page.is_bare and bool(counts["main"] or counts["mount"])
 
 
 def unshown_state(page: Survey) -> float:

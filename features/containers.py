@@ -48,6 +48,7 @@ _PHRASING = frozenset(
 # Angular's outlet stays empty: its content is put beside it.
 _NEVER_FILLED = frozenset({"head", "body", "tr", "form", "map", "area", "param", "slot", "router-outlet"})
 _GLYPHS = frozenset({"i", "b", "em", "ins", "sup", "sub", "u", "td", "tr", "li"})
+_USUAL_MOUNTS = frozenset({"app", "root", "main", "content", "__next", "__nuxt"})
 _SOURCE = re.compile(
     r"includ|partial|hx-get|-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown|template)\b"
 )
@@ -107,20 +108,20 @@ class Containers:
         seen = set()
         most = _MOST_EXAMINED_IF_AMPLE if self._text.ample else _MOST_EXAMINED
         for node, at, innermost in candidates:
-            if node.tag in _GLYPHS:
+            tag = node.tag
+            # However many came before it, the page's main element or mount node must not be passed over.
+            if tag in _GLYPHS or (len(seen) >= most and tag != "main" and node.id not in _USUAL_MOUNTS):
                 continue
             attributes = node.attributes
             alike = (node.tag_id, *attributes.values())
             if alike not in seen:
                 seen.add(alike)
                 self._examine(node, attributes, at, innermost, waiting=False)
-                if len(seen) == most:
-                    break
 
     def _examine(
         self, node: LexborNode, attributes: dict[str, str | None], at: int, innermost: bool, *, waiting: bool
     ) -> None:
-        counts, tag = self.counts, node.tag or ""
+        counts, tag = self.counts, (node.tag or "")[:80]
         name = (attributes.pop("id", None) or "")[:80]
         classes = (attributes.pop("class", None) or "")[:120]
         style = attributes.pop("style", None) or ""

@@ -5,7 +5,7 @@ from urllib.parse import urldefrag, urljoin, urlsplit
 
 from jsgate.features.survey import Survey
 
-_REFRESH = re.compile(r"\s*(\d*)[\d.]*\s*[;,\s]\s*(?:url\s*=\s*)?[\"']?([^\"']*)", re.I)
+_REFRESH = re.compile(r"\s*+(\d*+)[\d.]*+\s*+[;,]?\s*+(?:url\s*+=\s*+)?[\"']?([^\"']*)", re.I)
 _NOSCRIPT_REFRESH = re.compile(r"url\s*=\s*[\"']?([^\"'>]+)", re.I)
 _LOCATION = r"(?:(?:window|document|top|self|parent)\.){0,2}location"
 _SCRIPT_REDIRECT = re.compile(

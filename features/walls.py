@@ -13,12 +13,12 @@ REASONS = ("bot_challenge", "captcha", "access_denied", "consent_wall")
 _MARKUP = Lexicon(
     {
         "bot_challenge": (
-            "_cf_chl_opt|cf-browser-verification|/orchestrate/|_incapsula_resource?cwudnsai|/_sec/verify|"
-            'sec-if-cpt-container|window["bobcmn"]|window.gokuprops|awswafintegration.getToken|'
-            "/.well-known/ddos-guard/js-challenge|sucuri_cloudproxy_js|anubis_challenge|/_fs-ch-|kpsdk.scriptstart"
+            "_cf_chl_opt|cf-browser-verification|/orchestrate/chl_page|_incapsula_resource?cwudnsai|/_sec/verify|"
+            'sec-if-cpt-container|window["bobcmn"]|window.gokuprops|'
+            "/.well-known/ddos-guard/js-challenge|sucuri_cloudproxy_js|anubis_challenge|kpsdk.scriptstart"
         ),
         "captcha": (
-            "captcha-delivery.com|delivery.com/c.js|delivery.com/c2.js|px-captcha|/.well-known/sgcaptcha|"
+            "captcha-delivery.com|captcha&#x2d;delivery.com|px-captcha|/.well-known/sgcaptcha|"
             "/errors/validatecaptcha|/_____tmd_____/punish|validate.perfdrive.com"
         ),
         "access_denied": 'cf-error-details" class="cf-error-details-wrapper|data-translate="block_headline"',
@@ -47,9 +47,10 @@ _SAYINGS = Lexicon(
             "401 authorization required|don't have permission to access|do not have permission to access|"
             "you do not have access to|you have been blocked|access to this page has been denied|request blocked|"
             "request was blocked|request has been blocked|requested url was rejected|ip address has been blocked|"
-            "access to this site has been limited|too many requests|you are being rate limited|automated request|"
+            "access to this site has been limited|too many requests|you are being rate limited|"
+            "similar to an automated request|"
             "not available in your country|not available in your region|unavailable in your location|"
-            "not available in your location|to your current location|not accessible in your|"
+            "not available in your location|available to your current location|not accessible in your|"
             "unavailable for legal reasons|unavailable in most european|zugriff verweigert|accès refusé|"
             "acceso denegado|acesso negado|accesso negato|доступ запрещ|访问被拒绝|拒绝访问|アクセスが拒否"
         ),
@@ -73,6 +74,8 @@ _TITLES = {
     "forbidden": "access_denied",
     "request rejected": "access_denied",
 }
+# An article about an error has it in its title too.
+_ABOUT = frozenset({"how", "what", "why", "fix", "fixing", "guide", "explained"})
 _MOST_WORDS = 350
 _MOST_LINKS = 25
 # One phrase in the body is enough only when the page says little else.
@@ -94,7 +97,7 @@ def wall_reason(survey: Survey) -> str | None:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.
         found |= titled if len(survey.outline.controls) > 2 or _is_an_app(survey) else titled | said
     else:
-        found |= {reason for reason in titled & said if _is_most_of_title(survey.title)}
+        found |= titled & said if _ABOUT.isdisjoint(survey.title.lower().split()) else set()
     if "privacy" not in said:
         found.discard("consent_wall")
     return next((reason for reason in REASONS if reason in found), None)
@@ -104,8 +107,3 @@ def _is_an_app(survey: Survey) -> bool:
     return bool(
         survey.containers.counts["mount"] and (survey.scripts.counts["bundle"] or survey.looks_like_shell)
     )
-
-
-def _is_most_of_title(title: str) -> bool:
-    """An article about an error has it in its title too, among words of its own."""
-    return not {"how", "what", "why", "fix", "fixing", "guide", "explained"} & set(title.lower().split())

@@ -71,7 +71,7 @@ RENDER = {
     ),
     "unnamed main between them": (
         page(f"{HEADER}<main></main>{FOOTER}", TRACKERS + BUNDLE),
-        "empty_containers",
+        "empty_shell",
     ),
     "list that a loader fills": (
         page(
@@ -101,7 +101,7 @@ RENDER = {
             f"{NAV}<main><h1>Boats for sale</h1>" + '<div class="card skeleton"></div>' * 6 + "</main>",
             BUNDLE,
         ),
-        "empty_containers",
+        "empty_shell",
     ),
     "unfilled template": (
         page(
