@@ -75,11 +75,7 @@ async def _relay(browser: _Stream, settings: FetchSettings, allow_private: bool)
 
 async def _connect(url: str, proxy: str | None, settings: FetchSettings, allow_private: bool) -> _Stream:
     """To the user's proxy if there is one, or else to the very addresses that were checked."""
-    try:
-        addresses = await settings.policy.acheck(url, allow_private=allow_private)
-    except FetchError as error:
-        if not (proxy and error.code == "dns"):  # Many networks resolve outside names only at the proxy.
-            raise
+    addresses = await settings.addresses_for(url, allow_private=allow_private)
     if proxy and proxy.startswith("socks"):
         socks = Proxy.from_url(proxy.replace("socks5h:", "socks5:", 1), rdns=True)
         return await asyncio.open_connection(sock=await socks.connect(*_endpoint(url)))

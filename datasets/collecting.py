@@ -77,8 +77,11 @@ class Collection:
             while page := await queue.get():
                 if isinstance(page, FetchError):
                     self._store_failure(page.url, page.code, str(page))
-                elif "html" not in (page.content_type or "html").lower():
-                    self._store_failure(page.url, "not_html", f"the content type is {page.content_type}")
+                # Hosts with no rewrite rules serve working apps with 404.
+                elif page.status >= 400 and not (page.status == 404 and page.is_html()):
+                    self._store_failure(page.url, f"status_{page.status}", f"the status is {page.status}")
+                elif not page.is_html():
+                    self._store_failure(page.url, "not_html", f"the body ({page.content_type}) is not HTML")
                 else:
                     await self._capture(page, fetcher, renderer)
                 advance(1)

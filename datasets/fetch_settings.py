@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from jsgate.datasets.addresses import AddressPolicy
+from jsgate.datasets.fetched import FetchError
 from jsgate.features.limits import MAX_BYTES
 from jsgate.features.sites import site_of
 
@@ -54,6 +55,15 @@ class FetchSettings:
         if same_place and target.scheme in (named.scheme, "https"):
             return headers
         return {name: value for name, value in headers.items() if name in _HARMLESS_HEADERS}
+
+    async def addresses_for(self, url: str, *, allow_private: bool = False) -> list[str]:
+        """The addresses that the policy allows, or `FetchError`. A name left to the proxy has none."""
+        try:
+            return await self.policy.acheck(url, allow_private=allow_private)
+        except FetchError as error:
+            if error.code == "dns" and self.proxy_for(url):
+                return []  # Many networks resolve outside names only at the proxy.
+            raise
 
     def proxy_for(self, url: str) -> str | None:
         parts, proxies = urlsplit(url), getproxies()

@@ -6,6 +6,8 @@ from typing import Any
 from httpx import Headers
 
 from jsgate.errors import JsgateError
+from jsgate.features.document import as_utf8
+from jsgate.features.media_types import declared_other_type, looks_like_html
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +25,11 @@ class Fetched:
     truncated: bool = False
     private: bool = False
     """It came from a private address, so it may lead to others."""
+
+    def is_html(self) -> bool:
+        """By both its content type and its body, as the gate decides it."""
+        kind = self.content_type
+        return not declared_other_type(kind) and looks_like_html(as_utf8(self.body, kind), kind)
 
 
 class FetchError(JsgateError):

@@ -1,4 +1,4 @@
-"""The polite fetcher behind `check`, `score`, `sample` and `collect`."""
+"""The polite fetcher behind `check`, `score`, `sample`, `collect` and `crawl`."""
 
 import asyncio
 import time

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 
 from jsgate.datasets.fetcher import Fetched, Fetcher, FetchError
 from jsgate.errors import JsgateError
-from jsgate.features.document import as_utf8, parse
-from jsgate.features.media_types import declared_other_type, looks_like_html
-from jsgate.features.survey import Survey
+from jsgate.features.extract import survey_page
 
 if TYPE_CHECKING:
     from jsgate import Gate
@@ -35,16 +33,13 @@ class Prober:
     def _judge(self, page: Fetched) -> Outcome:
         if page.status != 200:
             return f"status_{page.status}"
-        if declared_other_type(page.content_type):
+        if not page.is_html():
             return "not_html"
         if page.truncated:
             return "truncated"
         try:
-            markup = as_utf8(page.body, page.content_type)
-            if not looks_like_html(markup, page.content_type):
-                return "not_html"
             if self._gate is None:
-                return float(Survey(parse(markup), page.final_url).looks_like_shell)
+                return float(survey_page(page.body, page.final_url, page.content_type).looks_like_shell)
             decision = self._gate.decide(page.body, page.final_url, page.content_type)
         except JsgateError as error:
             return error.code

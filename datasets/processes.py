@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,10 @@ R = TypeVar("R")
 # Starting a process costs about as much as this many pages.
 _ITEMS_BEFORE_POOL = 20
 _QUEUED_PER_WORKER = 8
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def map_in_processes(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:

@@ -12,13 +12,7 @@ from jsgate.datasets.browser import SETTLE_TIMEOUT, BrowserError, launch_options
 from jsgate.datasets.browser_proxy import guarded_context
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.datasets.fetched import Fetched
-from jsgate.datasets.settling import (
-    READ_TIMEOUT,
-    PageWatch,
-    RenderError,
-    Rendering,
-    prepare_page,
-)
+from jsgate.datasets.settling import READ_TIMEOUT, PageWatch, RenderError, Rendering, prepare_page
 
 _PAGES_PER_BROWSER = 200
 """Chromium grows slowly even when every context is closed."""
@@ -67,11 +61,11 @@ class Renderer:
             async with asyncio.timeout(limit + 3 * _SCREENSHOT_TIMEOUT * self._settings.screenshots):
                 return await self._render(browser, fetched, named_url)
         except RenderError as error:
-            if error.code != "navigation":
-                await self.aclose()  # The fault may be the browser's, and the next page would pay for it.
+            if error.code in ("hung", "crashed"):
+                await self._drop_browser()
             raise
         except TimeoutError:
-            await self.aclose()
+            await self._drop_browser()
             raise RenderError("hung", "the browser stopped responding") from None
         except PlaywrightError as error:
             cause = error.message.partition("\n")[0]
@@ -79,8 +73,19 @@ class Renderer:
                 raise RenderError("download", "the browser takes the response for a download") from None
             if "net::ERR_" in cause and browser.is_connected():
                 raise RenderError("navigation", cause) from None
-            await self.aclose()
+            await self._drop_browser()
             raise RenderError("crashed", cause) from None
+
+    async def _drop_browser(self) -> None:
+        """After a fault that may be the browser's, which the next page would pay for."""
+        await self.aclose()
+        # Playwright does not announce its driver's death, for which every page would get the blame.
+        try:
+            await (await self._playwright.request.new_context()).dispose()
+        except PlaywrightError:
+            raise BrowserError(
+                "Playwright's driver process died; run the same command again to resume"
+            ) from None
 
     async def _running_browser(self) -> Browser:
         if self._browser and (self._pages >= _PAGES_PER_BROWSER or not self._browser.is_connected()):
@@ -91,6 +96,7 @@ class Renderer:
                 **launch_options(self._settings.browser)
             )
         except PlaywrightError as error:
+            await self._drop_browser()
             cause = error.message.partition("\n")[0]
             raise BrowserError(
                 f"cannot start Chromium ({cause}). Run `playwright install chromium-headless-shell`,"

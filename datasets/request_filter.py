@@ -73,11 +73,10 @@ class RequestFilter:
         host = urlsplit(url).netloc
         if host not in self._private_hosts:
             try:
-                await self._settings.policy.acheck(url)
+                await self._settings.addresses_for(url)
                 self._private_hosts[host] = False
-            except FetchError as error:
-                # A name that only the user's proxy can resolve is left to that proxy.
-                self._private_hosts[host] = not (error.code == "dns" and self._settings.proxy_for(url))
+            except FetchError:
+                self._private_hosts[host] = True
         return self._private_hosts[host]
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.resources import files
 from math import inf
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import CDPSession, Page, Request, Response
 from playwright.async_api import Error as PlaywrightError
@@ -84,6 +85,7 @@ class PageWatch:
         self._refused: list[tuple[str, str]] = []
         self._missing: list[tuple[str, str]] = []
         self._errors: list[str] = []
+        self._untrusted: str | None = None
         self._gone = asyncio.Event()
         page.on("request", self._on_request)
         page.on("response", self._on_response)
@@ -122,6 +124,8 @@ class PageWatch:
             for request in self._awaited():
                 self._on_failure(request)
             await self._send("Page.stopLoading")  # A navigation under way would hold up the reading.
+        if self._untrusted:
+            raise RenderError("tls", f"Chromium does not trust the site's certificate ({self._untrusted})")
         html = await self._call(f"serialise({MAX_BYTES + 1})")
         if not self._page.url.startswith("http") or not isinstance(html, str):
             raise RenderError("navigation", "the page left for an address that was refused or did not answer")
@@ -180,6 +184,10 @@ class PageWatch:
         # Aborted means that the page withdrew the request, or that it was a download.
         if request in self._pending and request.failure != "net::ERR_ABORTED":
             _note(self._refused, _describe(request))
+            # A replayed page arrives without Chromium's check, and would pass for one that needs no scripts.
+            own = urlsplit(request.url).netloc == urlsplit(self._page.url).netloc
+            if own and "net::ERR_CERT_" in (request.failure or ""):
+                self._untrusted = request.failure
         self._forget(request)
 
     def _forget(self, request: Request) -> None:

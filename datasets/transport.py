@@ -9,7 +9,6 @@ from typing import Any
 import httpcore
 import httpx
 
-from jsgate.datasets.addresses import AddressPolicy
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.datasets.fetched import Fetched, FetchError
 from jsgate.datasets.payloads import decompress
@@ -69,7 +68,7 @@ class Transport:
             )
             cookies = "; ".join(filter(None, [headers.get("cookie"), request.headers.get("cookie")]))
             request.headers.update(headers | ({"cookie": cookies} if cookies else {}))
-            addresses = await _check_for_proxy(policy, url, allow_private) if proxy else []
+            addresses = await self._settings.addresses_for(url, allow_private=allow_private) if proxy else []
             async with contextlib.aclosing(await client.send(request, stream=True)) as response:
                 if not proxy:
                     addresses = [response.extensions["network_stream"].get_extra_info("server_addr")[0]]
@@ -107,15 +106,6 @@ class Transport:
                 pool._pool._network_backend = _CheckedNetwork(self._settings, allow_private)
             self._pools[proxy, allow_private] = pool
         return self._pools[proxy, allow_private]
-
-
-async def _check_for_proxy(policy: AddressPolicy, url: str, allow_private: bool) -> list[str]:
-    try:
-        return await policy.acheck(url, allow_private=allow_private)
-    except FetchError as error:
-        if error.code != "dns":
-            raise
-        return []  # Many networks resolve outside names only at the proxy.
 
 
 async def _read(response: httpx.Response, max_bytes: int) -> tuple[bytes, bool]:

@@ -22,8 +22,8 @@ _THIN_PAGE_WORDS = 100
 def went_unanswered(refused: Iterable[Sequence[str]], missing: Iterable[Sequence[str]], words: float) -> bool:
     """Whether content may be absent because of these `(resource type, URL)` pairs.
 
-    `refused` got no answer and `missing` got an error status. A 404 to `fetch` is harmless: frameworks
-    prefetch routes that way.
+    `missing` got a 404 or 410, and `refused` another error or no answer. A 404 to `fetch` is harmless:
+    frameworks prefetch routes that way.
     """
     scripts = ["script"] if words < _THIN_PAGE_WORDS else []
     urls = [url for kind, url in refused if kind in ("xhr", "fetch", "document", *scripts)]

@@ -1,6 +1,5 @@
 """`jsgate label`."""
 
-import os
 from collections import Counter
 from pathlib import Path
 
@@ -48,6 +47,7 @@ def label(
     from jsgate.datasets.captures import read_captures
     from jsgate.datasets.label_files import LabelsFile
     from jsgate.datasets.labelling import label_captures, one_row_a_page
+    from jsgate.datasets.processes import available_cores
     from jsgate.datasets.reviews import find_reviews
     from jsgate.datasets.tables import is_table, write_table
     from jsgate.features.diff import LabelRule
@@ -62,7 +62,7 @@ def label(
         LabelRule(**thresholds),
         labels=given,
         reviews=find_reviews(inputs),
-        workers=workers or os.cpu_count() or 1,
+        workers=workers or available_cores(),
     )
     captured = []
     with progress("Labelling") as advance:

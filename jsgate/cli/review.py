@@ -1,6 +1,5 @@
 """`jsgate review`."""
 
-import os
 import socket
 from contextlib import suppress
 from ipaddress import ip_address
@@ -36,6 +35,7 @@ def review(
       jsgate review captures/
     """
     from jsgate.datasets.captures import read_captures
+    from jsgate.datasets.processes import available_cores
     from jsgate.datasets.review.app import serve
     from jsgate.datasets.review.cases import Shelf, find_cases
     from jsgate.datasets.review.ordering import order_cases
@@ -49,7 +49,7 @@ def review(
             captures = read_captures([folder], warn)
             cases = {}
             for case in find_cases(
-                captures, shelf, LabelRule(**thresholds), model, workers or os.cpu_count() or 1
+                captures, shelf, LabelRule(**thresholds), model, workers or available_cores()
             ):
                 cases[case.url] = case
                 advance(1)

@@ -104,6 +104,10 @@ def sample(
         raise InputError(f"{output} exists; pass --overwrite to replace it")
     if model and suspects != "unsure":
         raise click.UsageError("--model is only used with --suspects unsure")
+    if suspects == "unsure" and not probe:
+        raise click.UsageError("--suspects unsure needs the pages, so it cannot go with --no-probe")
+    if platforms and not drop_platforms:
+        raise click.UsageError("--platforms names what to drop, so it cannot go with --keep-platforms")
     output.parent.mkdir(parents=True, exist_ok=True)
     gate = jsgate.Gate(model) if suspects == "unsure" else None
     hosts = read_platforms(platforms or PLATFORMS_FILE) if drop_platforms else frozenset()

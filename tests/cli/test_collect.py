@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import ssl
 import subprocess
 import sys
 import threading
@@ -8,7 +9,9 @@ from contextlib import suppress
 
 import psutil
 import pytest
+import trustme
 from click.testing import CliRunner
+from support.loopback import LoopbackSite
 from support.pages import ARTICLE, NAV, PROSE, page
 
 from jsgate.cli.main import main
@@ -68,16 +71,20 @@ def test_each_kind_of_bad_page_costs_that_page_alone_and_is_summed_up(site, out)
         site.add("/cut", ARTICLE, headers={"Content-Length": 10**6}): "truncated",
         site.add("/deep", "<div>" * 200_000): "limit",
         site.add("/file.pdf", "%PDF", content_type="application/pdf"): "not_html",
+        site.add("/mislabelled.pdf", "%PDF-1.7"): "not_html",
+        site.add("/down", ARTICLE, 503): "status_503",
+        site.add("/no-such-file", "gone", 404, "text/plain"): "status_404",
+        site.add("/route", ARTICLE, 404): None,
         site.url("/private"): "robots",
         "ftp://127.0.0.1/": "bad_url",
-        **{site.add(f"/good/{number}", ARTICLE): None for number in range(3)},
+        **{site.add(f"/good/{number}", ARTICLE): None for number in range(2)},
     }
 
     result = run(out, expected, "--render-timeout", "3", "--workers", "2")
 
     assert result.exit_code == 0
     assert dict(outcomes(out)) == expected
-    assert "3 rendered, 8 failed" in result.output
+    assert "3 rendered, 11 failed" in result.output
     assert ["hung", "2"] in [line.split() for line in result.output.splitlines()]
     assert set(read_urls(out / "failures.jsonl")) == {url for url, cause in expected.items() if cause}
     assert warcio_check_passes(out)
@@ -146,6 +153,32 @@ def test_a_killed_browser_is_replaced_and_its_page_tried_again(held_run, out):
 
     assert process.communicate(timeout=120)[1] == ""
     assert outcomes(out) == [(url, None) for url in urls]
+
+
+def test_a_killed_driver_stops_the_run_and_blames_no_page(held_run, out):
+    process, urls, _ = held_run
+    [driver] = process.children()
+
+    driver.kill()
+
+    assert process.communicate(timeout=60)[1].startswith("Error: Playwright's driver process died")
+    assert outcomes(out) == [(url, None) for url in urls[:2]]
+
+
+def test_a_certificate_that_only_the_fetcher_trusts_is_a_failure_and_no_static_page(out, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(trusted := out.with_name("ca.pem"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
+    site = LoopbackSite()
+    site.socket = context.wrap_socket(site.socket, server_side=True)
+    url = site.add("/", ARTICLE).replace("http:", "https:")
+
+    with site:
+        run(out, [url])
+
+    assert outcomes(out) == [(url, "tls")]
+    assert "Chromium does not trust" in (out / "failures.jsonl").read_text()
 
 
 def test_a_url_is_collected_once_however_it_is_spelled_until_overwrite(site, out):

@@ -65,5 +65,10 @@ def test_a_list_that_the_steps_empty_is_an_error_that_shows_where(site, tmp_path
     assert re.search(r"^HTTPS +0$", result.output, re.MULTILINE)
 
 
+@pytest.mark.parametrize("options", ["--suspects unsure --no-probe", "--platforms mine.txt --keep-platforms"])
+def test_an_option_that_another_would_void_is_refused(options, tmp_path):
+    assert "cannot go with" in sample([], tmp_path / "sample.csv", *options.split()).stderr
+
+
 def test_the_built_in_platforms_can_be_printed_for_editing():
     assert "facebook.com" in CliRunner().invoke(main, ["sample", "--show-platforms"]).output.split()
