@@ -85,7 +85,7 @@ class Gate:
         budget: float | None = None,
     ) -> list[Decision | Failure]:
         """Decide pages in order; a bad one gives a `Failure`. A budget is spent on the likeliest of them."""
-        if isinstance(pages, bytes | str | Mapping):
+        if isinstance(pages, bytes | str | Mapping) or not isinstance(pages, Iterable):
             raise InputError("decide_many takes a list of pages; use decide for one")
         tradeoff = Tradeoff(threshold, recall, budget) or self._tradeoff
         cut, requirement = self._cut(tradeoff), Requirement(require)

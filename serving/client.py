@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 _Http = TypeVar("_Http", httpx.Client, httpx.AsyncClient)
 _Answer = TypeVar("_Answer")
 _Reply = httpx.Response | httpx.HTTPError
-_AnyPage = Page | bytes | str | Mapping[str, Any]
+_AnyPage = Page | bytes | str | Mapping[str, Any] | tuple[Any, ...]
 
 # An idle connection is dropped before the server would close it (5 s), so no request meets that close.
 _POOL = httpx.Limits(max_connections=64, max_keepalive_connections=64, keepalive_expiry=3)
@@ -63,13 +63,10 @@ def _page_fields(page: Page) -> dict[str, Any]:
 
 def _batch_item(page: _AnyPage) -> bytes | Failure:
     try:
-        if not isinstance(page, Page):
-            page = Page(**page) if isinstance(page, Mapping) else Page(page)
+        page = Page.of(page)
         return _json({"html": decode(page.html, page.content_type), **_page_fields(page)})
     except JsgateError as error:
         return Failure(str(error), error.code)
-    except TypeError as error:
-        return Failure(f"not a page: {error}", InputError.code)
 
 
 def _result(row: Mapping[str, Any]) -> Decision | Failure:
@@ -92,6 +89,8 @@ class _Batch:
 
 
 def _batches(pages: Iterable[_AnyPage]) -> Iterator[_Batch]:
+    if isinstance(pages, bytes | str | Mapping):
+        raise InputError("decide_many takes a list of pages; use decide for one")
     items: list[bytes | Failure] = []
     size = 0
     for item in map(_batch_item, pages):

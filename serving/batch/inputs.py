@@ -51,6 +51,17 @@ def is_file_name(text: str) -> bool:
     return _ends_in(text, _PAGE_SUFFIXES + _LIST_SUFFIXES + ARCHIVE_SUFFIXES)
 
 
+def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
+    """As a shell does: a pattern gives its matches, or itself if it has none."""
+    for given in inputs:
+        matches = []
+        if has_magic(given) and not is_web_address(given):
+            filesystem, path = open_filesystem(given)
+            if not filesystem.exists(path):
+                matches = [_location(filesystem, match) for match in sorted(filesystem.glob(path))]
+        yield from matches or [given]
+
+
 def list_items(inputs: Iterable[str], column: str | None = None) -> Iterator[Item]:
     """Everything to be scored, in the order of the result's rows."""
     for given in inputs:
@@ -65,11 +76,7 @@ def list_items(inputs: Iterable[str], column: str | None = None) -> Iterator[Ite
 def _stored_items(given: str, column: str | None) -> Iterator[Item]:
     filesystem, path = open_filesystem(given)
     if not filesystem.exists(path):
-        matches = filesystem.glob(path) if has_magic(path) and not is_web_address(given) else []
-        if not matches:
-            raise InputError(f"{given}: no such file or folder")
-        yield from list_items((_location(filesystem, match) for match in sorted(matches)), column)
-        return
+        raise InputError(f"{given}: no such file or folder")
     info = filesystem.info(path)
     if info["type"] == "directory":
         item = None

@@ -9,7 +9,7 @@ from itertools import groupby, islice
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
 from jsgate.serving.batch.destination import Destination
-from jsgate.serving.batch.inputs import is_web_address, list_items
+from jsgate.serving.batch.inputs import expand_patterns, is_web_address, list_items
 from jsgate.serving.batch.journal import Journal, open_journal
 from jsgate.serving.batch.processes import local_runner
 from jsgate.serving.batch.scorer import Scorer
@@ -42,9 +42,10 @@ class Job:
         if self.report:
             from jsgate.serving.batch.report import summary_report
 
+        inputs = list(expand_patterns(self.inputs))
         with open_journal(self.output.resume_folder) as journal:
-            self._protect_files(journal)
-            journal.plan(list_items(self.inputs, self.column), self._settings(), self.overwrite)
+            self._protect_files(inputs, journal)
+            journal.plan(list_items(inputs, self.column), self._settings(), self.overwrite)
             resumed = len(journal)
             self._score(journal, progress)
             summary = self._write_result(journal, resumed)
@@ -54,11 +55,11 @@ class Job:
                 self.report.publish(page)
         return summary
 
-    def _protect_files(self, journal: Journal) -> None:
+    def _protect_files(self, inputs: Sequence[str], journal: Journal) -> None:
         if self.report and self.report.is_at(self.output.name):
             raise InputError("the result and the report need different names")
         for destination in filter(None, (self.output, self.report)):
-            if any(destination.is_at(given) for given in self.inputs if not is_web_address(given)):
+            if any(destination.is_at(given) for given in inputs if not is_web_address(given)):
                 raise InputError(f"{destination.name} is one of the inputs; write to another file")
             unfinished = destination is self.output and journal.holds_job
             if destination.exists() and not (self.overwrite or unfinished):

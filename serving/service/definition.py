@@ -25,7 +25,7 @@ class _UntimedService(bentoml.Service[Any]):  # type: ignore[misc]
         return app
 
 
-_settings = Settings.from_environment()
+_settings = Settings.from_environment(os.environ)
 
 
 @bentoml.asgi_app(create_app(_settings))

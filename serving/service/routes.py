@@ -21,9 +21,6 @@ from jsgate.serving.service.messages import (
 )
 from jsgate.serving.service.settings import Settings
 
-# What curl sends when it is given no Content-Type. It says nothing about the page.
-_CURL_DEFAULT = "application/x-www-form-urlencoded"
-
 
 def _query(request: Request) -> dict[str, Any]:
     query = request.query_params
@@ -59,9 +56,7 @@ class Routes:
         self._audits = AuditArchive(settings.save_audits) if settings.save_audits else None
 
     def predict_raw(self, request: Request, body: bytes) -> dict[str, Any]:
-        header = request.headers.get("content-type")
-        content_type = None if header == _CURL_DEFAULT else header
-        asked = validate(RawQuery, {"content_type": content_type} | _query(request))
+        asked = validate(RawQuery, {"content_type": request.headers.get("content-type")} | _query(request))
         return _row(self.live.gate.decide(body, **vars(asked)), asked.url)
 
     def predict(self, request: Request, body: bytes) -> dict[str, Any]:

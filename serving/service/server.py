@@ -23,8 +23,8 @@ def _free_address(host: str, port: int) -> str:
 def run_server(settings: Settings, host: str, port: int) -> None:
     """Serve until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
     address = _free_address(host, port)
-    # BentoML would restart a worker that cannot open its model for ever, so find that out here.
-    Routes(settings).close()
+    # BentoML would for ever restart a worker that fails to start, so start as a worker would, here.
+    Routes(Settings.from_environment(os.environ | settings.to_environment())).close()
     disable_telemetry()
     # BentoML empties its home's metrics folder at start, so two services must not share a home.
     with tempfile.TemporaryDirectory(prefix="jsgate-serve-") as home:

@@ -1,6 +1,6 @@
 """The service's settings. They reach the workers, and a Bento, as JSGATE_* environment variables."""
 
-import os
+from collections.abc import Mapping
 from typing import Self
 
 from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
@@ -32,9 +32,10 @@ class Settings(BaseModel, frozen=True):
     concurrency: PositiveInt = limits.CONCURRENCY
 
     @classmethod
-    def from_environment(cls) -> Self:
-        names = [name for name in cls.model_fields if _variable(name) in os.environ]
-        return validate(cls, {name: os.environ[_variable(name)] for name in names})
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        """An empty variable counts as unset, but for the token: a lost secret must not open the service."""
+        values = {name: environment.get(_variable(name)) for name in cls.model_fields}
+        return validate(cls, {name: value for name, value in values.items() if value or name == "token"})
 
     def to_environment(self) -> dict[str, str]:
         return {_variable(name): str(value) for name, value in self if value is not None}

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 from support.pages import ARTICLE, SHELL, page
 
@@ -72,3 +75,8 @@ def test_a_page_on_which_a_selector_is_costly_fails_alone():
     )
     assert isinstance(costly, Failure)
     assert (costly.reason, fine.reason) == ("limit", "required_present")
+
+
+def test_a_gate_without_selectors_needs_no_module_that_windows_lacks():
+    code = "import sys; sys.modules.update(resource=None, fcntl=None); import jsgate.gate"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0

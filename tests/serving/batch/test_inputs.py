@@ -119,6 +119,7 @@ def test_inputs_and_outputs_go_through_fsspec(tmp_path):
         (["urls.csv", "-o", "out.xlsx"], "must end in"),
         (["urls.csv", "-o", "empty"], "is a folder"),
         (["urls.csv", "-o", "./urls.csv", "--overwrite"], "one of the inputs"),
+        (["*.csv", "-o", "urls.csv", "--overwrite"], "one of the inputs"),
         (["-o", OUT, "--report", "urls.csv"], "add --overwrite"),
         (["urls.csv", "-o", OUT, "--report", OUT], "different names"),
         (["urls.csv", "-o", OUT, "--require", "//["], "bad selector"),

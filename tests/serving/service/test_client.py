@@ -66,7 +66,14 @@ def test_more_pages_than_a_batch_come_back_in_order_and_bad_ones_fail_alone(serv
     assert [result.action for result in results[4:]] == ["render", "static"] * (MAX_BATCH_PAGES - 2)
 
 
+def test_a_batch_takes_pages_in_every_form_that_the_gate_does(service, call):
+    pages = [(SHELL, "https://example.com/"), {"html": ARTICLE, "status": None, "depth": 3}]
+    assert [result.action for result in call(service.url).decide_many(pages)] == ["render", "static"]
+
+
 def test_refused_input_raises_as_it_would_in_process(service, call):
+    with pytest.raises(InputError, match="list of pages"):
+        call(service.url).decide_many(SHELL)
     with pytest.raises(InputError, match="threshold"):
         call(service.url).decide(SHELL, threshold=7)
     with pytest.raises(LimitError):

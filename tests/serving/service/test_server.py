@@ -9,6 +9,7 @@ from support.pages import SHELL
 from support.service import RunningService, free_port, wait_until
 
 from jsgate.cli.main import main
+from jsgate.serving.service.settings import Settings
 
 
 def test_the_service_listens_on_loopback_only(service):
@@ -56,6 +57,13 @@ def test_a_bad_setting_stops_the_start_with_its_cause(flags, cause):
     result = CliRunner().invoke(main, ["serve", "--port", str(free_port()), *flags])
     assert result.exit_code == 1
     assert cause in result.stderr
+
+
+def test_an_empty_variable_is_unset_but_an_empty_token_stops_the_start():
+    assert Settings.from_environment({"JSGATE_BUDGET": "", "JSGATE_MODEL": ""}) == Settings()
+    result = CliRunner().invoke(main, ["serve", "--port", str(free_port())], env={"JSGATE_TOKEN": ""})
+    assert result.exit_code == 1
+    assert "token" in result.stderr
 
 
 def test_a_port_in_use_is_named():
