@@ -6,6 +6,7 @@ scrapy runspider examples/scrapy_spider.py -a url=https://example.com/ -o pages.
 from urllib.parse import urlsplit
 
 import scrapy
+from scrapy.linkextractors import LinkExtractor
 
 from jsgate.datasets.browser import launch_options
 
@@ -40,6 +41,5 @@ class GatedSpider(scrapy.Spider):
             "reason": outcome.decision.reason,
             "rendered": outcome.rendered,
         }
-        for link in response.css("a::attr(href)").getall():
-            if urlsplit(response.urljoin(link)).netloc == urlsplit(response.url).netloc:
-                yield response.follow(link)
+        on_site = LinkExtractor(allow_domains=urlsplit(response.url).netloc)
+        yield from response.follow_all(on_site.extract_links(response))

@@ -7,7 +7,6 @@ The limit is on CPU time, so a busy machine does not turn a cheap selector into 
 import atexit
 import os
 import pickle
-import resource
 import signal
 import subprocess
 import sys
@@ -36,6 +35,8 @@ _idle: list[subprocess.Popen[bytes]] = []
 
 def run_selectors(selectors: Sequence[str], text: str | None) -> Outcome:
     """Match the selectors against a page, or only check them when there is none."""
+    if os.name != "posix":
+        raise InputError("`require` does not run on Windows")
     helper = _take_helper()
     assert helper.stdin and helper.stdout
     try:
@@ -81,7 +82,8 @@ def _end_idle() -> None:
         _end(_idle.pop())
 
 
-os.register_at_fork(after_in_child=_idle.clear)
+if os.name == "posix":
+    os.register_at_fork(after_in_child=_idle.clear)
 
 
 def _match(selectors: Sequence[str], text: str | None) -> Outcome:
@@ -106,6 +108,8 @@ def _match(selectors: Sequence[str], text: str | None) -> Outcome:
 
 
 def _serve() -> None:
+    import resource  # Windows lacks it, and every Gate imports this module.
+
     with suppress(ValueError):  # A lower limit is in force already.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)

@@ -9,6 +9,9 @@ from jsgate.datasets.browser import SETTLE_TIMEOUT
 from jsgate.datasets.settling import Rendering
 from jsgate.decision import Decision, Page
 from jsgate.errors import InputError, JsgateError
+from jsgate.features.content import read_content
+from jsgate.features.diff import compare, verdict
+from jsgate.features.unanswered import went_unanswered
 from jsgate.gate import Gate
 from jsgate.memory import DEFAULT_AUDIT_SHARE, SiteMemory
 from jsgate.requirement import check_selectors
@@ -47,6 +50,10 @@ class GateSettings:
 
     def __post_init__(self) -> None:
         Tradeoff(self.threshold, self.recall, self.budget)  # Refuses a bad one now, and not on every page.
+        if not self.render_timeout > 0:
+            raise InputError(f"the render timeout must be above 0, not {self.render_timeout}")
+        if self.max_renders is not None and self.max_renders < 0:
+            raise InputError(f"max_renders must be 0 or more, not {self.max_renders}")
         if self.service and (self.model or self.memory):
             raise InputError("with a service, give the model and the memory to `jsgate serve` instead")
         if self.observe and not (self.service or self.memory):
@@ -168,6 +175,8 @@ class CrawlerGate:
 
     def _observe(self, page: Page, decision: Decision, rendering: Rendering) -> str | None:
         """The label that the render gave, or None while the service is down."""
+        if _spoilt_by_failed_requests(page, rendering):
+            return "unusable"
         pair = (page.url or "", page.html, rendering.html, page.content_type)
         if self._audits and decision.reason == "audit":
             self._audits.save(*pair)
@@ -175,6 +184,17 @@ class CrawlerGate:
         if seen is None:
             return None
         return (seen["label"] if isinstance(seen, dict) else seen.label) or "unusable"
+
+
+def _spoilt_by_failed_requests(page: Page, rendering: Rendering) -> bool:
+    """`observe` sees only the two copies, so it would call a page static whose data never arrived."""
+    if not went_unanswered(rendering.refused, rendering.missing, words=0):
+        return False
+    diff = compare(
+        read_content(page.html, page.url, page.content_type),
+        read_content(rendering.html, rendering.final_url, rendered=True),
+    )
+    return verdict(diff, refused=rendering.refused, missing=rendering.missing).label is None
 
 
 def _warn(what: str, page: Page, error: Exception) -> None:

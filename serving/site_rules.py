@@ -40,4 +40,5 @@ def _read_site(name: str) -> tuple[str, int | None]:
         parts = urlsplit("")
     if not parts.hostname or parts.path != "/" or parts.query or set(parts.hostname) & set("*,;"):
         raise InputError(f"{name!r} is not a site; write one host name, such as example.com, with no path")
-    return parts.hostname.rstrip("."), parts.port
+    # URLs leave out the usual ports, so a rule that named one would match nothing.
+    return parts.hostname.rstrip("."), None if parts.port in (80, 443) else parts.port

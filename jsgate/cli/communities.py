@@ -22,7 +22,7 @@ from jsgate.errors import InputError
 @click.option("--js-only", is_flag=True, help="Keep only the cores that need links made by JavaScript.")
 @click.option("--max-cores", type=click.IntRange(1), default=10_000, help="Stop if there are more cores.")
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write the members as a URL list."
+    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="List the members in a .txt file."
 )
 @click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
 @json_option
@@ -48,6 +48,8 @@ def communities(
     from jsgate.datasets.communities import find_communities
     from jsgate.datasets.link_graph import read_link_graph
 
+    if output and output.suffix.lower() not in (".txt", ""):
+        raise InputError(f"the members are one URL a line, so {output} should end in .txt")
     if output and output.exists() and not overwrite:
         raise InputError(f"{output} exists; pass --overwrite to replace it")
     graph = read_link_graph(crawl)

@@ -60,7 +60,9 @@ def _as_typed(param: click.Parameter, value: object) -> str | list[str]:
         return list(map(str, values))
     if isinstance(value, list):
         raise click.BadParameter("takes one value, not a list")
-    return str(value)
+    # With no shell to expand it, "~/crawl" would make a folder named "~".
+    is_home = isinstance(param.type, click.Path) and str(value).startswith("~/")
+    return str(Path(str(value)).expanduser() if is_home else value)
 
 
 config_option = click.option(

@@ -43,7 +43,8 @@ def run_crawl(
         store = folder.store
         store.resume(starts)
         if job.gate.max_renders is not None:
-            job = replace(job, gate=replace(job.gate, max_renders=job.gate.max_renders - store.renders()))
+            renders_left = max(0, job.gate.max_renders - store.renders())
+            job = replace(job, gate=replace(job.gate, max_renders=renders_left))
 
         process = AsyncCrawlerProcess(_scrapy_settings(job, output))
         crawler = process.create_crawler(GatedSpider)

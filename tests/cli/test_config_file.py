@@ -37,6 +37,11 @@ def test_a_key_means_what_its_flag_means_however_it_is_spelled(tmp_path):
     assert options(tmp_path, text) == options(tmp_path, "", *flags)
 
 
+def test_a_path_may_start_at_the_home_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    assert options(tmp_path, 'output = "~/crawl"')["output"] == tmp_path / "crawl"
+
+
 def test_a_flag_overrides_its_key(tmp_path):
     given = options(tmp_path, "max_pages = 50\nmax_depth = 2", "-o", "out", "--max-pages", "3")
     assert (given["max_pages"], given["max_depth"]) == (3, 2)

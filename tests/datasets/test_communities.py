@@ -128,6 +128,7 @@ def test_the_command_shows_cores_that_need_javascript_and_writes_the_members(cor
     assert "3 fans on 3 sites, 3 centres, only through JavaScript" in CliRunner().invoke(main, command).stdout
     assert list(read_urls(members)) == CENTRES + FANS
     assert "--overwrite" in CliRunner().invoke(main, command).stderr
+    assert "should end in .txt" in CliRunner().invoke(main, [*command, "-o", str(tmp_path / "m.csv")]).stderr
     result = CliRunner().invoke(main, [*command, "--overwrite", "--json", "--js-only"])
     assert json.loads(result.stdout) == {
         "fans": FANS,

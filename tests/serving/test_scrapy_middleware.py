@@ -206,6 +206,8 @@ def test_the_service_decides_and_learns_and_its_outage_costs_no_page(site, other
     ("settings", "message"),
     [
         ({"JSGATE_THRESHOLD": "high"}, "JSGATE_THRESHOLD"),
+        ({"JSGATE_RENDER_TIMEOUT": 0}, "above 0"),
+        ({"JSGATE_MAX_RENDERS": -1}, "0 or more"),
         ({"JSGATE_REQUIRE": ["//td["]}, r"//td\["),
         ({"JSGATE_NEVER_RENDER": ["example.com/blog"]}, "not a site"),
         ({"JSGATE_SAVE_AUDITS": "audits"}, "needs site memory"),
@@ -219,7 +221,7 @@ def test_a_bad_setting_stops_the_crawl_before_it_starts(settings, message):
 
 
 def test_the_example_follows_links_that_script_made(site, tmp_path):
-    start = site.add("/", article("Home", "/app"))
+    start = site.add("/", article("Home", "http://[bad", "/app"))
     add_app(site, "/app", "Filled", "/hidden")
     site.add("/hidden", article("Hidden"))
     example, output = TESTS.parent / "examples/scrapy_spider.py", tmp_path / "pages.jsonl"

@@ -21,6 +21,10 @@ def test_a_port_narrows_a_site():
     assert ["http://localhost:8000/" in sites, "http://localhost:9200/" in sites] == [True, False]
 
 
+def test_the_usual_port_matches_urls_that_leave_it_out():
+    assert "https://example.com/" in SiteList("example.com:443")
+
+
 def test_an_international_name_matches_its_ascii_form():
     sites = SiteList("bücher.example")
     assert "https://xn--bcher-kva.example/" in sites
