@@ -105,7 +105,7 @@ class Containers:
         return sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
 
     def _examine_distinct(self, candidates: list[tuple[LexborNode, int, bool]]) -> None:
-        seen = set()
+        seen: set[tuple[int | str | None, ...]] = set()
         most = _MOST_EXAMINED_IF_AMPLE if self._text.ample else _MOST_EXAMINED
         for node, at, innermost in candidates:
             tag = node.tag

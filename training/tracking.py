@@ -79,7 +79,8 @@ def _log_evaluation(client: "MlflowClient", run_id: str, evaluation: Evaluation)
 def _log_model(client: "MlflowClient", run_id: str, bundle: Bundle) -> None:
     from mlflow.pyfunc import save_model
 
-    with TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore", category=UserWarning):
+    # MLflow warns that it cannot validate pages, which the gate does. It overrides a filter, so record instead.
+    with TemporaryDirectory() as scratch, warnings.catch_warnings(record=True):
         # jsgate is not in a package index, so naming it as a requirement would fetch a stranger's package.
         save_model(
             f"{scratch}/model",
