@@ -74,18 +74,22 @@ def run(archive: Path, workers: int, *options: str) -> Run:
     return Run(time.perf_counter() - start, list(cpu.values()), start_up, list(peak.values()))
 
 
-def measure_speed(folder: Path, corpus: Path, copies: int, price: float) -> None:
+def measure_speed(folder: Path, corpus: Path, copies: int, rounds: int, price: float) -> None:
     archive = folder / "corpus.warc.gz"
     responses = (response for path in sorted(corpus.rglob("*.warc.gz")) for response in read_responses(path))
     pages = copies * write_archive(archive, ((response.url, response.body) for response in responses))
     archive.write_bytes(archive.read_bytes() * copies)
-    one, two = run(archive, 1), run(archive, 2)
+    # Turns and a median, because a shared machine's speed drifts from one minute to the next.
+    turns = [(run(archive, 1), run(archive, 2)) for _ in range(rounds)]
+    turns.sort(key=lambda turn: turn[0].seconds / turn[1].seconds)
+    one, two = turns[(rounds - 1) // 2]
     print(f"{pages:,} corpus pages in one WARC of {archive.stat().st_size / 1e6:.0f} MB")
     for name, each in (("1 process", one), ("2 processes", two)):
         print(
             f"  {name}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, CPU {sum(each.cpu):.1f} s"
         )
     print(f"  speed-up: {one.seconds / two.seconds:.2f}, with {two.start_up:.1f} s of start-up in both")
+    print("  in all rounds:", *(f"{slow.seconds / fast.seconds:.2f}" for slow, fast in turns))
     parent, loader, *scorers = two.cpu
     parent, loader, scoring = (1000 * cpu / pages for cpu in (parent - two.start_up, loader, sum(scorers)))
     print(f"  CPU ms a page, 2 processes: parent {parent:.2f}, loader {loader:.2f}, scorers {scoring:.2f}")
@@ -109,12 +113,13 @@ def measure_memory(folder: Path, counts: Iterable[int]) -> None:
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(["speed", "memory"]))
-@click.option("--copies", default=2, help="How often the corpus is repeated in the timed archive.")
+@click.option("--copies", default=4, help="How often the corpus is repeated in the timed archive.")
+@click.option("--rounds", default=3, help="Timed pairs of runs; the median pair is reported.")
 @click.option("--price", default=0.04, help="Dollars for a core-hour.")
-def main(corpus: Path, only: str | None, copies: int, price: float) -> None:
+def main(corpus: Path, only: str | None, copies: int, rounds: int, price: float) -> None:
     with tempfile.TemporaryDirectory() as folder:
         if only != "memory":
-            measure_speed(Path(folder), corpus, copies, price)
+            measure_speed(Path(folder), corpus, copies, rounds, price)
         if only != "speed":
             measure_memory(Path(folder), (10_000, 100_000))
 
