@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 from support.loopback import LoopbackSite
@@ -5,6 +7,8 @@ from support.loopback import LoopbackSite
 from jsgate.telemetry import disable_telemetry
 
 disable_telemetry()
+# A run started in the background ignores Ctrl-C, and so would the commands that tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

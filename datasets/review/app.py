@@ -7,16 +7,14 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Annotated, Any
 
+import uvicorn
+from fastapi import Body, FastAPI, HTTPException, Request, Response
+from fastapi.responses import FileResponse, JSONResponse
+
 from jsgate.datasets.review.cases import Case, Shelf
 from jsgate.datasets.review.comparison import side_by_side
 from jsgate.datasets.review.session import Session
 from jsgate.datasets.reviews import Answer
-from jsgate.extras import needs_extra
-
-with needs_extra("collect"):
-    import uvicorn
-    from fastapi import Body, FastAPI, HTTPException, Request, Response
-    from fastapi.responses import FileResponse, JSONResponse
 
 _FILES = {"/": "review.html", "/review.js": "review.js", "/review.css": "review.css"}
 _HEADERS = {

@@ -13,6 +13,7 @@ from jsgate.cli.label import warn
 from jsgate.cli.rule_options import rule_options
 from jsgate.cli.terminal import printable, progress
 from jsgate.errors import InputError
+from jsgate.extras import needs_extra
 
 
 @click.command()
@@ -34,13 +35,14 @@ def review(
     Example:
       jsgate review captures/
     """
-    from jsgate.datasets.captures import read_captures
-    from jsgate.datasets.processes import available_cores
-    from jsgate.datasets.review.app import serve
-    from jsgate.datasets.review.cases import Shelf, find_cases
-    from jsgate.datasets.review.ordering import order_cases
-    from jsgate.datasets.review.session import Session
-    from jsgate.features.diff import LabelRule
+    with needs_extra("collect"):
+        from jsgate.datasets.captures import read_captures
+        from jsgate.datasets.processes import available_cores
+        from jsgate.datasets.review.app import serve
+        from jsgate.datasets.review.cases import Shelf, find_cases
+        from jsgate.datasets.review.ordering import order_cases
+        from jsgate.datasets.review.session import Session
+        from jsgate.features.diff import LabelRule
 
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family) as listener, TemporaryFile() as scratch:

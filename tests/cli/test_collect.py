@@ -91,7 +91,7 @@ def test_each_kind_of_bad_page_costs_that_page_alone_and_is_summed_up(site, out)
 
 
 @pytest.fixture
-def held_run(site, out):
+def held_run(site, out, request):
     """A collector in a process of its own, caught while its browser waits on the third of five pages."""
     reached, released = threading.Event(), threading.Event()
 
@@ -102,7 +102,8 @@ def held_run(site, out):
 
     site.routes["/hold.js"] = hold
     urls = [site.add(f"/{n}", page(PROSE, '<script src="/hold.js"></script>' * (n == 2))) for n in range(5)]
-    flags = ("--workers", "1", "--host-concurrency", "1", "--render-timeout", "120")
+    deadline = getattr(request, "param", "120")
+    flags = ("--workers", "1", "--host-concurrency", "1", "--render-timeout", deadline)
     command = [sys.executable, "-m", "jsgate", *arguments(out, urls, *flags)]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
@@ -155,7 +156,8 @@ def test_a_killed_browser_is_replaced_and_its_page_tried_again(held_run, out):
     assert outcomes(out) == [(url, None) for url in urls]
 
 
-def test_a_killed_driver_stops_the_run_and_blames_no_page(held_run, out):
+@pytest.mark.parametrize("held_run", ["8"], indirect=True)
+def test_a_killed_driver_stops_the_run_at_the_deadline_and_blames_no_page(held_run, out):
     process, urls, _ = held_run
     [driver] = process.children()
 
