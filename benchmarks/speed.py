@@ -19,6 +19,7 @@ from jsgate.datasets.captures import read_captures
 
 HOSTILE = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/shapes.py"))["HOSTILE"]
 ROUNDS = 5
+TURN = 300
 
 
 def seconds(action, pages):
@@ -26,6 +27,16 @@ def seconds(action, pages):
     for page in pages:
         action(page)
     return time.process_time() - start
+
+
+def one_round(gate, pages):
+    """The seconds of parsing and of deciding. They take turns, so a change in the machine's pace hits both."""
+    parse = decide = 0
+    for at in range(0, len(pages), TURN):
+        turn = pages[at : at + TURN]
+        parse += seconds(lambda page: LexborHTMLParser(page.body), turn)
+        decide += seconds(lambda page: gate.decide(page.body, page.url, page.content_type), turn)
+    return parse, decide
 
 
 def memory(field):
@@ -51,13 +62,7 @@ def alone(pages):
 def main():
     pages = [capture.response for capture in read_captures([sys.argv[1]])]
     gate = Gate()
-    rounds = [
-        (
-            seconds(lambda page: LexborHTMLParser(page.body), pages),
-            seconds(lambda page: gate.decide(page.body, page.url, page.content_type), pages),
-        )
-        for _ in range(ROUNDS)
-    ]
+    rounds = [one_round(gate, pages) for _ in range(ROUNDS)]
     parse, decide = (1000 * median(times) / len(pages) for times in zip(*rounds, strict=True))
     ratios = sorted(whole / bare for bare, whole in rounds)
     print(f"{len(pages)} pages: a bare parse {parse:.2f} ms, decide {decide:.2f} ms")

@@ -11,18 +11,6 @@ _MOST_WORDS_FOR_STATE = 300
 _STATE_READ = 30_000
 
 
-def fetching_signs(page: Survey) -> float:
-    """Signs in scripts that content is loaded, each kind capped so that no one kind decides."""
-    counts, does = page.scripts.counts, page.scripts.does
-    return (
-        min(3, counts["loader"] + counts["subject"] + counts["frame"] + counts["data_library"])
-        + min(2, does["fetch"] + does["include"])
-        + min(2, does["markup"] / 4)
-        + min(1, does["render"])
-        + 2 * min(1, does["mount"] + counts["compiled"])
-    )
-
-
 def waiting_signs(page: Survey) -> float:
     """Signs in the markup that the page is not finished."""
     text, counts = page.text, page.containers.counts
@@ -38,7 +26,7 @@ def waiting_signs(page: Survey) -> float:
 
 
 def all_signs(page: Survey) -> float:
-    return fetching_signs(page) + waiting_signs(page) + min(4, 2 * page.containers.expected)
+    return page.scripts.fetching_signs + waiting_signs(page) + min(4, 2 * page.containers.expected)
 
 
 def splash_signs(page: Survey) -> int:

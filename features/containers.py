@@ -93,16 +93,14 @@ class Containers:
         )
         self.scores += [EVEN + min(amount, 2) for amount in stand_ins if amount >= _LEAST_STAND_IN]
         self.scores.sort(reverse=True)
+        self.expected = sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
+        """About how many of the containers will be filled."""
 
     def dismiss(self) -> None:
         """What they await stands elsewhere in the page."""
         self.scores.clear()
         self.counts.clear()
-
-    @property
-    def expected(self) -> float:
-        """About how many of the containers will be filled."""
-        return sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
+        self.expected = 0
 
     def _examine_distinct(self, candidates: list[tuple[LexborNode, int, bool]]) -> None:
         seen: set[tuple[int | str | None, ...]] = set()

@@ -120,11 +120,19 @@ def _may_be_crowded(markup: bytes) -> bool:
         elif (at := markup.find(b"<", at)) >= 0 and (tag := _CROWDED.search(markup, at)):
             if tag[1]:
                 return True
-            # What looks like a tag may start in a comment or a script, and hide a real one after its end.
-            at = (_HIDING.search(markup, tag.start(), tag.end()) or tag).end()
+            at = _end_of(tag)
         else:
             break
     return False
+
+
+def _end_of(tag: re.Match[bytes]) -> int:
+    """What looks like a tag may start in a comment or a script, and hide a real one after its end."""
+    markup, (start, end) = tag.string, tag.span()
+    # A long tag is mostly inline data, through which `find` is far quicker than a pattern.
+    if markup.find(b"<", start + 1, end) < 0 and markup.find(b">", start, end) < 0:
+        return end
+    return (_HIDING.search(markup, start, end) or tag).end()
 
 
 def _may_be_quoted(markup: bytes, start: int, end: int) -> bool:

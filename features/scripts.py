@@ -134,6 +134,7 @@ class Scripts:
         self.code = b"\n".join(self._code)
         """The page's own inline code, folded to lower case."""
         self.does = CODE.count(self.code)
+        self.fetching_signs = _fetching_signs(self.counts, self.does)
 
     def mentions(self, element_id: str) -> bool:
         at = self.code.find(key := folded(element_id))
@@ -156,6 +157,17 @@ class Scripts:
         self._code.append(code := folded(text[: min(_READ_PER_SCRIPT, self._unread)]))
         self._unread = max(0, self._unread - len(code))
         return "own_code"
+
+
+def _fetching_signs(counts: Counter[str], does: Counter[str]) -> float:
+    """Signs that content is loaded, each kind capped so that no one kind decides."""
+    return (
+        min(3, counts["loader"] + counts["subject"] + counts["frame"] + counts["data_library"])
+        + min(2, does["fetch"] + does["include"])
+        + min(2, does["markup"] / 4)
+        + min(1, does["render"])
+        + 2 * min(1, does["mount"] + counts["compiled"])
+    )
 
 
 @lru_cache(maxsize=256)

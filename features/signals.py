@@ -143,7 +143,7 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         Signal("code_content_per_word", "Markup and records in inline code for each word",
                lambda p: sum(p.scripts.does[deed] for deed in ("markup", "write", "record")) / (p.words + 30)),
         Signal("fetching_per_word", "Signs that scripts load content, for each 100 words",
-               lambda p: 100 * clues.fetching_signs(p) / (p.words + 30)),
+               lambda p: 100 * p.scripts.fetching_signs / (p.words + 30)),
         Signal("includes_per_link", "Signs that scripts add the menus, for each link",
                lambda p: clues.include_signs(p) / (p.links + 3)),
         Signal("all_signs", "Signs of late content in scripts, markup and containers together",

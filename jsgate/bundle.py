@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from jsgate.errors import ModelError
 from jsgate.features.signals import SIGNALS
 from jsgate.features.survey import Survey
+from jsgate.forest import Forest
 
 FORMAT = 1
 TREES_FILE = "model.txt"
@@ -67,6 +68,7 @@ class Bundle:
             raise ModelError(
                 f"the model reads the signal {error}, which this release lacks; upgrade jsgate"
             ) from None
+        self._forest = Forest(self.booster.dump_model())
 
     def __reduce__(self) -> tuple[object, ...]:
         return Bundle, (self.trees, self.calibration, self.sites, self.data_digest)
@@ -74,8 +76,11 @@ class Bundle:
     def values(self, survey: Survey) -> list[float]:
         return [signal.compute(survey) for signal in self.signals]
 
+    def probability(self, values: list[float]) -> float:
+        return self.calibration.probability(self._forest.score(values))
+
     def probabilities(self, rows: ArrayLike) -> list[float]:
-        """One calibrated probability for each row of `values`."""
+        """`probability` for each row of a table."""
         scores = self.booster.predict(np.asarray(rows, float), raw_score=True, num_threads=1)
         return [self.calibration.probability(score) for score in np.asarray(scores).tolist()]
 

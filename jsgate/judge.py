@@ -39,7 +39,7 @@ class Judge:
             ruling = rules.rule_without_html(page)
             return self._decision(ruling, 0.0, (), (_MEANINGS[ruling.reason],) if explain else None), None
         values = self._bundle.values(survey)
-        [probability] = self._bundle.probabilities([values])
+        probability = self._bundle.probability(values)
         likely = probability >= self._bundle.calibration.threshold
         ruled, place = rules.rule(page, survey, likely=likely), None
         if requirement.selectors and (not ruled or ruled.action == "static"):
@@ -84,7 +84,7 @@ class Judge:
         # What a wall or a redirect turns into says nothing about the pages that the model decides.
         place = _place(survey) if survey and not rules.rule(page, survey, likely=False) else None
         if survey and place and needed_js is not None:
-            [probability] = self._bundle.probabilities([self._bundle.values(survey)])
+            probability = self._bundle.probability(self._bundle.values(survey))
             self.memory.learn(place, probability, needed_js)
         audit = self.memory.close_audit(url, needed_js)
         return Observation(seen.label, seen.unusable, audit, diff.text_gain, diff.link_gain)
