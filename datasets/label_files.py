@@ -5,10 +5,9 @@ from pathlib import Path
 
 from jsgate.datasets.captures import HTML_SUFFIXES, Capture
 from jsgate.datasets.delimited import read_records
+from jsgate.datasets.tables import LABELS
 from jsgate.datasets.urls import is_url, normalise_url
 from jsgate.errors import InputError
-
-LABELS = ("render", "static", "redirect", "blocked")
 
 
 @dataclass(frozen=True, slots=True)

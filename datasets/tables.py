@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
@@ -11,6 +12,8 @@ from jsgate.extras import needs_extra
 with needs_extra("parquet"):
     import pyarrow as pa
     import pyarrow.parquet as pq
+
+LABELS = ("render", "static", "redirect", "blocked")
 
 _VERSION = 1
 _VERSION_KEY = b"jsgate.table"
@@ -24,7 +27,7 @@ class Row:
     group: str
     """Pages of one group stay on one side of every split."""
     label: str | None
-    """One of render, static, redirect and blocked; None when `unusable` gives a reason."""
+    """One of `LABELS`; None when `unusable` gives a reason."""
     unusable: str | None = None
     evidence: str = "rendered"
     """What the label rests on: a rendered copy, or whatever the labels file says."""
@@ -67,7 +70,7 @@ def write_table(rows: Iterable[Row], path: str | PathLike[str]) -> None:
     partial = Path(f"{path}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
     with partial.open("wb") as file:
-        pq.write_table(table, file, compression="zstd")
+        pq.write_table(table, file, compression="zstd", write_page_checksum=True)
     partial.replace(path)
 
 
@@ -81,8 +84,9 @@ def is_table(path: Path) -> bool:
 
 def read_table(path: str | PathLike[str]) -> list[Row]:
     try:
-        table = pq.ParquetFile(pa.BufferReader(Path(path).read_bytes())).read()
-    except (pa.ArrowException, OSError) as error:
+        file = pa.BufferReader(Path(path).read_bytes())
+        table = pq.ParquetFile(file, page_checksum_verification=True).read()
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"cannot read {path} as a Parquet table: {error}") from error
     # A table filtered and saved again with pandas has lost the mark, and is read as the first version.
     version = (table.schema.metadata or {}).get(_VERSION_KEY, b"1").decode()
@@ -90,10 +94,33 @@ def read_table(path: str | PathLike[str]) -> list[Row]:
         raise InputError(f"{path} is a table of version {version}; upgrade jsgate to read it")
     if absent := [name for name in ("url", "group", "label") if name not in table.column_names]:
         raise InputError(f"{path} is not a table from `jsgate label`: it has no {', '.join(absent)} column")
-    rows = []
-    for fields in table.to_pylist():
-        features = {
-            name: value for name, value in (fields.get("features") or {}).items() if value is not None
-        }
-        rows.append(Row(**{name: fields[name] for name in _COLUMNS if name in fields}, features=features))
-    return rows
+    columns = {}
+    for name in (name for name in (*_COLUMNS, "features") if name in table.column_names):
+        try:
+            columns[name] = table[name].cast(_COLUMNS.get(name) or _features_type(table[name].type))
+        except (pa.ArrowException, TypeError) as error:
+            raise InputError(f"{path}: the {name} column is not as `jsgate label` writes it") from error
+    rows = pa.table(columns).to_pylist()
+    return [_row(fields, f"{path}: row {number}") for number, fields in enumerate(rows, 1)]
+
+
+def _features_type(stored: pa.DataType) -> pa.DataType:
+    """`TypeError` for anything but a struct."""
+    return pa.struct({signal.name: pa.float64() for signal in stored})
+
+
+def _row(fields: dict[str, Any], place: str) -> Row:
+    """A table may have been edited, and a row that training passed over would go unnoticed."""
+    label = fields.pop("label") or None
+    features = _without_nulls(fields.pop("features", None) or {})
+    if not (fields["url"] and fields["group"]):
+        raise InputError(f"{place} needs both a url and a group")
+    if label and label not in LABELS:
+        raise InputError(f"{place}: the label {label!r} is none of {', '.join(LABELS)}")
+    if label and not features:
+        raise InputError(f"{place} has a label but no features, which `jsgate label` takes from the page")
+    return Row(**_without_nulls(fields), label=label, features=features)
+
+
+def _without_nulls(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
