@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 
 from jsgate.datasets.streams import Location
 from jsgate.datasets.url_lists import read_urls
-from jsgate.datasets.urls import normalise_url
+from jsgate.datasets.urls import is_url, normalise_url
 from jsgate.errors import InputError, JsgateError
 from jsgate.features.sites import site_of, site_of_host
 
@@ -27,8 +27,12 @@ _HOME = re.compile(r"https?://[^/]+/(?:(?:index|default)\.\w+)?(?:#[/!]*)?", re.
 
 def read_platforms(location: Location = PLATFORMS_FILE) -> frozenset[str]:
     """The hosts of a platform list, which is read like any URL list."""
-    hosts = (urlsplit(normalise_url(entry)).hostname or "" for entry in read_urls(location))
-    return frozenset(host.removeprefix("www.") for host in hosts)
+    hosts = set()
+    for entry in read_urls(location):
+        if not is_url(entry) or (parts := urlsplit(normalise_url(entry))).path != "/":
+            raise InputError(f"{location}: {entry!r} is not a host; a platform is dropped whole")
+        hosts.add((parts.hostname or "").removeprefix("*.").removeprefix("www."))
+    return frozenset(hosts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +128,8 @@ class _Sieve:
                 yield home, self._random.random(), url, site_weight
 
     def _eligible(self, site: str, urls: Iterable[str]) -> Iterator[str]:
+        # Few sites need each URL's host looked at. Under a public suffix (github.io) the site lies in the platform.
+        near_platform = site in self._platform_sites or self._is_platform(site)
         if self._filters.dedupe:
             urls = map(itemgetter(0), groupby(urls))
         for url in urls:
@@ -131,13 +137,13 @@ class _Sieve:
             if self._filters.https_only and not url.startswith("https:"):
                 continue
             self._passed["HTTPS"] += 1
-            if site in self._platform_sites and self._is_platform(url):
+            if near_platform and self._is_platform(urlsplit(url).hostname or ""):
                 continue
             self._passed["not a platform"] += 1
             yield url
 
-    def _is_platform(self, url: str) -> bool:
-        labels = (urlsplit(url).hostname or "").rstrip(".").split(".")
+    def _is_platform(self, host: str) -> bool:
+        labels = host.rstrip(".").split(".")
         return any(".".join(labels[start:]) in self._filters.platforms for start in range(len(labels)))
 
 

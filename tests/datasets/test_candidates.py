@@ -1,5 +1,8 @@
 from collections import Counter
 
+import pytest
+
+from jsgate import InputError
 from jsgate.datasets.candidates import Filters, find_candidates, read_platforms
 
 LIST = [
@@ -38,6 +41,19 @@ def test_a_platform_list_of_ones_own_replaces_the_built_in_one(tmp_path):
     (path := tmp_path / "platforms.txt").write_text("# ours\nhttps://www.Big.example/\n")
     funnel, _, _ = candidates(platforms=read_platforms(path))
     assert funnel["not a platform"] == 6
+
+
+@pytest.mark.parametrize(("entry", "left"), [("github.io", 16), ("a.github.io", 17), ("*.big.example", 6)])
+def test_a_platform_takes_its_subdomains_even_where_each_is_a_site(entry, left, tmp_path):
+    (path := tmp_path / "platforms.txt").write_text(entry)
+    assert candidates(platforms=read_platforms(path))[0]["not a platform"] == left
+
+
+@pytest.mark.parametrize("entry", ["YouTube", "google.com/maps"])
+def test_a_platform_that_is_not_a_host_is_refused(entry, tmp_path):
+    (path := tmp_path / "platforms.txt").write_text(f"x.com\n{entry}")
+    with pytest.raises(InputError, match=f"platforms.txt: '{entry}' is not a host"):
+        read_platforms(path)
 
 
 def test_the_seed_decides_and_the_order_of_the_list_does_not():
