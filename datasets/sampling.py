@@ -34,6 +34,8 @@ class StratumSummary:
     stratum: Stratum
     wanted: int
     drawn: int
+    exhausted: bool
+    """No more were to be had. Otherwise it draws fewer than wanted only to keep the shares."""
     estimated_size: float
     """Live candidates. Where none was probed, all of them count as live and not suspect."""
 
@@ -52,7 +54,7 @@ class Sample:
     out_of_probes: bool
 
     def warnings(self) -> Iterator[str]:
-        short = [s for s in self.strata if s.drawn < s.wanted]
+        short = [s for s in self.strata if s.exhausted and s.drawn < s.wanted]
         for s in short:
             yield f"{s.stratum} ran short: {s.drawn} of the {s.wanted} wanted."
         if short and self.out_of_probes:
@@ -157,10 +159,11 @@ async def draw_sample(
     urls, strata = [], []
     for stratum, count in replan().items():
         pool = pools[stratum.home]
-        strata.append(
-            summary := StratumSummary(stratum, wanted[stratum], count, pool.estimate(stratum.suspect))
-        )
-        for candidate in pool.found[stratum.suspect][:count]:
+        found = pool.found[stratum.suspect]
+        exhausted = pool.spent and count == len(found)
+        summary = StratumSummary(stratum, wanted[stratum], count, exhausted, pool.estimate(stratum.suspect))
+        strata.append(summary)
+        for candidate in found[:count]:
             urls.append(
                 Drawn(candidate.url, str(stratum), summary.weight, summary.weight * candidate.site_weight)
             )

@@ -82,6 +82,23 @@ def test_a_short_stratum_is_reported_and_the_others_make_up_for_it():
     assert sum(drawn.weight for drawn in sample.urls) == pytest.approx(155)
 
 
+def test_a_stratum_that_only_makes_room_is_not_called_short():
+    sample = draw(web(home_suspect=12, home_other=12, inner_suspect=24, inner_other=48), Quotas(70))
+    assert strata(sample) == {"home-suspect": 12, "home-other": 2, "inner-suspect": 24, "inner-other": 32}
+    assert list(sample.warnings()) == ["inner-suspect ran short: 24 of the 34 wanted."]
+
+
+@given(
+    st.lists(st.integers(0, 30), min_size=4, max_size=4), st.integers(1, 60), st.floats(0, 1), st.floats(0, 1)
+)
+def test_a_sample_that_misses_its_quotas_always_says_why(counts, size, home_share, suspect_share):
+    pages = web(**{str(s).replace("-", "_"): count for s, count in zip(STRATA, counts, strict=True)})
+    sample = draw(pages, Quotas(size, home_share, suspect_share))
+    assert any("ran short" in warning for warning in sample.warnings()) == any(
+        s.drawn < s.wanted for s in sample.strata
+    )
+
+
 def test_home_pages_make_up_for_dead_inner_pages():
     sample = draw(web(home_suspect=50, home_other=50, inner_dead=100), Quotas(20))
     assert strata(sample) == {"home-suspect": 12, "home-other": 8}
