@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from jsgate.bundle import Bundle
 from jsgate.datasets.tables import Row
+from jsgate.errors import InputError
 from jsgate.report import Section, render_report
 from jsgate.training import plots
 from jsgate.training.examples import Examples, unseen_by
@@ -18,6 +19,15 @@ CROSS_VALIDATED = (
     f"Cross-validated in {FOLDS} folds by site: each page is scored by a model, a calibration and a "
     "threshold that were fitted without its site."
 )
+_CAPTIONS = {
+    "Precision and recall": "A lower threshold finds more of the pages that need a browser, and wastes more renders.",
+    "Calibration": "One dot for each tenth of probability. A small dot holds few pages, so it strays by chance.",
+    "Recall against budget": "What a budget finds among these pages. On other traffic the curve will differ.",
+    "Importance": "The signals that the trees rely on most. docs/features.md says what each one means.",
+    "Worst errors": "The wrong decisions of which the model was surest.",
+    "By evidence": "What each label rests on.",
+    "By framework": "The frameworks found in the page, or whatever the labels file gave as its stack.",
+}
 
 
 @dataclass(frozen=True)
@@ -36,9 +46,8 @@ class Evaluation:
         headline = self.headline
         kind = "pages" if len(headline.rows) == len(self.scored.rows) else "pages with a rendered copy"
         sites = len({row.group for row in headline.rows})
-        return (
-            f"{len(headline.rows):,} {kind} from {sites:,} sites; {headline.labels.sum():,} need a browser."
-        )
+        needing = headline.labels.sum()
+        return f"{len(headline.rows):,} {kind} from {sites:,} sites; {needing:,} of the pages need a browser."
 
     @cached_property
     def summary(self) -> tuple[Sequence[str], list[tuple[str, str, str]]]:
@@ -61,21 +70,21 @@ class Evaluation:
     @cached_property
     def tables(self) -> dict[str, list[dict[str, object]]]:
         return {
-            "By evidence": self.scored.breakdown(lambda row: row.evidence or "not given"),
-            "By framework": self.scored.breakdown(lambda row: row.stack or "none found"),
             "Worst errors": self.scored.worst_errors(),
+            "By evidence": self.scored.breakdown("evidence", lambda row: row.evidence or "not given"),
+            "By framework": self.scored.breakdown("stack", lambda row: row.stack or "none found"),
         }
 
     def report(self) -> str:
         text = f"{self.method} {self.scope} Intervals come from resampling whole sites."
         sections = [Section("Scores", text, self.summary)]
-        sections += [Section(title, figure=figure) for title, figure in self.figures.items()]
-        sections += [
-            Section(title, table=(list(rows[0]), [list(row.values()) for row in rows]))
-            if rows
-            else Section(title, "None.")
-            for title, rows in self.tables.items()
-        ]
+        for title, figure in self.figures.items():
+            sections.append(Section(title, _CAPTIONS[title], figure=figure))
+        for title, rows in self.tables.items():
+            # The scores above may be for fewer pages than these tables cover.
+            text = f"{_CAPTIONS[title]} From all {len(self.scored.rows):,} labelled pages."
+            table = (list(rows[0]), [list(row.values()) for row in rows]) if rows else None
+            sections.append(Section(title, text if rows else "None.", table))
         return render_report(f"jsgate model {self.bundle.version}", sections)
 
 
@@ -85,9 +94,18 @@ def evaluate(bundle: Bundle, rows: Sequence[Row], seed: int = 0) -> Evaluation:
     if not fresh.rows:
         method = f"The model was trained on all of these sites, so this scores its recipe instead. {CROSS_VALIDATED}"
         return Evaluation(bundle, Trainer(everything, seed).out_of_fold(), method, seed)
-    fresh.check_enough(1)
+    everything.check_enough(1)
+    try:
+        fresh.check_enough(1)
+    except InputError as error:
+        raise InputError(
+            f"cannot score the model on the sites that it was not trained on ({error}). "
+            "Give a table of other sites, or train with a larger --holdout"
+        ) from error
     left_out = everything.real.sum() - len(fresh.rows)
     method = "Scored on sites that the model was not trained on."
     if left_out:
         method += f" {left_out:,} pages of sites that it has seen are left out."
+    if lacking := sum(signal.name not in fresh.names for signal in bundle.signals):
+        method += f" A table lacks {lacking} of its signals, so it may score too low; label the pages again."
     return Evaluation(bundle, Scored.by_model(bundle, fresh), method, seed)

@@ -91,12 +91,12 @@ class Scored:
         low, high = np.quantile(samples, [0.025, 0.975], axis=0).tolist()
         return dict(zip(MEANINGS, zip(low, high, strict=True), strict=True))
 
-    def breakdown(self, key: Callable[[Row], str]) -> list[dict[str, object]]:
+    def breakdown(self, heading: str, key: Callable[[Row], str]) -> list[dict[str, object]]:
         """Finds and wasted renders for each value of the key, the largest first."""
         parts = sorted(self._places_by(key).items(), key=lambda part: (-len(part[1]), part[0]))
         return [
             {
-                "name": name,
+                heading: name,
                 "pages": len(places),
                 "render pages found": _share(self.renders[places][self.labels[places]]),
                 "static pages sent to the browser": _share(self.renders[places][~self.labels[places]]),
@@ -111,7 +111,7 @@ class Scored:
             {
                 "url": self.rows[at].url,
                 "label": self.rows[at].label,
-                "probability": round(float(self.probabilities[at]), 3),
+                "probability": f"{self.probabilities[at]:.3f}",
             }
             for at in surest
         ]
