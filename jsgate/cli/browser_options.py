@@ -2,6 +2,7 @@
 
 import click
 
+from jsgate.cli.number_options import NumberRange
 from jsgate.datasets.browser import SETTLE_TIMEOUT
 
 browser_option = click.option(
@@ -9,9 +10,12 @@ browser_option = click.option(
     metavar="PROGRAM",
     help="The Chromium to render with.  [default: JSGATE_BROWSER, then PATH, then Playwright's own]",
 )
+browsers_option = click.option(
+    "--workers", type=click.IntRange(1), default=4, help="Browsers at work, one page each."
+)
 render_timeout_option = click.option(
     "--render-timeout",
-    type=click.FloatRange(0, min_open=True),
+    type=NumberRange(0, min_open=True),
     default=SETTLE_TIMEOUT,
     help="Seconds that a page gets to settle before it is read as it stands.",
 )

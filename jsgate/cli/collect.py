@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from jsgate.cli.browser_options import browser_option, render_timeout_option
+from jsgate.cli.browser_options import browser_option, browsers_option, render_timeout_option
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.terminal import print_table, progress
 from jsgate.datasets.browser import find_browser
@@ -25,7 +25,7 @@ from jsgate.extras import needs_extra
 )
 @click.option("--overwrite", is_flag=True, help="Drop the folder's captures instead of resuming.")
 @click.option("--screenshots", is_flag=True, help="Store a screenshot with and without JavaScript.")
-@click.option("--workers", type=click.IntRange(1), default=4, help="Browsers at work, one page each.")
+@browsers_option
 @render_timeout_option
 @browser_option
 @column_option

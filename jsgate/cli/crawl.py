@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from jsgate.cli.browser_options import browser_option, render_timeout_option
+from jsgate.cli.browser_options import browser_option, browsers_option, render_timeout_option
 from jsgate.cli.config_file import config_option
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option, require_option, tradeoff_options
@@ -71,7 +71,7 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @model_option
 @tradeoff_options
 @memory_options
-@click.option("--workers", type=click.IntRange(1), default=4, help="Browsers at work, one page each.")
+@browsers_option
 @render_timeout_option
 @browser_option
 @column_option

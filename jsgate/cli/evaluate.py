@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from jsgate.cli.gate_options import model_option
-from jsgate.cli.table_options import read_tables, seed_option, tables_argument
+from jsgate.cli.number_options import seed_option
+from jsgate.cli.table_options import read_tables, tables_argument
 from jsgate.cli.terminal import print_table, printable
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra

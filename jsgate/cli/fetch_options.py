@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from jsgate.cli.number_options import NumberRange
 from jsgate.datasets.addresses import AddressPolicy
 from jsgate.datasets.fetch_settings import FetchSettings
 
@@ -27,7 +28,7 @@ def _matching(pattern: str, form: str) -> Callable[[click.Context, click.Paramet
     return lambda _ctx, param, given: tuple(map(split, given)) if param.multiple else given and split(given)
 
 
-def _number(flag: str, kind: click.IntRange | click.FloatRange, text: str) -> Callable[..., Any]:
+def _number(flag: str, kind: click.IntRange | NumberRange, text: str) -> Callable[..., Any]:
     return click.option(flag, type=kind, default=getattr(_DEFAULT, flag[2:].replace("-", "_")), help=text)
 
 
@@ -69,10 +70,10 @@ _OPTIONS = (
     click.option("--robots/--no-robots", "obey_robots", default=True, help="Obey robots.txt."),
     _number("--concurrency", click.IntRange(1), "Requests in flight, over all hosts."),
     _number("--host-concurrency", click.IntRange(1), "Requests in flight to one host."),
-    _number("--delay", click.FloatRange(0), "Seconds between requests to one host."),
-    _number("--timeout", click.FloatRange(0, min_open=True), "Seconds for one URL and its redirects."),
+    _number("--delay", NumberRange(0), "Seconds between requests to one host."),
+    _number("--timeout", NumberRange(0, min_open=True), "Seconds for one URL and its redirects."),
     _number("--retries", click.IntRange(0), "Further tries after a broken connection or Retry-After."),
-    _number("--max-wait", click.FloatRange(0), "The longest Retry-After or Crawl-delay to sit out."),
+    _number("--max-wait", NumberRange(0), "The longest Retry-After or Crawl-delay to sit out."),
     _number("--max-redirects", click.IntRange(0), "Redirects to follow for one URL."),
     _number("--max-bytes", click.IntRange(1, _DEFAULT.max_bytes), "The largest body, after decompression."),
     click.option(

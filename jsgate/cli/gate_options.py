@@ -5,9 +5,9 @@ from typing import Any, TypeVar
 
 import click
 
-F = TypeVar("F", bound=Callable[..., Any])
+from jsgate.cli.number_options import SHARE
 
-_SHARE = click.FloatRange(0, 1)
+F = TypeVar("F", bound=Callable[..., Any])
 
 model_option = click.option(
     "--model", metavar="FOLDER_OR_URI", help="A model folder or MLflow URI.  [default: the shipped model]"
@@ -29,5 +29,5 @@ def tradeoff_options(command: F) -> F:
         ("--recall", "Aim to find this share of the pages that need a browser."),
         ("--threshold", "Render from this probability up.  [default: the model's own]"),
     ):
-        command = click.option(name, type=_SHARE, help=text)(command)
+        command = click.option(name, type=SHARE, help=text)(command)
     return command

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from jsgate.cli.number_options import processes_option
 from jsgate.cli.rule_options import rule_options
 from jsgate.cli.terminal import print_table, printable, progress
 from jsgate.errors import InputError
@@ -25,7 +26,7 @@ from jsgate.errors import InputError
     help="A CSV of url, group and label. Its labels are for pages with no rendered copy.",
 )
 @rule_options
-@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one a core]")
+@processes_option
 @click.option("--overwrite", is_flag=True, help="Replace the output even if it is not an earlier table.")
 def label(
     inputs: tuple[Path, ...],

@@ -7,6 +7,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from jsgate.cli.number_options import SHARE
 from jsgate.memory import DEFAULT_AUDIT_SHARE
 
 
@@ -18,7 +19,7 @@ def memory_options(command: Callable[..., Any]) -> Callable[..., Any]:
     )
     @click.option(
         "--audit-share",
-        type=click.FloatRange(0, 1),
+        type=SHARE,
         default=DEFAULT_AUDIT_SHARE,
         help="With --memory, render this share of the static pages as a check.",
     )

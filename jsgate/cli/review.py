@@ -10,6 +10,7 @@ import click
 
 from jsgate.cli.gate_options import model_option
 from jsgate.cli.label import warn
+from jsgate.cli.number_options import processes_option, seed_option
 from jsgate.cli.rule_options import rule_options
 from jsgate.cli.terminal import printable, progress
 from jsgate.errors import InputError
@@ -22,8 +23,8 @@ from jsgate.extras import needs_extra
 @click.option("--port", type=click.IntRange(0, 65535), default=3001, help="The port; 0 takes a free one.")
 @model_option
 @rule_options
-@click.option("--seed", default=0, help="Fixes the order of the queue.")
-@click.option("--workers", type=click.IntRange(1), help="Processes.  [default: one a core]")
+@seed_option
+@processes_option
 def review(
     folder: Path, host: str, port: int, model: str | None, seed: int, workers: int | None, **thresholds: float
 ) -> None:

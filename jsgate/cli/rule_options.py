@@ -5,6 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
+from jsgate.cli.number_options import SHARE
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _HELP = {
@@ -22,7 +24,7 @@ def rule_options(command: F) -> F:
     from jsgate.features.diff import LabelRule
 
     for name, text in reversed(_HELP.items()):
-        kind = click.FloatRange(0, 1) if name.endswith("gain") else click.IntRange(0)
+        kind = SHARE if name.endswith("gain") else click.IntRange(0)
         flag = f"--{name.replace('_', '-')}"
         command = click.option(flag, type=kind, default=getattr(LabelRule(), name), help=text)(command)
     return command

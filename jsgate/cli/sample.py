@@ -7,6 +7,7 @@ import click
 
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option
+from jsgate.cli.number_options import SHARE, seed_option
 from jsgate.cli.terminal import print_table, progress
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
@@ -14,7 +15,6 @@ from jsgate.errors import InputError
 if TYPE_CHECKING:
     from jsgate.datasets.sampling import Sample
 
-_SHARE = click.FloatRange(0, 1)
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", "")
 
 
@@ -37,7 +37,7 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
 )
 @click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
 @click.option("-n", "--size", type=click.IntRange(1), default=200, help="How many URLs to draw.")
-@click.option("--seed", type=int, default=0, help="The same seed and list give the same sample.")
+@seed_option
 @column_option
 @click.option("--dedupe/--no-dedupe", default=True, help="Count a repeated URL once.")
 @click.option("--https-only/--allow-http", default=True, help="Keep HTTPS URLs only.")
@@ -54,8 +54,8 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
 @click.option("--per-site", type=click.IntRange(0), default=3, help="The most URLs of one site; 0 for all.")
 @click.option("--probe/--no-probe", default=True, help="Keep URLs that answer 200 with HTML; find suspects.")
 @click.option("--max-probes", type=click.IntRange(1), help="The most URLs to fetch.  [default: 50 x size]")
-@click.option("--home-share", type=_SHARE, default=0.2, help="The share of home pages in the sample.")
-@click.option("--suspect-share", type=_SHARE, default=0.6, help="The share of suspects in the sample.")
+@click.option("--home-share", type=SHARE, default=0.2, help="The share of home pages in the sample.")
+@click.option("--suspect-share", type=SHARE, default=0.6, help="The share of suspects in the sample.")
 @click.option(
     "--suspects",
     type=click.Choice(["shell", "unsure"]),

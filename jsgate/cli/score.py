@@ -7,6 +7,7 @@ import click
 
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import explain_option, model_option, require_option, tradeoff_options
+from jsgate.cli.number_options import processes_option
 from jsgate.cli.terminal import print_table, printable, progress
 from jsgate.datasets.fetch_settings import FetchSettings
 
@@ -17,7 +18,7 @@ from jsgate.datasets.fetch_settings import FetchSettings
 @click.option("--overwrite", is_flag=True, help="Replace a finished result, or another unfinished job.")
 @click.option("--report", metavar="FILE", help="Also write the summary as an HTML page with charts.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
-@click.option("--workers", type=click.IntRange(1), help="Processes that score.  [default: one for each core]")
+@processes_option
 @click.option("--scheduler", metavar="ADDRESS", help="Score on the Dask cluster with this scheduler.")
 @column_option
 @explain_option

@@ -6,6 +6,7 @@ import click
 
 from jsgate.cli.gate_options import model_option, tradeoff_options
 from jsgate.cli.memory_options import memory_options
+from jsgate.cli.number_options import NumberRange
 from jsgate.extras import needs_extra
 from jsgate.serving.service import limits
 
@@ -19,7 +20,7 @@ _COUNT = click.IntRange(min=1)
 @model_option
 @click.option(
     "--reload-interval",
-    type=click.FloatRange(min=0, min_open=True),
+    type=NumberRange(min=0, min_open=True),
     default=limits.RELOAD_SECONDS,
     help="Seconds between looks for a changed model.",
 )

@@ -12,9 +12,6 @@ if TYPE_CHECKING:
 tables_argument = click.argument(
     "tables", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
-seed_option = click.option(
-    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="The same seed gives the same result."
-)
 
 
 def read_tables(tables: Sequence[Path], *, with_reference: bool = False) -> "list[Row]":

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from jsgate.cli.table_options import read_tables, seed_option, tables_argument
+from jsgate.cli.number_options import NumberRange, seed_option
+from jsgate.cli.table_options import read_tables, tables_argument
 from jsgate.cli.terminal import print_table, printable
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
@@ -15,7 +16,7 @@ from jsgate.extras import needs_extra
 @click.option("--with-reference", is_flag=True, help="Add the shipped reference table to TABLES.")
 @click.option(
     "--holdout",
-    type=click.FloatRange(0, 1, max_open=True),
+    type=NumberRange(0, 1, max_open=True),
     default=0.0,
     help="Leave out this share of the sites, always the same ones, for `promote` to compare on.",
 )
