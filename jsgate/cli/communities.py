@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from jsgate.cli.gate_options import json_option
+from jsgate.cli.outputs import check_output, overwrite_option
 from jsgate.cli.terminal import print_table
 from jsgate.errors import InputError
 
@@ -24,7 +25,7 @@ from jsgate.errors import InputError
 @click.option(
     "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="List the members in a .txt file."
 )
-@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+@overwrite_option
 @json_option
 def communities(
     crawl: Path,
@@ -50,8 +51,8 @@ def communities(
 
     if output and output.suffix.lower() not in (".txt", ""):
         raise InputError(f"the members are one URL a line, so {output} should end in .txt")
-    if output and output.exists() and not overwrite:
-        raise InputError(f"{output} exists; pass --overwrite to replace it")
+    if output:
+        check_output(output, [crawl], overwrite=overwrite)
     graph = read_link_graph(crawl)
     cores, funnel = find_communities(graph, fans, centres, popular=popular, max_cores=max_cores)
     shown = [core for core in cores if core.needs_js or not js_only]

@@ -6,9 +6,9 @@ import click
 
 from jsgate.cli.gate_options import model_option
 from jsgate.cli.number_options import seed_option
+from jsgate.cli.outputs import check_output, overwrite_option
 from jsgate.cli.table_options import read_tables, tables_argument
 from jsgate.cli.terminal import print_table, printable
-from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 
 
@@ -23,7 +23,7 @@ from jsgate.extras import needs_extra
     default="evaluation.html",
     help="The HTML report.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+@overwrite_option
 def evaluate(tables: tuple[Path, ...], model: str | None, seed: int, output: Path, overwrite: bool) -> None:
     """Score a model on sites that it has not seen, and write a one-file HTML report.
 
@@ -38,8 +38,7 @@ def evaluate(tables: tuple[Path, ...], model: str | None, seed: int, output: Pat
         from jsgate.registry import load_bundle
         from jsgate.training.evaluation import evaluate
 
-    if output.exists() and not overwrite:
-        raise InputError(f"{output} exists; pass --overwrite to replace it")
+    check_output(output, tables, overwrite=overwrite)
     evaluation = evaluate(load_bundle(model), read_tables(tables), seed)
     click.echo(f"{evaluation.method}\n{evaluation.scope}\n")
     print_table(*evaluation.summary)

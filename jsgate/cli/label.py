@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from jsgate.cli.number_options import processes_option
+from jsgate.cli.outputs import check_writable
 from jsgate.cli.rule_options import rule_options
 from jsgate.cli.terminal import print_table, printable, progress
 from jsgate.errors import InputError
@@ -57,6 +58,7 @@ def label(
         raise InputError(f"the table is Parquet, so {output} should end in .parquet")
     if output.exists() and not overwrite and not is_table(output):
         raise InputError(f"{output} exists and is not a jsgate table; pass --overwrite to replace it")
+    check_writable(output)
     given = LabelsFile(labels)
     labelled = label_captures(
         read_captures(inputs, warn),

@@ -8,6 +8,7 @@ import click
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option
 from jsgate.cli.number_options import SHARE, seed_option
+from jsgate.cli.outputs import check_output, overwrite_option
 from jsgate.cli.terminal import print_table, progress
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
@@ -35,7 +36,7 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
     type=click.Path(dir_okay=False, path_type=Path),
     help="The sample with its weights: .csv, .tsv, .txt or .jsonl.",
 )
-@click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+@overwrite_option
 @click.option("-n", "--size", type=click.IntRange(1), default=200, help="How many URLs to draw.")
 @seed_option
 @column_option
@@ -100,15 +101,13 @@ def sample(
 
     if output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{output}: the name of a sample must end in .csv, .tsv, .txt or .jsonl")
-    if output.exists() and not overwrite:
-        raise InputError(f"{output} exists; pass --overwrite to replace it")
+    check_output(output, filter(None, (urls, platforms)), overwrite=overwrite)
     if model and suspects != "unsure":
         raise click.UsageError("--model is only used with --suspects unsure")
     if suspects == "unsure" and not probe:
         raise click.UsageError("--suspects unsure needs the pages, so it cannot go with --no-probe")
     if platforms and not drop_platforms:
         raise click.UsageError("--platforms names what to drop, so it cannot go with --keep-platforms")
-    output.parent.mkdir(parents=True, exist_ok=True)
     gate = jsgate.Gate(model) if suspects == "unsure" else None
     hosts = read_platforms(platforms or PLATFORMS_FILE) if drop_platforms else frozenset()
     filters = Filters(dedupe, https_only, hosts, per_site)
@@ -127,6 +126,7 @@ def sample(
     _print_summary(candidates.funnel, drawn, probe)
     if not drawn.urls:
         raise InputError("no URL is left to draw; each step above has an option (see --help)")
+    output.parent.mkdir(parents=True, exist_ok=True)
     write_sample(drawn.urls, output)
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from jsgate.cli.number_options import NumberRange, seed_option
+from jsgate.cli.outputs import check_writable
 from jsgate.cli.table_options import read_tables, tables_argument
 from jsgate.cli.terminal import print_table, printable
 from jsgate.errors import InputError
@@ -53,6 +54,8 @@ def train(
 
     if output and (output / SETTINGS_FILE).exists() and not overwrite:
         raise InputError(f"{output} already holds a model; pass --overwrite to replace it")
+    if output:
+        check_writable(output)
     rows = [
         row for row in read_tables(tables, with_reference=with_reference) if not is_held_out(row, holdout)
     ]
