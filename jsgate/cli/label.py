@@ -8,7 +8,7 @@ import click
 from jsgate.cli.number_options import processes_option
 from jsgate.cli.outputs import check_writable
 from jsgate.cli.rule_options import rule_options
-from jsgate.cli.terminal import print_table, printable, progress
+from jsgate.cli.terminal import print_table, printable, progress, warn
 from jsgate.errors import InputError
 
 
@@ -88,7 +88,3 @@ def label(
         warn(f"{ungrouped:,} files have no site and are each their own group; give their URLs with --labels")
     if given.unused:
         warn(f"{len(given.unused):,} rows of {labels} match no page, such as {min(given.unused)}")
-
-
-def warn(message: str) -> None:
-    click.echo(printable(f"Warning: {message}"), err=True)

@@ -9,10 +9,9 @@ from tempfile import TemporaryFile
 import click
 
 from jsgate.cli.gate_options import model_option
-from jsgate.cli.label import warn
 from jsgate.cli.number_options import processes_option, seed_option
 from jsgate.cli.rule_options import rule_options
-from jsgate.cli.terminal import printable, progress
+from jsgate.cli.terminal import printable, progress, warn
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 
@@ -45,6 +44,9 @@ def review(
         from jsgate.datasets.review.session import Session
         from jsgate.features.diff import LabelRule
 
+    if not host:
+        # A socket reads "" as every address, and an unset shell variable gives just that.
+        raise click.BadParameter("it is empty", param_hint="'--host'")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family) as listener, TemporaryFile() as scratch:
         shelf = Shelf(scratch)

@@ -9,7 +9,7 @@ from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option
 from jsgate.cli.number_options import SHARE, seed_option
 from jsgate.cli.outputs import check_output, overwrite_option
-from jsgate.cli.terminal import print_table, progress
+from jsgate.cli.terminal import print_table, progress, warn
 from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
 
@@ -157,4 +157,4 @@ def _print_summary(funnel: dict[str, int], drawn: "Sample", probed: bool) -> Non
         ),
     )
     for warning in drawn.warnings():
-        click.echo(f"Warning: {warning}")
+        warn(warning)

@@ -8,7 +8,7 @@ import click
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import explain_option, model_option, require_option, tradeoff_options
 from jsgate.cli.number_options import processes_option
-from jsgate.cli.terminal import print_table, printable, progress
+from jsgate.cli.terminal import print_table, printable, progress, warn
 from jsgate.datasets.fetch_settings import FetchSettings
 
 
@@ -71,7 +71,7 @@ def score(
         scheduler=scheduler,
     ).run(progress)
     for warning in summary.warnings:
-        click.echo(f"Warning: {printable(warning)}", err=True)
+        warn(warning)
     if as_json:
         click.echo(json.dumps(summary.to_dict()))
         return

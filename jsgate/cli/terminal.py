@@ -1,4 +1,4 @@
-"""What every command prints with: escaped text, tables and progress bars."""
+"""What every command prints with: escaped text, warnings, tables and progress bars."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +11,10 @@ def printable(text: str, *, keep_lines: bool = False) -> str:
     return "".join(
         char if char.isprintable() or (keep_lines and char == "\n") else ascii(char)[1:-1] for char in text
     )
+
+
+def warn(message: str) -> None:
+    click.echo(printable(f"Warning: {message}"), err=True)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, err: bool = False) -> None:

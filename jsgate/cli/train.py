@@ -7,7 +7,7 @@ import click
 from jsgate.cli.number_options import NumberRange, seed_option
 from jsgate.cli.outputs import check_writable
 from jsgate.cli.table_options import read_tables, tables_argument
-from jsgate.cli.terminal import print_table, printable
+from jsgate.cli.terminal import print_table, printable, warn
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 
@@ -64,10 +64,7 @@ def train(
     click.echo(f"{evaluation.method}\n{evaluation.scope}\n")
     print_table(*evaluation.summary)
     if lacking := len(FEATURE_NAMES) - len(run.signals):
-        click.echo(
-            f"Warning: {lacking} signals are newer than a table and were left out; label it again to use them.",
-            err=True,
-        )
+        warn(f"{lacking} signals are newer than a table and were left out; label it again to use them.")
     click.echo(f"\nModel {evaluation.bundle.version} is registered as {run.model_uri} (run {run.run_id}).")
     if output:
         click.echo(printable(f"Wrote it to {evaluation.bundle.save(output)}"))

@@ -1,5 +1,6 @@
 import click
 import pytest
+from click.testing import CliRunner
 
 from jsgate.cli.main import COMMANDS, main
 
@@ -14,6 +15,10 @@ def test_no_option_takes_nan_for_a_number(command):
         if isinstance(param.type, click.types.FloatParamType):
             with pytest.raises(click.BadParameter, match="not a number"):
                 param.type.convert("nan", param, None)
+
+
+def test_review_does_not_take_an_empty_host_for_every_address(tmp_path):
+    assert "'--host': it is empty" in CliRunner().invoke(main, ["review", str(tmp_path), "--host", ""]).stderr
 
 
 def test_a_seed_that_one_command_takes_suits_them_all():

@@ -33,7 +33,7 @@ def test_live_pages_are_drawn_into_their_strata_and_the_rest_is_accounted_for(si
     counts = {"listed": 10, "valid": 9, "distinct": 6, "not a platform": 5, "probed": 5, "200 with HTML": 3}
     for step, count in (counts | {"drawn": 3, "status_404": 1, "not_html": 1}).items():
         assert re.search(rf"^{step} +{count}$", result.output, re.MULTILINE)
-    assert "inner-suspect ran short: 1 of the 2 wanted" in result.output
+    assert "inner-suspect ran short: 1 of the 2 wanted" in result.stderr
 
 
 def test_the_model_can_choose_the_suspects(site, tmp_path):
