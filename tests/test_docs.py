@@ -18,6 +18,10 @@ def test_every_help_has_an_example(command):
     assert re.search(rf"Example:\n.*jsgate {command}", CliRunner().invoke(main, [command, "--help"]).output)
 
 
+def test_the_list_of_commands_cuts_no_summary_short():
+    assert "..." not in CliRunner().invoke(main, ["--help"], terminal_width=78).output.split("Commands:")[1]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_between_pages_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):

@@ -9,12 +9,12 @@ from jsgate.extras import needs_extra
 @click.command()
 @model_option
 def bento(model: str | None) -> None:
-    """Build a Bento of the service, with the model inside, and print its tag.
+    """Build a Bento of the service and model, and print its tag.
 
     \b
     Example:
-      jsgate bento --model models:/jsgate@champion
-      bentoml serve jsgate-service:latest
+      jsgate bento
+      BENTOML_DO_NOT_TRACK=true bentoml serve jsgate-service:latest --host 127.0.0.1
     """
     with needs_extra("serve"):
         from jsgate.serving.service.bento import build_bento

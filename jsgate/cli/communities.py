@@ -1,3 +1,5 @@
+"""`jsgate communities`."""
+
 import json
 from dataclasses import asdict
 from pathlib import Path
@@ -38,9 +40,10 @@ def communities(
     overwrite: bool,
     as_json: bool,
 ) -> None:
-    """Find groups of related sites in the link graph of a `jsgate crawl`.
+    """Find groups of related sites in a crawl's link graph.
 
-    A core is a set of pages on different sites (fans) that all link to the same pages (centres).
+    DIR comes from `jsgate crawl`. A core is a set of pages on different sites (fans) that all link to
+    the same pages (centres).
 
     \b
     Example:

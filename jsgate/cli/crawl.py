@@ -86,10 +86,10 @@ def crawl(
     fetch_settings: FetchSettings,
     **options: Any,
 ) -> None:
-    """Crawl sites, rendering only the pages that need it, into pages.jsonl and WARC.
+    """Crawl sites, rendering only the pages that need it.
 
-    URLS are start URLs, or files that list them. The crawl stays on their sites. Run the command again
-    to resume.
+    URLS are start URLs, or files that list them. The crawl stays on their sites, and writes pages.jsonl
+    and WARC. Run the command again to resume.
 
     \b
     Example:

@@ -25,7 +25,7 @@ from jsgate.extras import needs_extra
 )
 @overwrite_option
 def evaluate(tables: tuple[Path, ...], model: str | None, seed: int, output: Path, overwrite: bool) -> None:
-    """Score a model on sites that it has not seen, and write a one-file HTML report.
+    """Score a model on unseen sites, and write an HTML report.
 
     With no TABLES, the shipped reference table is used. If the model was trained on every site in them,
     its recipe is cross-validated instead.

@@ -37,10 +37,11 @@ def label(
     overwrite: bool,
     **thresholds: float,
 ) -> None:
-    """Compare static and rendered copies, and write a table of labels and features.
+    """Write a table of labels and features from captured pages.
 
-    INPUTS are WARC files, HTML files named like page.static.html and page.rendered.html, or folders of
-    either. Answers given in `jsgate review` override the automatic labels.
+    Each page's static and rendered copies are compared. INPUTS are WARC files, HTML files named like
+    page.static.html and page.rendered.html, or folders of either.
+    Answers given in `jsgate review` override the automatic labels.
 
     \b
     Example:

@@ -12,7 +12,9 @@ from jsgate.memory import SiteMemory
 @click.argument("file", type=click.Path(exists=True, dir_okay=False))
 @json_option
 def memory(file: str, as_json: bool) -> None:
-    """Estimate from the audits in a site memory FILE how many pages the gate missed.
+    """Estimate how many pages the gate missed.
+
+    FILE is a site memory, as `--memory` keeps it. The estimate comes from its audits.
 
     \b
     Example:

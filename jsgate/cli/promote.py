@@ -13,10 +13,10 @@ from jsgate.extras import needs_extra
 @tables_argument
 @click.option("--candidate", type=click.IntRange(1), help="The registered version.  [default: the newest]")
 def promote(tables: tuple[Path, ...], candidate: int | None) -> None:
-    """Make a registered model the champion, unless it is worse than the champion there is.
+    """Make a registered model the champion, unless it is worse.
 
-    The two are compared on the sites in TABLES (or the reference table) that neither was trained on.
-    The exit code is 1 when the alias stays where it was.
+    It is compared with the champion on the sites in TABLES (or the reference table) that neither was
+    trained on. The exit code is 1 when the alias stays where it was.
 
     \b
     Example:

@@ -27,7 +27,7 @@ from jsgate.extras import needs_extra
 def review(
     folder: Path, host: str, port: int, model: str | None, seed: int, workers: int | None, **thresholds: float
 ) -> None:
-    """Correct the labels of the captures in FOLDER, in a local web page.
+    """Correct the labels of FOLDER's captures in a local web page.
 
     Each answer is saved at once to FOLDER/reviews.jsonl, and the next `jsgate label` applies it.
 

@@ -1,3 +1,5 @@
+"""`jsgate sample`."""
+
 import asyncio
 from collections.abc import Iterator
 from pathlib import Path
@@ -85,7 +87,9 @@ def sample(
     model: str | None,
     fetch_settings: FetchSettings,
 ) -> None:
-    """Choose the URLs worth labelling from a list of any size ("-" for standard input).
+    """Choose the URLs worth labelling.
+
+    URLS is a list of any size, or - for standard input.
 
     \b
     Example:

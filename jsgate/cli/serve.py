@@ -41,7 +41,7 @@ def serve(host: str, port: int, **options: Any) -> None:
 
     \b
     Example:
-      jsgate serve --workers 4 --model models:/jsgate@champion
+      jsgate serve --workers 4
       curl --data-binary @page.html 'http://127.0.0.1:3000/v1/predict?url=https://example.com/'
     """
     with needs_extra("serve"):

@@ -37,7 +37,7 @@ def train(
     output: Path | None,
     overwrite: bool,
 ) -> None:
-    """Fit a model, cross-validate it by site, and register it in MLflow.
+    """Fit and cross-validate a model, and register it in MLflow.
 
     TABLES come from `jsgate label`; with none, the shipped reference table is used. Runs go to mlruns/,
     or to MLFLOW_TRACKING_URI.
