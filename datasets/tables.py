@@ -105,7 +105,9 @@ def read_table(path: str | PathLike[str]) -> list[Row]:
 
 
 def _features_type(stored: pa.DataType) -> pa.DataType:
-    """`TypeError` for anything but a struct."""
+    """`TypeError` for anything but a struct, or the column of nulls that pandas saves when no row has any."""
+    if pa.types.is_null(stored):
+        return stored
     return pa.struct({signal.name: pa.float64() for signal in stored})
 
 

@@ -82,3 +82,9 @@ def test_a_flipped_bit_in_a_signal_is_noticed(tmp_path):
     path.write_bytes(path.read_bytes().replace(third, bytes([third[0] ^ 1]) + third[1:]))
     with pytest.raises(InputError, match="checksum"):
         read_table(path)
+
+
+def test_a_table_filtered_down_to_nothing_is_empty_and_not_damaged(tmp_path):
+    write_table(ROWS, path := tmp_path / "t.parquet")
+    pq.read_table(path).to_pandas()[:0].to_parquet(path)
+    assert read_table(path) == []
