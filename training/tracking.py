@@ -17,9 +17,6 @@ from jsgate.training.fitting import FOLDS, SYNTHETIC_WEIGHT, Trainer
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-# Without it MLflow's UI opens the experiment on an empty page of LLM traces, not on its runs.
-_KIND = {"mlflow.experimentKind": "custom_model_development"}
-
 
 @dataclass(frozen=True, slots=True)
 class TrainingRun:
@@ -47,9 +44,7 @@ def train_and_log(rows: Sequence[Row], seed: int = 0) -> TrainingRun:
     }
     with mlflow_store("cannot log the run", create=True) as client:
         experiment = client.get_experiment_by_name(MODEL_NAME)
-        experiment_id = (
-            experiment.experiment_id if experiment else client.create_experiment(MODEL_NAME, tags=_KIND)
-        )
+        experiment_id = experiment.experiment_id if experiment else client.create_experiment(MODEL_NAME)
         run = client.create_run(experiment_id, run_name=bundle.version).info
         status = "FAILED"
         try:
