@@ -4,6 +4,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import pickle
 import time
 from collections.abc import Iterator
@@ -18,20 +19,29 @@ from jsgate.serving.batch.scorer import Scorer
 from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
 
 with needs_extra("dask"):
-    from distributed import Client, Future, Queue, get_worker
+    from distributed import Client, Future, Queue, Security, get_worker
+    from distributed.comm.core import connect
 
 _POLL_SECONDS = 0.05
+_CONNECT_SECONDS = 30
 
 
 @contextmanager
 def cluster_runner(scorer: Scorer, address: str) -> Iterator[Runner]:
     try:
+        asyncio.run(asyncio.wait_for(_try_connection(address), _CONNECT_SECONDS))
         client = Client(address, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"no Dask scheduler at {address}: {error}") from error
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"no Dask scheduler at {address}: {str(error) or 'no answer'}") from error
     with client, closing(Queue(client=client)) as rows:
         # The result of a task, unlike scattered data, is made again when its worker dies.
         yield partial(_run, client, rows, client.submit(pickle.loads, pickle.dumps(scorer), pure=False))
+
+
+async def _try_connection(address: str) -> None:
+    """A `Client` blocks the exit for a minute after a bad address, and waits for ever on another service."""
+    connection = await connect(address, **Security().get_connection_args("client"))
+    await connection.close()
 
 
 def _run(client: Client, rows: Queue, scorer: Future[Scorer], tasks: Iterator[Task], record: Record) -> None:

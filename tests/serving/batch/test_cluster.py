@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 from pathlib import Path
 
 import fsspec
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from support.loopback import LoopbackSite
 from support.pages import ARTICLE, SHELL
 from support.scoring import add_held_page, read_rows, running_score, score, wait_until, write_archive
+from support.service import free_port
 
 from jsgate.serving.batch.job import partition_by_site
 from jsgate.serving.batch.tasks import Wanted
@@ -88,6 +90,25 @@ def test_an_archive_that_the_workers_cannot_open_stops_the_job_with_the_cause(cl
     result = score("memory://only-here/a.warc", "-o", OUT, "--scheduler", cluster.scheduler.address, code=1)
     assert "failed on the cluster" in result.stderr
     assert "only-here/a.warc" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [("127.0.0.1", "missing port"), ("http://127.0.0.1:{}", "scheme 'http'"), ("tls://127.0.0.1:{}", "TLS")],
+)
+def test_a_bad_scheduler_address_gets_one_line_and_no_traceback(address, cause):
+    write_archive(Path("a.warc.gz"), 1)
+    with running_score("a.warc.gz", "-o", OUT, "--scheduler", address.format(free_port())) as process:
+        [line] = process.communicate(timeout=120)[1].splitlines()
+    assert cause in line
+
+
+def test_a_port_that_never_answers_as_a_scheduler_stops_the_job(monkeypatch):
+    monkeypatch.setattr("jsgate.serving.batch.cluster._CONNECT_SECONDS", 0.2)
+    write_archive(Path("a.warc.gz"), 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        result = score("a.warc.gz", "-o", OUT, "--scheduler", f"127.0.0.1:{silent.getsockname()[1]}", code=1)
+    assert "no answer" in result.stderr
 
 
 @given(st.lists(st.sampled_from("abcdef")), st.integers(0, 5))
