@@ -116,6 +116,10 @@ class _BaseClient(Generic[_Http]):
             raise InputError(f"fallback must be None or one of {', '.join(get_args(Action))}: {fallback!r}")
         if not base_url.lower().startswith(("http://", "https://")):
             raise InputError(f"the service's address must start with http:// or https://: {base_url!r}")
+        token = (token or "").strip()  # A secret read from a file ends in a newline.
+        # httpx would refuse it on every call, which looks like an outage, in words that show the token.
+        if not token.isprintable():
+            raise InputError("the token holds a line break or another control character")
         self._fallback = fallback
         self._down = False
         headers = {"Authorization": f"Bearer {token}".encode()} if token else {}
@@ -232,7 +236,7 @@ class Client(_BaseClient[httpx.Client]):
         return self._decision(self._send(request))
 
     def decide_many(self, pages: Iterable[_AnyPage], **options: Unpack[_Options]) -> list[Decision | Failure]:
-        """One result a page, in order. Any number of pages is sent in batches that the service takes."""
+        """One result a page, in order. Any number is sent in batches within the default limits."""
         results = []
         for batch in _batches(pages):
             results += self._decisions(batch, self._send(self._post("/predict_batch", batch.body(options))))

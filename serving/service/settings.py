@@ -1,13 +1,16 @@
 """The service's settings. They reach the workers, and a Bento, as JSGATE_* environment variables."""
 
 from collections.abc import Mapping
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt
+from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, StringConstraints
 
 from jsgate.memory import DEFAULT_AUDIT_SHARE
 from jsgate.serving.service import limits
 from jsgate.serving.service.messages import Share, validate
+
+# A secret read from a file ends in a newline, which no header can carry.
+_Token = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 def _variable(name: str) -> str:
@@ -26,7 +29,7 @@ class Settings(BaseModel, frozen=True):
     memory: str | None = None
     audit_share: Share = DEFAULT_AUDIT_SHARE
     save_audits: str | None = None
-    token: str | None = Field(None, min_length=1, repr=False)
+    token: _Token | None = Field(None, repr=False)
     max_body: PositiveInt = limits.MAX_BODY_BYTES
     max_batch: PositiveInt = limits.MAX_BATCH_PAGES
     concurrency: PositiveInt = limits.CONCURRENCY

@@ -125,7 +125,12 @@ def test_an_outage_is_logged_once(nowhere, caplog):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"base_url": "localhost:3000"}, {"base_url": "http://x", "fallback": "no"}]
+    "settings",
+    [
+        {"base_url": "localhost:3000"},
+        {"base_url": "http://x", "fallback": "no"},
+        {"base_url": "http://x", "token": "two\nlines"},
+    ],
 )
 def test_bad_settings_are_refused_at_once(settings):
     with pytest.raises(InputError):

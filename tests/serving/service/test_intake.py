@@ -46,6 +46,11 @@ def test_the_client_sends_the_token_and_does_not_hide_a_wrong_one(guarded):
         client.decide(SHELL)
 
 
+def test_the_client_drops_the_newline_of_a_token_read_from_a_file(guarded):
+    with Client(guarded.url, token="sesame\n") as client:
+        assert client.decide(SHELL).action == "render"
+
+
 def test_probes_and_metrics_need_no_token(guarded):
     assert [guarded.http.get(path).status_code for path in ("/livez", "/readyz", "/metrics")] == [200] * 3
 

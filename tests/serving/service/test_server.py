@@ -51,6 +51,7 @@ def test_sigterm_answers_the_request_in_hand_and_leaves_no_process():
         (["--model", "no-such-folder"], "no-such-folder"),
         (["--threshold", "0.5", "--budget", "0.1"], "budget"),
         (["--token", ""], "token"),
+        (["--token", "\n"], "token"),
     ],
 )
 def test_a_bad_setting_stops_the_start_with_its_cause(flags, cause):
@@ -64,6 +65,10 @@ def test_an_empty_variable_is_unset_but_an_empty_token_stops_the_start():
     result = CliRunner().invoke(main, ["serve", "--port", str(free_port())], env={"JSGATE_TOKEN": ""})
     assert result.exit_code == 1
     assert "token" in result.stderr
+
+
+def test_the_service_drops_the_newline_of_a_token_read_from_a_file():
+    assert Settings.from_environment({"JSGATE_TOKEN": "sesame\n"}).token == "sesame"
 
 
 def test_a_port_in_use_is_named():
