@@ -12,16 +12,18 @@ disable_telemetry()
 import bentoml  # noqa: E402
 
 
-class _UntimedService(bentoml.Service[Any]):  # type: ignore[misc]
-    """Without BentoML's request timer, which no setting removes.
+class _LeanService(bentoml.Service[Any]):  # type: ignore[misc]
+    """Without BentoML's request timer and tracing, which no setting removes.
 
     The timer is never cancelled, so it holds 7 kB for each request of the last minute. The intake
-    already times uploads, and the gate's limits bound the rest.
+    already times uploads, and the gate's limits bound the rest. No exporter reads the spans, and
+    tracing costs CPU even on a route that is excluded from it.
     """
 
     def to_asgi(self, is_main: bool = True) -> Any:
         app: Any = super().to_asgi(is_main)
-        app.user_middleware = [m for m in app.user_middleware if m.cls.__name__ != "TimeoutMiddleware"]
+        unwanted = ("TimeoutMiddleware", "OpenTelemetryMiddleware")
+        app.user_middleware = [m for m in app.user_middleware if m.cls.__name__ not in unwanted]
         return app
 
 
@@ -31,15 +33,13 @@ _settings = Settings.from_environment(os.environ)
 @bentoml.asgi_app(create_app(_settings))
 @bentoml.service(
     name="jsgate",
-    service_class=_UntimedService,
+    service_class=_LeanService,
     workers=_settings.workers,
     # Nothing can reach a container that listens on its own loopback only.
     http={"host": "0.0.0.0" if os.environ.get("BENTOML_CONTAINERIZED") else "127.0.0.1"},
     envs=[{"name": "BENTOML_DO_NOT_TRACK", "value": "true"}],
     # BentoML labels its own metrics by path, so every stray request would add series for ever.
     metrics={"enabled": False},
-    # Spans that no exporter reads would cost CPU on every page.
-    tracing={"excluded_urls": ["/predict"]},
     logging={"access": {"enabled": False}},
 )
 class GateService:
