@@ -85,7 +85,8 @@ class GateMiddleware:
                 )
                 response = _rendered_response(response, rendering)
         meta["jsgate"] = outcome
-        if decision.redirect_to and response.status == 200 and not self._gate.settings.log_only:
+        # A 3xx that gets this far is one that the spider asked to see.
+        if decision.redirect_to and not 300 <= response.status < 400 and not self._gate.settings.log_only:
             return self._follow(request, response, decision.redirect_to)
         return response
 

@@ -41,6 +41,7 @@ def run(tmp_path_factory):
         site.routes["/once"] = refuse_second_visit
         site.routes["/stall"] = lambda handler: handler.rfile.read()
         site.add("/target", article("Target"))
+        site.add("/found", article("Found"))
         proxied = site.url("/proxied")
         proxy.add(proxied, SHELL)
         urls = {
@@ -58,8 +59,13 @@ def run(tmp_path_factory):
             "always": always.add("/", article("Plain")),
             "never": add_app(never, "/app", "Filled"),
             "moved": site.add("/moved", page('<script>location.replace("/target")</script>')),
+            "lost": site.add("/lost", page('<script>location.replace("/found")</script>'), status=404),
         }
         special = {
+            "kept": {
+                "url": site.add("/kept", "", status=301, headers={"Location": "/elsewhere"}),
+                "meta": {"handle_httpstatus_list": [301]},
+            },
             "forced": {"url": never.add("/forced", article("Plain")), "meta": {"jsgate_render": True}},
             "held": {"url": add_app(site, "/held", "Filled"), "meta": {"jsgate_render": False}},
             "table": {
@@ -132,6 +138,14 @@ def test_a_post_is_not_sent_twice(run):
 
 def test_a_script_redirect_is_followed_without_the_browser(run):
     assert (run.moved.url, run.moved.rendered) == (run.site.url("/target"), False)
+
+
+def test_a_script_redirect_on_a_404_page_is_followed(run):
+    assert (run.lost.url, run.lost.status) == (run.site.url("/found"), 200)
+
+
+def test_an_http_redirect_that_the_spider_asked_to_see_is_not_followed(run):
+    assert (run.kept.status, run.kept.action) == (301, "redirect")
 
 
 def test_the_browser_uses_the_request_proxy(run):
