@@ -25,8 +25,16 @@ def start_urls(arguments: Iterable[str], column: str | None) -> list[str]:
     urls: list[str] = []
     for given in arguments:
         is_list = not is_web_address(given) and (given == "-" or is_file_name(given) or Path(given).is_file())
-        urls += map(normalise_url, read_urls(given, column) if is_list else [given])
+        urls += _listed_urls(given, column) if is_list else [normalise_url(given)]
     return urls
+
+
+def _listed_urls(location: str, column: str | None) -> list[str]:
+    entries = list(read_urls(location, column))
+    try:
+        return list(map(normalise_url, entries))
+    except InputError as error:
+        raise InputError(f"{location}: {error}") from None
 
 
 def run_crawl(

@@ -288,6 +288,13 @@ def test_sites_are_allowed_denied_and_ordered(site, crawl, tmp_path):
         assert {request.headers["Cookie"] for request in high.requests} == {None}
 
 
+def test_a_bad_entry_in_a_list_of_start_urls_is_named_with_its_file(site, crawl, tmp_path):
+    (tmp_path / "seeds.txt").write_text(f"{site.url()}\nnot a url\n")
+    result = python(*crawl.arguments(tmp_path / "seeds.txt"))
+    assert result.stderr.endswith("seeds.txt: not an http or https URL: 'not a url'\n")
+    assert not crawl.folder.exists()
+
+
 def test_a_public_page_leads_to_no_private_address(site, crawl):
     with LoopbackSite(PUBLIC) as public:
         public.add("/moved", "", status=302, headers={"Location": site.url("/redirected")})
