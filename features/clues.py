@@ -3,12 +3,7 @@
 import math
 
 from jsgate.features import vocabulary
-from jsgate.features.state import unseen_words
 from jsgate.features.survey import Survey
-
-# Reading the prose in state is slow, and on a longer page it would not change the answer.
-_MOST_WORDS_FOR_STATE = 300
-_STATE_READ = 30_000
 
 
 def waiting_signs(page: Survey) -> float:
@@ -62,13 +57,6 @@ def is_hollow(page: Survey) -> bool:
     """A shell between a header and a footer, however long those are."""
     counts = page.containers.counts
     return page.is_bare and bool(counts["main"] or counts["mount"])
-
-
-def unshown_state(page: Survey) -> float:
-    if page.words >= _MOST_WORDS_FOR_STATE or not page.scripts.state:
-        return 0
-    shown = f"{page.summary} {page.text.main} {page.text.frame}"
-    return unseen_words(page.scripts.state, shown, _STATE_READ) / (page.words + 30)
 
 
 def mount_is_filled(page: Survey) -> bool:

@@ -3,6 +3,7 @@
 import math
 import re
 from collections import Counter
+from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
@@ -11,11 +12,12 @@ from jsgate.features.outline import Outline
 from jsgate.features.scripts import Scripts
 from jsgate.features.text import PageText
 
-# What each sign adds to a container's score. The sizes follow a logistic fit of which containers
+# What each sign adds to a container's score. Most sizes follow a logistic fit of which containers
 # gained content in rendered pages; a score of EVEN is about an even chance.
 WEIGHTS = {
     "id": 0.9,
     "list": 0.7,
+    "table_body": 1.2,
     "section": 0.5,
     "main": 2.6,
     "custom": 0.8,
@@ -25,11 +27,13 @@ WEIGHTS = {
     "frame": 2.3,
     "include": 0.8,
     "sourced": 1.5,
+    "fragment": 2.3,
     "waiting": 1.2,
     "remark": 1.4,
     "headed": 0.4,
     "alone": 0.8,
     "named": 0.7,
+    "fed": 0.8,
     "namesake": 1.4,
     "ornament": -1.8,
     "widget": -1.9,
@@ -61,6 +65,8 @@ _MOST_EXAMINED_IF_AMPLE = 8
 _MOST_READ = 120
 _ANCESTORS = 5
 _LEAST_STAND_IN = 0.3
+_MOST_FOR_DATA = 2
+_FEW_WORDS = 25
 
 
 class Containers:
@@ -83,24 +89,44 @@ class Containers:
             if at in text.headings and text.ends_section(at + 1)
         ]
         self._examine_distinct(outline.empty[:_MOST_READ] + headed)
-        # These mark a place for content as surely as an empty container does.
-        stand_ins = (
-            len(set(text.loading_places) - waiting.keys()),
-            self.counts["skeleton"],
-            (self.counts["bound"] + self.counts["translated"]) / 2,
-            20 * text.mustaches / (text.words + 20),
-            4 * self.counts["blank_text"] / (text.words + 20),
-        )
+        stand_ins = self._stand_ins(outline, len(set(text.loading_places) - waiting.keys()))
         self.scores += [EVEN + min(amount, 2) for amount in stand_ins if amount >= _LEAST_STAND_IN]
         self.scores.sort(reverse=True)
-        self.expected = sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
+
+    def expect_data(self, unshown: float) -> None:
+        """Prose that the page holds only as data is most likely meant for its likeliest container."""
+        if unshown <= 1:
+            return
+        if self._text.main_words < _FEW_WORDS / 2 and max(self.scores, default=0) < EVEN:
+            self.scores.insert(0, EVEN)
+        if self.scores and self.scores[0] > 0:
+            self.scores[0] += min(math.log2(unshown), _MOST_FOR_DATA)
+
+    @cached_property
+    def expected(self) -> float:
         """About how many of the containers will be filled."""
+        return sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
 
     def dismiss(self) -> None:
         """What they await stands elsewhere in the page."""
         self.scores.clear()
         self.counts.clear()
-        self.expected = 0
+
+    def _stand_ins(self, outline: Outline, loading_notices: int) -> tuple[float, ...]:
+        """How much there is of each thing that marks a place for content as surely as an empty container."""
+        text, counts = self._text, self.counts
+        builds = self._scripts.counts["bundle"] > 0 or self._scripts.does["markup"] > 0
+        return (
+            loading_notices,
+            counts["skeleton"],
+            (counts["bound"] + counts["translated"]) / 2,
+            20 * text.mustaches / (text.words + 20),
+            4 * counts["blank_text"] / (text.words + 20),
+            counts["spinner"] > 0 and text.words < _FEW_WORDS,
+            bool(text.notices["javascript"]) and text.main_words < _FEW_WORDS,
+            sum("x-for" in node.attrs for node in outline.templates[:20]),
+            2 * (text.words == 0 or (text.main_pieces == 0 and builds)),
+        )
 
     def _examine_distinct(self, candidates: list[tuple[LexborNode, int, bool]]) -> None:
         seen: set[tuple[int | str | None, ...]] = set()
@@ -147,10 +173,11 @@ class Containers:
         own = own or words
         if not (name or structural or sourced or own.isdisjoint(_NOT_CONTENT)):
             return
-        in_frame = self._text.in_frame
+        named = bool(name) and self._scripts.mentions(name)
         signs = {
             "id": bool(name),
             "list": tag in _LISTS,
+            "table_body": tag == "tbody",
             "section": tag in _SECTIONS,
             "main": tag == "main" or attributes.get("role") == "main",
             "custom": custom,
@@ -161,17 +188,19 @@ class Containers:
             if name or custom
             else tag in _FRAMES and own <= vocabulary.FRAME,
             "include": bool(name) and not own.isdisjoint(vocabulary.INCLUDE),
+            "fragment": sourced and any(".htm" in (value or "") for value in attributes.values()),
             "sourced": sourced,
             "waiting": waiting or "aria-busy" in attributes,
             "remark": remark,
             "headed": at - 1 in self._text.headings or at - 2 in self._text.headings,
             "alone": at - 1 in self._text.headings and self._text.ends_section(at),
-            "named": bool(name) and self._scripts.mentions(name),
+            "named": named,
+            "fed": named and bool(self._scripts.does["fetch"] and self._scripts.does["write"]),
             "namesake": not words.isdisjoint(self._scripts.names),
             "ornament": not own.isdisjoint(vocabulary.ORNAMENT) or "background" in style,
             "widget": not own.isdisjoint(vocabulary.WIDGET),
             "hidden": "hidden" in others or "none" in style or not words.isdisjoint(vocabulary.HIDDEN),
-            "in_frame": bool(in_frame[at] and in_frame[at - 1]),
+            "in_frame": self._text.inside_frame(at),
         }
         shown = [sign for sign, present in signs.items() if present]
         if not (signs["ornament"] or signs["widget"]):

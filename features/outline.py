@@ -32,6 +32,8 @@ _KINDS = {
     for tag in tags.split()
 }
 _FRAME_NAME = re.compile(r"(?<![a-z])(?:foot|nav|menu|header|masthead|sidebar|cookie|consent)")
+# Layouts are named for the sidebar or menu that stands beside them.
+_WRAPPER_NAME = re.compile(r"(?:has|with|without|not?|content)[-_](?:sidebar|nav|foot)|nav-content|layout")
 # Python's own stack sets this; what lies deeper is read as plain text.
 _WALKED_DEPTH = 150
 _FRAME_DEPTH = 8
@@ -101,7 +103,9 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 elif size == 1:
                     if len(brief) < _MOST_BRIEF and node.id:
                         brief.append((node, start))
-                elif size > 4 and kind == _BOX and 1 < depth < _FRAME_DEPTH and _is_frame(node):
+                # Deep down there are too many small boxes to read the name of each.
+                deepest = _FRAME_DEPTH if size > 4 else _SHALLOW
+                if size and kind == _BOX and 0 < depth < deepest and _is_frame(node):
                     outline.frame.append((start, start + size))
                 if kind == _LANDMARK:
                     outline.landmarks.append((tag, start, start + size))
@@ -139,4 +143,5 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
 def _is_frame(node: LexborNode) -> bool:
     attributes = node.attributes
     names = f"{attributes.get('id')} {attributes.get('role')} {attributes.get('class')}"
-    return _FRAME_NAME.search(names[:80].lower()) is not None
+    names = names[:80].lower()
+    return _FRAME_NAME.search(names) is not None and _WRAPPER_NAME.search(names) is None

@@ -172,8 +172,8 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
     "Embedded state": (
         Signal("state_size", "Characters of hydration state", lambda p: sum(map(len, p.scripts.state))),
         Signal("unshown_state",
-               "Words in the state that a short page does not show, for each word that it does",
-               clues.unshown_state),
+               "Words in state and JSON-LD that a short page does not show, for each word of main text",
+               lambda p: p.unshown),
         Signal("json_ld_size", "Characters of JSON-LD", lambda p: sum(map(len, p.scripts.linked_data))),
     ),
 }

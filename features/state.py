@@ -13,7 +13,7 @@ _MOST_SHOWN = 20_000
 _PHRASE_WORDS = 4
 
 
-def unseen_words(blobs: Iterable[str], shown: str, read: int = 200_000) -> float:
+def unseen_words(blobs: Iterable[str], shown: str, read: int) -> float:
     """How many words of prose stand in the data's strings and not in the text that the page shows."""
     data = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), "\n".join([blob[:read] for blob in blobs])[:read])
     shown = shown[:_MOST_SHOWN]

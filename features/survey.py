@@ -11,9 +11,13 @@ from jsgate.features.outline import outline_of
 from jsgate.features.phrases import folded
 from jsgate.features.scripts import Scripts
 from jsgate.features.sites import site_of
+from jsgate.features.state import unseen_words
 from jsgate.features.text import PageText
 
 _BARE_WORDS = 50
+# Reading the prose in data is slow, and on a longer page it would not change the answer.
+_MOST_WORDS_FOR_DATA = 150
+_DATA_READ = 30_000
 
 
 class Survey:
@@ -26,6 +30,10 @@ class Survey:
         self.scripts = Scripts(outline.kept["script"], site_of(url), skim=self.text.ample)
         self.noscript = Noscript(outline.kept["noscript"])
         self.containers = Containers(outline, self.text, self.scripts)
+        short = self.main_words < _MOST_WORDS_FOR_DATA
+        self.unshown = self.unshown_words(_DATA_READ) / (self.main_words + 30) if short else 0
+        """The prose that a short page holds only as data, for each word of its main text."""
+        self.containers.expect_data(self.unshown)
         if self._has_content_elsewhere():
             self.containers.dismiss()
         self.fingerprints = Fingerprints(self._digest())
@@ -62,10 +70,14 @@ class Survey:
         titles = self.outline.kept["title"]
         return " ".join(titles[0].text()[:300].split()) if titles else ""
 
-    @property
-    def summary(self) -> str:
-        """The title and the descriptions, which state and JSON-LD often repeat."""
-        return " ".join([self.title, *(meta.get("content") or "" for meta in self.metas)])
+    def unshown_words(self, read: int = 200_000) -> float:
+        """Words of prose in state and JSON-LD that are not in the text, the title or a description."""
+        if not (data := self.scripts.linked_data + self.scripts.state):
+            return 0
+        descriptions = [meta.get("content") or "" for meta in self.metas]
+        return unseen_words(
+            data, " ".join([self.title, *descriptions, self.text.main, self.text.frame]), read
+        )
 
     def _has_content_elsewhere(self) -> bool:
         """In a copy in `noscript`, or in React's streamed segments, which follow their placeholders."""

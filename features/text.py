@@ -1,6 +1,7 @@
 """How much a page says and links to, and where."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
@@ -18,6 +19,7 @@ _MOST_LINKS = 120
 _AMPLE_WORDS = 500
 _AMPLE_LINKS = 25
 _SHORT = 60
+_NEARLY_ALL = 0.8
 _PIECES_READ = 400
 
 
@@ -42,7 +44,10 @@ class PageText:
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
         pieces = outline.pieces
-        self.in_frame = self._frame_mask()
+        self.in_frame = bytearray(len(pieces) + 1)
+        self._frame_parts = dict(self._frame_ranges())
+        for start, end in self._frame_parts.items():
+            self.in_frame[start:end] = b"\1" * (end - start)
         main = dict.fromkeys(compress(pieces, self.in_frame.translate(_INVERSE)))
         frame = [piece for piece in dict.fromkeys(pieces) if piece not in main]
         self.main = " ".join(main)
@@ -61,20 +66,41 @@ class PageText:
         """Whether a heading, the frame or the end of the page comes at this place."""
         return at in self.headings or at == len(self._outline.pieces) or bool(self.in_frame[at])
 
-    def _frame_mask(self) -> bytearray:
+    def inside_frame(self, at: int) -> bool:
+        """Whether this place is within one part of the frame, and not between a header and a footer."""
+        return bool(self.in_frame[at] and self.in_frame[at - 1]) and at not in self._frame_parts
+
+    def _frame_ranges(self) -> Iterator[tuple[int, int]]:
+        """The outermost ones, in order."""
         outline = self._outline
-        size = len(outline.pieces)
-        mask = bytearray(size + 1)
         ranges = [(start, end) for tag, start, end in outline.landmarks if tag in _FRAME_TAGS]
-        # A wrapper named "has-sidebar" or "menu-open" holds the whole page and is no menu.
-        ranges += [(start, end) for start, end in outline.frame if end - start < 0.8 * size]
+        # A wrapper named "sidebar-right" or "menu-open" is no menu, and nor is an unclosed `header`.
+        ranges += [(start, end) for start, end in outline.frame if not self._wraps_page(start, end)]
+        first, last = self._core()
         reached = 0
-        for start, end in sorted(ranges):
-            if end > reached:
-                start = max(start, reached)
-                mask[start:end] = b"\1" * (end - start)
+        for start, end in sorted(ranges, key=lambda span: (span[0], -span[1])):
+            if end > max(start, reached) and not start <= first < last <= end:
+                yield max(start, reached), end
                 reached = end
-        return mask
+
+    def _wraps_page(self, start: int, end: int) -> bool:
+        """In a shell, a real menu is nearly all of the page too. It is made of short links."""
+        pieces, size = self._outline.pieces, end - start
+        if size < _NEARLY_ALL * len(pieces):
+            return False
+        return (
+            len(self._outline.anchors) < _NEARLY_ALL * size or max(map(len, pieces[start:end])) > 2 * _SHORT
+        )
+
+    def _core(self) -> tuple[int, int]:
+        """The range of the `main` element or, without one, of an article that is a tenth of the page."""
+        least = {"main": 1, "article": len(self._outline.pieces) / 10}
+        cores = [
+            (tag == "main", end - start, start, end)
+            for tag, start, end in self._outline.landmarks
+            if tag in least and end - start >= least[tag]
+        ]
+        return max(cores)[2:] if cores else (0, 0)
 
     def landmark_letters(self, *tags: str) -> int:
         """The letters in the largest such landmark, or -1 if there is none."""

@@ -57,8 +57,8 @@ _BESIDE_FRAME = FRAME | INCLUDE | _BESIDE_MOUNT | _words("global common slot top
 
 
 def names_a_mount(words: frozenset[str]) -> bool:
-    """`app-root` does; `app-store-badge` does not."""
-    return not words.isdisjoint(_MOUNT) and words <= _BESIDE_MOUNT
+    """`app-root` and plain `content` do; `app-store-badge` does not."""
+    return words == {"content"} or (not words.isdisjoint(_MOUNT) and words <= _BESIDE_MOUNT)
 
 
 def names_a_frame(words: frozenset[str]) -> bool:

@@ -7,7 +7,6 @@ from jsgate.features.document import as_utf8, parse
 from jsgate.features.media_types import declared_other_type, looks_like_html
 from jsgate.features.redirects import refresh_target, resolve, script_target
 from jsgate.features.scripts import can_run_script
-from jsgate.features.state import unseen_words
 from jsgate.features.survey import Survey
 from jsgate.features.walls import wall_reason
 
@@ -83,9 +82,8 @@ def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
 
 def render_reason(survey: Survey) -> str:
     """What is most plainly missing from a page that is sent to the browser."""
-    text, scripts = survey.text, survey.scripts
-    embedded = unseen_words(scripts.state + scripts.linked_data, f"{survey.summary} {text.main} {text.frame}")
-    if embedded >= max(_EMBEDDED_WORDS, text.words / 4):
+    text = survey.text
+    if survey.unshown_words() >= max(_EMBEDDED_WORDS, text.words / 4):
         return "embedded_json"
     if text.mustaches:
         return "unfilled_template"

@@ -28,6 +28,23 @@ def test_main_text_leaves_out_the_frame_scripts_styles_and_inert_templates():
     assert signals(body, "words", "main_words", "links") == (11, 3, 7)
 
 
+@pytest.mark.parametrize(
+    ("wrapper", "main_words"),
+    [
+        ('<div class="sidebar">{}</div>', 0),
+        ('<div class="site-footer">{}</div>', 0),
+        ('<div class="doc has-sidebar">{}</div>', 10),
+        ('<section class="nav-content-wrap">{}</section>', 10),
+        ('<div class="sidebar-right"><main>{}</main></div>', 10),
+        ('<div class="menu-open"><article>{}</article></div>', 10),
+        ("<header><main>{}</main>", 10),
+    ],
+)
+def test_a_layout_named_for_its_sidebar_or_menu_still_holds_main_text(wrapper, main_words):
+    body = NAV + wrapper.format("".join(f"<p>part {letter}</p>" for letter in "abcde"))
+    assert signals(body, "main_words") == (main_words,)
+
+
 def test_a_letter_of_an_unspaced_script_is_half_a_word():
     assert signals("<p>港の事務所は朝開く harbour office</p>", "words") == (6.5,)
 
@@ -89,9 +106,15 @@ def test_each_kind_of_empty_container_is_counted(body, name):
     assert signals(PROSE, name) == (0,)
 
 
+def test_a_container_between_the_header_and_the_footer_is_in_neither():
+    top, bottom, container = "<header>{}</header>", "<footer>Terms</footer>", '<div id="news-list"></div>'
+    between = signals(top.format(NAV) + container + bottom, "best_container")
+    assert between > signals(top.format(NAV + container + NAV) + bottom, "best_container")
+
+
 def test_a_container_for_content_outscores_an_ornament_or_one_in_a_dialog():
     def score(body):
-        return signals(body, "best_container")[0]
+        return signals(f"<p>Harbour</p>{body}", "best_container")[0]
 
     assert score('<div id="news-list"></div>') > score('<dialog><div id="news-list"></div></dialog>')
     assert score('<div id="news-list"></div>') > score('<div id="overlay"></div>')

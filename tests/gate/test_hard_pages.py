@@ -62,6 +62,38 @@ STATIC = {
     ),
 }
 RENDER = {
+    "nothing but a script": (page("", '<script src="/app.js"></script>'), "empty_shell"),
+    "plea in the page's own text": (
+        page("<h2>JavaScript is required</h2><p>Please enable JavaScript to use this site.</p>", BUNDLE),
+        "empty_shell",
+    ),
+    "shell between a header and footer made of divs": (
+        page(
+            f'<div class="header">{MENU}</div><div id="content"></div><div class="footer">{PROSE}</div>',
+            BUNDLE,
+        ),
+        "empty_shell",
+    ),
+    "article that stands only in JSON-LD": (
+        page(
+            f'{NAV}<h1>Harbour</h1><div id="story"></div><footer>All rights reserved</footer>'
+            f'<script type="application/ld+json">{json.dumps({"articleBody": PROSE})}</script>',
+            BUNDLE,
+        ),
+        "embedded_json",
+    ),
+    "splash screen in another language": (
+        page('<div class="splash"><div class="spinner"></div><p>Hetkinen, yhteys on hidas</p></div>', BUNDLE),
+        "empty_shell",
+    ),
+    "menus included from fragments": (
+        page(
+            f'<div data-include="/parts/top.html"></div><h1>Harbour</h1>{PROSE}'
+            '<div data-include="/parts/bottom.html"></div>',
+            '<script src="/js/site.js"></script>',
+        ),
+        "empty_containers",
+    ),
     "shell": (SHELL, "empty_shell"),
     "shell with a plea": (page(f'{PLEA}<div id="root"></div>', BUNDLE), "empty_shell"),
     "custom element shell": (page("<app-root>Loading...</app-root>", BUNDLE), "empty_shell"),
