@@ -22,7 +22,7 @@ PARAMETERS = {
     "num_iterations": 120,
     "learning_rate": 0.025,
     "num_leaves": 40,
-    "feature_fraction": 0.25,
+    "feature_fraction": 0.12,
     "extra_trees": True,
     "min_sum_hessian_in_leaf": 2,
     "bagging_fraction": 0.7,

@@ -11,13 +11,17 @@ from pathlib import Path
 
 from jsgate.datasets.captures import read_captures
 from jsgate.datasets.tables import Row, read_table, write_table
+from jsgate.features.document import decode
 from jsgate.features.extract import extract
-from jsgate.training.cutouts import STAND_INS, cut_main_content
+from jsgate.training.cutouts import STAND_INS, cut_main_content, cut_menus, cut_to_splash
 
 FOLDER = Path(__file__).parents[1] / "datasets" / "reference"
 PAGES = FOLDER / "pages.parquet"
 CUTOUTS = FOLDER / "cutouts.parquet"
 PROBES = FOLDER / "probes.json"
+
+_MOST_MISSED = ("list", "table")
+_IN_TURN = [name for name in STAND_INS if name not in ("nothing", *_MOST_MISSED)]
 
 
 def reference_rows() -> list[Row]:
@@ -28,18 +32,14 @@ def reference_rows() -> list[Row]:
 def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[Row]:
     """Cut copies of the static pages. Half are for training; the rest show whether the model notices a cut."""
     static = {row.url: row for row in read_table(PAGES) if row.label == "static"}
-    placeholders = [name for name in STAND_INS if name != "nothing"]
     for capture in read_captures([corpus]):
         draw, trains = divmod(zlib.crc32(capture.url.encode()), 2)
         row, response = static.get(capture.url), capture.response
         if row is None or response is None or trains != for_training:
             continue
-        # The pages without a rendered copy are the commercial ones, which get a plain cut as well.
-        stand_ins = [placeholders[draw % len(placeholders)], *(["nothing"] * (row.evidence != "rendered"))]
-        for stand_in in stand_ins:
-            html = cut_main_content(response.body, response.content_type, stand_in)
+        for kind, html in _cuts(decode(response.body, response.content_type), row, draw):
             if html and (features := extract(html, row.url))["scripts"]:
-                url, evidence = f"{row.url}#cut-{stand_in}", f"cutout: {stand_in}"
+                url, evidence = f"{row.url}#cut-{kind}", f"cutout: {kind}"
                 yield Row(
                     url,
                     row.group,
@@ -51,6 +51,20 @@ def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[Row]:
                     synthetic=True,
                     features=features,
                 )
+
+
+def _cuts(html: str, row: Row, draw: int) -> Iterator[tuple[str, str | None]]:
+    turn, at = divmod(draw, len(_IN_TURN))
+    # The pages without a rendered copy are the commercial ones, which all get a plain cut.
+    commercial = row.evidence != "rendered"
+    stand_ins = [_IN_TURN[at], *["nothing"] * commercial]
+    if turn % 3 == 0 or not commercial:
+        stand_ins += _MOST_MISSED
+    yield from ((name, cut_main_content(html, name)) for name in stand_ins)
+    if turn % 4 == 0 and row.features["own_scripts"]:
+        yield "splash", cut_to_splash(html)
+    if turn % 4 == 1 or not commercial:
+        yield "menus", cut_menus(html)
 
 
 def probe(site: Path) -> dict[str, dict[str, float]]:

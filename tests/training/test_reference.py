@@ -33,14 +33,14 @@ def test_the_shipped_model_was_trained_on_the_table(examples):
 def test_quality_stays_above_the_floor(examples):
     scored = Trainer(examples).out_of_fold()
     metrics = scored.headline().metrics()
-    assert metrics["f1"] >= 0.85
-    assert metrics["average_precision"] >= 0.93
+    assert metrics["f1"] >= 0.86
+    assert metrics["average_precision"] >= 0.94
     assert metrics["static_rendered_at_90_recall"] <= 0.07
     assert metrics["calibration_error"] <= 0.04
     assert scored.where(lambda row: row.evidence == "gold-text").renders.mean() <= 0.01
     assert (
         scored.where(lambda row: row.evidence == "model-labelled" and row.label == "render").renders.mean()
-        >= 0.9
+        >= 0.93
     )
 
 
@@ -49,6 +49,6 @@ def test_the_model_notices_when_the_main_content_is_cut_out():
         f'{NAV}<div class="page"><main>{PROSE * 2}</main></div><footer>All rights reserved</footer>',
         '<script src="https://www.googletagmanager.com/gtm.js"></script><script src="/js/site.min.js"></script>',
     )
-    cut = cut_main_content(whole.encode(), None)
+    cut = cut_main_content(whole)
     assert '<div class="page"><main></main></div><footer>' in cut
     assert [Gate().decide(html).action for html in (whole, cut)] == ["static", "render"]
