@@ -1,6 +1,7 @@
 """The `--labels` CSV: groups for any page, and labels for pages with no rendered copy."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jsgate.datasets.captures import HTML_SUFFIXES, Capture
@@ -8,6 +9,7 @@ from jsgate.datasets.delimited import read_records
 from jsgate.datasets.tables import LABELS
 from jsgate.datasets.urls import is_url, normalise_url
 from jsgate.errors import InputError
+from jsgate.features.sites import site_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,10 +28,20 @@ class LabelsFile:
 
     def __init__(self, path: Path | None = None) -> None:
         self._rows = _read_rows(path) if path else {}
+        self._groups: defaultdict[str, set[str]] = defaultdict(set)
+        for given in self._rows.values():
+            if given.group and (site := site_of(page_key(given.url))):
+                self._groups[site].add(given.group)
         self.unused = set(self._rows)
         """The addresses that no page has had so far."""
 
     def find(self, capture: Capture) -> Given:
+        """A page with no group takes the one that its site has, so that the site stays on one side of a split."""
+        given = self._row_of(capture)
+        groups = self._groups.get(site_of(page_key(given.url or capture.url)), set())
+        return replace(given, group=min(groups)) if len(groups) == 1 and not given.group else given
+
+    def _row_of(self, capture: Capture) -> Given:
         """By the address that was asked for, or else the one that it led to."""
         for key in map(page_key, [capture.url, *([capture.response.url] if capture.response else [])]):
             if key in self._rows:

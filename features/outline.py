@@ -100,9 +100,8 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                     empty.append((node, start, len(empty) == holes))
                 elif kind == _HEADING:
                     outline.headings.append(start + size - 1)
-                elif size == 1:
-                    if len(brief) < _MOST_BRIEF and node.id:
-                        brief.append((node, start))
+                elif size == 1 and len(brief) < _MOST_BRIEF and node.id:
+                    brief.append((node, start))
                 # Deep down there are too many small boxes to read the name of each.
                 deepest = _FRAME_DEPTH if size > 4 else _SHALLOW
                 if size and kind == _BOX and 0 < depth < deepest and _is_frame(node):

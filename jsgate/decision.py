@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
 
-from jsgate.errors import InputError
+from jsgate.errors import InputError, JsgateError
 
 Action = Literal["render", "static", "redirect", "blocked", "skip"]
 
@@ -108,6 +108,10 @@ class Failure:
     action: ClassVar[None] = None
     probability: ClassVar[None] = None
     needs_js: ClassVar[bool] = False
+
+    @classmethod
+    def of(cls, error: JsgateError) -> "Failure":
+        return cls(str(error), error.code)
 
     def to_dict(self) -> dict[str, Any]:
         return {"action": None, "reason": self.reason, "error": self.error}

@@ -95,7 +95,7 @@ class Gate:
             try:
                 judged[at] = self._judge.judge(Page.of(page), cut, explain, requirement)
             except JsgateError as error:
-                results[at] = Failure(str(error), error.code)
+                results[at] = Failure.of(error)
         over_budget = set()
         if tradeoff.budget is not None:
             scores = {at: decision.probability for at, (decision, _) in judged.items() if is_open(decision)}

@@ -66,7 +66,7 @@ def _batch_item(page: _AnyPage) -> bytes | Failure:
         page = Page.of(page)
         return _json({"html": decode(page.html, page.content_type), **_page_fields(page)})
     except JsgateError as error:
-        return Failure(str(error), error.code)
+        return Failure.of(error)
 
 
 def _result(row: Mapping[str, Any]) -> Decision | Failure:
@@ -194,7 +194,7 @@ class _BaseClient(Generic[_Http]):
         except ServiceError as error:
             return batch.merge([self._fall_back(error)] * len(batch.items))
         except LimitError as error:
-            return batch.merge([Failure(str(error), error.code)] * len(batch.items))
+            return batch.merge([Failure.of(error)] * len(batch.items))
 
     def _observation(self, reply: _Reply) -> dict[str, Any] | None:
         try:

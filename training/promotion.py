@@ -23,6 +23,8 @@ class Promotion:
     sites: int = 0
     scores: dict[str, tuple[float, float]] = field(default_factory=dict)
     """The champion's and the candidate's figure for each metric compared."""
+    lacking: int = 0
+    """How many of the models' signals are missing from a table."""
 
 
 def promote(rows: Sequence[Row], version: int | None = None) -> Promotion:
@@ -55,4 +57,5 @@ def _compare(rows: Sequence[Row], candidate: str, champion: str | None) -> Promo
     old, new = (Scored.by_model(bundle, fresh).metrics() for bundle in bundles)
     scores = {name: (old[name], new[name]) for name in COMPARED}
     no_worse = all(after >= before - 1e-9 for before, after in scores.values())
-    return Promotion(no_worse, candidate, champion, len(set(fresh.groups)), scores)
+    lacking = {signal.name for bundle in bundles for signal in bundle.signals}.difference(fresh.names)
+    return Promotion(no_worse, candidate, champion, len(set(fresh.groups)), scores, len(lacking))

@@ -81,7 +81,7 @@ def label(
     counts = Counter((row.label or f"unusable: {row.unusable}", row.origin) for row in rows)
     print_table(("label", "origin", "pages"), ((*kind, count) for kind, count in sorted(counts.items())))
     click.echo(
-        printable(f"Wrote {len(rows):,} pages in {len({row.group for row in rows}):,} groups to {output}")
+        printable(f"Wrote {output}. Pages: {len(rows):,}; groups: {len({row.group for row in rows}):,}.")
     )
     if repeats := len(captured) - len(rows):
         warn(f"left out {repeats:,} repeated captures of the same URLs")

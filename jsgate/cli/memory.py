@@ -31,7 +31,9 @@ def memory(file: str, as_json: bool) -> None:
         f"Audits:            {report.audits:,} asked for, {report.audits_answered:,} answered, "
         f"{report.audits_needing_js:,} needed JavaScript"
     )
-    if report.missed_pages is None:
+    if not report.static_pages and report.audits:
+        click.echo("Missed pages:      none, since every page was rendered")
+    elif report.missed_pages is None:
         click.echo("Missed pages:      unknown until a randomly drawn audit is answered")
     else:
         click.echo(

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from jsgate.cli.table_options import read_tables, tables_argument
-from jsgate.cli.terminal import print_table
+from jsgate.cli.terminal import print_table, warn
 from jsgate.extras import needs_extra
 
 
@@ -34,6 +34,8 @@ def promote(tables: tuple[Path, ...], candidate: int | None) -> None:
             ("metric", f"champion (version {result.champion})", f"candidate (version {result.candidate})"),
             ((MEANINGS[name], f"{old:.4f}", f"{new:.4f}") for name, (old, new) in result.scores.items()),
         )
+    if result.lacking:
+        warn(f"a table lacks {result.lacking} of the models' signals; label it again for a fair comparison.")
     if not result.promoted:
         raise click.ClickException(
             f"version {result.candidate} is worse, so version {result.champion} stays champion"

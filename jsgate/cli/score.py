@@ -8,6 +8,7 @@ import click
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import explain_option, model_option, require_option, tradeoff_options
 from jsgate.cli.number_options import processes_option
+from jsgate.cli.outputs import check_writable
 from jsgate.cli.terminal import print_table, printable, progress, warn
 from jsgate.datasets.fetch_settings import FetchSettings
 
@@ -49,23 +50,27 @@ def score(
       jsgate score urls.txt -o decisions.csv
       jsgate score crawl/ -o decisions.parquet --budget 0.1 --report summary.html
     """
+    from jsgate.datasets.processes import available_cores
     from jsgate.registry import load_bundle
     from jsgate.serving.batch.destination import Destination
     from jsgate.serving.batch.job import Job
-    from jsgate.serving.batch.processes import available_cores
     from jsgate.serving.batch.scorer import Scorer
 
     if workers and scheduler:
         raise click.UsageError(
             "--workers is for this machine; with --scheduler the cluster sets their number"
         )
+    result, page = Destination(output), Destination(report) if report else None
+    for destination in (result, page):
+        if destination and destination.local_path:
+            check_writable(destination.local_path)
     summary = Job(
         inputs,
-        Destination(output),
+        result,
         Scorer(load_bundle(model), **gate_settings),
         fetch_settings,
         column=column,
-        report=Destination(report) if report else None,
+        report=page,
         overwrite=overwrite,
         workers=workers or available_cores(),
         scheduler=scheduler,

@@ -56,9 +56,10 @@ def train(
         raise InputError(f"{output} already holds a model; pass --overwrite to replace it")
     if output:
         check_writable(output)
-    rows = [
-        row for row in read_tables(tables, with_reference=with_reference) if not is_held_out(row, holdout)
-    ]
+    given = read_tables(tables, with_reference=with_reference)
+    rows = [row for row in given if not is_held_out(row, holdout)]
+    if holdout:
+        click.echo(f"--holdout leaves {len(rows):,} of {len(given):,} rows to train on.")
     run = train_and_log(rows, seed)
     evaluation = run.evaluation
     click.echo(f"{evaluation.method}\n{evaluation.scope}\n")

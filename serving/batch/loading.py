@@ -6,7 +6,7 @@ from jsgate.datasets.fetched import Fetched, FetchError
 from jsgate.datasets.streams import open_bytes
 from jsgate.datasets.warc_reader import StoredResponse
 from jsgate.decision import Failure, Page
-from jsgate.errors import InputError, JsgateError
+from jsgate.errors import InputError
 from jsgate.features.limits import MAX_BYTES
 from jsgate.serving.batch.inputs import ARCHIVE_START
 
@@ -22,10 +22,6 @@ class Loaded:
     truncated: bool = False
 
 
-def failure_of(error: JsgateError) -> Failure:
-    return Failure(str(error), error.code)
-
-
 def load_file(name: str, location: str) -> Loaded:
     try:
         with open_bytes(location) as stream:
@@ -33,13 +29,13 @@ def load_file(name: str, location: str) -> Loaded:
             if ARCHIVE_START.match(html):
                 raise InputError("this is an archive, not a page; `jsgate score` reads archives")
     except InputError as error:
-        return Loaded(name, failure_of(error), name)
+        return Loaded(name, Failure.of(error), name)
     return Loaded(name, Page(html), name)
 
 
 def load_fetched(result: Fetched | FetchError, source: str | None = None) -> Loaded:
     if isinstance(result, FetchError):
-        return Loaded(result.url, failure_of(result), source)
+        return Loaded(result.url, Failure.of(result), source)
     page = Page(result.body, result.final_url, result.content_type, result.status)
     return Loaded(result.url, page, source, result.status, result.truncated)
 

@@ -6,7 +6,6 @@ Pages go straight from one to the other: the parent sees only rows.
 
 import gc
 import multiprocessing
-import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -24,10 +23,6 @@ from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
 _SCORERS_PER_LOADER = 4
 # A fork spares each worker the seconds that importing LightGBM takes, but is safe only on Linux.
 _CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context()
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 @contextmanager

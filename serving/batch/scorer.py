@@ -12,7 +12,7 @@ from jsgate.decision import Decision, Failure, Page
 from jsgate.errors import JsgateError
 from jsgate.gate import Gate
 from jsgate.requirement import check_selectors
-from jsgate.serving.batch.loading import Loaded, failure_of
+from jsgate.serving.batch.loading import Loaded
 from jsgate.serving.batch.tasks import Batch
 from jsgate.serving.results import Row, result_row
 from jsgate.tradeoff import renders_allowed
@@ -80,7 +80,7 @@ class Scorer:
                 threshold=None if self.budget is None else 0,
             )
         except JsgateError as error:
-            return failure_of(error)
+            return Failure.of(error)
         except Exception as error:
             # Raised, a fault on one page would stop the job there each time that it is resumed.
             return Failure(f"a fault in jsgate: {error!r}", "internal")

@@ -8,9 +8,9 @@ from typing import Generic, NamedTuple, TypeVar
 
 from jsgate.datasets.fetcher import Fetcher, FetchSettings
 from jsgate.datasets.warc_reader import BrokenArchiveError, read_responses
-from jsgate.decision import Page
+from jsgate.decision import Failure, Page
 from jsgate.serving.batch.inputs import Item
-from jsgate.serving.batch.loading import Loaded, failure_of, load_fetched, load_file, load_stored
+from jsgate.serving.batch.loading import Loaded, load_fetched, load_file, load_stored
 from jsgate.serving.results import Row
 
 T = TypeVar("T")
@@ -77,7 +77,7 @@ class ArchiveTask:
                     batcher.add(Key(self.number, position), loaded, steps - before)
                 position += 1
         except BrokenArchiveError as error:
-            batcher.add(Key(self.number, position), Loaded(None, failure_of(error), self.item.name))
+            batcher.add(Key(self.number, position), Loaded(None, Failure.of(error), self.item.name))
             position += 1
         batcher.flush(end=Key(self.number, position))
 

@@ -39,7 +39,7 @@ def _page(fields: object) -> Page | Failure:
     try:
         return Page(**vars(validate(JsonPage, fields)))
     except InputError as error:
-        return Failure(str(error), error.code)
+        return Failure.of(error)
 
 
 def _row(result: Decision | Failure, url: object) -> dict[str, Any]:

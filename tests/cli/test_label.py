@@ -85,7 +85,7 @@ def test_the_labels_file_groups_any_page_and_labels_those_never_rendered(writer,
     rows = label(tmp_path, "--labels", tmp_path / "labels.csv")
     assert [(row.group, row.label, row.evidence, row.stack, row.origin) for row in rows.values()] == [
         ("port", "render", "rendered", "vue", "automatic"),
-        ("harbour.example", "static", "rendered", "", "automatic"),
+        ("port", "static", "rendered", "", "automatic"),
         ("port", "blocked", "model-labelled", "", "labels"),
     ]
 

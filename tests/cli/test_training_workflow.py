@@ -70,6 +70,10 @@ def test_the_champion_moves_only_to_a_model_that_is_no_worse_on_unseen_sites():
     assert "stays champion" in jsgate("promote", "fresh.parquet", "--candidate", "1", exit_code=1)
     assert Gate(CHAMPION_URI).model_version == Gate("good").model_version
 
+    older = [replace(row, features=dict(list(row.features.items())[1:])) for row in small_rows("fresh", 5)]
+    write_table(older, "older.parquet")
+    assert "lacks 1 of" in jsgate("promote", "older.parquet", "--candidate", "1", exit_code=1)
+
 
 def test_the_report_is_one_file_on_sites_that_the_model_has_not_seen():
     rows = small_rows("fresh", 5)
