@@ -29,6 +29,8 @@ Places = NDArray[np.intp]
 
 # However this many tags nest, the parser needs a fraction of a second for them.
 _HARMLESS_TAGS = 12_000
+_LIGHT_BYTES = 300_000
+_LIGHT_TAGS = 5000
 _LONG_LINK = 600
 _LONG_STRETCH = 4 * MAX_ATTRIBUTES
 
@@ -66,6 +68,14 @@ _BEFORE_VALUE = frozenset(b"= \t\n\r\f")
 def check_size(html: bytes | str) -> None:
     if len(html) > MAX_BYTES:
         raise LimitError(f"the page is larger than the limit of {MAX_BYTES // 2**20} MiB")
+
+
+def is_light(body: bytes) -> bool:
+    """Whether the page is too small to take long, whatever its shape."""
+    return (
+        len(body) <= _LIGHT_BYTES
+        and np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")) <= _LIGHT_TAGS
+    )
 
 
 def check_shape(markup: bytes) -> None:

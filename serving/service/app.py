@@ -47,8 +47,13 @@ def _gate_route(path: str, handler: _Handler, intake: Intake, threads: ThreadPoo
         started, status = time.perf_counter(), 500
         try:
             async with intake.admit(request) as body:
-                work = partial(handler, request.app.state.routes, request, body)
-                response = _reply(await asyncio.get_running_loop().run_in_executor(threads, work))
+                routes: Routes = request.app.state.routes
+                work = partial(handler, routes, request, body)
+                # Handing a light page to a thread adds a quarter to its cost, and helps only if others wait.
+                if handler is Routes.predict_raw and routes.is_quick(request, body) and await intake.alone():
+                    response = _reply(work())
+                else:
+                    response = _reply(await asyncio.get_running_loop().run_in_executor(threads, work))
             status = response.status_code
         except JsgateError as error:
             response = _error_reply(error)

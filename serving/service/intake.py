@@ -86,6 +86,11 @@ class Intake:
             self._requests -= 1
             self._bytes -= sum(map(len, pieces))
 
+    async def alone(self) -> bool:
+        """Whether the caller's is the only request, once those that came with it have been admitted."""
+        await asyncio.sleep(0)
+        return self._requests == 1
+
     def _check_token(self, headers: Headers) -> None:
         if (token := self._settings.token) is None:
             return

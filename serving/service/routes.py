@@ -1,4 +1,4 @@
-"""What each route does with a body that has been admitted. These run on worker threads."""
+"""What each route does with a body that has been admitted."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ from starlette.requests import Request
 
 from jsgate.decision import Decision, Failure, Page
 from jsgate.errors import InputError, LimitError
+from jsgate.features.limits import is_light
 from jsgate.serving.audits import AuditArchive
 from jsgate.serving.service import metrics
 from jsgate.serving.service.intake import Refusal
@@ -54,6 +55,10 @@ class Routes:
         self._max_batch = settings.max_batch
         self.live = LiveGate(settings)
         self._audits = AuditArchive(settings.save_audits) if settings.save_audits else None
+
+    def is_quick(self, request: Request, body: bytes) -> bool:
+        """Whether `predict_raw` will neither take long nor wait for selectors or site memory."""
+        return self.live.gate.memory is None and "require" not in request.query_params and is_light(body)
 
     def predict_raw(self, request: Request, body: bytes) -> dict[str, Any]:
         asked = validate(RawQuery, {"content_type": request.headers.get("content-type")} | _query(request))

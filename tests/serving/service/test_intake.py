@@ -96,6 +96,18 @@ def test_a_full_worker_answers_429_until_its_clients_leave(guarded):
     assert "Traceback" not in guarded.log()
 
 
+def test_requests_that_come_together_are_all_admitted_before_one_counts_as_alone():
+    async def alone(door):
+        async with door.admit(request_of([b"<p>"])):
+            return await door.alone()
+
+    async def main():
+        door = Intake(Settings())
+        return await alone(door), (await asyncio.gather(alone(door), alone(door)))[0]
+
+    assert asyncio.run(main()) == (True, False)
+
+
 def request_of(chunks, encoding="identity", *, ends=True):
     messages = [{"type": "http.request", "body": chunk, "more_body": True} for chunk in chunks]
 

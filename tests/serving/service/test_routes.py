@@ -175,6 +175,15 @@ def test_a_slow_request_holds_up_neither_readyz_nor_another_page(service):
     assert slow.getresponse().status == 200
 
 
+def test_a_heavy_raw_page_does_not_hold_up_readyz_on_an_idle_worker(service):
+    body = gzip.compress(page("<p><a href=/a>word</a></p>" * 60_000).encode())
+    slow = service.begin_post("/v1/predict", {"Content-Encoding": "gzip", "Content-Length": len(body)})
+    slow.send(body)
+    assert [service.http.get("/readyz").status_code for _ in range(2)] == [200, 200]
+    assert not select.select([slow.sock], [], [], 0)[0]
+    assert slow.getresponse().status == 200
+
+
 def test_observe_without_memory_says_how_to_turn_it_on(service):
     reply = service.http.post("/observe", json={"url": URL, "static": SHELL, "rendered": ARTICLE})
     assert reply.status_code == 409
