@@ -5,7 +5,9 @@ import json
 import math
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,6 +16,9 @@ from jsgate.errors import ModelError
 from jsgate.features.signals import SIGNALS
 from jsgate.features.survey import Survey
 from jsgate.forest import Forest
+
+if TYPE_CHECKING:
+    import lightgbm
 
 FORMAT = 1
 TREES_FILE = "model.txt"
@@ -54,21 +59,26 @@ class Bundle:
     """`trees` is LightGBM's text, which names its signals; `sites` are digests of what it was trained on."""
 
     def __init__(self, trees: str, calibration: Calibration, sites: Iterable[str], data_digest: str) -> None:
-        import lightgbm  # It takes a second to load, which `import jsgate` should not.
-
         self.trees, self.calibration = trees, calibration
         self.sites, self.data_digest = frozenset(sites), data_digest
         self.version = _digest(trees + json.dumps(asdict(calibration)))[:12]
+        self._forest = Forest(trees)
         try:
-            self.booster = lightgbm.Booster(model_str=trees)
-            self.signals = tuple(_SIGNALS[name] for name in self.booster.feature_name())
-        except lightgbm.basic.LightGBMError as error:
-            raise ModelError(f"LightGBM cannot read the model: {error}") from error
+            self.signals = tuple(_SIGNALS[name] for name in self._forest.names)
         except KeyError as error:
             raise ModelError(
                 f"the model reads the signal {error}, which this release lacks; upgrade jsgate"
             ) from None
-        self._forest = Forest(self.booster.dump_model())
+
+    @cached_property
+    def booster(self) -> "lightgbm.Booster":
+        """For explanations and tables. A plain decision does without the second that it takes to import."""
+        import lightgbm
+
+        try:
+            return lightgbm.Booster(model_str=self.trees)
+        except lightgbm.basic.LightGBMError as error:
+            raise ModelError(f"LightGBM cannot read the model: {error}") from error
 
     def __reduce__(self) -> tuple[object, ...]:
         return Bundle, (self.trees, self.calibration, self.sites, self.data_digest)
@@ -123,7 +133,7 @@ class Bundle:
             return cls(trees, calibration, settings["sites"].split(), settings["data_digest"])
         except (FileNotFoundError, NotADirectoryError) as error:
             raise ModelError(f"no model at {folder}: it needs {SETTINGS_FILE} and {TREES_FILE}") from error
-        except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelError(f"the model at {folder} is damaged: {error}") from error
 
 

@@ -21,7 +21,7 @@ from jsgate.serving.batch.scorer import Scorer
 from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
 
 _SCORERS_PER_LOADER = 4
-# A fork spares each worker the seconds that importing LightGBM takes, but is safe only on Linux.
+# A fork spares each worker its imports and a copy of the model, but is safe only on Linux.
 _CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context()
 
 

@@ -32,7 +32,8 @@ class LiveGate:
         settings = self._settings
         bundle = load_bundle(settings.model)
         # Tried on a gate of its own, so that the trial enters neither a budget nor site memory.
-        Gate(bundle).decide(_TRIAL_PAGE)
+        # The explanation loads LightGBM, which the first caller to ask for one would otherwise wait for.
+        Gate(bundle).decide(_TRIAL_PAGE, explain=True)
         return Gate(
             bundle,
             threshold=settings.threshold,

@@ -20,6 +20,6 @@ def test_any_trees_score_as_in_lightgbm_even_on_a_threshold(least_in_leaf):
     rows = random.integers(-3, 4, (500, 5)).astype(float)
     parameters = {"num_leaves": 200, "min_data_in_leaf": least_in_leaf, "verbosity": -1, "num_threads": 1}
     booster = lightgbm.train(parameters, lightgbm.Dataset(rows, random.random(500)), 10)
-    forest = Forest(booster.dump_model())
+    forest = Forest(booster.model_to_string())
     probes = random.integers(-8, 9, (500, 5)) / 2
     assert [forest.score(row) for row in probes] == pytest.approx(booster.predict(probes, raw_score=True))
