@@ -72,10 +72,9 @@ def check_size(html: bytes | str) -> None:
 
 def is_light(body: bytes) -> bool:
     """Whether the page is too small to take long, whatever its shape."""
-    return (
-        len(body) <= _LIGHT_BYTES
-        and np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<")) <= _LIGHT_TAGS
-    )
+    if len(body) > _LIGHT_BYTES:
+        return False
+    return int(np.count_nonzero(np.frombuffer(body, np.uint8) == ord("<"))) <= _LIGHT_TAGS
 
 
 def check_shape(markup: bytes) -> None:
