@@ -3,6 +3,7 @@
 Usage: python benchmarks/score.py CORPUS
 """
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -27,7 +28,7 @@ CRAWL_PAGES = 3_000_000_000
 class Run:
     seconds: float
     cpu: list[float]
-    """Of the parent, then of each child in the order of starting: the loader first."""
+    """Of the parent, then of each child."""
     start_up: float
     """The parent's CPU seconds before it had children."""
     peak_mb: list[float]
@@ -74,25 +75,32 @@ def run(archive: Path, workers: int, *options: str) -> Run:
     return Run(time.perf_counter() - start, list(cpu.values()), start_up, list(peak.values()))
 
 
-def measure_speed(folder: Path, corpus: Path, copies: int, rounds: int, price: float) -> None:
-    archive = folder / "corpus.warc.gz"
-    responses = (response for path in sorted(corpus.rglob("*.warc.gz")) for response in read_responses(path))
-    pages = copies * write_archive(archive, ((response.url, response.body) for response in responses))
-    archive.write_bytes(archive.read_bytes() * copies)
+def compare(name: str, archives: Path, pages: int, rounds: int) -> tuple[Run, Run]:
     # Turns and a median, because a shared machine's speed drifts from one minute to the next.
-    turns = [(run(archive, 1), run(archive, 2)) for _ in range(rounds)]
+    turns = [(run(archives, 1), run(archives, 2)) for _ in range(rounds)]
     turns.sort(key=lambda turn: turn[0].seconds / turn[1].seconds)
     one, two = turns[(rounds - 1) // 2]
-    print(f"{pages:,} corpus pages in one WARC of {archive.stat().st_size / 1e6:.0f} MB")
-    for name, each in (("1 process", one), ("2 processes", two)):
+    print(f"{pages:,} corpus pages in {name}")
+    for processes, each in (("1 process", one), ("2 processes", two)):
         print(
-            f"  {name}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, CPU {sum(each.cpu):.1f} s"
+            f"  {processes}: {each.seconds:.1f} s, {pages / each.seconds:.0f} pages/s, CPU {sum(each.cpu):.1f} s"
         )
     print(f"  speed-up: {one.seconds / two.seconds:.2f}, with {two.start_up:.1f} s of start-up in both")
     print("  in all rounds:", *(f"{slow.seconds / fast.seconds:.2f}" for slow, fast in turns))
-    parent, loader, *scorers = two.cpu
-    parent, loader, scoring = (1000 * cpu / pages for cpu in (parent - two.start_up, loader, sum(scorers)))
-    print(f"  CPU ms a page, 2 processes: parent {parent:.2f}, loader {loader:.2f}, scorers {scoring:.2f}")
+    return one, two
+
+
+def measure_speed(folder: Path, corpus: Path, copies: int, rounds: int, price: float) -> None:
+    archive, parts = folder / "corpus.warc.gz", folder / "parts"
+    responses = (response for path in sorted(corpus.rglob("*.warc.gz")) for response in read_responses(path))
+    pages = copies * write_archive(archive, ((response.url, response.body) for response in responses))
+    parts.mkdir()
+    for number in range(copies):
+        shutil.copy(archive, parts / f"{number}.warc.gz")
+    archive.write_bytes(archive.read_bytes() * copies)
+    compare("one WARC", archive, pages, rounds)
+    one, two = compare(f"{copies} WARCs", parts, pages, rounds)
+    print(f"  the parent's CPU: {1000 * (two.cpu[0] - two.start_up) / pages:.2f} ms a page")
     rate = pages / (one.cpu[0] - two.start_up)
     hours = CRAWL_PAGES / rate / 3600
     print(
@@ -105,15 +113,15 @@ def measure_memory(folder: Path, counts: Iterable[int]) -> None:
     archive = folder / "small.warc.gz"
     for count in counts:
         write_archive(archive, small_pages(count))
-        parent, loader, *scorers = run(archive, 2, "--budget=0.1").peak_mb
-        peaks = f"parent {parent:.0f}, loader {loader:.0f}, scorer {max(scorers):.0f}"
+        parent, *workers = run(archive, 2, "--budget=0.1").peak_mb
+        peaks = f"parent {parent:.0f}, largest worker {max(workers):.0f}"
         print(f"Peak MB for {count:,} small pages with a budget: {peaks}")
 
 
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--only", type=click.Choice(["speed", "memory"]))
-@click.option("--copies", default=4, help="How often the corpus is repeated in the timed archive.")
+@click.option("--copies", default=4, help="How often the corpus is repeated in the timed archives.")
 @click.option("--rounds", default=3, help="Timed pairs of runs; the median pair is reported.")
 @click.option("--price", default=0.04, help="Dollars for a core-hour.")
 def main(corpus: Path, only: str | None, copies: int, rounds: int, price: float) -> None:

@@ -1,7 +1,7 @@
 """Runs tasks on this machine's cores.
 
-A few processes load pages and the others score them, so one large archive keeps every core busy.
-Pages go straight from one to the other: the parent sees only rows.
+While there is a task for each core, each loader scores its own pages, since passing them on costs a tenth more.
+After that the loaders feed scorers, so one large archive keeps every core busy too. The parent sees only rows.
 """
 
 import gc
@@ -9,6 +9,7 @@ import multiprocessing
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from ctypes import c_bool
 from functools import partial
 from multiprocessing.connection import Connection, wait
 from multiprocessing.queues import SimpleQueue
@@ -20,7 +21,6 @@ from jsgate.serving.batch.loading import Loaded
 from jsgate.serving.batch.scorer import Scorer
 from jsgate.serving.batch.tasks import Batch, Record, Runner, Task
 
-_SCORERS_PER_LOADER = 4
 # A fork spares each worker its imports and a copy of the model, but is safe only on Linux.
 _CONTEXT = multiprocessing.get_context("fork") if sys.platform == "linux" else multiprocessing.get_context()
 
@@ -32,14 +32,13 @@ def local_runner(scorer: Scorer, workers: int) -> Iterator[Runner]:
         yield partial(_run_here, scorer)
         return
     pages: SimpleQueue[Batch[Loaded]] = _CONTEXT.SimpleQueue()
+    sharing = _CONTEXT.RawValue(c_bool)  # With no lock, which a killed worker might leave held.
     with ExitStack() as stack:
         gc.freeze()  # A collection writes to every object, which would copy the memory that forks share.
         stack.callback(gc.unfreeze)
-        loaders = [
-            stack.enter_context(_child(_load, pages)) for _ in range(1 + workers // _SCORERS_PER_LOADER)
-        ]
+        loaders = [stack.enter_context(_child(_load, pages, scorer, sharing)) for _ in range(workers)]
         scorers = [stack.enter_context(_child(_score, pages, scorer)) for _ in range(workers)]
-        yield partial(_run, loaders, scorers)
+        yield partial(_run, loaders, scorers, sharing)
 
 
 def _run_here(scorer: Scorer, tasks: Iterator[Task], record: Record) -> None:
@@ -47,7 +46,13 @@ def _run_here(scorer: Scorer, tasks: Iterator[Task], record: Record) -> None:
         task.load(lambda batch: record(scorer.score_batch(batch)))
 
 
-def _run(loaders: list[Connection], scorers: list[Connection], tasks: Iterator[Task], record: Record) -> None:
+def _run(
+    loaders: list[Connection],
+    scorers: list[Connection],
+    sharing: c_bool,
+    tasks: Iterator[Task],
+    record: Record,
+) -> None:
     loading, unscored = len(loaders), 0
     while loading or unscored:
         for child in cast(list[Connection], wait(loaders + scorers)):
@@ -61,6 +66,7 @@ def _run(loaders: list[Connection], scorers: list[Connection], tasks: Iterator[T
                         child.send(task)
                     else:
                         loading -= 1
+                        sharing.value = True
                 case error:
                     raise JsgateError(error)
 
@@ -72,13 +78,16 @@ def _receive(child: Connection) -> object:
         raise JsgateError("a worker process died; run the same command again to resume") from error
 
 
-def _load(parent: Connection, pages: "SimpleQueue[Batch[Loaded]]") -> None:
+def _load(parent: Connection, pages: "SimpleQueue[Batch[Loaded]]", scorer: Scorer, sharing: c_bool) -> None:
     """Asks for each task by saying how many batches the last one gave."""
     batches = 0
 
     def emit(batch: Batch[Loaded]) -> None:
         nonlocal batches
-        pages.put(batch)
+        if sharing.value:
+            pages.put(batch)
+        else:
+            parent.send(scorer.score_batch(batch))
         batches += 1
 
     while True:

@@ -67,3 +67,13 @@ def test_a_fault_on_one_page_costs_that_page_alone(monkeypatch):
     rows = read_rows(OUT)
     assert [row["action"] for row in rows] == ["render", None, "static"]
     assert "ZeroDivisionError" in rows[1]["error"]
+
+
+def test_more_archives_than_workers_give_the_rows_of_one_process():
+    archives = [f"{number}.warc.gz" for number in range(5)]
+    for number, name in enumerate(archives):
+        write_archive(Path(name), 10 + 40 * number)
+    for workers in (1, 2):
+        score(*archives, "-o", f"{workers}.jsonl", "--workers", workers)
+    assert len(read_rows(Path("2.jsonl"))) == 450
+    assert Path("2.jsonl").read_bytes() == Path("1.jsonl").read_bytes()
