@@ -33,8 +33,8 @@ model: setup
 	@test -d "$(CORPUS)" || { echo "usage: make model CORPUS=folder (WARC files and an index.csv)"; exit 2; }
 	$(BIN)/jsgate label "$(CORPUS)" --labels "$(CORPUS)/index.csv" -o datasets/reference/pages.parquet
 	$(BIN)/python -m jsgate.training.reference "$(CORPUS)" examples/site
-	$(BIN)/jsgate train -o jsgate/model --overwrite
-	$(BIN)/python -m jsgate.features.catalogue > docs/features.md
+	$(BIN)/jsgate train -o jsgate/model/shipped --overwrite
+	$(BIN)/python -m jsgate.features.signals.catalogue > docs/features.md
 
 constraints:
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 
 from jsgate.cli.terminal import print_table
-from jsgate.datasets.captures import read_captures
-from jsgate.datasets.delimited import read_records
-from jsgate.datasets.labelling import label_captures
+from jsgate.datasets.labelling.captures import read_captures
+from jsgate.datasets.labelling.labeller import label_captures
+from jsgate.files.delimited import read_records
 
 
 @click.command(help=__doc__)

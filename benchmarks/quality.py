@@ -15,7 +15,7 @@ import numpy as np
 
 from jsgate import Page, rules
 from jsgate.cli.terminal import print_table
-from jsgate.datasets.captures import read_captures
+from jsgate.datasets.labelling.captures import read_captures
 from jsgate.training.examples import Examples
 from jsgate.training.fitting import Trainer, fit
 from jsgate.training.reference import cutout_rows, reference_rows

@@ -16,8 +16,8 @@ import psutil
 from playwright.async_api import async_playwright
 
 from jsgate import Gate
-from jsgate.datasets.fetcher import Fetcher, FetchSettings
-from jsgate.datasets.renderer import Renderer, RenderSettings
+from jsgate.web.browser.renderer import Renderer, RenderSettings
+from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.loopback import LoopbackSite

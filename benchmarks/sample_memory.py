@@ -15,13 +15,13 @@ from random import Random
 
 import click
 
-from jsgate.datasets.addresses import AddressPolicy
-from jsgate.datasets.candidates import Candidates, Filters, find_candidates
-from jsgate.datasets.fetcher import Fetcher, FetchSettings
-from jsgate.datasets.probes import Prober
-from jsgate.datasets.sampling import Sample, draw_sample
-from jsgate.datasets.strata import Quotas
-from jsgate.datasets.url_lists import read_urls
+from jsgate.datasets.sampling.candidates import Candidates, Filters, find_candidates
+from jsgate.datasets.sampling.probes import Prober
+from jsgate.datasets.sampling.sampler import Sample, draw_sample
+from jsgate.datasets.sampling.strata import Quotas
+from jsgate.files.url_lists import read_urls
+from jsgate.web.fetch.addresses import AddressPolicy
+from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 SHELL = b'<div id="root" data-reactroot></div><script src="/static/js/main.js"></script>'
 ARTICLE = b"<main><p>" + b"The boats come in at six with the catch. " * 40

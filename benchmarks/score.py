@@ -19,7 +19,7 @@ import psutil
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from jsgate.datasets.warc_reader import read_responses
+from jsgate.files.warc_reader import read_responses
 
 CRAWL_PAGES = 3_000_000_000
 

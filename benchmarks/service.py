@@ -20,8 +20,8 @@ from pathlib import Path
 import aiohttp
 
 from jsgate import Gate
-from jsgate.datasets.warc_reader import read_responses
-from jsgate.features.document import decode
+from jsgate.features.html.document import decode
+from jsgate.files.warc_reader import read_responses
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent / "tests"))

@@ -20,9 +20,9 @@ from crawlee import Request
 from crawlee.crawlers._adaptive_playwright._rendering_type_predictor import DefaultRenderingTypePredictor
 
 from jsgate import Gate
-from jsgate.datasets.captures import read_captures
-from jsgate.features.sites import site_of
-from jsgate.memory import SiteMemory
+from jsgate.datasets.labelling.captures import read_captures
+from jsgate.features.html.sites import site_of
+from jsgate.memory.site_memory import SiteMemory
 from jsgate.training.fitting import FOLDS, fit
 from jsgate.training.reference import reference_rows
 

@@ -15,7 +15,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from jsgate import Gate, LimitError
 from jsgate.cli.terminal import print_table
-from jsgate.datasets.captures import read_captures
+from jsgate.datasets.labelling.captures import read_captures
 
 HOSTILE = runpy.run_path(str(Path(__file__).parents[1] / "tests/support/shapes.py"))["HOSTILE"]
 ROUNDS = 5

@@ -14,10 +14,10 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from jsgate.datasets.browser import launch_options
-from jsgate.datasets.warc_reader import read_responses
-from jsgate.features.document import decode
-from jsgate.features.selectors import SelectablePage
+from jsgate.features.html.document import decode
+from jsgate.features.html.selectors import SelectablePage
+from jsgate.files.warc_reader import read_responses
+from jsgate.web.browser.launch import launch_options
 
 ADDRESS = "http://page.invalid/"
 # The path is built as the inspector's "Copy full XPath" builds it.

@@ -8,7 +8,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from jsgate.datasets.browser import has_browser
+from jsgate.web.browser.launch import has_browser
 
 SITE = Path(__file__).parent / "site"
 

@@ -1,8 +1,8 @@
 """From a page's bytes to its named signals."""
 
-from jsgate.features.document import as_utf8, parse
-from jsgate.features.signals import SIGNALS
-from jsgate.features.survey import Survey
+from jsgate.features.html.document import as_utf8, parse
+from jsgate.features.signals.declarations import SIGNALS
+from jsgate.features.signals.survey import Survey
 
 FEATURE_NAMES = tuple(signal.name for signal in SIGNALS)
 

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from jsgate.decision import Action, Decision, Failure, Page
 from jsgate.errors import InputError, JsgateError, LimitError, MissingExtraError, ModelError
+from jsgate.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from jsgate.gate import Gate

@@ -8,8 +8,8 @@ from typing import Any
 from jsgate.decision import Decision, Failure, Page
 from jsgate.errors import InputError, JsgateError
 from jsgate.judge import Judge, is_open
-from jsgate.memory import Observation, Place, SiteMemory
-from jsgate.registry import ModelSource, load_bundle
+from jsgate.memory.site_memory import Observation, Place, SiteMemory
+from jsgate.model.registry import ModelSource, load_bundle
 from jsgate.requirement import Requirement
 from jsgate.tradeoff import RunningBudget, Tradeoff, renders_allowed
 
@@ -31,7 +31,7 @@ class Gate:
         budget: float | None = None,
         memory: SiteMemory | str | os.PathLike[str] | None = None,
     ) -> None:
-        self._tradeoff = Tradeoff(threshold, recall, budget)
+        self._tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget)
         self._bundle = load_bundle(model)
         self._running_budget = lru_cache(maxsize=32)(RunningBudget)
         memory = memory if isinstance(memory, SiteMemory | None) else SiteMemory(memory)
@@ -65,7 +65,7 @@ class Gate:
         budget: float | None = None,
     ) -> Decision:
         """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls."""
-        tradeoff = Tradeoff(threshold, recall, budget) or self._tradeoff
+        tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
         page = Page(html, url, content_type, status, location)
         decision, place = self._judge.judge(page, self._cut(tradeoff), explain, Requirement(require))
         if tradeoff.budget is not None:
@@ -87,7 +87,7 @@ class Gate:
         """Decide pages in order; a bad one gives a `Failure`. A budget is spent on the likeliest of them."""
         if isinstance(pages, bytes | str | Mapping) or not isinstance(pages, Iterable):
             raise InputError("decide_many takes a list of pages; use decide for one")
-        tradeoff = Tradeoff(threshold, recall, budget) or self._tradeoff
+        tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
         cut, requirement = self._cut(tradeoff), Requirement(require)
         results: dict[int, Decision | Failure] = {}
         judged: dict[int, tuple[Decision, Place | None]] = {}

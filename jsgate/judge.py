@@ -3,17 +3,18 @@
 from dataclasses import replace
 
 from jsgate import rules
-from jsgate.bundle import Bundle
 from jsgate.decision import Decision, Page
 from jsgate.errors import InputError
-from jsgate.explanation import explain_score
-from jsgate.features.content import read_content
-from jsgate.features.diff import compare, verdict
-from jsgate.features.document import decode
-from jsgate.features.sites import site_of
-from jsgate.features.survey import Survey
-from jsgate.features.templates import template_of
-from jsgate.memory import Observation, Place, SiteMemory
+from jsgate.features.gain.content import read_content
+from jsgate.features.gain.diff import compare, verdict
+from jsgate.features.html.document import as_utf8, decode, parse
+from jsgate.features.html.media_types import declared_other_type, looks_like_html
+from jsgate.features.html.sites import site_of
+from jsgate.features.signals.survey import Survey
+from jsgate.memory.page_kinds import kind_of
+from jsgate.memory.site_memory import Observation, Place, SiteMemory
+from jsgate.model.bundle import Bundle
+from jsgate.model.explanation import explain_score
 from jsgate.requirement import Requirement
 
 _MEANINGS = {
@@ -34,7 +35,7 @@ class Judge:
         self, page: Page, threshold: float, explain: bool, requirement: Requirement
     ) -> tuple[Decision, Place | None]:
         """The decision and, if site memory had a say in it, the page's place there."""
-        survey = rules.survey_if_html(page)
+        survey = _survey_if_html(page)
         if survey is None:
             ruling = rules.rule_without_html(page)
             return self._decision(ruling, 0.0, (), (_MEANINGS[ruling.reason],) if explain else None), None
@@ -80,7 +81,7 @@ class Judge:
         )
         seen = verdict(diff)
         needed_js = seen.label == "render" if seen.label in ("render", "static") else None
-        survey = rules.survey_if_html(page)
+        survey = _survey_if_html(page)
         # What a wall or a redirect turns into says nothing about the pages that the model decides.
         place = _place(survey) if survey and not rules.rule(page, survey, likely=False) else None
         if survey and place and needed_js is not None:
@@ -116,6 +117,13 @@ def is_open(decision: Decision) -> bool:
     return decision.needs_js and (decision.reason in rules.RENDER_REASONS or decision.reason == "site_memory")
 
 
+def _survey_if_html(page: Page) -> Survey | None:
+    if declared_other_type(page.content_type):
+        return None
+    markup = as_utf8(page.html, page.content_type)
+    return Survey(parse(markup), page.url) if looks_like_html(markup, page.content_type) else None
+
+
 def _rule_by_requirement(requirement: Requirement, page: Page) -> rules.Ruling:
     missing = requirement.first_missing(decode(page.html, page.content_type))
     if missing is None:
@@ -125,4 +133,4 @@ def _rule_by_requirement(requirement: Requirement, page: Page) -> rules.Ruling:
 
 def _place(survey: Survey) -> Place | None:
     site = site_of(survey.url)
-    return Place(survey.url, site, template_of(survey.tree, survey.url)) if survey.url and site else None
+    return Place(survey.url, site, kind_of(survey.tree, survey.url)) if survey.url and site else None

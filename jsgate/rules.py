@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from jsgate.decision import Action, Page
-from jsgate.features.document import as_utf8, parse
-from jsgate.features.media_types import declared_other_type, looks_like_html
-from jsgate.features.redirects import refresh_target, resolve, script_target
-from jsgate.features.scripts import can_run_script
-from jsgate.features.survey import Survey
-from jsgate.features.walls import wall_reason
+from jsgate.features.html.media_types import declared_other_type
+from jsgate.features.html.urls import resolve
+from jsgate.features.outcomes.redirects import refresh_target, script_target
+from jsgate.features.outcomes.walls import wall_reason
+from jsgate.features.signals.scripts import can_run_script
+from jsgate.features.signals.survey import Survey
 
 RENDER_REASONS = frozenset(
     {
@@ -44,13 +44,6 @@ class Ruling(NamedTuple):
     reason: str
     detail: str | None = None
     redirect_to: str | None = None
-
-
-def survey_if_html(page: Page) -> Survey | None:
-    if declared_other_type(page.content_type):
-        return None
-    markup = as_utf8(page.html, page.content_type)
-    return Survey(parse(markup), page.url) if looks_like_html(markup, page.content_type) else None
 
 
 def rule_without_html(page: Page) -> Ruling:

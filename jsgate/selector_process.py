@@ -16,14 +16,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from jsgate.errors import InputError, JsgateError, LimitError
-from jsgate.features.selectors import SelectablePage, is_xpath
+from jsgate.features.html.selectors import SelectablePage, is_xpath
 
 MAX_SECONDS = 1.0
 MAX_COPY_SECONDS = 4.0
 MAX_MEMORY = 2 * 2**30
 
 
-class Outcome(NamedTuple):
+class SelectorResult(NamedTuple):
     missing: str | None = None
     """The first selector that matched nothing with content."""
     error: JsgateError | None = None
@@ -33,7 +33,7 @@ class Outcome(NamedTuple):
 _idle: list[subprocess.Popen[bytes]] = []
 
 
-def run_selectors(selectors: Sequence[str], text: str | None) -> Outcome:
+def run_selectors(selectors: Sequence[str], text: str | None) -> SelectorResult:
     """Match the selectors against a page, or only check them when there is none."""
     if os.name != "posix":
         raise InputError("`require` does not run on Windows")
@@ -42,11 +42,11 @@ def run_selectors(selectors: Sequence[str], text: str | None) -> Outcome:
     try:
         pickle.dump((selectors, text), helper.stdin)
         helper.stdin.flush()
-        outcome = Outcome(*pickle.load(helper.stdout))
+        outcome = SelectorResult(*pickle.load(helper.stdout))
     except (EOFError, BrokenPipeError):
         spent = f"{MAX_SECONDS:g} s" if _end(helper) == -signal.SIGPROF else "the memory that they may use"
         error = LimitError(f"the selectors took more than {spent} on this page; make them more specific")
-        return Outcome(error=error, seconds=MAX_SECONDS)
+        return SelectorResult(error=error, seconds=MAX_SECONDS)
     except BaseException:
         _end(helper)
         raise
@@ -86,7 +86,7 @@ if os.name == "posix":
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-def _match(selectors: Sequence[str], text: str | None) -> Outcome:
+def _match(selectors: Sequence[str], text: str | None) -> SelectorResult:
     page = SelectablePage(text or "")
     if any(map(is_xpath, selectors)):
         # The copy is no fault of the selectors, so it has a clock of its own.
@@ -99,8 +99,8 @@ def _match(selectors: Sequence[str], text: str | None) -> Outcome:
             if text is None:
                 page.check(selector)
             elif not page.has_content(selector):
-                return Outcome(selector, seconds=time.process_time() - started)
-        return Outcome(seconds=time.process_time() - started)
+                return SelectorResult(selector, seconds=time.process_time() - started)
+        return SelectorResult(seconds=time.process_time() - started)
     except InputError as error:
         raise InputError(f"bad selector {selector!r}: {error}") from error
     finally:
@@ -120,7 +120,7 @@ def _serve() -> None:
             try:
                 outcome = _match(*pickle.load(sys.stdin.buffer))
             except JsgateError as error:
-                outcome = Outcome(error=error)
+                outcome = SelectorResult(error=error)
             pickle.dump(tuple(outcome), sys.stdout.buffer)
             sys.stdout.buffer.flush()
 

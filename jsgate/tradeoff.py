@@ -8,20 +8,19 @@ from dataclasses import dataclass
 from numbers import Real
 
 from jsgate.errors import InputError
+from jsgate.options import TradeoffOptions
 
 _WINDOW = 2000
 _RESERVE = 10
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
-@dataclass(frozen=True, slots=True)
-class Tradeoff:
-    threshold: float | None = None
-    recall: float | None = None
-    budget: float | None = None
+@dataclass(frozen=True, kw_only=True)
+class Tradeoff(TradeoffOptions):
+    """The options, checked. It is true when one is given."""
 
     def __post_init__(self) -> None:
-        given = {name: value for name in self.__slots__ if (value := getattr(self, name)) is not None}
+        given = {name: value for name, value in vars(self).items() if value is not None}
         if len(given) > 1:
             raise InputError(f"give one of threshold, recall and budget, not {' and '.join(given)}")
         for name, value in given.items():
@@ -29,7 +28,7 @@ class Tradeoff:
                 raise InputError(f"{name} must be a number from 0 to 1, not {value!r}")
 
     def __bool__(self) -> bool:
-        return (self.threshold, self.recall, self.budget) != (None, None, None)
+        return any(value is not None for value in vars(self).values())
 
 
 def renders_allowed(budget: float, pages: int) -> int:

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Self
 from uuid import uuid4
 
-from jsgate.datasets.warc_writer import CaptureWriter
-from jsgate.features.document import decode
+from jsgate.features.html.document import decode
+from jsgate.files.warc_writer import CaptureWriter
 
 
 class AuditArchive:

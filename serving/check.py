@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterator, Sequence
 from os.path import lexists
 
-from jsgate.datasets.fetcher import Fetcher, FetchSettings
-from jsgate.datasets.urls import is_url
+from jsgate.features.html.urls import is_url
 from jsgate.serving.batch.inputs import is_file_name, is_web_address
 from jsgate.serving.batch.loading import Loaded, load_fetched, load_file
+from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 
 def load_targets(targets: Sequence[str], settings: FetchSettings) -> Iterator[Loaded]:

@@ -2,15 +2,16 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, Generic, Self, TypedDict, TypeVar, Unpack, get_args
+from typing import Any, Generic, Self, TypeVar, Unpack, get_args
 
 import httpx
 
 from jsgate.decision import Action, Decision, Failure, Page
 from jsgate.errors import InputError, JsgateError, LimitError
-from jsgate.features.document import decode
+from jsgate.features.html.document import decode
+from jsgate.options import DecideOptions
 from jsgate.serving.service.limits import MAX_BATCH_PAGES, MAX_BODY_BYTES
 
 __all__ = ["AsyncClient", "Client", "ServiceError"]
@@ -30,14 +31,6 @@ class ServiceError(JsgateError):
     """The service is down, busy or too slow, and the client has no fallback."""
 
     code = "service_unavailable"
-
-
-class _Options(TypedDict, total=False):
-    explain: bool
-    require: Sequence[str] | str | None
-    threshold: float | None
-    recall: float | None
-    budget: float | None
 
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,7 +72,7 @@ class _Batch:
 
     items: list[bytes | Failure]
 
-    def body(self, options: _Options) -> bytes:
+    def body(self, options: DecideOptions) -> bytes:
         pages = b",".join(item for item in self.items if isinstance(item, bytes))
         return _json({**options, "pages": []}).removesuffix(b"]}") + pages + b"]}"
 
@@ -136,7 +129,7 @@ class _BaseClient(Generic[_Http]):
         headers = {"Content-Type": "application/json"}
         return self._http.build_request("POST", path, content=body, headers=headers)
 
-    def _decide_request(self, page: Page, options: _Options) -> httpx.Request:
+    def _decide_request(self, page: Page, options: DecideOptions) -> httpx.Request:
         fields = {**_page_fields(page), **options}
         if isinstance(page.html, str):
             return self._post("/predict", _json({"html": page.html, **fields}))
@@ -230,12 +223,14 @@ class Client(_BaseClient[httpx.Client]):
         status: int = 200,
         *,
         location: str | None = None,
-        **options: Unpack[_Options],
+        **options: Unpack[DecideOptions],
     ) -> Decision:
         request = self._decide_request(Page(html, url, content_type, status, location), options)
         return self._decision(self._send(request))
 
-    def decide_many(self, pages: Iterable[_AnyPage], **options: Unpack[_Options]) -> list[Decision | Failure]:
+    def decide_many(
+        self, pages: Iterable[_AnyPage], **options: Unpack[DecideOptions]
+    ) -> list[Decision | Failure]:
         """One result a page, in order. Any number is sent in batches within the default limits."""
         results = []
         for batch in _batches(pages):
@@ -278,13 +273,13 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
         status: int = 200,
         *,
         location: str | None = None,
-        **options: Unpack[_Options],
+        **options: Unpack[DecideOptions],
     ) -> Decision:
         request = self._decide_request(Page(html, url, content_type, status, location), options)
         return self._decision(await self._send(request))
 
     async def decide_many(
-        self, pages: Iterable[_AnyPage], **options: Unpack[_Options]
+        self, pages: Iterable[_AnyPage], **options: Unpack[DecideOptions]
     ) -> list[Decision | Failure]:
         results = []
         for batch in _batches(pages):

@@ -21,11 +21,11 @@ with needs_extra("crawlee"):
     from crawlee.crawlers._adaptive_playwright._adaptive_playwright_crawler import SubCrawlerRun
     from crawlee.crawlers._parsel._parsel_parser import ParselParser
 
-from jsgate.datasets.browser import launch_options
-from jsgate.datasets.fetch_settings import FetchSettings
-from jsgate.datasets.settling import PageWatch, RenderError, prepare_page
 from jsgate.decision import Page
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome
+from jsgate.web.browser.launch import launch_options
+from jsgate.web.browser.settling import PageWatch, RenderError, prepare_page
+from jsgate.web.fetch.settings import FetchSettings
 
 __all__ = ["GateSettings", "GatedCrawler"]
 
@@ -127,7 +127,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
 
     async def _prepare(self, context: AdaptivePlaywrightPreNavCrawlingContext) -> None:
         settings = FetchSettings(proxy=context.proxy_info.url if context.proxy_info else None)
-        # The crawler chose this address, so it may be private. A public one ends that leave at once.
+        # The crawler chose this address, so it may be private. After a public one, none may be.
         watch = await prepare_page(context.page, context.request.url, settings, allow_private=True)
         self._visits[context.request.unique_key].watch = watch
 

@@ -5,43 +5,38 @@ import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from jsgate.datasets.browser import SETTLE_TIMEOUT
-from jsgate.datasets.settling import Rendering
 from jsgate.decision import Decision, Page
 from jsgate.errors import InputError, JsgateError
-from jsgate.features.content import read_content
-from jsgate.features.diff import compare, verdict
-from jsgate.features.unanswered import went_unanswered
+from jsgate.features.gain.content import read_content
+from jsgate.features.gain.diff import compare, verdict
+from jsgate.features.gain.unanswered import went_unanswered
 from jsgate.gate import Gate
-from jsgate.memory import DEFAULT_AUDIT_SHARE, SiteMemory
+from jsgate.memory.site_memory import SiteMemory
+from jsgate.options import MemoryOptions, TradeoffOptions
 from jsgate.requirement import check_selectors
 from jsgate.serving.audits import AuditArchive
 from jsgate.serving.client import Client
 from jsgate.serving.site_rules import SiteList
 from jsgate.tradeoff import Tradeoff
+from jsgate.web.browser.launch import SETTLE_TIMEOUT
+from jsgate.web.browser.settling import Rendering
 
 __all__ = ["GateSettings", "Outcome"]
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class GateSettings:
+@dataclass(frozen=True, kw_only=True)
+class GateSettings(MemoryOptions, TradeoffOptions):
     """In Scrapy, each field is a setting: `log_only` is `JSGATE_LOG_ONLY`."""
 
     model: str | None = None
-    threshold: float | None = None
-    recall: float | None = None
-    budget: float | None = None
     require: Sequence[str] = ()
     always_render: Sequence[str] = ()
     never_render: Sequence[str] = ()
     log_only: bool = False
     max_renders: int | None = None
     render_timeout: float = SETTLE_TIMEOUT
-    memory: str | None = None
-    audit_share: float = DEFAULT_AUDIT_SHARE
-    save_audits: str | None = None
     service: str | None = None
     """The address of `jsgate serve`, to decide there and not in this process."""
     token: str | None = None
@@ -49,7 +44,7 @@ class GateSettings:
     """Report renders to the service's site memory."""
 
     def __post_init__(self) -> None:
-        Tradeoff(self.threshold, self.recall, self.budget)  # Refuses a bad one now, and not on every page.
+        Tradeoff.of(self)  # Refuses a bad one now, and not on every page.
         if not self.render_timeout > 0:
             raise InputError(f"the render timeout must be above 0, not {self.render_timeout}")
         if self.max_renders is not None and self.max_renders < 0:
@@ -85,9 +80,7 @@ class CrawlerGate:
         self._always, self._never = SiteList(settings.always_render), SiteList(settings.never_render)
         self._require = check_selectors(settings.require)
         self._renders = 0
-        self._memory = (
-            SiteMemory(settings.memory, audit_share=settings.audit_share) if settings.memory else None
-        )
+        self._memory = SiteMemory.from_options(settings)
         self._audits = AuditArchive(settings.save_audits) if settings.save_audits else None
         self._gate = (
             Client(settings.service, settings.token)
@@ -152,9 +145,7 @@ class CrawlerGate:
             page.status,
             location=page.location,
             require=require or None,
-            threshold=settings.threshold,
-            recall=settings.recall,
-            budget=settings.budget,
+            **vars(TradeoffOptions.of(settings)),
         )
 
     def _overrule(self, decision: Decision, url: str, render: bool | None) -> Decision:

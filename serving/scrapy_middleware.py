@@ -21,18 +21,19 @@ with needs_extra("scrapy"):
     from scrapy.settings import BaseSettings
     from scrapy_playwright.page import PageMethod
 
-from jsgate.datasets.fetch_settings import FetchSettings
-from jsgate.datasets.settling import PageWatch, RenderError, Rendering, prepare_page
 from jsgate.decision import Page
 from jsgate.errors import InputError
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings
+from jsgate.web.browser.settling import PageWatch, RenderError, Rendering, prepare_page
+from jsgate.web.fetch.settings import FetchSettings
 
 __all__ = ["GateMiddleware"]
 
-_READERS: dict[str, Callable[[BaseSettings, str], Any]] = {
-    **dict.fromkeys(
-        ("threshold", "recall", "budget", "audit_share", "render_timeout"), BaseSettings.getfloat
-    ),
+_Reader = Callable[[BaseSettings, str], Any]
+_READERS_BY_KIND: dict[str, _Reader] = {"share": BaseSettings.getfloat, "flag": BaseSettings.getbool}
+_READERS: dict[str, _Reader] = {
+    **{name: _READERS_BY_KIND[kind] for name, kind, *_ in GateSettings.options() if kind in _READERS_BY_KIND},
+    "render_timeout": BaseSettings.getfloat,
     **dict.fromkeys(("always_render", "never_render"), BaseSettings.getlist),
     **dict.fromkeys(("log_only", "observe"), BaseSettings.getbool),
     "max_renders": BaseSettings.getint,
@@ -153,7 +154,7 @@ class _Tab:
 
     async def _prepare(self, page: BrowserPage, request: Request) -> None:
         self._page, self._watch = page, None
-        # The spider chose this address, so it may be private. A public one ends that leave at once.
+        # The spider chose this address, so it may be private. After a public one, none may be.
         self._watch = await prepare_page(
             page, request.url, FetchSettings(proxy=self._proxy), allow_private=True
         )

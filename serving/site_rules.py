@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
-from jsgate.datasets.urls import normalise_url
 from jsgate.errors import InputError
+from jsgate.features.html.urls import normalise_url
 
 
 class SiteList:

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from jsgate.bundle import Calibration
+from jsgate.model.bundle import Calibration
 from jsgate.training.examples import Flags, Floats
 
 _RECALL_STEPS = 200

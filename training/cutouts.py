@@ -12,7 +12,7 @@ from html import escape
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from jsgate.features.document import parse
+from jsgate.features.html.document import parse
 
 _SKELETON = '<div class="{thing}-skeleton"></div>'
 _INTRODUCED = '<h1>{title}</h1><p>{lead}</p>%s<script src="/js/{script}.js"></script>'

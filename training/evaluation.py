@@ -6,10 +6,10 @@ from functools import cached_property
 
 from matplotlib.figure import Figure
 
-from jsgate.bundle import Bundle
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import InputError
-from jsgate.report import Section, render_report
+from jsgate.files.report import Section, render_report
+from jsgate.model.bundle import Bundle
 from jsgate.training import plots
 from jsgate.training.examples import Examples, unseen_by
 from jsgate.training.fitting import FOLDS, Trainer
@@ -88,7 +88,7 @@ class Evaluation:
         return render_report(f"jsgate model {self.bundle.version}", sections)
 
 
-def evaluate(bundle: Bundle, rows: Sequence[Row], seed: int = 0) -> Evaluation:
+def evaluate(bundle: Bundle, rows: Sequence[LabelledPage], seed: int = 0) -> Evaluation:
     """Score the model on the sites that are new to it or, if it was trained on them all, cross-validate."""
     everything, fresh = Examples(rows), Examples(unseen_by([bundle], rows))
     if not fresh.rows:

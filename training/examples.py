@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from jsgate.bundle import Bundle, site_digest
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import InputError
 from jsgate.features.extract import FEATURE_NAMES
-from jsgate.features.sites import site_of
+from jsgate.features.html.sites import site_of
+from jsgate.model.bundle import Bundle, site_digest
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -19,7 +19,7 @@ Flags = NDArray[np.bool_]
 class Examples:
     """The rows labelled render or static, in an order that does not depend on the tables'."""
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+    def __init__(self, rows: Iterable[LabelledPage]) -> None:
         usable = [row for row in rows if row.label in ("render", "static") and row.features]
         self.rows = sorted(
             usable, key=lambda row: (row.synthetic, row.group, row.url, row.evidence, row.label)
@@ -61,17 +61,17 @@ class Examples:
                 )
 
 
-def site_digests(row: Row) -> set[str]:
+def site_digests(row: LabelledPage) -> set[str]:
     """A row is known by its group and by its site, since two tables may group one site differently."""
     return {site_digest(name) for name in (row.group, site_of(row.url)) if name}
 
 
-def unseen_by(bundles: Iterable[Bundle], rows: Iterable[Row]) -> list[Row]:
+def unseen_by(bundles: Iterable[Bundle], rows: Iterable[LabelledPage]) -> list[LabelledPage]:
     """The real pages of sites that none of the models was trained on."""
     seen = frozenset().union(*(bundle.sites for bundle in bundles))
     return [row for row in rows if not row.synthetic and seen.isdisjoint(site_digests(row))]
 
 
-def is_held_out(row: Row, share: float) -> bool:
+def is_held_out(row: LabelledPage, share: float) -> bool:
     """It depends on the group alone, so every model trained with this share leaves out the same sites."""
     return int(site_digest(row.group)[:8], 16) < share * 16**8

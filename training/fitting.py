@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.model_selection import StratifiedGroupKFold
 
-from jsgate.bundle import Bundle
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
+from jsgate.model.bundle import Bundle
 from jsgate.training.calibration import calibrate
 from jsgate.training.examples import Examples, Flags, Floats, site_digests
 from jsgate.training.scores import Scored
@@ -89,7 +89,7 @@ class Trainer:
         return lightgbm.train({**self.parameters, **_REPEATABLE}, data)
 
 
-def fit(rows: Iterable[Row], seed: int = 0) -> Bundle:
+def fit(rows: Iterable[LabelledPage], seed: int = 0) -> Bundle:
     return Trainer(Examples(rows), seed).bundle()
 
 

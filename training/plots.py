@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import precision_recall_curve
 
-from jsgate.bundle import Bundle
+from jsgate.model.bundle import Bundle
 from jsgate.training.scores import Scored
 
 _BLUE, _ORANGE, _GREY = "#1f66b3", "#d9730d", "#8a94a0"

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import InputError, ModelError
-from jsgate.registry import CHAMPION, MODEL_NAME, load_bundle, mlflow_store
+from jsgate.model.registry import CHAMPION, MODEL_NAME, load_bundle, mlflow_store
 from jsgate.training.examples import Examples, unseen_by
 from jsgate.training.scores import Scored
 
@@ -27,7 +27,7 @@ class Promotion:
     """How many of the models' signals are missing from a table."""
 
 
-def promote(rows: Sequence[Row], version: int | None = None) -> Promotion:
+def promote(rows: Sequence[LabelledPage], version: int | None = None) -> Promotion:
     """Make a registered version, by default the newest, the champion unless it is worse than the one there is."""
     with mlflow_store("cannot promote") as client:
         models = client.search_registered_models(f"name = '{MODEL_NAME}'")
@@ -41,7 +41,7 @@ def promote(rows: Sequence[Row], version: int | None = None) -> Promotion:
     return promotion
 
 
-def _compare(rows: Sequence[Row], candidate: str, champion: str | None) -> Promotion:
+def _compare(rows: Sequence[LabelledPage], candidate: str, champion: str | None) -> Promotion:
     challenger = load_bundle(f"models:/{MODEL_NAME}/{candidate}")
     if champion in (None, candidate):
         return Promotion(True, candidate, champion)

@@ -9,10 +9,10 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from jsgate.datasets.captures import read_captures
-from jsgate.datasets.tables import Row, read_table, write_table
-from jsgate.features.document import decode
+from jsgate.datasets.labelling.captures import read_captures
+from jsgate.datasets.labelling.tables import LabelledPage, read_table, write_table
 from jsgate.features.extract import extract
+from jsgate.features.html.document import decode
 from jsgate.training.cutouts import STAND_INS, cut_main_content, cut_menus, cut_to_splash
 
 FOLDER = Path(__file__).parents[1] / "datasets" / "reference"
@@ -24,12 +24,12 @@ _MOST_MISSED = ("list", "table")
 _IN_TURN = [name for name in STAND_INS if name not in ("nothing", *_MOST_MISSED)]
 
 
-def reference_rows() -> list[Row]:
+def reference_rows() -> list[LabelledPage]:
     """The real pages, then the synthetic ones that only training sees."""
     return read_table(PAGES) + read_table(CUTOUTS)
 
 
-def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[Row]:
+def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[LabelledPage]:
     """Cut copies of the static pages. Half are for training; the rest show whether the model notices a cut."""
     static = {row.url: row for row in read_table(PAGES) if row.label == "static"}
     for capture in read_captures([corpus]):
@@ -40,7 +40,7 @@ def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[Row]:
         for kind, html in _cuts(decode(response.body, response.content_type), row, draw):
             if html and (features := extract(html, row.url))["scripts"]:
                 url, evidence = f"{row.url}#cut-{kind}", f"cutout: {kind}"
-                yield Row(
+                yield LabelledPage(
                     url,
                     row.group,
                     "render",
@@ -53,7 +53,7 @@ def cutout_rows(corpus: Path, *, for_training: bool) -> Iterator[Row]:
                 )
 
 
-def _cuts(html: str, row: Row, draw: int) -> Iterator[tuple[str, str | None]]:
+def _cuts(html: str, row: LabelledPage, draw: int) -> Iterator[tuple[str, str | None]]:
     turn, at = divmod(draw, len(_IN_TURN))
     # The pages without a rendered copy are the commercial ones, which all get a plain cut.
     commercial = row.evidence != "rendered"

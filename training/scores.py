@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from jsgate.bundle import Bundle
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
+from jsgate.model.bundle import Bundle
 from jsgate.training.examples import Examples, Flags, Floats
 
 MEANINGS = {
@@ -27,7 +27,7 @@ _RESAMPLES = 500
 class Scored:
     """Real pages, each with its label, a model's probability and whether that model would render it."""
 
-    rows: Sequence[Row]
+    rows: Sequence[LabelledPage]
     labels: Flags
     probabilities: Floats
     renders: Flags
@@ -41,7 +41,7 @@ class Scored:
             lambda row: not row.synthetic
         )
 
-    def where(self, keep: Callable[[Row], bool]) -> "Scored":
+    def where(self, keep: Callable[[LabelledPage], bool]) -> "Scored":
         return self._take([at for at, row in enumerate(self.rows) if keep(row)])
 
     def headline(self) -> "Scored":
@@ -91,7 +91,7 @@ class Scored:
         low, high = np.quantile(samples, [0.025, 0.975], axis=0).tolist()
         return dict(zip(MEANINGS, zip(low, high, strict=True), strict=True))
 
-    def breakdown(self, heading: str, key: Callable[[Row], str]) -> list[dict[str, object]]:
+    def breakdown(self, heading: str, key: Callable[[LabelledPage], str]) -> list[dict[str, object]]:
         """Finds and wasted renders for each value of the key, the largest first."""
         parts = sorted(self._places_by(key).items(), key=lambda part: (-len(part[1]), part[0]))
         return [
@@ -116,7 +116,7 @@ class Scored:
             for at in surest
         ]
 
-    def _places_by(self, key: Callable[[Row], str]) -> dict[str, list[int]]:
+    def _places_by(self, key: Callable[[LabelledPage], str]) -> dict[str, list[int]]:
         places = defaultdict(list)
         for at, row in enumerate(self.rows):
             places[key(row)].append(at)

@@ -7,9 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from jsgate.bundle import Bundle
-from jsgate.datasets.tables import Row
-from jsgate.registry import MODEL_NAME, mlflow_store
+from jsgate.datasets.labelling.tables import LabelledPage
+from jsgate.model.bundle import Bundle
+from jsgate.model.registry import MODEL_NAME, mlflow_store
 from jsgate.training.evaluation import CROSS_VALIDATED, Evaluation
 from jsgate.training.examples import Examples
 from jsgate.training.fitting import FOLDS, SYNTHETIC_WEIGHT, Trainer
@@ -26,7 +26,7 @@ class TrainingRun:
     model_uri: str
 
 
-def train_and_log(rows: Sequence[Row], seed: int = 0) -> TrainingRun:
+def train_and_log(rows: Sequence[LabelledPage], seed: int = 0) -> TrainingRun:
     """Fit, cross-validate, log, and register the model as the next version of `jsgate`."""
     examples = Examples(rows)
     trainer = Trainer(examples, seed)

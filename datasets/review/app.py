@@ -11,10 +11,10 @@ import uvicorn
 from fastapi import Body, FastAPI, HTTPException, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 
+from jsgate.datasets.labelling.reviews import Answer
 from jsgate.datasets.review.cases import Case, Shelf
 from jsgate.datasets.review.comparison import side_by_side
 from jsgate.datasets.review.session import Session
-from jsgate.datasets.reviews import Answer
 
 _FILES = {"/": "review.html", "/review.js": "review.js", "/review.css": "review.css"}
 _HEADERS = {

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from typing import BinaryIO
 
-from jsgate.datasets.captures import Capture
-from jsgate.datasets.labelling import label_capture
-from jsgate.datasets.processes import map_in_processes
-from jsgate.features.diff import LabelRule
+from jsgate.datasets.labelling.captures import Capture
+from jsgate.datasets.labelling.labeller import label_capture
+from jsgate.features.gain.diff import LabelRule
 from jsgate.gate import Gate
+from jsgate.processes import map_in_processes
 
 
 @dataclass(frozen=True, slots=True)

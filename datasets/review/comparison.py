@@ -5,10 +5,10 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
-from jsgate.datasets.captures import Capture
-from jsgate.features.content import Content, Passage
-from jsgate.features.diff import Words, find_new_words
-from jsgate.features.words import find_words
+from jsgate.datasets.labelling.captures import Capture
+from jsgate.features.gain.content import Content, Passage
+from jsgate.features.gain.diff import Words, find_new_words
+from jsgate.features.html.words import find_words
 
 
 def side_by_side(capture: Capture) -> dict[str, Any]:

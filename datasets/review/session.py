@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from jsgate.datasets.labelling.reviews import Answer, read_reviews, save_review
 from jsgate.datasets.review.cases import Case
-from jsgate.datasets.reviews import Answer, read_reviews, save_review
 
 
 class Session:

@@ -3,7 +3,7 @@
 import click
 
 from jsgate.cli.number_options import NumberRange
-from jsgate.datasets.browser import SETTLE_TIMEOUT
+from jsgate.web.browser.launch import SETTLE_TIMEOUT
 
 browser_option = click.option(
     "--browser",

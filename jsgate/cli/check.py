@@ -14,10 +14,10 @@ from jsgate.cli.gate_options import (
     tradeoff_options,
 )
 from jsgate.cli.terminal import printable
-from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.decision import Failure
 from jsgate.errors import JsgateError
-from jsgate.serving.results import JsonLinesWriter, Row
+from jsgate.files.results import JsonLinesWriter, ResultRow
+from jsgate.web.fetch.settings import FetchSettings
 
 if TYPE_CHECKING:
     from jsgate.serving.batch.loading import Loaded
@@ -51,7 +51,7 @@ def check(
       jsgate check https://example.com/ saved-page.html --explain
       curl -s https://example.com/ | jsgate check - --require "main h1" --json
     """
-    from jsgate.registry import load_bundle
+    from jsgate.model.registry import load_bundle
     from jsgate.serving.batch.scorer import Scorer
     from jsgate.serving.check import load_targets
 
@@ -75,7 +75,7 @@ def check(
         sys.exit(1)
 
 
-def _print_row(row: Row) -> None:
+def _print_row(row: ResultRow) -> None:
     action = row["action"] or "error"
     click.echo(f"{click.style(f'{action:8}', fg=_COLOURS.get(action), bold=True)}  {printable(row['url'])}")
     reason = ": ".join(filter(None, (row["reason"], row["error"] or row["detail"])))
@@ -93,7 +93,7 @@ def _print_row(row: Row) -> None:
 
 
 def _print_document(loaded: "Loaded") -> bool:
-    from jsgate.features.document import decode, parse
+    from jsgate.features.html.document import decode, parse
 
     try:
         if isinstance(loaded.page, Failure):

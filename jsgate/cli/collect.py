@@ -8,10 +8,10 @@ import click
 from jsgate.cli.browser_options import browser_option, browsers_option, render_timeout_option
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.terminal import print_table, progress
-from jsgate.datasets.browser import find_browser
-from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
+from jsgate.web.browser.launch import find_browser
+from jsgate.web.fetch.settings import FetchSettings
 
 
 @click.command()
@@ -50,9 +50,9 @@ def collect(
       jsgate collect sample.csv -o captures --screenshots
     """
     with needs_extra("collect"):
-        from jsgate.datasets.collecting import CAPTURES_FILE, FAILURES_FILE, Collection
-        from jsgate.datasets.renderer import RenderSettings
-        from jsgate.datasets.url_lists import read_urls
+        from jsgate.datasets.labelling.collecting import CAPTURES_FILE, FAILURES_FILE, Collection
+        from jsgate.files.url_lists import read_urls
+        from jsgate.web.browser.renderer import RenderSettings
 
     # Both can be refused, which must happen before --overwrite drops anything.
     rendering = RenderSettings(find_browser(browser), render_timeout, screenshots)

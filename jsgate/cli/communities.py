@@ -49,8 +49,8 @@ def communities(
     Example:
       jsgate communities crawl/ --fans 4 -o members.txt
     """
-    from jsgate.datasets.communities import find_communities
-    from jsgate.datasets.link_graph import read_link_graph
+    from jsgate.serving.crawl.communities.cores import find_communities
+    from jsgate.serving.crawl.communities.link_graph import read_link_graph
 
     if output and output.suffix.lower() not in (".txt", ""):
         raise InputError(f"the members are one URL a line, so {output} should end in .txt")

@@ -14,11 +14,11 @@ from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option, require_option, tradeoff_options
 from jsgate.cli.memory_options import memory_options
 from jsgate.cli.terminal import print_table, progress
-from jsgate.datasets.browser import find_browser
-from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.extras import needs_extra
 from jsgate.serving.crawl.scope import HTML_TYPES, Rules
-from jsgate.serving.crawl.store import Summary
+from jsgate.serving.crawl.store import CrawlSummary
+from jsgate.web.browser.launch import find_browser
+from jsgate.web.fetch.settings import FetchSettings
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
 
@@ -98,11 +98,11 @@ def crawl(
     with needs_extra("scrapy"):
         from jsgate.serving.crawl.folder import LOG, PAGES
         from jsgate.serving.crawl.runner import run_crawl, start_urls
-        from jsgate.serving.crawl.spider import Job
+        from jsgate.serving.crawl.spider import CrawlJob
         from jsgate.serving.crawler_gate import GateSettings
 
     rules = Rules(**{field.name: options.pop(field.name) for field in fields(Rules)})
-    job = Job(rules, GateSettings(**options), fetch_settings, find_browser(browser), workers)
+    job = CrawlJob(rules, GateSettings(**options), fetch_settings, find_browser(browser), workers)
     with progress("Crawling") as advance:
         summary = run_crawl(start_urls(urls, column), output, job, overwrite=overwrite, advance=advance)
 
@@ -113,7 +113,7 @@ def crawl(
         raise click.ClickException("no page was kept")
 
 
-def _print_summary(summary: Summary, pages: Path) -> None:
+def _print_summary(summary: CrawlSummary, pages: Path) -> None:
     print_table(("status", "reason", "URLs"), summary.statuses)
     if summary.rendered:
         click.echo()

@@ -35,7 +35,7 @@ def evaluate(tables: tuple[Path, ...], model: str | None, seed: int, output: Pat
       jsgate evaluate pages.parquet --model my-model -o report.html
     """
     with needs_extra("train"):
-        from jsgate.registry import load_bundle
+        from jsgate.model.registry import load_bundle
         from jsgate.training.evaluation import evaluate
 
     check_output(output, tables, overwrite=overwrite)

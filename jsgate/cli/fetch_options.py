@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from jsgate.cli.number_options import NumberRange
-from jsgate.datasets.addresses import AddressPolicy
-from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.web.fetch.addresses import AddressPolicy
+from jsgate.web.fetch.settings import FetchSettings
 
 _DEFAULT = FetchSettings()
 _NAME = r"\s*([\w!#$%&'*+.^`|~-]+)\s*"

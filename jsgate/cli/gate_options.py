@@ -6,8 +6,16 @@ from typing import Any, TypeVar
 import click
 
 from jsgate.cli.number_options import SHARE
+from jsgate.options import Kind, OptionGroup, TradeoffOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+_KINDS: dict[Kind, dict[str, Any]] = {
+    "share": {"type": SHARE},
+    "flag": {"is_flag": True},
+    "file": {"type": click.Path(dir_okay=False)},
+    "folder": {"type": click.Path(file_okay=False)},
+}
 
 model_option = click.option(
     "--model", metavar="FOLDER_OR_URI", help="A model folder or MLflow URI.  [default: the shipped model]"
@@ -22,12 +30,17 @@ require_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 
 
+def declared_options(group: type[OptionGroup]) -> Callable[[F], F]:
+    """Adds a flag for each option of the group."""
+
+    def add(command: F) -> F:
+        for name, kind, default, meaning in reversed(group.options()):
+            flag = f"--{name.replace('_', '-')}"
+            command = click.option(flag, default=default, help=meaning, **_KINDS[kind])(command)
+        return command
+
+    return add
+
+
 def tradeoff_options(command: F) -> F:
-    """Adds `threshold`, `recall` and `budget`, of which the gate takes at most one."""
-    for name, text in (
-        ("--budget", "Render at most this share of the pages, the likeliest first."),
-        ("--recall", "Aim to find this share of the pages that need a browser."),
-        ("--threshold", "Render from this probability up.  [default: the model's own]"),
-    ):
-        command = click.option(name, type=SHARE, help=text)(command)
-    return command
+    return declared_options(TradeoffOptions)(command)

@@ -47,13 +47,13 @@ def label(
     Example:
       jsgate label captures/ -o pages.parquet
     """
-    from jsgate.datasets.captures import read_captures
-    from jsgate.datasets.label_files import LabelsFile
-    from jsgate.datasets.labelling import label_captures, one_row_a_page
-    from jsgate.datasets.processes import available_cores
-    from jsgate.datasets.reviews import find_reviews
-    from jsgate.datasets.tables import is_table, write_table
-    from jsgate.features.diff import LabelRule
+    from jsgate.datasets.labelling.captures import read_captures
+    from jsgate.datasets.labelling.label_files import LabelsFile
+    from jsgate.datasets.labelling.labeller import label_captures, one_row_a_page
+    from jsgate.datasets.labelling.reviews import find_reviews
+    from jsgate.datasets.labelling.tables import is_table, write_table
+    from jsgate.features.gain.diff import LabelRule
+    from jsgate.processes import available_cores
 
     if output.suffix.lower() != ".parquet":
         raise InputError(f"the table is Parquet, so {output} should end in .parquet")

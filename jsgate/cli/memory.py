@@ -5,7 +5,7 @@ import json
 import click
 
 from jsgate.cli.gate_options import json_option
-from jsgate.memory import SiteMemory
+from jsgate.memory.site_memory import SiteMemory
 
 
 @click.command()

@@ -7,31 +7,18 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from jsgate.cli.number_options import SHARE
-from jsgate.memory import DEFAULT_AUDIT_SHARE
+from jsgate.cli.gate_options import declared_options
+from jsgate.options import MemoryOptions
 
 
 def memory_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Adds `memory`, `audit_share` and `save_audits`, and refuses the last two without the first."""
+    """Adds `--memory` and the options that go with it, and refuses those without it."""
 
-    @click.option(
-        "--memory", type=click.Path(dir_okay=False), help="Learn from renders, and keep that in this file."
-    )
-    @click.option(
-        "--audit-share",
-        type=SHARE,
-        default=DEFAULT_AUDIT_SHARE,
-        help="With --memory, render this share of the static pages as a check.",
-    )
-    @click.option(
-        "--save-audits",
-        type=click.Path(file_okay=False),
-        help="With --memory, save the audited pages in this folder as WARC.",
-    )
+    @declared_options(MemoryOptions)
     @wraps(command)
     def checked(**options: Any) -> Any:
         context = click.get_current_context()
-        for name in ("audit_share", "save_audits"):
+        for name, *_ in MemoryOptions.options():
             if options["memory"] is None and context.get_parameter_source(name) != ParameterSource.DEFAULT:
                 raise click.UsageError(f"--{name.replace('_', '-')} needs --memory")
         return command(**options)

@@ -23,7 +23,7 @@ def promote(tables: tuple[Path, ...], candidate: int | None) -> None:
       jsgate promote fresh-sites.parquet
     """
     with needs_extra("train"):
-        from jsgate.registry import CHAMPION_URI
+        from jsgate.model.registry import CHAMPION_URI
         from jsgate.training.promotion import promote
         from jsgate.training.scores import MEANINGS
 

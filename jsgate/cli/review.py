@@ -36,13 +36,13 @@ def review(
       jsgate review captures/
     """
     with needs_extra("collect"):
-        from jsgate.datasets.captures import read_captures
-        from jsgate.datasets.processes import available_cores
+        from jsgate.datasets.labelling.captures import read_captures
         from jsgate.datasets.review.app import serve
         from jsgate.datasets.review.cases import Shelf, find_cases
         from jsgate.datasets.review.ordering import order_cases
         from jsgate.datasets.review.session import Session
-        from jsgate.features.diff import LabelRule
+        from jsgate.features.gain.diff import LabelRule
+        from jsgate.processes import available_cores
 
     if not host:
         # A socket reads "" as every address, and an unset shell variable gives just that.

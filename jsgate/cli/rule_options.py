@@ -21,7 +21,7 @@ _HELP = {
 
 def rule_options(command: F) -> F:
     """Adds an option for each field of `LabelRule`."""
-    from jsgate.features.diff import LabelRule
+    from jsgate.features.gain.diff import LabelRule
 
     for name, text in reversed(_HELP.items()):
         kind = SHARE if name.endswith("gain") else click.IntRange(0)

@@ -12,18 +12,18 @@ from jsgate.cli.gate_options import model_option
 from jsgate.cli.number_options import SHARE, seed_option
 from jsgate.cli.outputs import check_output, overwrite_option
 from jsgate.cli.terminal import print_table, progress, warn
-from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
+from jsgate.web.fetch.settings import FetchSettings
 
 if TYPE_CHECKING:
-    from jsgate.datasets.sampling import Sample
+    from jsgate.datasets.sampling.sampler import Sample
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".jsonl", "")
 
 
 def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -> None:
     if wanted:
-        from jsgate.datasets.candidates import PLATFORMS_FILE
+        from jsgate.datasets.sampling.candidates import PLATFORMS_FILE
 
         click.echo(PLATFORMS_FILE.read_text(), nl=False)
         ctx.exit()
@@ -96,12 +96,12 @@ def sample(
       jsgate sample urls.txt.gz -n 2000 -o sample.csv
     """
     import jsgate
-    from jsgate.datasets.candidates import PLATFORMS_FILE, Filters, find_candidates, read_platforms
-    from jsgate.datasets.fetcher import Fetcher
-    from jsgate.datasets.probes import Prober
-    from jsgate.datasets.sample_files import write_sample
-    from jsgate.datasets.sampling import assume_live, draw_sample
-    from jsgate.datasets.strata import Quotas
+    from jsgate.datasets.sampling.candidates import PLATFORMS_FILE, Filters, find_candidates, read_platforms
+    from jsgate.datasets.sampling.probes import Prober
+    from jsgate.datasets.sampling.sample_files import write_sample
+    from jsgate.datasets.sampling.sampler import assume_live, draw_sample
+    from jsgate.datasets.sampling.strata import Quotas
+    from jsgate.web.fetch.fetcher import Fetcher
 
     if output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{output}: the name of a sample must end in .csv, .tsv, .txt or .jsonl")
@@ -135,7 +135,7 @@ def sample(
 
 
 def _counted_urls(location: str, column: str | None) -> Iterator[str]:
-    from jsgate.datasets.url_lists import read_urls
+    from jsgate.files.url_lists import read_urls
 
     with progress("Reading") as advance:
         for number, url in enumerate(read_urls(location, column), 1):

@@ -10,7 +10,7 @@ from jsgate.cli.gate_options import explain_option, model_option, require_option
 from jsgate.cli.number_options import processes_option
 from jsgate.cli.outputs import check_writable
 from jsgate.cli.terminal import print_table, printable, progress, warn
-from jsgate.datasets.fetch_settings import FetchSettings
+from jsgate.web.fetch.settings import FetchSettings
 
 
 @click.command()
@@ -50,10 +50,10 @@ def score(
       jsgate score urls.txt -o decisions.csv
       jsgate score crawl/ -o decisions.parquet --budget 0.1 --report summary.html
     """
-    from jsgate.datasets.processes import available_cores
-    from jsgate.registry import load_bundle
+    from jsgate.model.registry import load_bundle
+    from jsgate.processes import available_cores
     from jsgate.serving.batch.destination import Destination
-    from jsgate.serving.batch.job import Job
+    from jsgate.serving.batch.job import ScoreJob
     from jsgate.serving.batch.scorer import Scorer
 
     if workers and scheduler:
@@ -64,7 +64,7 @@ def score(
     for destination in (result, page):
         if destination and destination.local_path:
             check_writable(destination.local_path)
-    summary = Job(
+    summary = ScoreJob(
         inputs,
         result,
         Scorer(load_bundle(model), **gate_settings),

@@ -47,8 +47,8 @@ def train(
       jsgate train pages.parquet --with-reference -o my-model
     """
     with needs_extra("train"):
-        from jsgate.bundle import SETTINGS_FILE
         from jsgate.features.extract import FEATURE_NAMES
+        from jsgate.model.bundle import SETTINGS_FILE
         from jsgate.training.examples import is_held_out
         from jsgate.training.tracking import train_and_log
 

@@ -5,8 +5,8 @@ from pathlib import Path, PurePosixPath
 
 from fsspec.implementations.local import LocalFileSystem
 
-from jsgate.datasets.streams import open_filesystem
 from jsgate.errors import InputError
+from jsgate.files.streams import open_filesystem
 from jsgate.serving.batch.inputs import RESUME_SUFFIX
 
 

@@ -11,10 +11,10 @@ from fsspec import AbstractFileSystem
 from fsspec.core import has_magic
 from fsspec.implementations.local import LocalFileSystem
 
-from jsgate.datasets.streams import open_bytes, open_filesystem
-from jsgate.datasets.url_lists import read_urls
-from jsgate.datasets.warc_reader import ARCHIVE_SUFFIXES
 from jsgate.errors import InputError
+from jsgate.files.streams import open_bytes, open_filesystem
+from jsgate.files.url_lists import read_urls
+from jsgate.files.warc_reader import ARCHIVE_SUFFIXES
 
 Kind = Literal["url", "page", "archive"]
 

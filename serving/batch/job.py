@@ -6,16 +6,16 @@ from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import dataclass
 from itertools import groupby, islice
 
-from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.errors import InputError
+from jsgate.files.results import ParquetWriter, ResultRow, writer_for
 from jsgate.serving.batch.destination import Destination
 from jsgate.serving.batch.inputs import expand_patterns, is_web_address, list_items
 from jsgate.serving.batch.journal import Journal, open_journal
-from jsgate.serving.batch.processes import local_runner
+from jsgate.serving.batch.local import local_runner
 from jsgate.serving.batch.scorer import Scorer
-from jsgate.serving.batch.summary import Summary, Tally
+from jsgate.serving.batch.summary import RowCounter, ScoreSummary
 from jsgate.serving.batch.tasks import ArchiveTask, Batch, FilesTask, Runner, Task, UrlsTask, Wanted
-from jsgate.serving.results import ParquetWriter, Row, writer_for
+from jsgate.web.fetch.settings import FetchSettings
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
@@ -24,7 +24,7 @@ _URLS_PER_TASK = 500
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class ScoreJob:
     inputs: Sequence[str]
     output: Destination
     scorer: Scorer
@@ -35,7 +35,7 @@ class Job:
     workers: int = 1
     scheduler: str | None = None
 
-    def run(self, progress: Progress) -> Summary:
+    def run(self, progress: Progress) -> ScoreSummary:
         """Score what an earlier run of the same job has not, and write the result."""
         # A bad format or a missing extra must show now, not after hours of scoring.
         writer_for(self.output.name)(io.BytesIO()).finish()
@@ -86,7 +86,7 @@ class Job:
             progress(title, journal.pending_steps()) as advance,
         ):
 
-            def record(batch: Batch[Row]) -> None:
+            def record(batch: Batch[ResultRow]) -> None:
                 write(journal.add(batch))
                 advance(batch.steps)
 
@@ -112,7 +112,7 @@ class Job:
                 yield UrlsTask(part, self.fetch_settings)
 
     @contextmanager
-    def _live_output(self, journal: Journal) -> Iterator[Callable[[Iterable[Row]], None]]:
+    def _live_output(self, journal: Journal) -> Iterator[Callable[[Iterable[ResultRow]], None]]:
         """Shows rows in the result file as they come, where they are final and can be read before the end."""
         path, writer_type = self.output.local_path, writer_for(self.output.name)
         if path is None or writer_type is ParquetWriter or self.scorer.budget is not None:
@@ -121,16 +121,16 @@ class Job:
         with path.open("wb") as file:
             writer = writer_type(file)
 
-            def write(rows: Iterable[Row]) -> None:
+            def write(rows: Iterable[ResultRow]) -> None:
                 writer.write(rows)
                 file.flush()
 
             write(journal)
             yield write
 
-    def _write_result(self, journal: Journal, resumed: int) -> Summary:
+    def _write_result(self, journal: Journal, resumed: int) -> ScoreSummary:
         finished = journal.folder / "result"
-        with finished.open("wb") as file, closing(Tally()) as tally:
+        with finished.open("wb") as file, closing(RowCounter()) as tally:
             writer = writer_for(self.output.name)(file)
             for row in self.scorer.within_budget(journal):
                 writer.write([row])

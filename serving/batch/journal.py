@@ -9,12 +9,12 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from jsgate.datasets.urls import normalise_url
 from jsgate.errors import InputError, JsgateError
-from jsgate.features.sites import site_of
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.urls import normalise_url
+from jsgate.files.results import ResultRow
 from jsgate.serving.batch.inputs import Item, Kind
 from jsgate.serving.batch.tasks import BYTES_PER_STEP, Batch, Wanted
-from jsgate.serving.results import Row
 
 VERSION = 1
 
@@ -87,7 +87,7 @@ class Journal:
             )
         return digest.hexdigest()
 
-    def add(self, batch: Batch[Row]) -> list[Row]:
+    def add(self, batch: Batch[ResultRow]) -> list[ResultRow]:
         """Store a batch, all or nothing. Returns its rows, less those that an earlier try stored."""
         insert = "INSERT OR IGNORE INTO rows VALUES (?, ?, ?)"
         with self._db:
@@ -104,7 +104,7 @@ class Journal:
     def __len__(self) -> int:
         return int(self._db.execute("SELECT count(*) FROM rows").fetchone()[0])
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[ResultRow]:
         return (
             json.loads(text) for (text,) in self._db.execute("SELECT json FROM rows ORDER BY item, position")
         )

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
-from jsgate.datasets.fetched import Fetched, FetchError
-from jsgate.datasets.streams import open_bytes
-from jsgate.datasets.warc_reader import StoredResponse
 from jsgate.decision import Failure, Page
 from jsgate.errors import InputError
-from jsgate.features.limits import MAX_BYTES
+from jsgate.features.html.limits import MAX_BYTES
+from jsgate.files.streams import open_bytes
+from jsgate.files.warc_reader import StoredResponse
 from jsgate.serving.batch.inputs import ARCHIVE_START
+from jsgate.web.fetch.fetched import Fetched, FetchError
 
 
 @dataclass(frozen=True, slots=True)

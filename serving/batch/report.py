@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from jsgate.extras import needs_extra
-from jsgate.report import Section, render_report
-from jsgate.serving.batch.summary import Group, Summary
+from jsgate.files.report import Section, render_report
+from jsgate.serving.batch.summary import Group, ScoreSummary
 
 with needs_extra("report"):
     from matplotlib.figure import Figure
@@ -13,7 +13,7 @@ _RENDER, _OTHER = "#d95f02", "#4c78a8"
 _LABEL_LENGTH = 36
 
 
-def summary_report(summary: Summary, output: str) -> str:
+def summary_report(summary: ScoreSummary, output: str) -> str:
     actions = [
         Group(name, count, count if name == "render" else 0) for name, count in summary.actions.items()
     ]

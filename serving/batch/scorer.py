@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from jsgate.bundle import Bundle
 from jsgate.decision import Decision, Failure, Page
 from jsgate.errors import JsgateError
+from jsgate.files.results import ResultRow, result_row
 from jsgate.gate import Gate
+from jsgate.model.bundle import Bundle
 from jsgate.requirement import check_selectors
 from jsgate.serving.batch.loading import Loaded
 from jsgate.serving.batch.tasks import Batch
-from jsgate.serving.results import Row, result_row
-from jsgate.tradeoff import renders_allowed
+from jsgate.tradeoff import Tradeoff, renders_allowed
 
 
 class Scorer:
@@ -25,22 +25,19 @@ class Scorer:
         self,
         bundle: Bundle,
         *,
-        threshold: float | None = None,
-        recall: float | None = None,
-        budget: float | None = None,
         explain: bool = False,
         require: Sequence[str] = (),
+        **options: Any,
     ) -> None:
         self._bundle = bundle
-        self._gate = Gate(bundle, threshold=threshold, recall=recall, budget=budget)
+        tradeoff = Tradeoff(**options)
+        self._gate = Gate(bundle, **vars(tradeoff))
         self._options: dict[str, Any] = {
-            "threshold": threshold,
-            "recall": recall,
-            "budget": budget,
+            **vars(tradeoff),
             "explain": explain,
             "require": check_selectors(require),
         }
-        self.budget = budget
+        self.budget = tradeoff.budget
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Scorer, **self._options), (self._bundle,)
@@ -52,7 +49,7 @@ class Scorer:
             f"--{name}": value for name, value in self._options.items()
         }
 
-    def score(self, loaded: Loaded) -> Row:
+    def score(self, loaded: Loaded) -> ResultRow:
         """With a budget, every page that might be rendered is, until `within_budget` has seen them all."""
         page = loaded.page
         return result_row(
@@ -64,7 +61,7 @@ class Scorer:
             source=loaded.source,
         )
 
-    def score_batch(self, batch: Batch[Loaded]) -> Batch[Row]:
+    def score_batch(self, batch: Batch[Loaded]) -> Batch[ResultRow]:
         return Batch([(key, self.score(loaded)) for key, loaded in batch.entries], batch.steps, batch.end)
 
     def _decide(self, page: Page) -> Decision | Failure:
@@ -85,7 +82,7 @@ class Scorer:
             # Raised, a fault on one page would stop the job there each time that it is resumed.
             return Failure(f"a fault in jsgate: {error!r}", "internal")
 
-    def within_budget(self, rows: Iterable[Row]) -> Iterator[Row]:
+    def within_budget(self, rows: Iterable[ResultRow]) -> Iterator[ResultRow]:
         """A whole job's rows, which it reads twice, with only the likeliest left to render.
 
         Pages of one template tie, so no threshold can meet a budget exactly. The earlier page wins.

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple
 
-from jsgate.datasets.warc_reader import BrokenArchiveError
-from jsgate.features.sites import site_of
-from jsgate.serving.results import Row
+from jsgate.features.html.sites import site_of
+from jsgate.files.results import ResultRow
+from jsgate.files.warc_reader import BrokenArchiveError
 
 _TOP = 15
 
@@ -26,7 +26,7 @@ class Table(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class ScoreSummary:
     rows: int
     resumed: int
     """The rows that an earlier run had scored."""
@@ -87,7 +87,7 @@ def _share(part: int, whole: int) -> str:
     return f"{part / (whole or 1):.1%}"
 
 
-class Tally:
+class RowCounter:
     """Counts rows. There may be millions of sites, so groups are counted in a temporary database."""
 
     def __init__(self) -> None:
@@ -103,7 +103,7 @@ class Tally:
     def close(self) -> None:
         self._db.close()
 
-    def add(self, row: Row) -> None:
+    def add(self, row: ResultRow) -> None:
         self._truncated += row["truncated"]
         if row["action"] is None:
             self._errors[row["reason"]] += 1
@@ -122,9 +122,9 @@ class Tally:
             [(*group, int(row["needs_js"])) for group in groups],
         )
 
-    def summary(self, resumed: int, empty_archives: list[str]) -> Summary:
+    def summary(self, resumed: int, empty_archives: list[str]) -> ScoreSummary:
         actions = self._actions
-        return Summary(
+        return ScoreSummary(
             rows=actions.total() + self._errors.total(),
             resumed=resumed,
             actions=dict(actions.most_common()),

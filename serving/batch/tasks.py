@@ -6,12 +6,12 @@ from contextlib import aclosing
 from dataclasses import dataclass, field
 from typing import Generic, NamedTuple, TypeVar
 
-from jsgate.datasets.fetcher import Fetcher, FetchSettings
-from jsgate.datasets.warc_reader import BrokenArchiveError, read_responses
 from jsgate.decision import Failure, Page
+from jsgate.files.results import ResultRow
+from jsgate.files.warc_reader import BrokenArchiveError, read_responses
 from jsgate.serving.batch.inputs import Item
 from jsgate.serving.batch.loading import Loaded, load_fetched, load_file, load_stored
-from jsgate.serving.results import Row
+from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 T = TypeVar("T")
 
@@ -139,6 +139,6 @@ class UrlsTask:
 
 
 Task = ArchiveTask | FilesTask | UrlsTask
-Record = Callable[[Batch[Row]], None]
+Record = Callable[[Batch[ResultRow]], None]
 Runner = Callable[[Iterator[Task], Record], None]
 """Loads and scores the tasks' pages, and records each batch as it is done."""

@@ -8,12 +8,12 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from jsgate.datasets.fetcher import Fetcher
-from jsgate.datasets.renderer import Renderer, RenderSettings
-from jsgate.datasets.settling import Rendering
 from jsgate.serving.crawl.spider import GatedSpider
 from jsgate.serving.crawl.store import Entry
 from jsgate.serving.scrapy_middleware import GateMiddleware
+from jsgate.web.browser.renderer import Renderer, RenderSettings
+from jsgate.web.browser.settling import Rendering
+from jsgate.web.fetch.fetcher import Fetcher
 
 
 class FetcherHandler:

@@ -12,12 +12,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from jsgate.datasets.fetched import Fetched
-from jsgate.datasets.settling import Rendering
-from jsgate.datasets.warc_writer import CaptureWriter
 from jsgate.errors import InputError
+from jsgate.files.warc_writer import CaptureWriter
 from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.store import UrlStore
+from jsgate.web.browser.settling import Rendering
+from jsgate.web.fetch.fetched import Fetched
 
 PAGES, WARC, STATE, LOG = "pages.jsonl", "pages.warc.gz", "state.sqlite", "crawl.log"
 

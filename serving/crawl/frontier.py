@@ -3,9 +3,9 @@
 from collections import Counter, OrderedDict
 from collections.abc import Iterable
 
-from jsgate.datasets.fetch_settings import FetchSettings
 from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.store import Entry, UrlStore, Waiting
+from jsgate.web.fetch.settings import FetchSettings
 
 _STATUSES: tuple[Waiting, ...] = ("stale", "queued")
 

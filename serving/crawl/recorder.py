@@ -8,16 +8,16 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 from urllib.parse import urlsplit
 
-from jsgate.datasets.fetched import Fetched
-from jsgate.datasets.urls import normalise_url
 from jsgate.errors import InputError, LimitError
-from jsgate.features.content import Content, read_content
-from jsgate.features.diff import compare
+from jsgate.features.gain.content import Content, read_content
+from jsgate.features.gain.diff import compare
+from jsgate.features.html.urls import normalise_url
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.store import Entry, Finished, Kept
 from jsgate.serving.crawler_gate import Outcome
+from jsgate.web.fetch.fetched import Fetched
 
 # A revisit that changes none of these writes no new row.
 _SUBSTANCE = ("status", "redirect_to", "rendered", "text", "links")

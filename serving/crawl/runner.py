@@ -8,15 +8,15 @@ from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess
 
-from jsgate.datasets.url_lists import read_urls
-from jsgate.datasets.urls import normalise_url
 from jsgate.errors import InputError
+from jsgate.features.html.urls import normalise_url
+from jsgate.files.url_lists import read_urls
 from jsgate.serving.batch.inputs import is_file_name, is_web_address
 from jsgate.serving.crawl.downloader import FetcherHandler, RendererMiddleware
 from jsgate.serving.crawl.folder import LOG, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.spider import GatedSpider, Job, StoreScheduler
-from jsgate.serving.crawl.store import Summary
+from jsgate.serving.crawl.spider import CrawlJob, GatedSpider, StoreScheduler
+from jsgate.serving.crawl.store import CrawlSummary
 from jsgate.serving.crawler_gate import CrawlerGate
 
 
@@ -38,8 +38,8 @@ def _listed_urls(location: str, column: str | None) -> list[str]:
 
 
 def run_crawl(
-    starts: Sequence[str], output: Path, job: Job, *, overwrite: bool, advance: Callable[[int], None]
-) -> Summary:
+    starts: Sequence[str], output: Path, job: CrawlJob, *, overwrite: bool, advance: Callable[[int], None]
+) -> CrawlSummary:
     """Start or resume a crawl. Scrapy takes over the process's signals and logging while it runs."""
     # Whatever can be refused must be refused before `overwrite` drops anything.
     if not starts and (overwrite or not (output / STATE).exists()):
@@ -65,7 +65,7 @@ def run_crawl(
         return store.summary()
 
 
-def _scrapy_settings(job: Job, output: Path) -> dict[str, Any]:
+def _scrapy_settings(job: CrawlJob, output: Path) -> dict[str, Any]:
     """Scrapy's stock components are off: the fetcher does their work, and two of them open a port."""
     return {
         "SCHEDULER": StoreScheduler,

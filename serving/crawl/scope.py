@@ -8,8 +8,8 @@ from unicodedata import normalize
 from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
-from jsgate.features.sites import site_of
-from jsgate.features.words import UNSPACED
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.words import UNSPACED
 from jsgate.serving.site_rules import SiteList
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")

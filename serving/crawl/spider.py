@@ -10,19 +10,19 @@ from scrapy.core.scheduler import BaseScheduler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from jsgate.datasets.fetch_settings import FetchSettings
-from jsgate.datasets.fetched import FetchError
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.recorder import Recorder
 from jsgate.serving.crawl.scope import Rules, Scope
 from jsgate.serving.crawler_gate import GateSettings
+from jsgate.web.fetch.fetched import FetchError
+from jsgate.web.fetch.settings import FetchSettings
 
 _T = TypeVar("_T")
 
 
 @dataclass(frozen=True, slots=True)
-class Job:
+class CrawlJob:
     rules: Rules
     gate: GateSettings
     fetching: FetchSettings
@@ -34,7 +34,9 @@ class Job:
 class GatedSpider(Spider):
     name = "jsgate"
 
-    def __init__(self, job: Job, scope: Scope, folder: CrawlFolder, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self, job: CrawlJob, scope: Scope, folder: CrawlFolder, advance: Callable[[int], None]
+    ) -> None:
         super().__init__()
         self.job = job
         self.scope = scope

@@ -72,7 +72,7 @@ class Kept:
 
 
 @dataclass(frozen=True, slots=True)
-class Summary:
+class CrawlSummary:
     """The whole crawl so far, earlier runs included."""
 
     statuses: list[tuple[str, str, int]]
@@ -185,7 +185,7 @@ class UrlStore:
         """Rendered pages that are not due for a revisit."""
         return self._number("SELECT count(rendered_for) FROM urls WHERE status != 'stale'")
 
-    def summary(self) -> Summary:
+    def summary(self) -> CrawlSummary:
         statuses = self._db.execute(
             """SELECT status, coalesce(reason, ''), count(*) FROM urls
             GROUP BY 1, 2 ORDER BY status != 'fetched', 1, 3 DESC"""
@@ -198,7 +198,7 @@ class UrlStore:
             """SELECT count(digest), total(words), total(links),
             count(rendered_for), total(new_words), total(new_links) FROM urls"""
         )
-        return Summary(statuses.fetchall(), renders.fetchall(), *totals.fetchone())
+        return CrawlSummary(statuses.fetchall(), renders.fetchall(), *totals.fetchone())
 
     def _number(self, query: str) -> int:
         return int(self._db.execute(query).fetchone()[0])

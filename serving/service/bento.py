@@ -9,7 +9,7 @@ from pathlib import Path
 import uv  # noqa: F401 - were it missing, BentoML would run pip to install it.
 from packaging.requirements import Requirement
 
-from jsgate.registry import load_bundle
+from jsgate.model.registry import load_bundle
 from jsgate.telemetry import disable_telemetry
 
 _ENTRY_MODULE = """\

@@ -4,8 +4,9 @@ import asyncio
 import logging
 
 from jsgate.gate import Gate
-from jsgate.memory import SiteMemory
-from jsgate.registry import load_bundle, revision
+from jsgate.memory.site_memory import SiteMemory
+from jsgate.model.registry import load_bundle, revision
+from jsgate.options import MemoryOptions, TradeoffOptions
 from jsgate.serving.service import metrics
 from jsgate.serving.service.settings import Settings
 
@@ -20,9 +21,7 @@ class LiveGate:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._memory = (
-            SiteMemory(settings.memory, audit_share=settings.audit_share) if settings.memory else None
-        )
+        self._memory = SiteMemory.from_options(MemoryOptions.of(settings))
         self._last_fault = ""
         self._revision = revision(settings.model)
         self.gate = self._load()
@@ -34,13 +33,7 @@ class LiveGate:
         # Tried on a gate of its own, so that the trial enters neither a budget nor site memory.
         # The explanation loads LightGBM, which the first caller to ask for one would otherwise wait for.
         Gate(bundle).decide(_TRIAL_PAGE, explain=True)
-        return Gate(
-            bundle,
-            threshold=settings.threshold,
-            recall=settings.recall,
-            budget=settings.budget,
-            memory=self._memory,
-        )
+        return Gate(bundle, memory=self._memory, **vars(TradeoffOptions.of(settings)))
 
     def refresh(self) -> None:
         """Take up a changed model. A broken one is refused, and tried again at the next call."""

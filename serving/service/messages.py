@@ -3,21 +3,30 @@
 import json
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, SkipValidation, ValidationError
+from pydantic import BaseModel, Field, SkipValidation, ValidationError, create_model
 
 from jsgate.errors import InputError, LimitError
+from jsgate.options import Kind, OptionGroup, TradeoffOptions
 from jsgate.serving.service.limits import MAX_JSON_STRUCTURE
 
 _Model = TypeVar("_Model", bound=BaseModel)
 Share = Annotated[float, Field(ge=0, le=1)]
+_TYPES: dict[Kind, Any] = {"share": Share, "flag": bool, "file": str, "folder": str}
 
 
-class Options(BaseModel, extra="forbid"):
+def model_of(*groups: type[OptionGroup]) -> type[BaseModel]:
+    """A base class with a field for each option of these groups."""
+    declared: dict[str, Any] = {
+        name: (_TYPES[kind] | None if default is None else _TYPES[kind], Field(default, description=meaning))
+        for group in groups
+        for name, kind, default, meaning in group.options()
+    }
+    return create_model("Declared", **declared)
+
+
+class Options(model_of(TradeoffOptions), extra="forbid"):  # type: ignore[misc,call-arg]
     """How to decide. Give at most one of `threshold`, `recall` and `budget`."""
 
-    threshold: Share | None = Field(None, description="Render from this probability up.")
-    recall: Share | None = Field(None, description="Aim to find this share of the pages that need a browser.")
-    budget: Share | None = Field(None, description="Render at most this share of the pages.")
     explain: bool = Field(False, description="Add the main reasons in plain words.")
     require: list[str] | str | None = Field(
         None, description="CSS or XPath that must match content in the static page, or the answer is render."

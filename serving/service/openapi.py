@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from jsgate.decision import Decision
-from jsgate.memory import Observation
+from jsgate.memory.site_memory import Observation
 from jsgate.serving.service.messages import BatchRequest, JsonPage, ObserveRequest, PredictRequest, RawQuery
 from jsgate.serving.service.settings import Settings
 

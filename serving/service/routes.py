@@ -6,7 +6,7 @@ from starlette.requests import Request
 
 from jsgate.decision import Decision, Failure, Page
 from jsgate.errors import InputError, LimitError
-from jsgate.features.limits import is_light
+from jsgate.features.html.limits import is_light
 from jsgate.serving.audits import AuditArchive
 from jsgate.serving.service import metrics
 from jsgate.serving.service.intake import Refusal

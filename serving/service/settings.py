@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Annotated, Self
 
-from pydantic import BaseModel, Field, PositiveFloat, PositiveInt, StringConstraints
+from pydantic import Field, PositiveFloat, PositiveInt, StringConstraints
 
-from jsgate.memory import DEFAULT_AUDIT_SHARE
+from jsgate.options import MemoryOptions, TradeoffOptions
 from jsgate.serving.service import limits
-from jsgate.serving.service.messages import Share, validate
+from jsgate.serving.service.messages import model_of, validate
 
 # A secret read from a file ends in a newline, which no header can carry.
 _Token = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -17,18 +17,12 @@ def _variable(name: str) -> str:
     return f"JSGATE_{name.upper()}"
 
 
-class Settings(BaseModel, frozen=True):
+class Settings(model_of(TradeoffOptions, MemoryOptions), frozen=True):  # type: ignore[misc,call-arg]
     """One field for each option of `jsgate serve`, but for the address."""
 
     workers: PositiveInt = 1
     model: str | None = None
     reload_interval: PositiveFloat = limits.RELOAD_SECONDS
-    threshold: Share | None = None
-    recall: Share | None = None
-    budget: Share | None = None
-    memory: str | None = None
-    audit_share: Share = DEFAULT_AUDIT_SHARE
-    save_audits: str | None = None
     token: _Token | None = Field(None, repr=False)
     max_body: PositiveInt = limits.MAX_BODY_BYTES
     max_batch: PositiveInt = limits.MAX_BATCH_PAGES

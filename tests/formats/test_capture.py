@@ -2,9 +2,9 @@ import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from jsgate.datasets.captures import read_captures
-from jsgate.datasets.collecting import Collection, Tally
-from jsgate.datasets.labelling import label_captures
+from jsgate.datasets.labelling.captures import read_captures
+from jsgate.datasets.labelling.collecting import Collection, CollectionCounts
+from jsgate.datasets.labelling.labeller import label_captures
 
 SAMPLE = Path(__file__).with_name("capture-1")
 
@@ -30,4 +30,4 @@ def test_a_folder_of_version_1_is_resumed(tmp_path):
 
     with Collection(shutil.copytree(SAMPLE, tmp_path / "copy")) as collection:
         assert collection.missing([*urls, "http://new.test/"]) == ["http://new.test/"]
-        assert collection.tally == Tally(rendered=2, failures={"download": 1, "not_html": 1})
+        assert collection.tally == CollectionCounts(rendered=2, failures={"download": 1, "not_html": 1})

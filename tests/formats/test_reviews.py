@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from jsgate.datasets.reviews import read_reviews
+from jsgate.datasets.labelling.reviews import read_reviews
 
 
 def test_reviews_of_version_1_open():

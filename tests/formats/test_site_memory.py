@@ -3,16 +3,16 @@ from pathlib import Path
 
 import pytest
 
-from jsgate.features.document import parse
-from jsgate.features.templates import template_of
-from jsgate.memory import Place, SiteMemory
+from jsgate.features.html.document import parse
+from jsgate.memory.page_kinds import kind_of
+from jsgate.memory.site_memory import Place, SiteMemory
 
 SAMPLE = Path(__file__).parent / "site-memory-1" / "memory.db"
 BOAT = '<script src="/js/boats.js"></script><main><h1>Ada</h1><div id="log"></div></main>'
 
 
 def place(url):
-    return Place(url, "harbour.example", template_of(parse(BOAT), url))
+    return Place(url, "harbour.example", kind_of(parse(BOAT), url))
 
 
 def test_version_1_opens_with_its_evidence_estimate_and_open_audit(tmp_path):

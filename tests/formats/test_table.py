@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from jsgate.datasets.tables import read_table
+from jsgate.datasets.labelling.tables import read_table
 
 
 def test_a_table_of_version_1_opens():

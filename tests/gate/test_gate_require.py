@@ -5,7 +5,7 @@ import pytest
 from support.pages import ARTICLE, SHELL, page
 
 from jsgate import Failure, Gate, InputError, Page
-from jsgate.memory import SiteMemory
+from jsgate.memory.site_memory import SiteMemory
 
 
 def outcome(decision):

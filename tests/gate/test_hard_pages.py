@@ -12,7 +12,7 @@ TRACKERS = (
     '<script async src="https://www.googletagmanager.com/gtag/js?id=G-1"></script>'
     '<script src="https://cdn.cookielaw.org/otSDKStub.js"></script><script src="/js/jquery.min.js"></script>'
 )
-PLEA = "<noscript>You need to enable JavaScript to run this app.</noscript>"
+JS_NOTICE = "<noscript>You need to enable JavaScript to run this app.</noscript>"
 JAPANESE = "港の事務所は朝六時に開きます。夜の漁から戻った船が岸壁に着くと、買い手が箱の蓋を開けて値を付けていきます。"
 MENU = "".join(
     f'<li><a href="/department/{n}">Department number {n} of the store</a></li>' for n in range(60)
@@ -23,11 +23,11 @@ STATE = json.dumps({"props": {"pageProps": {"body": PROSE}}})
 STATIC = {
     "article": ARTICLE,
     "framework marker on a complete page": page(
-        f'{PLEA}<div id="__next">{NAV}<main><h1>Harbour</h1>{PROSE}</main></div>'
+        f'{JS_NOTICE}<div id="__next">{NAV}<main><h1>Harbour</h1>{PROSE}</main></div>'
         f'<script id="__NEXT_DATA__" type="application/json">{STATE}</script>',
         '<script src="/_next/static/chunks/pages/index-1a2b3c4d.js"></script>',
     ),
-    "rendered React root": page(f'{PLEA}<div id="root">{NAV}<h1>Harbour</h1>{PROSE}</div>', BUNDLE),
+    "rendered React root": page(f'{JS_NOTICE}<div id="root">{NAV}<h1>Harbour</h1>{PROSE}</div>', BUNDLE),
     "prose in plain divs": page(PROSE.replace("<p>", "<div>").replace("</p>", "</div>"), BUNDLE),
     "short but complete": page(
         f"{NAV}<h1>Contact</h1><p>Call us on channel 12 between six and four.</p>", TRACKERS
@@ -63,7 +63,7 @@ STATIC = {
 }
 RENDER = {
     "nothing but a script": (page("", '<script src="/app.js"></script>'), "empty_shell"),
-    "plea in the page's own text": (
+    "notice in the page's own text": (
         page("<h2>JavaScript is required</h2><p>Please enable JavaScript to use this site.</p>", BUNDLE),
         "empty_shell",
     ),
@@ -95,7 +95,7 @@ RENDER = {
         "empty_containers",
     ),
     "shell": (SHELL, "empty_shell"),
-    "shell with a plea": (page(f'{PLEA}<div id="root"></div>', BUNDLE), "empty_shell"),
+    "shell with a notice": (page(f'{JS_NOTICE}<div id="root"></div>', BUNDLE), "empty_shell"),
     "custom element shell": (page("<app-root>Loading...</app-root>", BUNDLE), "empty_shell"),
     "shell between a long header and footer": (
         page(f'{HEADER}<main id="app"></main>{FOOTER}', TRACKERS + BUNDLE),

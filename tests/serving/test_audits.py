@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support.pages import PROSE, SHELL, page
 
-from jsgate.datasets.captures import read_captures
+from jsgate.datasets.labelling.captures import read_captures
 from jsgate.serving.audits import AuditArchive
 
 

@@ -5,9 +5,9 @@ import pytest
 from support.pages import ARTICLE, PROSE, SHELL, page
 
 from jsgate import Decision, Page
-from jsgate.datasets.settling import Rendering
-from jsgate.memory import SiteMemory
+from jsgate.memory.site_memory import SiteMemory
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings
+from jsgate.web.browser.settling import Rendering
 
 URL = "https://harbour.example/boats"
 

@@ -11,7 +11,7 @@ from support.pages import ARTICLE, SHELL, page
 from support.service import RunningService
 
 from jsgate import InputError
-from jsgate.datasets.captures import read_captures
+from jsgate.datasets.labelling.captures import read_captures
 from jsgate.serving.scrapy_middleware import GateMiddleware
 
 TESTS = Path(__file__).parents[1]

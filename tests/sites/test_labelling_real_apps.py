@@ -2,8 +2,8 @@ import pytest
 from support.browser import collect
 from support.loopback import LoopbackSite
 
-from jsgate.datasets.labelling import label_capture
-from jsgate.features.diff import LabelRule
+from jsgate.datasets.labelling.labeller import label_capture
+from jsgate.features.gain.diff import LabelRule
 
 LABELS = {
     "react-client": "render",

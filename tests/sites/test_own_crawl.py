@@ -5,8 +5,8 @@ from click.testing import CliRunner
 from support.loopback import LoopbackSite
 
 from jsgate.cli.main import main
-from jsgate.datasets.tables import read_table
-from jsgate.registry import load_bundle
+from jsgate.datasets.labelling.tables import read_table
+from jsgate.model.registry import load_bundle
 
 LABELS = {
     "react-client": "render",

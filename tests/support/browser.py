@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager, contextmanager
 from playwright.async_api import async_playwright
 from playwright.sync_api import sync_playwright
 
-from jsgate.datasets.browser import launch_options
-from jsgate.datasets.captures import read_captures
-from jsgate.datasets.collecting import Collection
-from jsgate.datasets.fetch_settings import FetchSettings
-from jsgate.datasets.renderer import RenderSettings
+from jsgate.datasets.labelling.captures import read_captures
+from jsgate.datasets.labelling.collecting import Collection
+from jsgate.web.browser.launch import launch_options
+from jsgate.web.browser.renderer import RenderSettings
+from jsgate.web.fetch.settings import FetchSettings
 
 
 @contextmanager

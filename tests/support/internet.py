@@ -3,7 +3,7 @@
 import socket
 from ipaddress import ip_network
 
-from jsgate.datasets.addresses import AddressPolicy
+from jsgate.web.fetch.addresses import AddressPolicy
 
 PUBLIC = "127.0.0.2"
 PRIVATE = "127.0.0.1"

@@ -6,9 +6,9 @@ from functools import cache
 
 from support.pages import ARTICLE, SHELL
 
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.features.extract import extract
-from jsgate.registry import CHAMPION, MODEL_NAME, mlflow_store
+from jsgate.model.registry import CHAMPION, MODEL_NAME, mlflow_store
 from jsgate.training.fitting import fit
 
 
@@ -16,7 +16,7 @@ def small_rows(prefix="site", sites=12, seed=0):
     """A shell and an article for each site, with a little noise in their signals."""
     noise = random.Random(seed)
     return [
-        Row(
+        LabelledPage(
             f"https://{prefix}{site}.example/{label}",
             f"{prefix}{site}",
             label,

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from support.pages import ARTICLE, SHELL
 
 from jsgate.cli.main import main
-from jsgate.datasets.warc_writer import CaptureWriter
+from jsgate.files.warc_writer import CaptureWriter
 
 
 def score(*arguments, code=0, stdin=None):

@@ -6,7 +6,7 @@ import sys
 import scrapy
 from scrapy.crawler import AsyncCrawlerProcess
 
-from jsgate.datasets.browser import launch_options
+from jsgate.web.browser.launch import launch_options
 
 PLAYWRIGHT = "scrapy_playwright.handler.ScrapyPlaywrightDownloadHandler"
 SETTINGS = {

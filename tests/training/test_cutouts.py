@@ -1,8 +1,8 @@
 import pytest
 from support.pages import NAV, PROSE, page
 
-from jsgate.features.content import read_content
-from jsgate.features.diff import compare, verdict
+from jsgate.features.gain.content import read_content
+from jsgate.features.gain.diff import compare, verdict
 from jsgate.training.cutouts import STAND_INS, cut_main_content, cut_menus, cut_to_splash
 
 URL = "https://harbour.example/"

@@ -8,7 +8,7 @@ from support.pages import NAV, PROSE, page
 
 from jsgate import Gate
 from jsgate.features.extract import FEATURE_NAMES
-from jsgate.registry import load_bundle
+from jsgate.model.registry import load_bundle
 from jsgate.training.cutouts import cut_main_content
 from jsgate.training.examples import Examples
 from jsgate.training.fitting import Trainer

@@ -1,14 +1,14 @@
 import numpy as np
 import pytest
 
-from jsgate.datasets.tables import Row
+from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.training.calibration import calibrate
 from jsgate.training.scores import Scored
 
 
 def scored(labels, probabilities, groups=None):
     rows = [
-        Row(f"page{at}", str(groups[at] if groups else at), "render" if label else "static")
+        LabelledPage(f"page{at}", str(groups[at] if groups else at), "render" if label else "static")
         for at, label in enumerate(labels)
     ]
     return Scored(rows, np.array(labels, bool), np.array(probabilities), np.array(probabilities) >= 0.5)

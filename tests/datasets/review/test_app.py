@@ -14,9 +14,9 @@ from support.browser import chromium
 from support.pages import ARTICLE, NAV, PROSE, SHELL
 
 from jsgate.cli.main import main
-from jsgate.datasets.reviews import read_reviews
-from jsgate.datasets.tables import read_table
-from jsgate.datasets.warc_writer import CaptureWriter
+from jsgate.datasets.labelling.reviews import read_reviews
+from jsgate.datasets.labelling.tables import read_table
+from jsgate.files.warc_writer import CaptureWriter
 
 URL = "https://harbour.example/"
 BANNER = '<div class="cookie-banner">We use cookies</div>'

@@ -8,7 +8,7 @@ from support.loopback import LoopbackSite
 from support.pages import ARTICLE, SHELL
 from support.scoring import read_rows, score, write_archive
 
-from jsgate.datasets.warc_writer import CaptureWriter
+from jsgate.files.warc_writer import CaptureWriter
 
 OUT = Path("out.jsonl")
 

@@ -7,7 +7,7 @@ from support.pages import ARTICLE, SHELL
 from support.scoring import read_rows, score, write_archive
 
 from jsgate import Gate, Page
-from jsgate.registry import load_bundle
+from jsgate.model.registry import load_bundle
 from jsgate.serving.batch.loading import Loaded
 from jsgate.serving.batch.scorer import Scorer
 

@@ -5,13 +5,13 @@ from pathlib import Path
 from support.scoring import score, write_archive
 
 from jsgate import Decision, Failure
+from jsgate.files.results import result_row
 from jsgate.serving.batch.report import summary_report
-from jsgate.serving.batch.summary import Group, Tally
-from jsgate.serving.results import result_row
+from jsgate.serving.batch.summary import Group, RowCounter
 
 
 def summarise(*outcomes):
-    with closing(Tally()) as tally:
+    with closing(RowCounter()) as tally:
         for url, outcome in outcomes:
             tally.add(result_row(outcome, url=url, final_url=url, truncated=False))
         return tally.summary(0, [])

@@ -15,8 +15,8 @@ from support.loopback import LoopbackSite
 from support.pages import ARTICLE, PROSE, SHELL, page
 from support.service import wait_until
 
-from jsgate.datasets.captures import read_captures
-from jsgate.datasets.warc_reader import read_responses
+from jsgate.datasets.labelling.captures import read_captures
+from jsgate.files.warc_reader import read_responses
 
 
 @pytest.fixture

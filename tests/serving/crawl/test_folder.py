@@ -11,16 +11,16 @@ from hypothesis import strategies as st
 from support.crawling import Crawl, article
 
 from jsgate import Decision, InputError
-from jsgate.datasets.fetch_settings import FetchSettings
-from jsgate.datasets.fetched import Fetched
-from jsgate.datasets.settling import Rendering
-from jsgate.datasets.warc_reader import read_responses
+from jsgate.files.warc_reader import read_responses
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.recorder import Recorder
 from jsgate.serving.crawl.scope import Rules, Scope
 from jsgate.serving.crawl.store import Entry
 from jsgate.serving.crawler_gate import Outcome
+from jsgate.web.browser.settling import Rendering
+from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.settings import FetchSettings
 
 HOME = "https://a.test/"
 STATIC = Decision("static", 0.1, "content_present")

@@ -4,7 +4,7 @@ import sys
 from playwright.sync_api import sync_playwright
 from support.service import RunningService
 
-from jsgate.datasets.browser import find_browser
+from jsgate.web.browser.launch import find_browser
 
 ROUTES = ["/v1/predict", "/predict", "/predict_batch", "/observe"]
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

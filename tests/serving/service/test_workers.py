@@ -10,7 +10,7 @@ from support.pages import ARTICLE, PROSE, SHELL
 from support.service import RunningService, wait_until
 
 from jsgate import Gate
-from jsgate.datasets.captures import read_captures
+from jsgate.datasets.labelling.captures import read_captures
 from jsgate.serving.client import Client
 
 GROWN = ARTICLE.replace("</main>", PROSE[::-1].replace(">p/<", "<p>").replace(">p<", "</p>") + "</main>")

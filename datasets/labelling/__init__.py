@@ -1,0 +1,1 @@
+"""`jsgate collect` and `jsgate label`: from URLs to captures to a labelled table."""

@@ -1,0 +1,163 @@
+"""Fetches and renders a list of URLs into a folder of captures, resuming where an earlier run stopped."""
+
+import asyncio
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+from playwright.async_api import async_playwright
+from resiliparse.extract.html2text import extract_plain_text
+
+from jsgate.errors import InputError, LimitError
+from jsgate.features.gain.content import read_content
+from jsgate.features.html.document import decode
+from jsgate.features.html.urls import normalise_url
+from jsgate.files.warc_reader import read_records
+from jsgate.files.warc_writer import CaptureWriter
+from jsgate.web.browser.renderer import Renderer, RenderSettings
+from jsgate.web.browser.settling import RenderError
+from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
+
+CAPTURES_FILE = "captures.warc.gz"
+FAILURES_FILE = "failures.jsonl"
+
+
+@dataclass(slots=True)
+class CollectionCounts:
+    """What a folder holds, over all the runs that wrote to it."""
+
+    rendered: int = 0
+    unsettled: int = 0
+    """Of the rendered pages, those read at the deadline."""
+    failures: Counter[str] = field(default_factory=Counter)
+
+
+class Collection:
+    """A folder of captures. The WARC is its only state, so no list of finished URLs can disagree with it."""
+
+    def __init__(self, folder: Path, *, overwrite: bool = False) -> None:
+        self.tally = CollectionCounts()
+        self._writer = CaptureWriter(folder / CAPTURES_FILE, overwrite=overwrite)
+        self._failures = (folder / FAILURES_FILE).open("w", encoding="utf-8", buffering=1)
+        self._done: set[str] = set()
+        for metadata in _stored_metadata(self._writer.path):
+            self._count(metadata)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc: object) -> None:
+        self._writer.close()
+        self._failures.close()
+
+    def missing(self, urls: Iterable[str]) -> list[str]:
+        """The URLs that are not here yet, each once however it is spelled."""
+        wanted: dict[str, str] = {}
+        for url in urls:
+            wanted.setdefault(_identity(url), url)
+        return [url for identity, url in wanted.items() if identity not in self._done]
+
+    async def collect(
+        self,
+        urls: Iterable[str],
+        fetching: FetchSettings,
+        rendering: RenderSettings,
+        *,
+        workers: int,
+        advance: Callable[[int], None],
+    ) -> None:
+        """Add one capture for each URL, with `workers` browsers at work."""
+        queue: asyncio.Queue[Fetched | FetchError | None] = asyncio.Queue(1)
+
+        async def work(fetcher: Fetcher, renderer: Renderer) -> None:
+            while page := await queue.get():
+                if isinstance(page, FetchError):
+                    self._store_failure(page.url, page.code, str(page))
+                # Hosts with no rewrite rules serve working apps with 404.
+                elif page.status >= 400 and not (page.status == 404 and page.is_html()):
+                    self._store_failure(page.url, f"status_{page.status}", f"the status is {page.status}")
+                elif not page.is_html():
+                    self._store_failure(page.url, "not_html", f"the body ({page.content_type}) is not HTML")
+                else:
+                    await self._capture(page, fetcher, renderer)
+                advance(1)
+
+        # Leaving Playwright closes every browser.
+        async with (
+            async_playwright() as playwright,
+            Fetcher(fetching) as fetcher,
+            aclosing(fetcher.fetch_many(urls)) as pages,
+        ):
+            try:
+                async with asyncio.TaskGroup() as tasks:
+                    for _ in range(workers):
+                        tasks.create_task(work(fetcher, Renderer(playwright, fetching, rendering)))
+                    async for page in pages:
+                        await queue.put(page)
+                    for _ in range(workers):
+                        await queue.put(None)
+            except ExceptionGroup as errors:
+                raise errors.exceptions[0] from None
+
+    async def _capture(self, page: Fetched, fetcher: Fetcher, renderer: Renderer) -> None:
+        metadata: dict[str, Any] = {"url": page.url}
+        attachments: dict[str, str | bytes] = {}
+        rendered = None
+        try:
+            attachments |= _texts("static", decode(page.body, page.content_type))
+            if page.truncated:
+                raise RenderError("truncated", "the response stops short of its end")
+            async with fetcher.turn(page.final_url):
+                rendering, screenshots = await renderer.render(page, normalise_url(page.url))
+            attachments |= _texts("rendered", rendering.html)
+            attachments |= screenshots
+            metadata |= rendering.metadata()
+            rendered = rendering.html
+        except (RenderError, FetchError, LimitError) as error:
+            metadata |= {"failure": error.code, "message": str(error)}
+        self._writer.write(
+            page.final_url,
+            page.body,
+            status=page.status,
+            headers=page.headers.multi_items(),
+            truncated=page.truncated,
+            rendered=rendered,
+            attachments=attachments,
+            metadata=metadata,
+        )
+        self._count(metadata)
+
+    def _store_failure(self, url: str, cause: str, message: str) -> None:
+        metadata = {"url": url, "failure": cause, "message": message}
+        self._writer.write_metadata(url, metadata)
+        self._count(metadata)
+
+    def _count(self, metadata: dict[str, Any]) -> None:
+        self._done.add(_identity(metadata["url"]))
+        if "failure" in metadata:
+            self.tally.failures[metadata["failure"]] += 1
+            fields = {name: metadata[name] for name in ("url", "failure", "message")}
+            print(json.dumps(fields), file=self._failures)
+        else:
+            self.tally.rendered += 1
+            self.tally.unsettled += metadata.get("settled") is False
+
+
+def _stored_metadata(path: Path) -> Iterator[dict[str, Any]]:
+    return (json.loads(record.block) for record in read_records(path) if record.type == "metadata")
+
+
+def _identity(url: str) -> str:
+    with suppress(InputError):
+        return normalise_url(url)
+    return url
+
+
+def _texts(side: str, html: str) -> dict[str, str]:
+    # This comes first because it enforces the limits that keep resiliparse's parser quick too.
+    text = read_content(html, rendered=side == "rendered").text
+    return {f"{side}-text": text, f"{side}-main-text": extract_plain_text(html, main_content=True)}

@@ -1,0 +1,86 @@
+"""Turns captures into the rows of a table."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+
+from jsgate.datasets.labelling.captures import Capture
+from jsgate.datasets.labelling.label_files import Given, LabelsFile, page_key
+from jsgate.datasets.labelling.reviews import Answer
+from jsgate.datasets.labelling.tables import LabelledPage
+from jsgate.errors import LimitError
+from jsgate.features.extract import features_of, survey_page
+from jsgate.features.gain.diff import LabelRule, compare, verdict
+from jsgate.features.html.sites import site_of
+from jsgate.processes import map_in_processes
+
+
+def label_captures(
+    captures: Iterable[Capture],
+    rule: LabelRule = LabelRule(),  # noqa: B008 (frozen)
+    *,
+    labels: LabelsFile | None = None,
+    reviews: Mapping[str, Answer] | None = None,
+    workers: int = 1,
+) -> Iterator[LabelledPage]:
+    """A row for each capture, in order. A review outranks the rule, which outranks a given label."""
+    labels, reviews = labels or LabelsFile(), reviews or {}
+    jobs = ((capture, labels.find(capture), reviews.get(capture.url)) for capture in captures)
+    return map_in_processes(partial(_label, rule), jobs, workers)
+
+
+def one_row_a_page(rows: Iterable[LabelledPage]) -> list[LabelledPage]:
+    """Of a page captured more than once, keep the last capture that gave a label, or else the last."""
+    kept: dict[str, LabelledPage] = {}
+    for row in rows:
+        if row.label or row.url not in kept or not kept[row.url].label:
+            kept[row.url] = row
+    return list(kept.values())
+
+
+def label_capture(capture: Capture, rule: LabelRule) -> LabelledPage:
+    """The row that the capture alone gives. It has features unless the static copy is of no use."""
+    response = capture.response
+    row = LabelledPage(
+        capture.url, site_of(response.url if response else page_key(capture.url)), None, evidence=""
+    )
+    if response is None or response.error:
+        return replace(row, unusable="failed fetch")
+    try:
+        survey = survey_page(response.body, response.url, response.content_type)
+        contents = capture.contents()
+    except LimitError:
+        return replace(row, unusable="past a limit")
+    # A cut page looks like a shell, and rendering it seems to gain the rest.
+    if response.truncated:
+        return replace(row, unusable="truncated")
+    row = replace(row, features=features_of(survey), stack="+".join(survey.frameworks[:2]))
+    if contents is None:
+        failure = "failed fetch" if response.status >= 400 else "failed render"
+        return replace(row, unusable=failure if capture.failure else "no rendered copy")
+    diff = compare(*contents)
+    found = verdict(diff, rule, refused=capture.refused, missing=capture.missing)
+    # Hosts with no rewrite rules serve working apps with 404. Any other error page is not the page.
+    failed = response.status >= 400 and not (response.status == 404 and found.label == "render")
+    label, unusable = (None, "failed fetch") if failed else (found.label, found.unusable)
+    gains = ("static_words", "rendered_words", "new_words", "text_gain", "new_links", "link_gain")
+    row = replace(row, **{name: getattr(diff, name) for name in gains})
+    return replace(row, label=label, automatic_label=label, unusable=unusable, evidence="rendered")
+
+
+def _label(rule: LabelRule, job: tuple[Capture, Given, Answer | None]) -> LabelledPage:
+    capture, given, answer = job
+    if capture.response and capture.url.startswith("file:") and given.url:
+        capture = replace(capture, url=given.url, response=replace(capture.response, url=page_key(given.url)))
+    row = label_capture(capture, rule)
+    row = replace(row, group=given.group or row.group or row.url, stack=given.stack or row.stack)
+    if not row.features:
+        return row
+    if capture.rendered is None:
+        if given.label:
+            return replace(row, label=given.label, unusable=None, evidence=given.evidence, origin="labels")
+    elif answer == "unsure":
+        return replace(row, label=None, unusable="reviewer unsure", origin="review")
+    elif answer:
+        return replace(row, label=answer, unusable=None, origin="review")
+    return row

@@ -1,0 +1,1 @@
+"""`jsgate sample`: chooses which pages of a long list to collect."""

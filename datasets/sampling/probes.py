@@ -1,0 +1,48 @@
+"""Asks each candidate for its page: does it answer 200 with HTML, and how suspect is it?"""
+
+import math
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
+
+from jsgate.errors import JsgateError
+from jsgate.features.extract import survey_page
+from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError
+
+if TYPE_CHECKING:
+    from jsgate import Gate
+
+ProbeResult = float | str
+"""A live page's suspicion, or the cause of its being dropped."""
+
+
+class Prober:
+    """Suspicion is 1 for a shell and 0 for any other page or, given a gate, the gate's doubt."""
+
+    def __init__(self, fetcher: Fetcher, gate: "Gate | None", advance: Callable[[int], None]) -> None:
+        self._fetcher = fetcher
+        self._gate = gate
+        self._advance = advance
+
+    async def __call__(self, urls: Collection[str]) -> dict[str, ProbeResult]:
+        outcomes = {}
+        async for page in self._fetcher.fetch_many(urls):
+            outcomes[page.url] = page.code if isinstance(page, FetchError) else self._judge(page)
+            self._advance(1)
+        return outcomes
+
+    def _judge(self, page: Fetched) -> ProbeResult:
+        if page.status != 200:
+            return f"status_{page.status}"
+        if not page.is_html():
+            return "not_html"
+        if page.truncated:
+            return "truncated"
+        try:
+            if self._gate is None:
+                return float(survey_page(page.body, page.final_url, page.content_type).looks_like_shell)
+            decision = self._gate.decide(page.body, page.final_url, page.content_type)
+        except JsgateError as error:
+            return error.code
+        if decision.action not in ("render", "static"):
+            return -math.inf
+        return 1 - abs(2 * decision.probability - 1)

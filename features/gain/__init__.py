@@ -1,0 +1,1 @@
+"""A page's text and links, what a render adds to them, and the label that follows."""

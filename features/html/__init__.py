@@ -1,0 +1,1 @@
+"""Decoding, limits, parsing, selectors, URLs and words: how any page is read."""

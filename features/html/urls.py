@@ -1,0 +1,66 @@
+"""One spelling for each URL: the one that a browser would request."""
+
+import re
+
+from ada_url import join_url, normalize_url
+
+from jsgate.errors import InputError
+
+MAX_URL_LENGTH = 16_384
+
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]*:(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_LOCAL_HOST = re.compile(r"(?:localhost|\d+(?:\.\d+){3}|\[[^]]+\])(?::\d+)?", re.IGNORECASE)
+_DOMAIN = re.compile(r"(?:[^\s.@:]+\.)+[^\W\d_][^\s.@:,;|]+\.?(?::\d+)?")
+_END_OF_HOST = re.compile(r"[/?#]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
+_FRAGMENT = re.compile(r"^([^#]*)#(?![/!]).*")
+
+
+def normalise_url(text: str) -> str:
+    """An absolute ASCII `http(s)` URL, or `InputError`. Fragments go, except `#/` and `#!` routes."""
+    url = text.strip()
+    if len(url) > MAX_URL_LENGTH:
+        raise InputError(f"the URL is longer than {MAX_URL_LENGTH:,} characters")
+    if "\ufffd" in url:
+        raise InputError(f"{url!r} has bytes that are not UTF-8; save the list as UTF-8")
+    if not _SCHEME.match(url):
+        url = _with_scheme(url.removeprefix("//"))
+    if not url.lower().startswith(("http:", "https:")) or _CONTROL.search(url):
+        raise InputError(f"not an http or https URL: {text!r}")
+    try:
+        url = normalize_url(url)
+    except ValueError:
+        raise InputError(f"not a valid URL: {text!r}") from None
+    return _FRAGMENT.sub(r"\1", url) if "#" in url else url
+
+
+def resolve(target: str, base: str | None) -> str | None:
+    """The web address that a browser on the page `base` reads `target` as, or None if it is none.
+
+    Without a base that is a URL, a relative target stays as it is.
+    """
+    target = target.strip()
+    try:
+        absolute = join_url(base, target) if base else normalize_url(target)
+    except ValueError:
+        is_relative = not _SCHEME.match(target) and not (base and _SCHEME.match(base))
+        return target if target and is_relative else None
+    return absolute if absolute.startswith(("http:", "https:")) else None
+
+
+def is_url(text: str) -> bool:
+    try:
+        normalise_url(text)
+    except InputError:
+        return False
+    return True
+
+
+def _with_scheme(text: str) -> str:
+    """Like a browser's address bar: HTTPS, but HTTP for what is seldom given a certificate."""
+    host = _END_OF_HOST.split(text, maxsplit=1)[0]
+    if _LOCAL_HOST.fullmatch(host):
+        return f"https://{text}" if host.endswith(":443") else f"http://{text}"
+    if _DOMAIN.fullmatch(host):
+        return f"http://{text}" if host.endswith(":80") else f"https://{text}"
+    return text

@@ -1,0 +1,1 @@
+"""Reading and writing files: WARC, URL lists, delimited text, results and reports."""

@@ -1,0 +1,140 @@
+"""Result rows, and the one writer of result files: JSON Lines, CSV and Parquet."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import IO, Any, Protocol
+
+from jsgate.decision import Decision, Failure
+from jsgate.errors import InputError
+from jsgate.extras import needs_extra
+
+ResultRow = dict[str, Any]
+
+COLUMNS: dict[str, type] = {
+    "url": str,
+    "action": str,
+    "needs_js": bool,
+    "probability": float,
+    "reason": str,
+    "detail": str,
+    "redirect_to": str,
+    "frameworks": list,
+    "final_url": str,
+    "status": int,
+    "truncated": bool,
+    "error": str,
+    "source": str,
+    "model_version": str,
+    "explanation": list,
+}
+
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_ROW_GROUP = 5000
+
+
+def result_row(outcome: Decision | Failure, **fields: object) -> ResultRow:
+    """Every column, from the outcome and from `fields`, which say where the page came from."""
+    values = fields | outcome.to_dict()
+    return {name: _encodable(values.get(name)) for name in COLUMNS}
+
+
+def _encodable(value: object) -> object:
+    """A file name may hold bytes that are not UTF-8, which no result format can store."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+class ResultWriter(Protocol):
+    """Writes rows to a binary stream, which stays the caller's to flush and close."""
+
+    def __init__(self, stream: IO[bytes]) -> None: ...
+
+    def write(self, rows: Iterable[ResultRow]) -> None: ...
+
+    def finish(self) -> None: ...
+
+
+class JsonLinesWriter:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+
+    def write(self, rows: Iterable[ResultRow]) -> None:
+        for row in rows:
+            self._stream.write(json.dumps(row).encode() + b"\n")
+
+    def finish(self) -> None:
+        pass
+
+
+class CsvWriter:
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._text = io.TextIOWrapper(stream, "utf-8", newline="", write_through=True)
+        self._csv = csv.writer(self._text)
+        self._csv.writerow(COLUMNS)
+
+    def write(self, rows: Iterable[ResultRow]) -> None:
+        self._csv.writerows(map(_cell, row.values()) for row in rows)
+
+    def finish(self) -> None:
+        self._text.detach()
+
+
+def _cell(value: object) -> object:
+    """The value as a spreadsheet may safely show it: crawled text must never be run as a formula."""
+    if isinstance(value, bool):
+        return json.dumps(value)
+    if isinstance(value, list):
+        value = " | ".join(value)
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return "'" + value
+    return value
+
+
+class ParquetWriter:
+    def __init__(self, stream: IO[bytes]) -> None:
+        with needs_extra("parquet"):
+            import pyarrow as pa
+            import pyarrow.parquet as pq
+
+        types = {
+            str: pa.string(),
+            bool: pa.bool_(),
+            float: pa.float64(),
+            int: pa.int64(),
+            list: pa.list_(pa.string()),
+        }
+        self._schema = pa.schema({name: types[kind] for name, kind in COLUMNS.items()})
+        self._to_table = pa.Table.from_pylist
+        self._parquet = pq.ParquetWriter(stream, self._schema, compression="zstd")
+        self._group: list[ResultRow] = []
+
+    def write(self, rows: Iterable[ResultRow]) -> None:
+        for row in rows:
+            if len(self._group) == _ROW_GROUP:
+                self._write_group()
+            self._group.append(row)
+
+    def finish(self) -> None:
+        self._write_group()
+        self._parquet.close()
+
+    def _write_group(self) -> None:
+        self._parquet.write_table(self._to_table(self._group, self._schema))
+        self._group.clear()
+
+
+_WRITERS: dict[str, type[ResultWriter]] = {
+    ".jsonl": JsonLinesWriter,
+    ".csv": CsvWriter,
+    ".parquet": ParquetWriter,
+}
+
+
+def writer_for(location: str) -> type[ResultWriter]:
+    """The writer for the format that the name's ending asks for."""
+    writer = _WRITERS.get(PurePosixPath(location).suffix.lower())
+    if writer is None:
+        raise InputError(f"{location}: the name of a result file must end in one of {', '.join(_WRITERS)}")
+    return writer

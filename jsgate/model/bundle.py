@@ -1,0 +1,146 @@
+"""A trained model with all that it needs to decide: a folder of LightGBM text and JSON."""
+
+import hashlib
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from jsgate.errors import ModelError
+from jsgate.features.signals.declarations import SIGNALS
+from jsgate.features.signals.survey import Survey
+from jsgate.model.forest import Forest
+
+if TYPE_CHECKING:
+    import lightgbm
+
+FORMAT = 1
+TREES_FILE = "model.txt"
+SETTINGS_FILE = "bundle.json"
+SHIPPED = Path(__file__).parent / "shipped"
+_SIGNALS = {signal.name: signal for signal in SIGNALS}
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    """What out-of-fold results say about the trees' raw score."""
+
+    slope: float
+    intercept: float
+    threshold: float
+    """The probability from which a page is rendered, unless the user says otherwise."""
+    recall_thresholds: tuple[float, ...]
+    """The thresholds that reach evenly spaced recalls from 0 to 1."""
+
+    def __post_init__(self) -> None:
+        shares = (self.threshold, *self.recall_thresholds)
+        if not (
+            math.isfinite(self.slope + self.intercept)
+            and len(shares) > 2
+            and 0 <= min(shares) <= max(shares) <= 1
+        ):
+            raise ValueError("the calibration is out of range")
+
+    def probability(self, score: float) -> float:
+        return 0.5 + 0.5 * math.tanh((self.slope * score + self.intercept) / 2)
+
+    def threshold_for_recall(self, recall: float) -> float:
+        steps = len(self.recall_thresholds) - 1
+        return self.recall_thresholds[math.ceil(recall * steps - 1e-9)]
+
+
+class Bundle:
+    """`trees` is LightGBM's text, which names its signals; `sites` are digests of what it was trained on."""
+
+    def __init__(self, trees: str, calibration: Calibration, sites: Iterable[str], data_digest: str) -> None:
+        self.trees, self.calibration = trees, calibration
+        self.sites, self.data_digest = frozenset(sites), data_digest
+        self.version = _digest(trees + json.dumps(asdict(calibration)))[:12]
+        self._forest = Forest(trees)
+        try:
+            self.signals = tuple(_SIGNALS[name] for name in self._forest.names)
+        except KeyError as error:
+            raise ModelError(
+                f"the model reads the signal {error}, which this release lacks; upgrade jsgate"
+            ) from None
+
+    @cached_property
+    def booster(self) -> "lightgbm.Booster":
+        """For explanations and tables. A plain decision does without the second that it takes to import."""
+        import lightgbm
+
+        try:
+            return lightgbm.Booster(model_str=self.trees)
+        except lightgbm.basic.LightGBMError as error:
+            raise ModelError(f"LightGBM cannot read the model: {error}") from error
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Bundle, (self.trees, self.calibration, self.sites, self.data_digest)
+
+    def values(self, survey: Survey) -> list[float]:
+        return [signal.compute(survey) for signal in self.signals]
+
+    def probability(self, values: list[float]) -> float:
+        return self.calibration.probability(self._forest.score(values))
+
+    def probabilities(self, rows: ArrayLike) -> list[float]:
+        """`probability` for each row of a table."""
+        scores = self.booster.predict(np.asarray(rows, float), raw_score=True, num_threads=1)
+        return [self.calibration.probability(score) for score in np.asarray(scores).tolist()]
+
+    def contributions(self, values: list[float]) -> NDArray[np.float64]:
+        """How far each signal moves this page's raw score from the average page's."""
+        shares = self.booster.predict(np.asarray([values], float), pred_contrib=True, num_threads=1)
+        return np.asarray(shares)[0, :-1]
+
+    def save(self, folder: str | Path) -> Path:
+        settings = {
+            "format": FORMAT,
+            "trees_sha256": _digest(self.trees),
+            "data_digest": self.data_digest,
+            "calibration": asdict(self.calibration),
+            "sites": " ".join(sorted(self.sites)),
+        }
+        folder = Path(folder)
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, text in ((TREES_FILE, self.trees), (SETTINGS_FILE, json.dumps(settings, indent=1) + "\n")):
+            draft = folder / f".{name}.part"
+            draft.write_text(text, "utf-8")
+            draft.replace(folder / name)
+        return folder
+
+    @classmethod
+    def load(cls, folder: str | Path) -> "Bundle":
+        folder = Path(folder)
+        try:
+            settings = json.loads((folder / SETTINGS_FILE).read_bytes())
+            if settings["format"] != FORMAT:
+                raise ModelError(
+                    f"{folder} is a model of format {settings['format']}; upgrade jsgate to read it"
+                )
+            trees = (folder / TREES_FILE).read_text("utf-8")
+            # LightGBM can crash the process on a cut file, so it sees only a whole one.
+            if _digest(trees) != settings["trees_sha256"]:
+                raise ValueError(f"{TREES_FILE} does not match its checksum")
+            fields = settings["calibration"]
+            calibration = Calibration(**{**fields, "recall_thresholds": tuple(fields["recall_thresholds"])})
+            return cls(trees, calibration, settings["sites"].split(), settings["data_digest"])
+        except (FileNotFoundError, NotADirectoryError) as error:
+            raise ModelError(f"no model at {folder}: it needs {SETTINGS_FILE} and {TREES_FILE}") from error
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise ModelError(f"the model at {folder} is damaged: {error}") from error
+
+
+def site_digest(name: str) -> str:
+    """A bundle says which sites it has seen without naming them, since models get passed around."""
+    return _digest(name)[:10]
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "replace")).hexdigest()

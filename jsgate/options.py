@@ -1,0 +1,65 @@
+"""The gate's options, declared once. The command line, the service and the adapters are built from these."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, NamedTuple, Self, TypedDict
+
+DEFAULT_AUDIT_SHARE = 0.02
+
+Kind = Literal["share", "flag", "file", "folder"]
+
+
+class Option(NamedTuple):
+    name: str
+    kind: Kind
+    default: Any
+    meaning: str
+
+
+def _option(kind: Kind, meaning: str, default: Any = None) -> Any:
+    return field(default=default, metadata={"kind": kind, "meaning": meaning})
+
+
+@dataclass(frozen=True, kw_only=True)
+class OptionGroup:
+    """Options that go together. A class of settings inherits the groups that it takes."""
+
+    @classmethod
+    def options(cls) -> tuple[Option, ...]:
+        declared = (each for each in fields(cls) if each.metadata)
+        return tuple(Option(each.name, default=each.default, **each.metadata) for each in declared)
+
+    @classmethod
+    def of(cls, settings: object) -> Self:
+        """This group's part of any settings that have its names."""
+        return cls(**{option.name: getattr(settings, option.name) for option in cls.options()})
+
+
+@dataclass(frozen=True, kw_only=True)
+class TradeoffOptions(OptionGroup):
+    """How many renders to spend on how many finds. At most one may be given."""
+
+    threshold: float | None = _option("share", "Render from this probability up, not from the model's own.")
+    recall: float | None = _option("share", "Aim to find this share of the pages that need a browser.")
+    budget: float | None = _option("share", "Render at most this share of the pages, the likeliest first.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MemoryOptions(OptionGroup):
+    """Site memory. The others need `memory`."""
+
+    memory: str | None = _option("file", "Learn from renders, and keep that in this file.")
+    audit_share: float = _option(
+        "share", "With site memory, render this share of the static pages as a check.", DEFAULT_AUDIT_SHARE
+    )
+    save_audits: str | None = _option("folder", "With site memory, save the audited pages here as WARC.")
+
+
+class DecideOptions(TypedDict, total=False):
+    """The keywords of `Gate.decide`, for the type checker where they are only passed on."""
+
+    explain: bool
+    require: Sequence[str] | str | None
+    threshold: float | None
+    recall: float | None
+    budget: float | None

@@ -1,0 +1,1 @@
+"""The network: `fetch` downloads a page and `browser` renders it."""

@@ -1,0 +1,1 @@
+"""Chromium: launching it, guarding its requests, and waiting for a page to settle."""

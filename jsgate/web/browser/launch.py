@@ -1,0 +1,72 @@
+"""Finds Chromium and says how to launch it."""
+
+import os
+import shutil
+from typing import Any
+
+from jsgate.errors import InputError, JsgateError
+
+SETTLE_TIMEOUT = 20.0
+"""Seconds that a page gets by default."""
+
+# The headless shell comes first because it is much lighter when each page gets a new context.
+_NAMES = (
+    "chromium-headless-shell",
+    "chrome-headless-shell",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+)
+
+# Playwright's own switches already turn off updates, sync, metrics and other background traffic.
+_SWITCHES = (
+    "--disable-domain-reliability",
+    "--no-pings",
+    "--disable-gpu",
+    # WebRTC would otherwise go round the proxy.
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    # A page's request filter sees neither frames in other processes nor the pages that it opens.
+    "--disable-site-isolation-trials",
+    "--block-new-web-contents",
+)
+
+
+class BrowserError(JsgateError):
+    """No browser could be started."""
+
+    code = "no_browser"
+
+
+def find_browser(setting: str | None = None) -> str | None:
+    """The browser named by `setting` or JSGATE_BROWSER, else one on PATH, else None for Playwright's own."""
+    named = setting or os.environ.get("JSGATE_BROWSER")
+    if not named:
+        return next(filter(None, map(shutil.which, _NAMES)), None)
+    if found := shutil.which(os.path.expanduser(named)):  # noqa: PTH111  (Path would drop a leading "./")
+        return found
+    raise InputError(
+        f"the browser {named!r} is not a program on this machine; check --browser and JSGATE_BROWSER"
+    )
+
+
+def launch_options(setting: str | None = None) -> dict[str, Any]:
+    """Keywords for `chromium.launch`, which PLAYWRIGHT_LAUNCH_OPTIONS and Crawlee take too."""
+    return {
+        "executable_path": find_browser(setting),
+        "args": list(_SWITCHES),
+        # Otherwise Ctrl-C closes the browser first, and the open pages look like failures.
+        "handle_sigint": False,
+    }
+
+
+def has_browser() -> bool:
+    """Whether a browser starts."""
+    from playwright.sync_api import Error, sync_playwright
+
+    with sync_playwright() as playwright:
+        try:
+            playwright.chromium.launch(**launch_options()).close()
+        except Error:
+            return False
+    return True

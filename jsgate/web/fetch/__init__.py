@@ -1,0 +1,1 @@
+"""Polite HTTP: the address policy, robots.txt, redirects and the transport."""

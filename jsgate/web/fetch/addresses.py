@@ -1,0 +1,73 @@
+"""The address policy: the user may name a private address, but a public page may not lead to one."""
+
+import socket
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+
+from ada_url import URL
+from anyio import to_thread
+
+from jsgate.web.fetch.fetched import FetchError
+
+Resolver = Callable[[str], Sequence[str]]
+"""Gives a host name's IP addresses, or raises `OSError`."""
+
+# IPv4-mapped, IPv4-compatible and NAT64 addresses reach the IPv4 address in their last 32 bits.
+_CARRY_IPV4 = (IPv6Network("::ffff:0:0/96"), IPv6Network("::/96"), IPv6Network("64:ff9b::/96"))
+
+
+def system_resolver(host: str) -> list[str]:
+    return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+@dataclass(frozen=True, slots=True)
+class AddressPolicy:
+    """Call `check` on every URL that a public page leads to: redirect, link or subresource.
+
+    A name can resolve differently each time, so whoever makes the connection should use the
+    addresses that the check returned, and judge a page by the address that served it.
+    """
+
+    resolver: Resolver = system_resolver
+    public_networks: tuple[IPv4Network | IPv6Network, ...] = ()
+    """Private networks to treat as part of the public web."""
+
+    def is_private(self, address: str) -> bool:
+        """Whether an IP address is loopback, link-local, private or otherwise off the public web."""
+        ip = ip_address(address.strip("[]"))
+        if isinstance(ip, IPv6Address):
+            ip = IPv4Address(ip.packed[-4:]) if any(ip in n for n in _CARRY_IPV4) else ip.sixtofour or ip
+        if any(ip in network for network in self.public_networks):
+            return False
+        return not ip.is_global or ip.is_multicast or ip.is_reserved or getattr(ip, "is_site_local", False)
+
+    def check(self, url: str, *, allow_private: bool = False) -> list[str]:
+        """The addresses of a URL's host, or `FetchError` (`private_address`, `dns` or `bad_url`)."""
+        try:
+            # Parsed as a browser does, which reads 0x7f.1 and 2130706433 as 127.0.0.1.
+            host = URL(url).hostname.strip("[]")
+        except ValueError:
+            raise FetchError("bad_url", f"not a valid URL: {url!r}") from None
+        addresses = self._resolve(host)
+        if not allow_private and any(map(self.is_private, addresses)):
+            raise FetchError("private_address", f"refused: a public page led to the private address {host}")
+        return addresses
+
+    async def acheck(self, url: str, *, allow_private: bool = False) -> list[str]:
+        return await to_thread.run_sync(
+            lambda: self.check(url, allow_private=allow_private), abandon_on_cancel=True
+        )
+
+    def _resolve(self, host: str) -> list[str]:
+        try:
+            return [str(ip_address(host))]
+        except ValueError:
+            pass
+        # Browsers send these to loopback without asking DNS (RFC 6761).
+        if host.rstrip(".").rpartition(".")[2] == "localhost":
+            return ["127.0.0.1", "::1"]
+        try:
+            return list(self.resolver(host))
+        except (OSError, UnicodeError) as error:
+            raise FetchError("dns", f"cannot resolve {host}") from error

@@ -1,0 +1,93 @@
+"""Whose turn it is at one host: concurrency, delay, Retry-After and robots.txt."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from email.utils import mktime_tz, parsedate_tz
+
+from protego import Protego
+
+from jsgate.features.html.urls import resolve
+from jsgate.web.fetch.fetched import Fetched, FetchError
+from jsgate.web.fetch.settings import FetchSettings
+
+MAX_ROBOTS_BYTES = 512 * 1024
+
+_ROBOTS_LIFETIME = 24 * 3600
+_ROBOTS_FAILURE_LIFETIME = 60
+
+
+def retry_after(status: int, header: str | None) -> float | None:
+    """The pause in seconds that a response asks for, if it asks for one."""
+    if status not in (429, 503) or not header:
+        return None
+    try:
+        if date := parsedate_tz(header):
+            return max(0, mktime_tz(date) - time.time())
+        return max(0, float(header))
+    except (ValueError, OverflowError):
+        return None
+
+
+class Host:
+    def __init__(self, settings: FetchSettings, all_slots: asyncio.Semaphore) -> None:
+        self._settings = settings
+        self._all_slots = all_slots
+        self._slots = asyncio.Semaphore(settings.host_concurrency)
+        self._queue = asyncio.Lock()
+        self._delay = settings.delay
+        self._ready_at = 0.0
+        self._robots_lock = asyncio.Lock()
+        self._robots: dict[str, tuple[float, Protego | FetchError]] = {}
+
+    def pause(self, seconds: float) -> None:
+        self._ready_at = max(self._ready_at, time.monotonic() + seconds)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Hold this for one request. Waiting for it takes nothing from other hosts."""
+        async with self._slots:
+            async with self._queue:
+                await self._all_slots.acquire()
+                while (wait := self._ready_at - time.monotonic()) > 0:
+                    self._all_slots.release()
+                    if wait > max(self._settings.max_wait, self._settings.delay):
+                        raise FetchError("asked_to_wait", f"the host asks for a pause of {wait:.0f} s")
+                    await asyncio.sleep(wait)
+                    await self._all_slots.acquire()
+                self.pause(self._delay)
+            try:
+                yield
+            finally:
+                self._all_slots.release()
+
+    async def check_robots(self, url: str, fetch: Callable[[str], Awaitable[Fetched]]) -> None:
+        """Raise `FetchError` unless robots.txt, read with `fetch` when it is not at hand, allows `url`."""
+        address = resolve("/robots.txt", url) or url
+        async with self._robots_lock:
+            if address not in self._robots or self._robots[address][0] < time.monotonic():
+                rules = await _read_robots(address, fetch)
+                lifetime = _ROBOTS_LIFETIME if isinstance(rules, Protego) else _ROBOTS_FAILURE_LIFETIME
+                self._robots[address] = (time.monotonic() + lifetime, rules)
+        rules = self._robots[address][1]
+        if isinstance(rules, FetchError):
+            raise FetchError(rules.code, str(rules))
+        self._delay = max(self._delay, rules.crawl_delay(self._settings.user_agent) or 0)
+        if not rules.can_fetch(url, self._settings.user_agent):
+            raise FetchError("robots", "robots.txt disallows this URL")
+
+
+async def _read_robots(address: str, fetch: Callable[[str], Awaitable[Fetched]]) -> Protego | FetchError:
+    """RFC 9309: a missing file allows everything, and one that cannot be reached allows nothing."""
+    try:
+        robots = await fetch(address)
+    except FetchError as error:
+        if error.code == "private_address":
+            raise  # That depends on who is asking, so it is not remembered.
+        if error.code == "too_many_redirects":
+            return Protego.parse("")
+        return FetchError(error.code, f"{error} (asking for robots.txt)")
+    if robots.status >= 500:
+        return FetchError("robots_unavailable", f"robots.txt answered {robots.status}")
+    return Protego.parse(robots.body.decode("utf-8-sig", "replace") if robots.status < 300 else "")

@@ -1,0 +1,1 @@
+"""`jsgate communities`: related sites in a crawl's link graph."""

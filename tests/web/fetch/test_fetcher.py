@@ -1,0 +1,287 @@
+import asyncio
+import contextlib
+import gzip
+import pickle
+import ssl
+import threading
+import time
+import zlib
+from email.utils import formatdate
+from itertools import count
+
+import pytest
+import trustme
+from support.internet import PRIVATE, stand_in_policy
+from support.loopback import LoopbackSite
+
+from jsgate import InputError
+from jsgate.web.fetch.fetcher import Fetcher, FetchError, FetchSettings
+from jsgate.web.fetch.politeness import retry_after
+
+POLICY = stand_in_policy(dict.fromkeys(["a.test", "www.a.test", "b.test"], PRIVATE))
+
+
+def fetcher(**settings):
+    return Fetcher(FetchSettings(**{"delay": 0, "policy": POLICY} | settings))
+
+
+def fetch_all(urls, on_result=lambda result: None, **settings):
+    async def run():
+        results = []
+        async with fetcher(**settings) as client:
+            async for result in client.fetch_many(urls):
+                on_result(result)
+                results.append(result)
+        return results
+
+    return asyncio.run(run())
+
+
+def fetch(url, **settings):
+    return fetch_all([url], **settings)[0]
+
+
+def redirect(site, path, target, **headers):
+    return site.add(path, "", 302, headers={"Location": target} | headers)
+
+
+def test_a_page_comes_back_decoded_under_the_url_as_given(site):
+    site.add("/end", gzip.compress(b"<p>hello"), 404, headers={"Content-Encoding": "gzip"})
+    given = redirect(site, "/start", "end").removeprefix("http://")
+    page = fetch(given)
+    assert (page.url, page.final_url, page.status) == (given, site.url("/end"), 404)
+    assert (page.body, page.content_type, page.truncated) == (b"<p>hello", "text/html; charset=utf-8", False)
+    assert "content-encoding" not in page.headers
+    assert all(request.headers["User-Agent"].startswith("jsgate/") for request in site.requests)
+
+
+def test_a_redirect_may_name_its_target_in_raw_utf8(site):
+    site.add("/caf%C3%A9", "found")
+    assert fetch(redirect(site, "/", "/café".encode().decode("latin-1"))).body == b"found"
+
+
+def test_each_failure_has_its_cause(site):
+    site.routes["/mute"] = lambda handler: None
+    causes = {
+        "no url": "bad_url",
+        "http://xn--a.test/": "bad_url",
+        redirect(site, "/file", "file:///etc/hosts"): "bad_url",
+        redirect(site, "/broken", "http://[bad"): "bad_url",
+        "http://unknown.test/": "dns",
+        f"http://127.0.0.3:{site.server_port}/": "connection",
+        site.url("/").replace("http", "https"): "tls",
+        site.url("/mute"): "connection",
+        site.add("/garbled", "plain", headers={"Content-Encoding": "gzip"}): "bad_response",
+        redirect(site, "/loop", "/loop"): "too_many_redirects",
+    }
+    assert {error.url: error.code for error in fetch_all(causes, max_redirects=3)} == causes
+    assert site.paths().count("/loop") == 4
+
+
+def test_https_is_verified_against_the_name_and_not_the_address(tmp_path, monkeypatch):
+    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("a.test").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "ca.pem"))
+    site = LoopbackSite()
+    site.socket = context.wrap_socket(site.socket, server_side=True)
+    site.add("/", "secure")
+    with site:
+        assert fetch(f"https://a.test:{site.server_port}/").body == b"secure"
+        assert fetch(f"https://b.test:{site.server_port}/").code == "tls"
+
+
+def test_the_next_address_is_tried_when_one_refuses(site):
+    site.add("/", "second")
+    policy = stand_in_policy({"a.test": f"127.0.0.3 {PRIVATE}"})
+    assert fetch(f"http://a.test:{site.server_port}/", policy=policy).body == b"second"
+
+
+def test_robots_rules_are_read_once_and_bind_redirects_too(site):
+    rules = "\ufeffUser-agent: jsgate\nDisallow: /*.php$\n\nUser-agent: *\nDisallow: /\n"
+    site.add("/robots.txt", rules, content_type="text/plain")
+    urls = [site.add("/open", "open"), site.url("/a.php"), redirect(site, "/via", "/b.php")]
+    results = {result.url: result for result in fetch_all(urls)}
+    assert (results[urls[0]].body, results[urls[1]].code, results[urls[2]].code) == (
+        b"open",
+        "robots",
+        "robots",
+    )
+    assert sorted(site.paths()) == ["/open", "/robots.txt", "/via"]
+    assert fetch(urls[0], user_agent="OtherBot/1.0").code == "robots"
+    assert fetch(urls[1], obey_robots=False).status == 404
+
+
+def test_a_failing_robots_file_closes_the_site(site):
+    site.add("/robots.txt", "down", 500)
+    assert fetch(site.add("/", "page")).code == "robots_unavailable"
+    assert site.paths() == ["/robots.txt"]
+
+
+@pytest.mark.parametrize(("robots", "delay"), [("", 0.2), ("User-agent: *\nCrawl-delay: 0.2", 0)])
+def test_requests_to_a_host_keep_their_distance(site, robots, delay):
+    site.add("/robots.txt", robots)
+    start = time.monotonic()
+    fetch_all([site.url(f"/{number}") for number in range(4)], delay=delay, host_concurrency=4)
+    assert site.requests[-1].at - start >= 0.6
+
+
+@pytest.mark.parametrize("limit", [{"host_concurrency": 2}, {"host_concurrency": 9, "concurrency": 2}])
+def test_no_more_requests_are_in_flight_than_allowed(site, limit):
+    inside, seen, pair = [], [], threading.Barrier(2, timeout=60)
+
+    def busy(handler):
+        inside.append(handler)
+        pair.wait()
+        time.sleep(0.05)
+        seen.append(len(inside))
+        inside.remove(handler)
+        handler.reply("done")
+
+    site.routes["/"] = busy
+    fetch_all([site.url("/")] * 6, **limit)
+    assert max(seen) == 2
+
+
+def test_retry_after_is_waited_for(site):
+    answers = iter([("busy", 429, "text/html", {"Retry-After": "1"}), ("page",)])
+    site.routes["/"] = lambda handler: handler.reply(*next(answers))
+    assert fetch(site.url("/")).body == b"page"
+    assert site.requests[-1].at - site.requests[-2].at >= 1
+
+
+def test_a_dropped_connection_is_tried_again(site):
+    site.routes["/"] = lambda handler: site.paths().count("/") > 1 and handler.reply("page")
+    assert fetch(site.url("/")).body == b"page"
+
+
+def test_retries_end_with_the_last_answer(site):
+    assert fetch(site.add("/", "busy", 503, headers={"Retry-After": "0"}), retries=2).status == 503
+    assert site.paths().count("/") == 3
+
+
+def test_a_long_retry_after_is_honoured_without_waiting(site):
+    urls = [site.add("/a", "busy", 429, headers={"Retry-After": "3600"}), site.url("/b")]
+    first, second = fetch_all(urls, host_concurrency=1)
+    assert (first.status, second.code, site.paths()) == (429, "asked_to_wait", ["/robots.txt", "/a"])
+
+
+def test_retry_after_may_be_a_date_or_nonsense():
+    assert retry_after(503, formatdate(time.time() + 1000, usegmt=True)) == pytest.approx(1000, abs=100)
+    assert [retry_after(429, "soon"), retry_after(429, "-5"), retry_after(200, "5")] == [None, 0, None]
+
+
+def test_a_body_that_drips_for_ever_meets_the_deadline(site):
+    def drip(handler):
+        handler.reply("", headers={"Content-Length": None})
+        while True:
+            handler.wfile.write(b".")
+            time.sleep(0.02)
+
+    site.routes["/"] = drip
+    assert fetch(site.url("/"), timeout=0.3, obey_robots=False).code == "timeout"
+
+
+def test_waiting_for_a_turn_is_not_counted_in_the_deadline(site):
+    async def run():
+        async with fetcher(timeout=0.1, host_concurrency=1) as client, client.turn(site.url()):
+            waiting = asyncio.create_task(client.try_fetch(site.url()))
+            await asyncio.sleep(0.3)
+            return waiting.done()
+
+    assert not asyncio.run(run())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "compress"),
+    [
+        (None, bytes),
+        ("gzip", gzip.compress),
+        ("deflate", zlib.compress),
+        ("gzip, gzip", lambda body: gzip.compress(gzip.compress(body))),
+    ],
+)
+def test_the_size_cap_counts_decompressed_bytes(site, encoding, compress):
+    for size in 5000, 5001:
+        site.add(f"/{size}", compress(b"x" * size), headers={"Content-Encoding": encoding})
+    assert fetch(site.url("/5000"), max_bytes=5000).body == b"x" * 5000
+    assert fetch(site.url("/5001"), max_bytes=5000).code == "too_large"
+
+
+def test_a_cut_page_and_the_start_of_a_large_download_are_marked(site):
+    cut = fetch(site.add("/cut", "half", headers={"Content-Length": 99}))
+    film = fetch(site.add("/film", "x" * 99, content_type="video/mp4"), max_bytes=4)
+    assert [(cut.body, cut.truncated), (film.body, film.truncated)] == [(b"half", True), (b"xxxx", True)]
+
+
+def test_credentials_follow_redirects_within_the_named_site_only(site):
+    port = site.server_port
+    redirect(site, "/1", "/2", **{"Set-Cookie": "visit=1; Domain=a.test"})
+    redirect(site, "/2", f"http://www.a.test:{port}/3")
+    redirect(site, "/3", f"http://b.test:{port}/4")
+    headers = (("X-Api-Key", "k"), ("Authorization", "Bearer t"), ("Accept-Language", "fr"))
+    fetch(f"http://a.test:{port}/1", headers=headers, cookies=(("session", "s"),))
+    sent = {request.path: request.headers for request in site.requests}
+    assert (sent["/3"]["X-Api-Key"], sent["/3"]["Cookie"]) == ("k", "session=s; visit=1")
+    for elsewhere in sent["/4"], sent["/robots.txt"]:
+        assert not {"x-api-key", "cookie", "authorization"} & set(map(str.lower, elsewhere))
+        assert elsewhere["Accept-Language"] == "fr"
+
+
+def test_a_password_in_the_url_stays_with_its_host(site):
+    redirect(site, "/1", f"http://b.test:{site.server_port}/2")
+    fetch(f"http://me:pw@a.test:{site.server_port}/1", obey_robots=False)
+    assert [request.headers["Authorization"] for request in site.requests] == ["Basic bWU6cHc=", None]
+
+
+@pytest.mark.parametrize("url", ["http://a.test/", "https://a.test:8443/", "https://a.test.b.test/"])
+def test_credentials_do_not_step_down_from_https_or_to_another_port(url):
+    assert FetchSettings(cookies=(("session", "s"),)).headers_for(url, "https://a.test/") == {}
+
+
+def test_a_proxy_comes_from_the_setting_or_the_environment(site, monkeypatch):
+    site.add("http://far.test/", "by proxy")
+    assert fetch("http://far.test/", proxy=f"me:pw@{PRIVATE}:{site.server_port}").body == b"by proxy"
+    assert site.requests[-1].headers["Proxy-Authorization"] == "Basic bWU6cHc="
+    monkeypatch.setenv("http_proxy", site.url(""))
+    assert fetch("http://far.test/").body == b"by proxy"
+    monkeypatch.setenv("no_proxy", "far.test")
+    assert fetch("http://far.test/").code == "dns"
+
+
+def test_a_slow_host_holds_up_no_other(site):
+    released = threading.Event()
+    site.routes["/"] = lambda handler: (released.wait(60), handler.reply("slow"))
+    with LoopbackSite() as quick:
+        urls = [site.url("/")] * 40 + [quick.add("/", "quick")]
+        results = fetch_all(urls, lambda _: released.set(), concurrency=3)
+    assert [page.body for page in results] == [b"quick"] + [b"slow"] * 40
+
+
+def test_an_endless_list_is_read_only_so_far_ahead(site):
+    numbers = count()
+
+    async def first():
+        urls = (site.url(f"/{number}") for number in numbers)
+        async with fetcher() as client, contextlib.aclosing(client.fetch_many(urls)) as results:
+            return await anext(results)
+
+    assert asyncio.run(first()).status == 404
+    assert next(numbers) < 60_000
+
+
+def test_a_list_that_breaks_gives_its_results_before_its_error(site):
+    def urls():
+        yield site.add("/", "page")
+        raise InputError("cut")
+
+    results = []
+    with pytest.raises(InputError, match="cut"):
+        fetch_all(urls(), results.append)
+    assert [page.body for page in results] == [b"page"]
+
+
+def test_settings_and_errors_cross_processes():
+    settings, error = pickle.loads(pickle.dumps([FetchSettings(delay=2), FetchError("dns", "no", "a.test")]))
+    assert settings == FetchSettings(delay=2)
+    assert (error.code, str(error), error.url) == ("dns", "no", "a.test")
