@@ -19,6 +19,8 @@ class Page:
     status: int = 200
     location: str | None = None
     """The `Location` header of a 3xx response."""
+    headers: Mapping[str, str] | None = None
+    """The response's headers, with names in any case."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.html, bytes | str):
@@ -40,7 +42,7 @@ class Page:
             return cls(*page) if isinstance(page, tuple) else cls(page)
         except TypeError:
             raise InputError(
-                "a page needs html, and may have url, content_type, status and location"
+                "a page needs html, and may have url, content_type, status, location and headers"
             ) from None
 
 

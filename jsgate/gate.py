@@ -58,6 +58,7 @@ class Gate:
         status: int = 200,
         *,
         location: str | None = None,
+        headers: Mapping[str, str] | None = None,
         explain: bool = False,
         require: str | Iterable[str] | None = None,
         threshold: float | None = None,
@@ -66,7 +67,7 @@ class Gate:
     ) -> Decision:
         """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls."""
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        page = Page(html, url, content_type, status, location)
+        page = Page(html, url, content_type, status, location, headers)
         decision, place = self._judge.judge(page, self._cut(tradeoff), explain, Requirement(require))
         if tradeoff.budget is not None:
             score = decision.probability if is_open(decision) else None
