@@ -23,6 +23,7 @@ def test_any_trees_score_as_in_lightgbm_even_on_a_threshold(least_in_leaf):
     forest = Forest(booster.model_to_string())
     # LightGBM puts a threshold a hair above the midpoint of two values, so only its own numbers land on one.
     thresholds = booster.trees_to_dataframe()["threshold"].dropna().to_numpy(float)
+    thresholds = thresholds[abs(thresholds) > 1e-30]  # Closer to zero than this, LightGBM reads a value as 0.
     assert len(thresholds) or least_in_leaf == 1000
     near = [*thresholds, *np.nextafter(thresholds, np.inf), *np.nextafter(thresholds, -np.inf), 0.0]
     probes = random.choice(near, (500, 5))
