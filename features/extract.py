@@ -4,6 +4,8 @@ from jsgate.features.html.document import as_utf8, parse
 from jsgate.features.signals.declarations import SIGNALS
 from jsgate.features.signals.survey import Survey
 
+EXTRACTOR_VERSION = 1
+"""Rises whenever a signal's value can change under the same name. Files without a stamp are of version 1."""
 FEATURE_NAMES = tuple(signal.name for signal in SIGNALS)
 
 

@@ -214,7 +214,7 @@ class Containers:
         """Whether the container lies in a dialog, a form or the like, which only a visitor's action fills."""
         parent = node.parent
         for _ in range(_ANCESTORS):
-            if parent is None or parent.tag in ("body", "main"):
+            if parent is None or not parent.is_element_node or parent.tag in ("body", "main"):
                 break
             dialog = self._dialogs.get(parent.mem_id)
             if dialog is None:

@@ -1,9 +1,9 @@
 """What a page shows to a client that runs no script."""
 
 import re
-from html import unescape
 
 from selectolax.lexbor import LexborNode
+from w3lib.html import replace_entities
 
 from jsgate.features.html.phrases import PHRASES, folded
 from jsgate.features.signals.text import estimate_words
@@ -18,7 +18,7 @@ class Noscript:
     def __init__(self, nodes: list[LexborNode]) -> None:
         self.markup = "\n".join([node.text() for node in nodes])
         lowered = folded(self.markup)
-        self.text = unescape(_NOT_TEXT.sub(" ", self.markup))
+        self.text = replace_entities(_NOT_TEXT.sub(" ", self.markup))
         self.words = estimate_words(self.text)
         self.links = lowered.count(b"<a ")
         self.pixel = _PIXEL.search(lowered, 0, 4000) is not None

@@ -187,3 +187,13 @@ def test_a_fingerprint_tells_a_prerendered_page_from_a_shell(html, name, prerend
 def test_an_article_about_frameworks_has_no_fingerprint():
     assert len(FRAMEWORKS) >= 40
     assert survey_page(page("<p>Load /_nuxt/ files, react-dom and window.$docsify.</p>")).frameworks == ()
+
+
+def test_a_container_at_the_top_of_a_shadow_root_is_counted():
+    body = '<x-y><template shadowrootmode="open"><div id="items"></div></template></x-y>'
+    assert signals(body, "empty_with_id") == (1,)
+
+
+@pytest.mark.parametrize("reference", ["&#" + "9" * 5000, "&#x" + "f" * 5000, "&#xd800;", "&#0;"])
+def test_a_character_reference_out_of_range_in_noscript_is_read_past(reference):
+    assert signals(f"<noscript>Please enable{reference} JavaScript</noscript>", "noscript_plea") == (1,)
