@@ -2,8 +2,7 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
-from w3lib.html import replace_entities
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from jsgate.features.html.phrases import PHRASES, folded
 from jsgate.features.signals.text import estimate_words
@@ -18,7 +17,7 @@ class Noscript:
     def __init__(self, nodes: list[LexborNode]) -> None:
         self.markup = "\n".join([node.text() for node in nodes])
         lowered = folded(self.markup)
-        self.text = replace_entities(_NOT_TEXT.sub(" ", self.markup))
+        self.text = _unescape(_NOT_TEXT.sub(" ", self.markup))
         self.words = estimate_words(self.text)
         self.links = lowered.count(b"<a ")
         self.pixel = _PIXEL.search(lowered, 0, 4000) is not None
@@ -27,3 +26,8 @@ class Noscript:
             self.words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(self.text))
         )
         self.content_words = 0 if self.asks_for_js else self.words
+
+
+def _unescape(text: str) -> str:
+    """By the parser, since the standard library raises on a very long numeric reference."""
+    return LexborHTMLParser(text.replace("<", "&lt;")).text() if "&" in text else text
