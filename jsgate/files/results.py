@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import IO, Any, Protocol
@@ -32,6 +33,7 @@ COLUMNS: dict[str, type] = {
 }
 
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _ROW_GROUP = 5000
 
 
@@ -75,21 +77,22 @@ class CsvWriter:
         self._csv.writerow(COLUMNS)
 
     def write(self, rows: Iterable[ResultRow]) -> None:
-        self._csv.writerows(map(_cell, row.values()) for row in rows)
+        self._csv.writerows(map(csv_cell, row.values()) for row in rows)
 
     def finish(self) -> None:
         self._text.detach()
 
 
-def _cell(value: object) -> object:
-    """The value as a spreadsheet may safely show it: crawled text must never be run as a formula."""
+def csv_cell(value: object) -> object:
+    """The value as a spreadsheet or a terminal may safely show it: no formula and no control character."""
     if isinstance(value, bool):
         return json.dumps(value)
     if isinstance(value, list):
         value = " | ".join(value)
-    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
-        return "'" + value
-    return value
+    if not isinstance(value, str):
+        return value
+    text = _CONTROL.sub(lambda control: ascii(control[0])[1:-1], value)
+    return "'" + text if value.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 class ParquetWriter:

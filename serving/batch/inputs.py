@@ -1,7 +1,8 @@
 """Works out what each input is, and lists the URLs, pages and archives that it holds."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 from mimetypes import MimeTypes
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
@@ -17,12 +18,14 @@ from jsgate.files.url_lists import read_urls
 from jsgate.files.warc_reader import ARCHIVE_SUFFIXES
 
 Kind = Literal["url", "page", "archive"]
+Warn = Callable[[str], None]
 
 RESUME_SUFFIX = ".resume"
 ARCHIVE_START = re.compile(rb"\s*(?:WARC/\d|filedesc://)")
 
 _PAGE_START = re.compile(rb"(?is)(?:\xef\xbb\xbf)?\s*(?=<).*?<(?:!doctype html|html|head|body)\b")
 _MEDIA_TYPES = MimeTypes()  # Python's own table, which is the same on every machine.
+_MOST_NAMED = 5
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
 _LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xml")
 
@@ -62,36 +65,59 @@ def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
         yield from matches or [given]
 
 
-def list_items(inputs: Iterable[str], column: str | None = None) -> Iterator[Item]:
-    """Everything to be scored, in the order of the result's rows."""
+def list_items(
+    inputs: Iterable[str], column: str | None = None, warn: Warn = lambda _: None
+) -> Iterator[Item]:
+    """Everything to be scored, in the order of the result's rows. `warn` hears of what gives no row."""
     for given in inputs:
         if given == "-":
-            yield from _listed_urls(given, column)
+            yield from _listed_urls(given, column, warn)
         elif is_web_address(given) and not _ends_in(urlsplit(given).path, _LIST_SUFFIXES + ARCHIVE_SUFFIXES):
             yield Item("url", given, None)
         else:
-            yield from _stored_items(given, column)
+            yield from _stored_items(given, column, warn)
 
 
-def _stored_items(given: str, column: str | None) -> Iterator[Item]:
+@dataclass(slots=True)
+class _LeftOut:
+    """The files of a folder that are neither pages nor archives."""
+
+    count: int = 0
+    names: list[str] = field(default_factory=list)
+
+    def add(self, name: str) -> None:
+        self.count += 1
+        if self.count <= _MOST_NAMED:
+            self.names.append(name)
+
+    def __str__(self) -> str:
+        more = f" and {self.count - _MOST_NAMED:,} more" if self.count > _MOST_NAMED else ""
+        return f"left out as neither HTML nor an archive: {', '.join(self.names)}{more}"
+
+
+def _stored_items(given: str, column: str | None, warn: Warn) -> Iterator[Item]:
     filesystem, path = open_filesystem(given)
     if not filesystem.exists(path):
         raise InputError(f"{given}: no such file or folder")
     info = filesystem.info(path)
     if info["type"] == "directory":
-        item = None
-        for item in _folder_items(filesystem, path, given.rstrip("/")):
+        item, left_out = None, _LeftOut()
+        for item in _folder_items(filesystem, path, given.rstrip("/"), left_out):
             yield item
         if item is None:
             raise InputError(f"{given} holds no WARC, ARC or HTML file")
+        if left_out.count:
+            warn(str(left_out))
     # A pipe can be read only once, so it is not sniffed.
     elif info["type"] == "file" and (kind := _kind_by_name(path) or _kind_by_content(given)):
         yield _file_item(kind, given, path if isinstance(filesystem, LocalFileSystem) else given, info)
     else:
-        yield from _listed_urls(given, column)
+        yield from _listed_urls(given, column, warn)
 
 
-def _folder_items(filesystem: AbstractFileSystem, folder: str, folder_name: str) -> Iterator[Item]:
+def _folder_items(
+    filesystem: AbstractFileSystem, folder: str, folder_name: str, left_out: _LeftOut
+) -> Iterator[Item]:
     # Not `find`, which holds the details of every file at once.
     for path in sorted(filesystem.ls(folder, detail=False)):
         base = PurePosixPath(path).name
@@ -101,16 +127,22 @@ def _folder_items(filesystem: AbstractFileSystem, folder: str, folder_name: str)
             continue
         info, name, location = filesystem.info(path), f"{folder_name}/{base}", _location(filesystem, path)
         if info["type"] == "directory" and not info.get("islink"):
-            yield from _folder_items(filesystem, path, name)
+            yield from _folder_items(filesystem, path, name, left_out)
         elif info["type"] == "file":
             # Mirrors keep pages under names such as `about` and `index.php?page=2`.
             unnamed = _MEDIA_TYPES.guess_type(base)[0] is None
             if kind := _kind_by_name(base) or (_kind_by_content(location) if unnamed else None):
                 yield _file_item(kind, name, location, info)
+            else:
+                left_out.add(name)
 
 
-def _listed_urls(location: str, column: str | None) -> Iterator[Item]:
-    return (Item("url", url, location) for url in read_urls(location, column))
+def _listed_urls(location: str, column: str | None, warn: Warn) -> Iterator[Item]:
+    url = None
+    for url in read_urls(location, column):
+        yield Item("url", url, location)
+    if url is None:
+        warn(f"{'standard input' if location == '-' else location} lists no URL")
 
 
 def _file_item(kind: Kind, name: str, location: str, info: dict[str, Any]) -> Item:

@@ -8,14 +8,15 @@ from itertools import groupby, islice
 
 from jsgate.errors import InputError
 from jsgate.files.results import ParquetWriter, ResultRow, writer_for
+from jsgate.serving.batch.counting import RowCounter
 from jsgate.serving.batch.destination import Destination
 from jsgate.serving.batch.inputs import expand_patterns, is_web_address, list_items
-from jsgate.serving.batch.journal import Journal, open_journal
+from jsgate.serving.batch.journal import DEFAULT, Journal, open_journal
 from jsgate.serving.batch.local import local_runner
 from jsgate.serving.batch.scorer import Scorer
-from jsgate.serving.batch.summary import RowCounter, ScoreSummary
+from jsgate.serving.batch.summary import ScoreRun, ScoreSummary
 from jsgate.serving.batch.tasks import ArchiveTask, Batch, FilesTask, Runner, Task, UrlsTask, Wanted
-from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.fetch.settings import USER_AGENT, FetchSettings
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
 
@@ -43,12 +44,15 @@ class ScoreJob:
             from jsgate.serving.batch.report import summary_report
 
         inputs = list(expand_patterns(self.inputs))
-        with open_journal(self.output.resume_folder) as journal:
+        notes: list[str] = []
+        # The runner comes first, so that a bad scheduler leaves no unfinished job behind.
+        with self._runner() as run, open_journal(self.output.resume_folder) as journal:
             self._protect_files(inputs, journal)
-            journal.plan(list_items(inputs, self.column), self._settings(), self.overwrite)
+            journal.plan(list_items(inputs, self.column, notes.append), self._settings(), self.overwrite)
             resumed = len(journal)
-            self._score(journal, progress)
-            summary = self._write_result(journal, resumed)
+            self._score(run, journal, progress)
+            notes += [f"{name} holds no HTTP response" for name in journal.empty_archives()]
+            summary = self._write_result(journal, resumed, notes)
             if self.report:
                 page = journal.folder / "report"
                 page.write_text(summary_report(summary, self.output.name), "utf-8", "backslashreplace")
@@ -68,8 +72,10 @@ class ScoreJob:
     def _settings(self) -> dict[str, object]:
         """What can change a row. The pace of fetching and the number of workers may differ between runs."""
         fetching = self.fetch_settings
+        model = {"--model": DEFAULT} if self.scorer.is_shipped_model else {}
         return self.scorer.settings | {
-            "--user-agent": fetching.user_agent,
+            **model,
+            "--user-agent": DEFAULT if fetching.user_agent == USER_AGENT else fetching.user_agent,
             "--header": fetching.headers,
             "--cookie": fetching.cookies,
             "--robots": fetching.obey_robots,
@@ -78,10 +84,9 @@ class ScoreJob:
             "--public-network": fetching.policy.public_networks,
         }
 
-    def _score(self, journal: Journal, progress: Progress) -> None:
+    def _score(self, run: Runner, journal: Journal, progress: Progress) -> None:
         title = "Scoring (kB)" if journal.count_pending("archive") else "Scoring"
         with (
-            self._runner() as run,
             self._live_output(journal) as write,
             progress(title, journal.pending_steps()) as advance,
         ):
@@ -128,15 +133,18 @@ class ScoreJob:
             write(journal)
             yield write
 
-    def _write_result(self, journal: Journal, resumed: int) -> ScoreSummary:
+    def _write_result(self, journal: Journal, resumed: int, warnings: list[str]) -> ScoreSummary:
         finished = journal.folder / "result"
-        with finished.open("wb") as file, closing(RowCounter()) as tally:
+        with finished.open("wb") as file, closing(RowCounter()) as counter:
             writer = writer_for(self.output.name)(file)
             for row in self.scorer.within_budget(journal):
                 writer.write([row])
-                tally.add(row)
+                counter.add(row)
             writer.finish()
-            summary = tally.summary(resumed, journal.empty_archives())
+            run = ScoreRun(
+                list(self.inputs), self.scorer.threshold, self.scorer.tradeoff.recall, self.scorer.budget
+            )
+            summary = counter.summary(run, resumed, warnings)
         self.output.publish(finished)
         return summary
 

@@ -16,7 +16,17 @@ from jsgate.files.results import ResultRow
 from jsgate.serving.batch.inputs import Item, Kind
 from jsgate.serving.batch.tasks import BYTES_PER_STEP, Batch, Wanted
 
-VERSION = 1
+VERSION = 2
+
+DEFAULT = "the release's default"
+"""Stands for a setting that the user left out and that differs between releases, so that an upgrade can resume."""
+
+# Version 1 stored those defaults themselves, and passed over these archives in a folder.
+_DEFAULTS_OF_VERSION_1 = {
+    "--model": "466d4b9d71e4",
+    "--user-agent": "jsgate/0.1.0 (automated; checks whether pages need JavaScript)",
+}
+_UNREAD_BY_VERSION_1 = (".zst", ".wacz")
 
 _SCHEMA = f"""
     BEGIN;
@@ -59,8 +69,16 @@ class Journal:
     def plan(self, items: Iterable[Item], settings: Mapping[str, object], overwrite: bool) -> None:
         """Record a new job, or make sure that this is the one recorded."""
         old = self._settings()
-        # Digests, because a header or a cookie may be a secret.
-        new = {name: hashlib.sha256(repr(value).encode()).hexdigest() for name, value in settings.items()}
+        new = {name: _digest(value) for name, value in settings.items()}
+        if old and self._db.execute("PRAGMA user_version").fetchone()[0] == 1:
+            items = (
+                item
+                for item in items
+                if not item.location.lower().endswith(_UNREAD_BY_VERSION_1) or overwrite
+            )
+            for name, value in _DEFAULTS_OF_VERSION_1.items():
+                if settings[name] == DEFAULT and old[name] == _digest(value):
+                    old[name] = new[name]
         with self._db:
             new["the inputs"] = self._replace_items(items)
             changed = [name for name in new if new[name] != old.get(name)]
@@ -73,6 +91,7 @@ class Journal:
                     "Run it as before, or add --overwrite to start again."
                 )
             self._db.execute("DELETE FROM rows")
+            self._db.execute(f"PRAGMA user_version = {VERSION}")
             self._db.executemany("REPLACE INTO settings VALUES (?, ?)", new.items())
 
     def _replace_items(self, items: Iterable[Item]) -> str:
@@ -146,6 +165,11 @@ class Journal:
     def empty_archives(self) -> list[str]:
         found = self._db.execute("SELECT json FROM items WHERE length = 0")
         return [Item(*json.loads(text)).name for (text,) in found]
+
+
+def _digest(setting: object) -> str:
+    """Only this is stored, because a header or a cookie may be a secret."""
+    return hashlib.sha256(repr(setting).encode()).hexdigest()
 
 
 def _site(item: Item) -> str:

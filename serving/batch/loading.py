@@ -36,7 +36,7 @@ def load_file(name: str, location: str) -> Loaded:
 def load_fetched(result: Fetched | FetchError, source: str | None = None) -> Loaded:
     if isinstance(result, FetchError):
         return Loaded(result.url, Failure.of(result), source)
-    page = Page(result.body, result.final_url, result.content_type, result.status)
+    page = Page(result.body, result.final_url, result.content_type, result.status, headers=result.headers)
     return Loaded(result.url, page, source, result.status, result.truncated)
 
 

@@ -12,6 +12,7 @@ from jsgate.errors import JsgateError
 from jsgate.files.results import ResultRow, result_row
 from jsgate.gate import Gate
 from jsgate.model.bundle import Bundle
+from jsgate.model.registry import load_bundle
 from jsgate.requirement import check_selectors
 from jsgate.serving.batch.loading import Loaded
 from jsgate.serving.batch.tasks import Batch
@@ -37,6 +38,7 @@ class Scorer:
             "explain": explain,
             "require": check_selectors(require),
         }
+        self.tradeoff = tradeoff
         self.budget = tradeoff.budget
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -48,6 +50,15 @@ class Scorer:
         return {"--model": self._bundle.version} | {
             f"--{name}": value for name, value in self._options.items()
         }
+
+    @property
+    def is_shipped_model(self) -> bool:
+        return self._bundle.version == load_bundle().version
+
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which a page is rendered. A budget has none."""
+        return self._gate.threshold if self.budget is None else None
 
     def score(self, loaded: Loaded) -> ResultRow:
         """With a budget, every page that might be rendered is, until `within_budget` has seen them all."""
@@ -72,6 +83,7 @@ class Scorer:
                 page.content_type,
                 page.status,
                 location=page.location,
+                headers=page.headers,
                 explain=self._options["explain"],
                 require=self._options["require"],
                 threshold=None if self.budget is None else 0,

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import unicodedata
 
 import pyarrow.parquet as pq
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsgate import Decision, Failure, InputError
-from jsgate.files.results import COLUMNS, result_row, writer_for
+from jsgate.files.results import COLUMNS, csv_cell, result_row, writer_for
 
 DECISION = Decision("render", 0.9, "empty_shell", frameworks=("react", "vite"), explanation=("a", "b"))
 ROWS = [
@@ -54,10 +55,15 @@ def test_csv_spells_lists_booleans_and_gaps_plainly():
 @pytest.mark.parametrize("text", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "\r=1", " =1", "＝1"])
 def test_csv_cells_cannot_be_formulas(text):
     [row] = csv_rows([result_row(Decision("static", 0.1, "r", detail=text, explanation=(text,)), url=text)])
-    assert row["url"] == row["detail"] == row["explanation"] == "'" + text
+    assert (
+        row["url"]
+        == row["detail"]
+        == row["explanation"]
+        == "'" + text.replace("\t", "\\t").replace("\r", "\\r")
+    )
 
 
-@given(st.text(st.characters(exclude_categories=())))
+@given(st.text(st.characters(exclude_categories=("Cc", "Zl", "Zp"))))
 def test_any_text_stays_in_its_own_cell(text):
     row = result_row(DECISION, url=text)
     [in_csv] = csv_rows([row])
@@ -70,3 +76,12 @@ def test_any_text_stays_in_its_own_cell(text):
 def test_an_unknown_format_is_refused_with_the_known_ones():
     with pytest.raises(InputError, match=r"\.jsonl, \.csv, \.parquet"):
         writer_for("result.xlsx")
+
+
+@given(st.text(st.characters(max_codepoint=0xA0)))
+def test_a_csv_field_holds_no_control_character(text):
+    assert not any(unicodedata.category(char) == "Cc" for char in csv_cell(text))
+
+
+def test_a_control_character_is_spelt_out_in_csv():
+    assert csv_cell(["a\x1b[2J\0", "\r=1"]) == "a\\x1b[2J\\x00 | \\r=1"

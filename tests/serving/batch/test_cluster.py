@@ -101,6 +101,7 @@ def test_a_bad_scheduler_address_gets_one_line_and_no_traceback(address, cause):
     with running_score("a.warc.gz", "-o", OUT, "--scheduler", address.format(free_port())) as process:
         [line] = process.communicate(timeout=120)[1].splitlines()
     assert cause in line
+    assert not list(Path().glob("out*"))
 
 
 def test_a_port_that_never_answers_as_a_scheduler_stops_the_job(monkeypatch):

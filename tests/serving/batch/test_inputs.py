@@ -105,7 +105,7 @@ def test_inputs_and_outputs_go_through_fsspec(tmp_path):
     score(f"{bucket}/crawl", "-o", f"{bucket}/out.jsonl", "--report", f"{bucket}/report.html")
     store.get_file(f"{bucket}/out.jsonl", str(OUT))
     assert [row["url"] for row in read_rows(OUT)] == urls
-    assert b"By site" in store.cat(f"{bucket}/report.html")
+    assert b"Which sites" in store.cat(f"{bucket}/report.html")
     assert "exists" in score("a.warc.gz", "-o", f"{bucket}/out.jsonl", code=1).stderr
     assert sorted(map(str, Path().iterdir())) == ["a.warc.gz", "out.jsonl"]
 

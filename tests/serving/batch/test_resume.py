@@ -109,7 +109,7 @@ def test_a_later_or_damaged_journal_gets_a_clear_error(interrupt):
     Path("a.html").write_text(SHELL)
     interrupt("a.html", "-o", OUT)
     with closing(sqlite3.connect(RESUME / "journal.sqlite")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     assert "later jsgate" in score("a.html", "-o", OUT, code=1).stderr
     (RESUME / "journal.sqlite").write_bytes(b"damaged" * 1000)
     assert "delete it to start again" in score("a.html", "-o", OUT, code=1).stderr

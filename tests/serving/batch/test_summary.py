@@ -1,27 +1,29 @@
 import json
 from contextlib import closing
+from datetime import UTC, datetime
 from pathlib import Path
 
 from support.scoring import score, write_archive
 
-from jsgate import Decision, Failure
+from jsgate import Decision, Failure, Gate
 from jsgate.files.results import result_row
+from jsgate.serving.batch.counting import RowCounter
 from jsgate.serving.batch.report import summary_report
-from jsgate.serving.batch.summary import Group, RowCounter
+from jsgate.serving.batch.summary import Group, RenderSite, ScoreRun
 
 
 def summarise(*outcomes):
-    with closing(RowCounter()) as tally:
+    with closing(RowCounter()) as counter:
         for url, outcome in outcomes:
-            tally.add(result_row(outcome, url=url, final_url=url, truncated=False))
-        return tally.summary(0, [])
+            counter.add(result_row(outcome, url=url, final_url=url, truncated=False))
+        return counter.summary(ScoreRun(["urls.txt"], 0.5), 0, [])
 
 
 def decision(action, *frameworks):
     return Decision(action, 0.5, "reason", frameworks=frameworks)
 
 
-def test_renders_saved_count_neither_errors_nor_what_is_not_html():
+def test_renders_saved_count_neither_errors_nor_walls_nor_what_is_not_html():
     summary = summarise(
         ("https://www.a.example/", decision("render", "react", "vite")),
         ("https://a.example/about", decision("static", "react")),
@@ -29,10 +31,36 @@ def test_renders_saved_count_neither_errors_nor_what_is_not_html():
         ("https://b.example/logo", decision("skip")),
         ("https://c.example/", Failure("no answer", "timeout")),
     )
-    assert (summary.rows, summary.renders_saved, summary.errors) == (5, 2, {"timeout": 1})
+    assert (summary.rows, summary.renders_saved, summary.errors) == (5, 1, {"timeout": 1})
     assert summary.frameworks == [Group("react", 2, 1), Group("(none)", 1, 0), Group("vite", 1, 1)]
     assert summary.sites == [Group("a.example", 2, 1), Group("b.example", 1, 0)]
-    assert summary.sentences() == ["Renders saved: 2 of 3 (66.7%)."]
+    assert summary.sentences() == [
+        "Renders: 1 of 2 pages (50.0%), on 1 of 2 sites, at a threshold of 0.5.",
+        "Renders saved: 1 of 2 (50.0%).",
+        "Blocked pages, whose need of a browser is unknown: 1.",
+    ]
+    assert summary.cost().rows[1] == ("Follow these decisions", "1", "12", "52")
+
+
+def test_sites_are_listed_by_their_renders_with_the_reasons():
+    large = [(f"https://large.example/{number}", decision("static")) for number in range(9)]
+    reasons = ("embedded_json", "empty_shell", "empty_shell")
+    app = [
+        (f"https://app.example/{at}", Decision("render", 0.9, reason)) for at, reason in enumerate(reasons)
+    ]
+    summary = summarise(*large, *app)
+    why = {"empty_shell": 2, "embedded_json": 1}
+    assert summary.render_sites == [RenderSite("app.example", 3, 3, why, "https://app.example/1")]
+    assert summary.tables()["site"].rows == [
+        ["app.example", "3", "3", "100.0%", "empty_shell 2, embedded_json 1"]
+    ]
+
+
+def test_a_budget_is_named_with_what_it_held_back():
+    write_archive(Path("a.warc.gz"), 20)
+    printed = score("a.warc.gz", "-o", "out.csv", "--budget", 0.1).stdout
+    assert "at a budget of 10% of the pages" in printed
+    assert "Left static by your budget, though likely to need a browser: 3." in printed
 
 
 def test_the_largest_of_many_sites_are_listed_with_exact_counts():
@@ -46,17 +74,41 @@ def test_the_summary_is_printed_and_reported_with_charts():
     write_archive(Path("a.warc.gz"), 12)
     lines = score("a.warc.gz", "-o", "out.csv", "--report", "reports/job.html").stdout.splitlines()
     assert ["render", "3", "25.0%"] in map(str.split, lines)
-    assert ["a0.example", "4", "1", "25.0%"] in map(str.split, lines)
+    assert ["a0.example", "4", "1", "25.0%", "empty_shell", "1"] in map(str.split, lines)
     report = Path("reports/job.html").read_text()
     assert lines[-1] == "Renders saved: 9 of 12 (75.0%)."
     assert lines[-1] in report
-    assert report.count("data:image/png") == 3
+    gate, today = Gate(), datetime.now(UTC)
+    for fact in (
+        "a.warc.gz",
+        gate.model_version,
+        f"threshold of {gate.threshold:.3g}",
+        f"{today.year}-",
+        "image/png",
+    ):
+        assert fact in report
 
 
 def test_an_empty_list_gives_an_empty_result():
     result = score("-", "-o", "out.jsonl", "--json", "--report", "job.html", "--workers", 2, stdin="")
     assert json.loads(result.stdout)["rows"] == 0
     assert Path("out.jsonl").read_text() == ""
+    assert "lists no URL" in result.stderr
+
+
+def test_the_files_that_a_folder_does_not_give_are_named():
+    Path("site").mkdir()
+    for name in ("a.html", *(f"{number}.png" for number in range(7))):
+        Path("site", name).write_text("<p>Tides")
+    assert (
+        "site/0.png, site/1.png, site/2.png, site/3.png, site/4.png and 2 more"
+        in score("site", "-o", "o.csv").stderr
+    )
+
+
+def test_an_international_site_is_reported_in_its_own_letters():
+    report = summary_report(summarise(("https://xn--wgv71a.example/", decision("render"))), "out.csv")
+    assert "日本.example (xn--wgv71a.example)" in report
 
 
 def test_a_crawled_name_stays_text_in_the_report():
