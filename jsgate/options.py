@@ -46,13 +46,21 @@ class TradeoffOptions(OptionGroup):
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryOptions(OptionGroup):
-    """Site memory. The others need `memory`."""
+    """Site memory. Any one of the first three turns it on, and the others need it."""
 
+    learn: bool = _option("flag", "Learn each site from its renders (site memory).", False)
     memory: str | None = _option("file", "Learn from renders, and keep that in this file.")
+    skip_repeats: bool = _option(
+        "flag", "Learn from renders, and do not render for a menu or footer that earlier ones gave.", False
+    )
     audit_share: float = _option(
         "share", "With site memory, render this share of the static pages as a check.", DEFAULT_AUDIT_SHARE
     )
     save_audits: str | None = _option("folder", "With site memory, save the audited pages here as WARC.")
+
+    @property
+    def memory_on(self) -> bool:
+        return bool(self.learn or self.memory or self.skip_repeats)
 
 
 class DecideOptions(TypedDict, total=False):
@@ -60,6 +68,7 @@ class DecideOptions(TypedDict, total=False):
 
     explain: bool
     require: Sequence[str] | str | None
+    render: bool | None
     threshold: float | None
     recall: float | None
     budget: float | None

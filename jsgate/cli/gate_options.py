@@ -30,13 +30,19 @@ require_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 
 
-def declared_options(group: type[OptionGroup]) -> Callable[[F], F]:
-    """Adds a flag for each option of the group."""
+def declared_options(group: type[OptionGroup], on_by_default: str | None = None) -> Callable[[F], F]:
+    """Adds a flag for each option of the group. The one named `on_by_default` also gets a `--no-` flag."""
 
     def add(command: F) -> F:
         for name, kind, default, meaning in reversed(group.options()):
             flag = f"--{name.replace('_', '-')}"
-            command = click.option(flag, default=default, help=meaning, **_KINDS[kind])(command)
+            switch = name == on_by_default
+            command = click.option(
+                f"{flag}/--no-{flag[2:]}" if switch else flag,
+                default=switch or default,
+                help=meaning,
+                **_KINDS[kind],
+            )(command)
         return command
 
     return add
