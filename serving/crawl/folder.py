@@ -7,15 +7,16 @@ notes the files' lengths. Opening the folder cuts off whatever lies beyond those
 import fcntl
 import json
 import os
-from collections.abc import Mapping
-from contextlib import ExitStack
+import sqlite3
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 from jsgate.errors import InputError
 from jsgate.files.warc_writer import CaptureWriter
 from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.store import UrlStore
+from jsgate.serving.crawl.store import UrlStore, stored_version
 from jsgate.web.browser.settling import Rendering
 from jsgate.web.fetch.fetched import Fetched
 
@@ -72,6 +73,37 @@ class CrawlFolder:
                 raise InputError(f"{self.path / name} is shorter than the crawl left it; {_AFRESH}")
         for name in filter(lengths.get, lengths):
             os.truncate(self.path / name, committed.get(name, 0))
+
+
+def committed_length(path: Path) -> int:
+    """How far a reader may trust a folder's pages.jsonl. What lies beyond may be cut off on resume."""
+    lengths = _ask_state(path, lambda _: f"SELECT length FROM files WHERE name = '{PAGES}'")
+    return _length(path / PAGES) if lengths is None else int(sum(lengths))
+
+
+def withdrawn_urls(path: Path) -> set[str]:
+    """The URLs whose last row does not hold, because a revisit found a duplicate or a page to drop."""
+
+    def query(version: int) -> str:
+        condition = "status = 'dropped' AND digest IS NOT NULL" if version == 1 else "withdrawn"
+        return f"SELECT url FROM urls WHERE {condition}"
+
+    return set(_ask_state(path, query) or ())
+
+
+def _ask_state(path: Path, query: Callable[[int], str]) -> list[Any] | None:
+    """One column of the state, or None if there is no state. It takes no lock and migrates nothing."""
+    state = path / STATE
+    if not _length(state):
+        return None
+    # Reading a write-ahead log needs a side file, which a read-only folder cannot take.
+    mode = "mode=rw" if os.access(path, os.W_OK) else "immutable=1"
+    try:
+        with closing(sqlite3.connect(f"{state.absolute().as_uri()}?{mode}", uri=True)) as db:
+            version = stored_version(db, state)
+            return [value for (value,) in db.execute(query(version))] if version else None
+    except sqlite3.DatabaseError as error:
+        raise InputError(f"cannot use the crawl state {state}: {error}") from error
 
 
 def _length(file: Path) -> int:

@@ -96,11 +96,7 @@ class UrlStore:
         self._db = sqlite3.connect(path)
         self._db.create_function("exclusion", 3, scope.exclusion)
         with self.transaction():
-            version = self._number("PRAGMA user_version")
-            if version > STATE_VERSION:
-                raise InputError(
-                    f"{path} has version {version}, from a later jsgate; this one reads {STATE_VERSION}"
-                )
+            version = stored_version(self._db, path)
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
             if not version:
                 self._db.executescript(_SCHEMA)
@@ -202,3 +198,11 @@ class UrlStore:
 
     def _number(self, query: str) -> int:
         return int(self._db.execute(query).fetchone()[0])
+
+
+def stored_version(db: sqlite3.Connection, path: Path) -> int:
+    """0 for a new file. A later version is refused."""
+    version = int(db.execute("PRAGMA user_version").fetchone()[0])
+    if version > STATE_VERSION:
+        raise InputError(f"{path} has version {version}, from a later jsgate; this one reads {STATE_VERSION}")
+    return version
