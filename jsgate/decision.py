@@ -1,10 +1,11 @@
 """What goes into the gate and what comes out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from jsgate.errors import InputError, JsgateError
+from jsgate.features.outcomes.headers import Headers, relevant_headers
 
 Action = Literal["render", "static", "redirect", "blocked", "skip"]
 
@@ -19,8 +20,11 @@ class Page:
     status: int = 200
     location: str | None = None
     """The `Location` header of a 3xx response."""
-    headers: Mapping[str, str] | None = None
-    """The response's headers, with names in any case."""
+    headers: Headers | None = field(default=None, hash=False)
+    """The response's headers. Those that bear on a decision are kept, as text under lower-case names.
+
+    They stand in for `content_type` and `location` where those are not given.
+    """
 
     def __post_init__(self) -> None:
         if not isinstance(self.html, bytes | str):
@@ -30,6 +34,11 @@ class Page:
         for name in ("url", "content_type", "location"):
             if not isinstance(getattr(self, name), str | None):
                 raise InputError(f"{name} must be str or None, not {type(getattr(self, name)).__name__}")
+        if self.headers is not None:
+            headers = relevant_headers(self.headers)
+            object.__setattr__(self, "headers", headers)
+            object.__setattr__(self, "content_type", self.content_type or headers.get("content-type"))
+            object.__setattr__(self, "location", self.location or headers.get("location"))
 
     @classmethod
     def of(cls, page: "Page | bytes | str | Mapping[str, Any] | tuple[Any, ...]") -> "Page":

@@ -44,13 +44,13 @@ class Requirement:
         self.selectors = () if selectors is None else check_selectors(selectors)
         self._seconds_left = _RESERVE_SECONDS
 
-    def first_missing(self, text: str) -> str | None:
+    def first_missing(self, html: bytes | str, content_type: str | None = None) -> str | None:
         """The first selector that matches nothing with content, or None when all do."""
-        self._seconds_left += _SECONDS_PER_PAGE + _SECONDS_PER_CHARACTER * len(text)
+        self._seconds_left += _SECONDS_PER_PAGE + _SECONDS_PER_CHARACTER * len(html)
         if self._seconds_left <= 0:
             raise LimitError("the selectors took too long on earlier pages of this batch")
-        outcome = run_selectors(self.selectors, text)
-        self._seconds_left -= outcome.seconds
-        if outcome.error:
-            raise outcome.error
-        return outcome.missing
+        result = run_selectors(self.selectors, html, content_type)
+        self._seconds_left -= result.seconds
+        if result.error:
+            raise result.error
+        return result.missing

@@ -3,9 +3,11 @@
 from typing import NamedTuple
 
 from jsgate.decision import Action, Page
+from jsgate.features.html.document import page_encoding
 from jsgate.features.html.media_types import declared_other_type
 from jsgate.features.html.urls import resolve
-from jsgate.features.outcomes.redirects import refresh_target, script_target
+from jsgate.features.outcomes.headers import wall_in_headers
+from jsgate.features.outcomes.redirects import destination, meta_target, refresh_target, script_target
 from jsgate.features.outcomes.walls import wall_reason
 from jsgate.features.signals.scripts import can_run_script
 from jsgate.features.signals.survey import Survey
@@ -37,6 +39,8 @@ MEANINGS = {
 """What `explain` says where a rule sets the action."""
 _DENYING = {401: "access_denied", 403: "access_denied", 429: "rate_limited"}
 _EMBEDDED_WORDS = 20
+# A longer body that is not HTML is a file in its own right, whatever `Refresh` header comes with it.
+_NOTICE_BYTES = 300
 
 
 class Ruling(NamedTuple):
@@ -47,24 +51,27 @@ class Ruling(NamedTuple):
 
 
 def rule_without_html(page: Page) -> Ruling:
+    reason = "not_html" if page.html.strip() else "empty_body"
     return (
-        _http_redirect(page, None)
+        _announced_wall(page)
+        or _http_redirect(page, None)
+        or (_refresh_header(page, words=0) if len(page.html) < _NOTICE_BYTES else None)
         or _failed_status(page.status)
-        or Ruling(
-            "skip", "not_html" if page.html.strip() else "empty_body", declared_other_type(page.content_type)
-        )
+        or Ruling("skip", reason, declared_other_type(page.content_type))
     )
 
 
 def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
     """`likely` is whether the model, at its own threshold, would render the page."""
-    if redirect := _http_redirect(page, survey):
-        return redirect
+    if ruling := _announced_wall(page) or _http_redirect(page, survey):
+        return ruling
     if wall := wall_reason(survey):
         return Ruling("blocked", wall)
-    if target := refresh_target(survey):
+    if ruling := _refresh_header(page, survey.text.words):
+        return ruling
+    if target := _destination(meta_target(survey), page, survey):
         return Ruling("redirect", "meta_refresh", redirect_to=target)
-    if target := script_target(survey):
+    if target := _destination(script_target(survey), page, survey):
         return Ruling("redirect", "script_redirect", redirect_to=target)
     scripted = bool(survey.scripts.counts["runnable"]) or can_run_script(survey.tree)
     # Apps are served with any status, so an error status counts only where the body is no shell.
@@ -85,15 +92,35 @@ def render_reason(survey: Survey) -> str:
     return "empty_containers" if survey.containers.counts["open"] else "script_content"
 
 
+def _announced_wall(page: Page) -> Ruling | None:
+    wall = wall_in_headers(page.headers, page.status) if page.headers else None
+    return Ruling("blocked", *wall) if wall else None
+
+
+def _refresh_header(page: Page, words: float) -> Ruling | None:
+    target = refresh_target(page.headers.get("refresh", ""), words) if page.headers else None
+    absolute = destination(target, page.url) if target else None
+    return Ruling("redirect", "meta_refresh", "Refresh header", absolute) if absolute else None
+
+
+def _destination(target: str | None, page: Page, survey: Survey) -> str | None:
+    """The absolute address of a target that is written in the page."""
+    if not target:
+        return None
+    base = survey.tree.css_first("base[href]")
+    encoding = page_encoding(page.html, page.content_type)
+    return destination(target, page.url, base.attrs.sget("href") if base else "", encoding)
+
+
 def _http_redirect(page: Page, survey: Survey | None) -> Ruling | None:
     if not 300 <= page.status < 400:
         return None
-    target = page.location
-    if not target and survey:
+    absolute = resolve(page.location, page.url) if page.location else None
+    if survey and not page.location:
         # Without the header, the body of a redirect still names its target in a refresh or its only link.
         links = survey.text.pages
-        target = refresh_target(survey) or (min(links) if len(links) == 1 and survey.is_bare else None)
-    absolute = resolve(target, page.url) if target else None
+        only_link = min(links) if len(links) == 1 and survey.is_bare else None
+        absolute = _destination(meta_target(survey) or only_link, page, survey)
     return Ruling("redirect", "http_redirect", f"HTTP {page.status}", absolute) if absolute else None
 
 

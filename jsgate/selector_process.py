@@ -33,16 +33,18 @@ class SelectorResult(NamedTuple):
 _idle: list[subprocess.Popen[bytes]] = []
 
 
-def run_selectors(selectors: Sequence[str], text: str | None) -> SelectorResult:
+def run_selectors(
+    selectors: Sequence[str], html: bytes | str | None, content_type: str | None = None
+) -> SelectorResult:
     """Match the selectors against a page, or only check them when there is none."""
     if os.name != "posix":
         raise InputError("`require` does not run on Windows")
     helper = _take_helper()
     assert helper.stdin and helper.stdout
     try:
-        pickle.dump((selectors, text), helper.stdin)
+        pickle.dump((selectors, html, content_type), helper.stdin)
         helper.stdin.flush()
-        outcome = SelectorResult(*pickle.load(helper.stdout))
+        result = SelectorResult(*pickle.load(helper.stdout))
     except (EOFError, BrokenPipeError):
         spent = f"{MAX_SECONDS:g} s" if _end(helper) == -signal.SIGPROF else "the memory that they may use"
         error = LimitError(f"the selectors took more than {spent} on this page; make them more specific")
@@ -51,7 +53,7 @@ def run_selectors(selectors: Sequence[str], text: str | None) -> SelectorResult:
         _end(helper)
         raise
     _idle.append(helper)
-    return outcome
+    return result
 
 
 def _take_helper() -> subprocess.Popen[bytes]:
@@ -86,8 +88,8 @@ if os.name == "posix":
     os.register_at_fork(after_in_child=_idle.clear)
 
 
-def _match(selectors: Sequence[str], text: str | None) -> SelectorResult:
-    page = SelectablePage(text or "")
+def _match(selectors: Sequence[str], html: bytes | str | None, content_type: str | None) -> SelectorResult:
+    page = SelectablePage(html or "", content_type)
     if any(map(is_xpath, selectors)):
         # The copy is no fault of the selectors, so it has a clock of its own.
         signal.setitimer(signal.ITIMER_PROF, MAX_COPY_SECONDS)
@@ -96,7 +98,7 @@ def _match(selectors: Sequence[str], text: str | None) -> SelectorResult:
     signal.setitimer(signal.ITIMER_PROF, MAX_SECONDS)
     try:
         for selector in selectors:
-            if text is None:
+            if html is None:
                 page.check(selector)
             elif not page.has_content(selector):
                 return SelectorResult(selector, seconds=time.process_time() - started)
@@ -118,10 +120,10 @@ def _serve() -> None:
     with suppress(EOFError, pickle.UnpicklingError, MemoryError):
         while True:
             try:
-                outcome = _match(*pickle.load(sys.stdin.buffer))
+                result = _match(*pickle.load(sys.stdin.buffer))
             except JsgateError as error:
-                outcome = SelectorResult(error=error)
-            pickle.dump(tuple(outcome), sys.stdout.buffer)
+                result = SelectorResult(error=error)
+            pickle.dump(tuple(result), sys.stdout.buffer)
             sys.stdout.buffer.flush()
 
 

@@ -2,7 +2,9 @@
 
 import re
 
-_HTML = ("text/html", "application/xhtml+xml")
+XHTML = "application/xhtml+xml"
+
+_HTML = ("text/html", XHTML)
 # These say nothing about the body: they are what servers and HTTP clients send when they do not know.
 _UNKNOWN = ("", "*/*", "application/octet-stream", "application/x-www-form-urlencoded", "unknown/unknown")
 _BINARY = re.compile(rb"%PDF-|GIF8[79]a|PK\x03\x04|[^<]*?[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -13,13 +15,18 @@ _DATA = re.compile(
 _TAG = re.compile(rb"<[a-zA-Z!]")
 
 
-def _media_type(content_type: str | None) -> str:
+def plain_type(content_type: str | None) -> str:
+    """The media type in lower case, without its parameters."""
     return re.split("[;,]", content_type or "", maxsplit=1)[0].strip().lower()
+
+
+def names_no_type(content_type: str | None) -> bool:
+    return plain_type(content_type) in _UNKNOWN
 
 
 def declared_other_type(content_type: str | None) -> str | None:
     """The media type, if the header names one that a browser would not treat as HTML."""
-    media_type = _media_type(content_type)
+    media_type = plain_type(content_type)
     return None if media_type in _HTML or media_type in _UNKNOWN else media_type[:100]
 
 
@@ -28,4 +35,4 @@ def looks_like_html(markup: bytes, content_type: str | None) -> bool:
     start = markup[:2048]
     if not markup or markup.isspace() or _BINARY.match(start) or _DATA.match(start):
         return False
-    return _media_type(content_type) in _HTML or _TAG.search(markup) is not None
+    return plain_type(content_type) in _HTML or _TAG.search(markup) is not None

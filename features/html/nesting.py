@@ -16,7 +16,7 @@ def _names(text: str) -> frozenset[bytes]:
 
 
 FORMATTING_NAMES = _names("a b big code em font i nobr s small strike strong tt u")
-_VOID = _names(
+VOID_NAMES = _names(
     "area base basefont br col embed frame hr image img input keygen link meta param source track wbr"
 )
 _RAW_TEXT = _names("iframe noembed noframes noscript script style textarea title xmp")
@@ -192,7 +192,7 @@ def check_nesting(markup: bytes) -> None:
             if at < 0:
                 return
         elif not (
-            name in _VOID
+            name in VOID_NAMES
             or name in (b"html", b"head", b"body")
             or (slash.endswith(b"/") and name not in _BLOCKS and (name == b"svg" or elements.in_drawing()))
         ):

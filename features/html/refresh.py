@@ -1,9 +1,15 @@
-"""The value of a `Refresh` header or of a `<meta http-equiv="refresh">`."""
+"""The value of a `Refresh` header or of a `<meta http-equiv="refresh">`, read as the HTML Standard reads it."""
 
 import re
 from typing import NamedTuple
 
-_REFRESH = re.compile(r"\s*+(\d*+)[\d.]*+\s*+[;,]?\s*+(?:url\s*+=\s*+)?[\"']?([^\"']*)", re.I)
+_REFRESH = re.compile(
+    r"""
+    \s*+ (?=[\d.]) 0*+ (?P<seconds>\d*+) [\d.]*+
+    (?: \Z | (?=[\s;,]) \s*+ [;,]?+ \s*+ (?:url \s*+ = \s*+)?+ (?P<target> "[^"]*+ | '[^']*+ | .*+ ) )
+    """,
+    re.ASCII | re.DOTALL | re.IGNORECASE | re.VERBOSE,
+)
 
 
 class Refresh(NamedTuple):
@@ -13,5 +19,8 @@ class Refresh(NamedTuple):
 
 
 def parse_refresh(value: str) -> Refresh | None:
-    refresh = _REFRESH.match(value)
-    return Refresh(int(refresh[1][:9] or 0), refresh[2]) if refresh else None
+    """None for a value that a browser ignores, such as `no-cache`."""
+    if not (refresh := _REFRESH.match(value)):
+        return None
+    target = refresh["target"] or ""
+    return Refresh(int(refresh["seconds"][:9] or 0), target[1:] if target.startswith(("'", '"')) else target)

@@ -10,7 +10,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborNode, SelectolaxError
 
 from jsgate.errors import InputError
-from jsgate.features.html.document import parse
+from jsgate.features.html.document import parse_page
 from jsgate.features.html.phrases import PHRASES, folded
 from jsgate.features.html.words import PLACEHOLDER
 from jsgate.features.html.xpath import XPathTree
@@ -27,8 +27,8 @@ _SHADOW_ROOTS = "template[shadowrootmode=open i], template[shadowrootmode=closed
 class SelectablePage:
     """A page as the inspector of a browser shows it before any script has run."""
 
-    def __init__(self, text: str) -> None:
-        self._tree = parse(text)
+    def __init__(self, html: bytes | str, content_type: str | None = None) -> None:
+        self._tree = parse_page(html, content_type)
         # A browser makes these into shadow roots, so they hold no place among their siblings.
         for template in self._tree.css(_SHADOW_ROOTS):
             template.decompose()

@@ -1,6 +1,8 @@
 """One spelling for each URL: the one that a browser would request."""
 
+import codecs
 import re
+from urllib.parse import quote_from_bytes
 
 from ada_url import join_url, normalize_url
 
@@ -14,6 +16,10 @@ _DOMAIN = re.compile(r"(?:[^\s.@:]+\.)+[^\W\d_][^\s.@:,;|]+\.?(?::\d+)?")
 _END_OF_HOST = re.compile(r"[/?#]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 _FRAGMENT = re.compile(r"^([^#]*)#(?![/!]).*")
+_CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
+_QUERY = re.compile(r"([^?#]*+\?)([^#]*+)(.*)", re.DOTALL)
+# The URL parser escapes what else needs it. It drops tabs and line breaks, and `#` would end the query.
+_LEFT_TO_THE_PARSER = bytes(range(0x21, 0x7F)).replace(b"#", b"") + b"\t\n\r"
 
 
 def normalise_url(text: str) -> str:
@@ -34,12 +40,16 @@ def normalise_url(text: str) -> str:
     return _FRAGMENT.sub(r"\1", url) if "#" in url else url
 
 
-def resolve(target: str, base: str | None) -> str | None:
+def resolve(target: str, base: str | None, encoding: str = "utf-8") -> str | None:
     """The web address that a browser on the page `base` reads `target` as, or None if it is none.
 
-    Without a base that is a URL, a relative target stays as it is.
+    `encoding` is the page's, in which a browser sends the query. Without a base that is a URL, a
+    relative target stays relative.
     """
-    target = target.strip()
+    target = target.strip(_CONTROLS_AND_SPACE)
+    if not target.isascii() and not encoding.lower().startswith("utf") and (parts := _QUERY.match(target)):
+        query = parts[2].encode(encoding, "jsgate.query")
+        target = parts[1] + quote_from_bytes(query, _LEFT_TO_THE_PARSER) + parts[3]
     try:
         absolute = join_url(base, target) if base else normalize_url(target)
     except ValueError:
@@ -54,6 +64,15 @@ def is_url(text: str) -> bool:
     except InputError:
         return False
     return True
+
+
+def _character_references(error: UnicodeError) -> tuple[str, int]:
+    """A letter that the page's encoding lacks is sent as `&#NNNN;`, escaped."""
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(f"%26%23{ord(letter)}%3B" for letter in error.object[error.start : error.end]), error.end
+
+
+codecs.register_error("jsgate.query", _character_references)
 
 
 def _with_scheme(text: str) -> str:

@@ -1,13 +1,12 @@
 """Pages that only send the visitor elsewhere."""
 
 import re
-from urllib.parse import urldefrag
 
+from jsgate.features.html.document import parse
 from jsgate.features.html.refresh import parse_refresh
 from jsgate.features.html.urls import resolve
 from jsgate.features.signals.survey import Survey
 
-_NOSCRIPT_REFRESH = re.compile(r"url\s*=\s*[\"']?([^\"'>]+)", re.I)
 _LOCATION = r"(?:(?:window|document|top|self|parent)\.){0,2}location"
 _SCRIPT_REDIRECT = re.compile(
     rf"(?<![\w.$])(?<!var )(?<!let )(?<!const ){_LOCATION}"
@@ -27,16 +26,19 @@ _LONGEST_DELAY = 30
 _LONGEST_SCRIPT = 1500
 
 
-def refresh_target(survey: Survey) -> str | None:
-    """Where a meta refresh leads. One that stands only in `noscript` is a request for JavaScript."""
-    for meta in survey.metas:
-        if (meta.get("http-equiv") or "").strip().lower() != "refresh":
-            continue
-        if refresh := parse_refresh(meta.get("content") or ""):
-            most_words = _MOST_WORDS if refresh.seconds else _MOST_WORDS_IF_INSTANT
-            if refresh.seconds <= _LONGEST_DELAY and survey.text.words < most_words:
-                return _elsewhere(refresh.target, survey)
-    return None
+def refresh_target(value: str, words: float) -> str | None:
+    """Where a refresh leads, as written, if it soon leaves a page of so few words."""
+    if not (refresh := parse_refresh(value)) or refresh.seconds > _LONGEST_DELAY:
+        return None
+    return refresh.target if words < (_MOST_WORDS if refresh.seconds else _MOST_WORDS_IF_INSTANT) else None
+
+
+def meta_target(survey: Survey) -> str | None:
+    """Where a meta refresh leads, as written. One that stands only in `noscript` is a request for JavaScript."""
+    if (words := survey.text.words) >= _MOST_WORDS_IF_INSTANT:
+        return None
+    metas = survey.tree.css("meta[http-equiv*=refresh i]")
+    return next(filter(None, (refresh_target(meta.attrs.sget("content"), words) for meta in metas)), None)
 
 
 def script_target(survey: Survey) -> str | None:
@@ -57,12 +59,17 @@ def script_target(survey: Survey) -> str | None:
                 )
         redirect = _SCRIPT_REDIRECT.search(code)
         if redirect and _always_runs(code[: redirect.start()], f"{code} {onload}"):
-            return _elsewhere(redirect[2].replace("\\/", "/"), survey)
+            return redirect[2].replace("\\/", "/")
     redirects = survey.scripts.does["redirect"] or survey.scripts.counts["redirector"]
     if survey.noscript.refresh and redirects and not survey.scripts.counts["bundle"]:
-        fallback = _NOSCRIPT_REFRESH.search(survey.noscript.markup)
-        return _elsewhere(fallback[1], survey) if fallback and not survey.looks_like_shell else None
+        return None if survey.looks_like_shell else _noscript_target(survey.noscript.markup)
     return None
+
+
+def _noscript_target(markup: str) -> str | None:
+    meta = parse(markup[:_LONGEST_SCRIPT]).css_first("meta[http-equiv*=refresh i]")
+    refresh = parse_refresh(meta.attrs.sget("content")) if meta else None
+    return refresh.target if refresh else None
 
 
 def _always_runs(before: str, code: str) -> bool:
@@ -73,14 +80,10 @@ def _always_runs(before: str, code: str) -> bool:
     return not names or code.count(names[-1]) > 1
 
 
-def _elsewhere(target: str, survey: Survey) -> str | None:
-    """A page that reloads itself or jumps to a fragment redirects nowhere."""
+def destination(target: str, url: str | None, base: str = "", encoding: str = "utf-8") -> str | None:
+    """The target's absolute address. A page that reloads itself or jumps to a fragment redirects nowhere."""
     if not target.strip() or target.lstrip().startswith("#"):
         return None
-    base = next((href for node in survey.outline.kept["base"] if (href := node.attrs.sget("href"))), "")
-    absolute = resolve(target, resolve(base, survey.url) or survey.url)
-    return (
-        None
-        if absolute is None or urldefrag(absolute).url == (survey.url or "").partition("#")[0]
-        else absolute
-    )
+    absolute = resolve(target, resolve(base, url, encoding) or url, encoding)
+    here = resolve(url or "", None) or ""
+    return None if absolute is None or absolute.partition("#")[0] == here.partition("#")[0] else absolute

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsgate import InputError
-from jsgate.features.html.urls import is_url, normalise_url
+from jsgate.features.html.urls import is_url, normalise_url, resolve
 
 
 @pytest.mark.parametrize(
@@ -54,3 +54,19 @@ def test_any_text_is_refused_or_becomes_stable_printable_ascii(start, rest):
         url = normalise_url(start + rest)
         assert url.isascii() and url.isprintable()
         assert normalise_url(url) == url
+
+
+@pytest.mark.parametrize(
+    ("target", "encoding", "expected"),
+    [
+        ("/档?name=港口#港", "gbk", "/%E6%A1%A3?name=%B8%DB%BF%DA#%E6%B8%AF"),
+        ("?q=café au 港&b=%41", "cp1252", "/dir/page?q=caf%E9%20au%20%26%2328207%3B&b=%41"),
+        ("?q=表", "cp932", "/dir/page?q=%95\\"),
+        ("?q=é", "utf-16-le", "/dir/page?q=%C3%A9"),
+        ("#?é", "cp1252", "/dir/page#?%C3%A9"),
+        (" \\a\\..\\b\tc\n", "utf-8", "/bc"),
+        ("\xa0a", "utf-8", "/dir/%C2%A0a"),
+    ],
+)
+def test_a_target_resolves_as_in_a_browser(target, encoding, expected):
+    assert resolve(target, "https://a.example/dir/page", encoding) == "https://a.example" + expected

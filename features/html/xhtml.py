@@ -1,0 +1,71 @@
+"""Reads XHTML as XML, and spells it as the HTML from which the parser builds the same tree."""
+
+import re
+from html.entities import html5
+
+from lxml import etree
+from selectolax.lexbor import LexborHTMLParser
+
+from jsgate.features.html.media_types import XHTML, names_no_type, plain_type
+from jsgate.features.html.nesting import VOID_NAMES
+
+_NAMESPACES = ("http://www.w3.org/1999/xhtml", "http://www.w3.org/2000/svg")
+_BARE_ROWS = "data-jsgate-bare-rows"
+_XML_ENTITIES = (b"amp;", b"lt;", b"gt;", b"quot;", b"apos;")
+_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(\w{2,31};)", re.S)
+_SELF_CLOSED = re.compile(rb"<([a-zA-Z][^\s/<>]*+)((?:[^<>\"'/]++|\"[^<\"]*+\"|'[^<']*+')*+)/>")
+_CODE = re.compile(rb"(<(?:script|style)(?:\s[^<>]*+)?>)([^<]++)")
+
+
+def is_xhtml(markup: bytes, content_type: str | None) -> bool:
+    """By the content type. Without one, a browser takes what starts with an XML declaration for XML."""
+    if names_no_type(content_type):
+        return markup.startswith(b"<?xml") and _NAMESPACES[0].encode() in markup[:2048]
+    return plain_type(content_type) == XHTML
+
+
+def as_html(markup: bytes) -> bytes:
+    """UTF-8 in and out. A page that is cut or not well-formed is read as HTML whose `<tag/>` closes."""
+    parser = etree.XMLParser(
+        encoding="utf-8", resolve_entities="internal", remove_pis=True, collect_ids=False
+    )
+    try:
+        root = etree.fromstring(_ENTITY.sub(_numeric_entity, markup), parser)
+    except etree.XMLSyntaxError:
+        return _SELF_CLOSED.sub(_with_end_tag, markup)
+    if root.tag.rpartition("}")[2] != "html":
+        return markup
+    for code in root.iter("{*}script", "{*}style"):
+        etree.strip_tags(code, etree.Comment)  # In XML a comment hides what it holds even here.
+    for table in root.iter("{*}table"):
+        if table.find("{*}tr") is not None and table.find("{*}tbody") is None:
+            table.set(_BARE_ROWS, "")
+    markup = etree.tostring(root, encoding="utf-8")
+    if prefixes := [prefix for prefix, name in root.nsmap.items() if prefix and name in _NAMESPACES][:8]:
+        markup = re.sub(rb"(</?)(?:%b):" % "|".join(map(re.escape, prefixes)).encode(), rb"\1", markup)
+    return b"<!DOCTYPE html>" + _CODE.sub(_unescaped, _SELF_CLOSED.sub(_with_end_tag, markup))
+
+
+def remove_implied_tbody(tree: LexborHTMLParser) -> None:
+    """HTML wraps a table's rows in a `tbody`, and XML does not."""
+    for table in tree.css(f"table[{_BARE_ROWS}]"):
+        del table.attrs[_BARE_ROWS]
+        for body in [child for child in table.iter() if child.tag == "tbody"]:
+            body.unwrap()
+
+
+def _numeric_entity(entity: re.Match[bytes]) -> bytes:
+    """A browser knows `&nbsp;` and the like without loading the DTD."""
+    if entity[1] is None or entity[1] in _XML_ENTITIES or not (text := html5.get(entity[1].decode())):
+        return entity[0]
+    return b"".join(b"&#%d;" % ord(character) for character in text)
+
+
+def _with_end_tag(tag: re.Match[bytes]) -> bytes:
+    return tag[0] if tag[1].lower() in VOID_NAMES else b"<%b%b></%b>" % (tag[1], tag[2], tag[1])
+
+
+def _unescaped(code: re.Match[bytes]) -> bytes:
+    """HTML reads no entities in a script or a style sheet, and ends it at the first end tag."""
+    text = code[2].replace(b"&lt;/", b"<\\/").replace(b"&lt;!", b"<\\!").replace(b"&lt;", b"<")
+    return code[1] + text.replace(b"&gt;", b">").replace(b"&amp;", b"&")

@@ -1,0 +1,61 @@
+import pytest
+from support.pages import PROSE
+
+from jsgate import Gate
+from jsgate.features.html.document import page_encoding, parse_page
+from jsgate.features.html.selectors import SelectablePage
+
+XHTML = "application/xhtml+xml"
+
+
+def xhtml(body, doctype=""):
+    return (
+        f'<?xml version="1.0" encoding="iso-8859-1"?>{doctype}<html xmlns="http://www.w3.org/1999/xhtml">'
+        f'<head><title/><script src="/a/menu.js"/></head><body>{body}</body></html>'
+    ).encode("latin-1")
+
+
+@pytest.mark.parametrize("content_type", [XHTML, "Application/XHTML+XML; q=1", None])
+def test_a_self_closed_script_does_not_swallow_xhtml(content_type):
+    assert Gate().decide(xhtml(PROSE), content_type=content_type).action == "static"
+
+
+def test_the_same_bytes_served_as_html_are_html():
+    assert not parse_page(xhtml(PROSE), "text/html").body.text()
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        ("<div/><p>café<br/>&copy;&lt;</p>", "<div></div><p>café<br>©&lt;</p>"),
+        ("<p><![CDATA[<b>&copy;]]></p>", "<p>&lt;b&gt;&amp;copy;</p>"),
+        ("<script>a &lt; b &amp;&amp; <!-- d() -->c</script>", "<script>a < b && c</script>"),
+        ("<script><![CDATA[w('</script>')]]></script><p>a</p>", "<script>w('<\\/script>')</script><p>a</p>"),
+        ("<table><tr><td>a</td></tr></table>", "<table><tr><td>a</td></tr></table>"),
+        ("<p>&quay;</p>", "<p>North quay</p>"),
+        ("<textarea/><p>not well-formed", "<textarea></textarea><p>not well-formed</p>"),
+    ],
+)
+def test_xhtml_gives_the_tree_of_its_xml(body, expected):
+    page = xhtml(body, '<!DOCTYPE html [<!ENTITY quay "North quay">]>' if "&quay;" in body else "")
+    assert parse_page(page, XHTML).body.inner_html == expected
+
+
+def test_xhtml_may_give_its_namespace_a_prefix():
+    page = '<h:html xmlns:h="http://www.w3.org/1999/xhtml"><h:body><h:p>Tides</h:p></h:body></h:html>'
+    assert SelectablePage(page, XHTML).has_content("/html/body/p")
+
+
+def test_entities_neither_read_files_nor_multiply(tmp_path):
+    (tmp_path / "note").write_text("private")
+    outside = f'<!DOCTYPE html [<!ENTITY e SYSTEM "{(tmp_path / "note").as_uri()}">]>'
+    assert "private" not in parse_page(xhtml("&e;", outside), XHTML).html
+    levels = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
+    assert len(parse_page(xhtml("&e9;", f'<!DOCTYPE html [<!ENTITY e0 "ha">{levels}]>'), XHTML).html) < 5000
+
+
+@pytest.mark.parametrize("as_given", [str, str.encode])
+def test_a_redirect_sends_its_query_in_the_encoding_of_the_page(as_given):
+    page = '<meta charset="windows-1251"><meta http-equiv="refresh" content="0;/find?q=&#1103;">'
+    assert page_encoding(as_given(page)) == "cp1251"
+    assert Gate().decide(as_given(page), "https://a.example/").redirect_to == "https://a.example/find?q=%FF"
