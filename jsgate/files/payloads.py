@@ -1,14 +1,27 @@
 """Undoes the transfer and content encodings of an HTTP body stored as it came off the wire."""
 
 import re
-from io import BytesIO
+import sys
+import zlib
+from collections.abc import Callable
+from typing import Any
 
-from urllib3 import HTTPResponse
-from urllib3.exceptions import DecodeError
+import brotli
 
 from jsgate.features.html.limits import MAX_BYTES
 
+if sys.version_info >= (3, 14):
+    from compression import zstd as zstd
+else:
+    from backports import zstd as zstd
+
+GZIP_MAGIC = b"\x1f\x8b"
+ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+
 _CHUNK_HEADER = re.compile(rb"(?:\r?\n)?([0-9a-fA-F]{1,8})[ \t]*(?:;[^\n]*)?\r?\n")
+_MOST_ENCODINGS = 5
+_MOST_MEMBERS = 10_000
+_PIECE = 64 * 1024
 
 
 def dechunk(body: bytes) -> tuple[bytes, bool]:
@@ -27,10 +40,57 @@ def dechunk(body: bytes) -> tuple[bytes, bool]:
     return (b"".join(chunks), True) if chunks else (body, False)
 
 
-def decompress(body: bytes, encoding: str) -> bytes | None:
-    """At most `MAX_BYTES + 1` bytes of a gzip, deflate, br or zstd body, or None if it is not one."""
-    response = HTTPResponse(BytesIO(body), {"Content-Encoding": encoding}, preload_content=False)
-    try:
-        return response.read(MAX_BYTES + 1)
-    except DecodeError:
+def decode_body(body: bytes, encoding: str, limit: int = MAX_BYTES) -> tuple[bytes, bool] | None:
+    """At most `limit + 1` bytes of the content, and whether they stop short of its end.
+
+    None if the body is not in that `Content-Encoding`. As in a browser, an unknown one changes nothing.
+    """
+    decoders = [_DECODERS[name] for name in re.findall(r"[^\s,]+", encoding.lower()) if name in _DECODERS]
+    if len(decoders) > _MOST_ENCODINGS:
         return None
+    cut = False
+    for decoder in reversed(decoders if body else []):
+        try:
+            body, whole = decoder(body, limit + 1)
+        except (zlib.error, brotli.error, zstd.ZstdError):
+            return None
+        cut |= not whole
+    return body[: limit + 1], cut or len(body) > limit
+
+
+def _members(body: bytes, most: int, start: Callable[[], Any], magic: bytes | None) -> tuple[bytes, bool]:
+    """The content of the compressed streams that follow one another, and whether the last one ended."""
+    content, at = bytearray(), 0
+    for _ in range(_MOST_MEMBERS):
+        member = start()
+        while not member.eof and at < len(body) and len(content) < most:
+            piece = body[at : at + _PIECE]
+            content += member.decompress(piece, most - len(content))
+            at += len(piece) - len(member.unused_data)
+        if not (member.eof and magic and body.startswith(magic, at)):
+            return bytes(content), member.eof
+    return bytes(content), False
+
+
+def _gzip(body: bytes, most: int) -> tuple[bytes, bool]:
+    return _members(body, most, lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), GZIP_MAGIC)
+
+
+def _deflate(body: bytes, most: int) -> tuple[bytes, bool]:
+    """Servers send it with zlib's header and without."""
+    try:
+        return _members(body, most, zlib.decompressobj, None)
+    except zlib.error:
+        return _members(body, most, lambda: zlib.decompressobj(-zlib.MAX_WBITS), None)
+
+
+def _zstd(body: bytes, most: int) -> tuple[bytes, bool]:
+    return _members(body, most, zstd.ZstdDecompressor, ZSTD_MAGIC)
+
+
+def _brotli(body: bytes, most: int) -> tuple[bytes, bool]:
+    stream = brotli.Decompressor()
+    return stream.process(body, output_buffer_limit=most), stream.is_finished()
+
+
+_DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "zstd": _zstd, "br": _brotli}

@@ -16,7 +16,7 @@ from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 
 from jsgate.errors import InputError
 from jsgate.features.html.limits import MAX_BYTES
-from jsgate.files.payloads import dechunk, decompress
+from jsgate.files.payloads import dechunk, decode_body
 from jsgate.files.streams import Location, Stream, open_bytes
 
 ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
@@ -137,7 +137,7 @@ def response_of(record: Record) -> StoredResponse | None:
         )
     head = LimitReader(BytesIO(record.block), _MAX_HEADER_BYTES)
     headers = StatusAndHeadersParser([], verify=False).parse(head)
-    body, cut, error = _decode_body(record.block[head.tell() :], headers)
+    body, cut, error = _payload(record.block[head.tell() :], headers)
     return StoredResponse(
         record.url,
         int(status[1]),
@@ -149,7 +149,7 @@ def response_of(record: Record) -> StoredResponse | None:
     )
 
 
-def _decode_body(body: bytes, headers: StatusAndHeaders) -> tuple[bytes, bool, str | None]:
+def _payload(body: bytes, headers: StatusAndHeaders) -> tuple[bytes, bool, str | None]:
     """The body, whether it is cut, and the error if it cannot be decoded."""
     if "chunked" in (headers["Transfer-Encoding"] or "").lower():
         body, cut = dechunk(body)
@@ -157,11 +157,8 @@ def _decode_body(body: bytes, headers: StatusAndHeaders) -> tuple[bytes, bool, s
         length = headers["Content-Length"] or ""
         cut = bool(re.fullmatch(r"\d{1,18}", length)) and len(body) < int(length)
     if encoding := headers["Content-Encoding"]:
-        decoded = decompress(body, encoding)
-        if decoded is not None:
-            # A whole gzip stream ends with the length of its content.
-            cut |= body.startswith(b"\x1f\x8b") and len(decoded).to_bytes(4, "little") not in body[-8:]
-            body = decoded
+        if decoded := decode_body(body, encoding):
+            body, cut = decoded[0], cut or decoded[1]
         # Markup here means that the archiver decoded the body and kept the header.
         elif not re.match(rb"(?:\xef\xbb\xbf)?\s*<", body):
             return b"", cut, f"the body is not valid {encoding} data"

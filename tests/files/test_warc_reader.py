@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.pages import ARTICLE
-from urllib3.response import zstd
 
 from jsgate.errors import InputError
 from jsgate.features.html.limits import MAX_BYTES
+from jsgate.files.payloads import zstd
 from jsgate.files.warc_reader import BrokenArchiveError, read_records, read_responses
 
 URL = "http://harbour.example/"

@@ -9,7 +9,7 @@ from typing import Any
 import httpcore
 import httpx
 
-from jsgate.files.payloads import decompress
+from jsgate.files.payloads import decode_body
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -78,8 +78,9 @@ class Transport:
         except (httpx.TransportError, ssl.SSLError) as error:
             raise _network_error(error) from error
         encoding = response.headers.get("content-encoding", "")
-        if (body := decompress(raw, encoding)) is None:
+        if (decoded := decode_body(raw, encoding)) is None:
             raise FetchError("bad_response", f"the body is not valid {encoding} data")
+        body, cut = decoded[0], cut or decoded[1]
         for name in _TRANSFER_HEADERS:
             response.headers.pop(name, None)
         return Fetched(
