@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 
 from jsgate.errors import InputError
@@ -46,16 +47,21 @@ class Capture:
     """The cause of a failed fetch or render."""
     screenshots: dict[str, bytes] = field(default_factory=dict)
     """PNG images of the "static" and the "rendered" side."""
+    fetched_at: datetime | None = None
 
     def contents(self) -> tuple[Content, Content] | None:
         """The static and the rendered text and links, if both copies are there."""
         if self.response is None or self.rendered is None:
             return None
         url = self.response.url
-        return (
-            read_content(self.response.body, url, self.response.content_type),
-            # A serialised DOM keeps the `<meta charset>` of the bytes that it came from.
-            read_content(self.rendered, self.final_url or url, "text/html; charset=utf-8", rendered=True),
+        static = read_content(self.response.body, url, self.response.content_type)
+        # A serialised DOM keeps the `<meta charset>` of the bytes that it came from.
+        return static, read_content(
+            self.rendered,
+            self.final_url or url,
+            "text/html; charset=utf-8",
+            rendered=True,
+            encoding=static.encoding,
         )
 
 
@@ -109,12 +115,20 @@ def _read_archive(file: Path, warn: Warn) -> Iterator[Capture]:
             elif owner and (side := _SCREENSHOT.match(record.url)):
                 owner.screenshots[side[1]] = record.block
             elif record.type != "revisit" and (response := response_of(record)):
-                open_captures[key] = Capture(response.url, response)
+                open_captures[key] = Capture(response.url, response, fetched_at=_date_of(record))
             if len(open_captures) > _OPEN_CAPTURES:
                 yield from filter(_is_page, [open_captures.pop(next(iter(open_captures)))])
     except BrokenArchiveError as error:
         warn(str(error))
     yield from filter(_is_page, open_captures.values())
+
+
+def _date_of(record: Record) -> datetime | None:
+    try:
+        date = datetime.fromisoformat(record.headers["WARC-Date"] or "")
+        return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
 
 
 def _has_type(record: Record, kind: str) -> bool:
@@ -163,7 +177,8 @@ def _read_html_files(files: list[Path], warn: Warn) -> Iterator[Capture]:
     not_static = {*pairs.values(), *strays} - pairs.keys()
     for file in files:
         if file not in not_static:
-            response = StoredResponse(file.as_uri(), 200, None, None, _read_file(file), truncated=False)
+            kind = "application/xhtml+xml" if file.suffix.lower() == ".xhtml" else None
+            response = StoredResponse(file.as_uri(), 200, kind, None, _read_file(file), truncated=False)
             yield Capture(response.url, response, _read_file(pairs[file]) if file in pairs else None)
 
 

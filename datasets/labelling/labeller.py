@@ -14,6 +14,10 @@ from jsgate.features.gain.diff import LabelRule, compare, verdict
 from jsgate.features.html.sites import site_of
 from jsgate.processes import map_in_processes
 
+_GAINS = (
+    "static_words", "rendered_words", "new_words", "text_gain", "new_links", "link_gain", "main_words", "main_gain",
+)  # fmt: skip
+
 
 def label_captures(
     captures: Iterable[Capture],
@@ -41,9 +45,8 @@ def one_row_a_page(rows: Iterable[LabelledPage]) -> list[LabelledPage]:
 def label_capture(capture: Capture, rule: LabelRule) -> LabelledPage:
     """The row that the capture alone gives. It has features unless the static copy is of no use."""
     response = capture.response
-    row = LabelledPage(
-        capture.url, site_of(response.url if response else page_key(capture.url)), None, evidence=""
-    )
+    site = site_of(response.url if response else page_key(capture.url))
+    row = LabelledPage(capture.url, site, None, evidence="", fetched_at=capture.fetched_at)
     if response is None or response.error:
         return replace(row, unusable="failed fetch")
     try:
@@ -63,8 +66,7 @@ def label_capture(capture: Capture, rule: LabelRule) -> LabelledPage:
     # Hosts with no rewrite rules serve working apps with 404. Any other error page is not the page.
     failed = response.status >= 400 and not (response.status == 404 and found.label == "render")
     label, unusable = (None, "failed fetch") if failed else (found.label, found.unusable)
-    gains = ("static_words", "rendered_words", "new_words", "text_gain", "new_links", "link_gain")
-    row = replace(row, **{name: getattr(diff, name) for name in gains})
+    row = replace(row, **{name: getattr(diff, name) for name in _GAINS})
     return replace(row, label=label, automatic_label=label, unusable=unusable, evidence="rendered")
 
 

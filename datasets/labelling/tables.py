@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from datetime import datetime
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
+from jsgate.features.extract import EXTRACTOR_VERSION
 
 with needs_extra("parquet"):
     import pyarrow as pa
@@ -15,7 +17,7 @@ with needs_extra("parquet"):
 
 LABELS = ("render", "static", "redirect", "blocked")
 
-_VERSION = 1
+_VERSION = 2
 _VERSION_KEY = b"jsgate.table"
 
 
@@ -46,6 +48,12 @@ class LabelledPage:
     """Made up for training; never part of a score."""
     features: dict[str, float] = field(default_factory=dict)
     """By name. An older table lacks the features added since; a page that could not be read has none."""
+    extractor: int = EXTRACTOR_VERSION
+    """The version of the extractor that computed `features`. Another one may give a name another value."""
+    main_words: float | None = None
+    main_gain: float | None = None
+    fetched_at: datetime | None = None
+    """In UTC. Plain files and tables of version 1 do not say."""
 
 
 _COLUMNS = {
@@ -54,8 +62,10 @@ _COLUMNS = {
     ),
     **dict.fromkeys(("static_words", "rendered_words", "new_words", "text_gain"), pa.float64()),
     "new_links": pa.int64(),
-    "link_gain": pa.float64(),
+    **dict.fromkeys(("link_gain", "main_words", "main_gain"), pa.float64()),
+    "fetched_at": pa.timestamp("us", "UTC"),
     "synthetic": pa.bool_(),
+    "extractor": pa.int64(),
 }
 
 
@@ -69,9 +79,12 @@ def write_table(rows: Iterable[LabelledPage], path: str | PathLike[str]) -> None
     table = pa.table(columns, pa.schema(types, metadata={_VERSION_KEY: str(_VERSION)}))
     partial = Path(f"{path}.partial")
     partial.parent.mkdir(parents=True, exist_ok=True)
-    with partial.open("wb") as file:
-        pq.write_table(table, file, compression="zstd", write_page_checksum=True)
-    partial.replace(path)
+    try:
+        with partial.open("wb") as file:
+            pq.write_table(table, file, compression="zstd", write_page_checksum=True)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def is_table(path: Path) -> bool:
@@ -88,9 +101,9 @@ def read_table(path: str | PathLike[str]) -> list[LabelledPage]:
         table = pq.ParquetFile(file, page_checksum_verification=True).read()
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"cannot read {path} as a Parquet table: {error}") from error
-    # A table filtered and saved again with pandas has lost the mark, and is read as the first version.
+    # A table filtered and saved again with pandas has lost the mark, and is read by its columns.
     version = (table.schema.metadata or {}).get(_VERSION_KEY, b"1").decode()
-    if version != str(_VERSION):
+    if version not in map(str, range(1, _VERSION + 1)):
         raise InputError(f"{path} is a table of version {version}; upgrade jsgate to read it")
     if absent := [name for name in ("url", "group", "label") if name not in table.column_names]:
         raise InputError(f"{path} is not a table from `jsgate label`: it has no {', '.join(absent)} column")
@@ -121,6 +134,7 @@ def _row(fields: dict[str, Any], place: str) -> LabelledPage:
         raise InputError(f"{place}: the label {label!r} is none of {', '.join(LABELS)}")
     if label and not features:
         raise InputError(f"{place} has a label but no features, which `jsgate label` takes from the page")
+    fields["extractor"] = fields.get("extractor") or 1
     return LabelledPage(**_without_nulls(fields), label=label, features=features)
 
 

@@ -6,8 +6,9 @@ from operator import itemgetter
 from typing import Any
 
 from jsgate.datasets.labelling.captures import Capture
-from jsgate.features.gain.content import Content, Passage
-from jsgate.features.gain.diff import Words, find_new_words
+from jsgate.features.gain.content import Content
+from jsgate.features.gain.diff import find_gain
+from jsgate.features.gain.zones import Zone
 from jsgate.features.html.words import find_words
 
 
@@ -18,8 +19,12 @@ def side_by_side(capture: Capture) -> dict[str, Any]:
     static, rendered = contents
     known = set(static.links)
 
-    def side(name: str, content: Content, new_words: Mapping[Words, list[bool]]) -> dict[str, Any]:
-        pieces = (piece for passage in content.passages for piece in _pieces(passage, new_words))
+    def side(name: str, content: Content, new_words: Mapping[str, bytes]) -> dict[str, Any]:
+        pieces = (
+            piece
+            for text, zone in zip(content.passages, content.zones, strict=True)
+            for piece in _pieces(text, zone, new_words.get(content.wordings.get(text, ""), b""))
+        )
         return {
             "words": round(content.words),
             "text": [
@@ -31,17 +36,18 @@ def side_by_side(capture: Capture) -> dict[str, Any]:
 
     return {
         "static": side("static", static, {}),
-        "rendered": side("rendered", rendered, find_new_words(static, rendered)),
+        "rendered": side(
+            "rendered", rendered, {p.wording: p.marks for p in find_gain(static, rendered).passages}
+        ),
     }
 
 
-def _pieces(passage: Passage, new_words: Mapping[Words, list[bool]]) -> Iterator[tuple[str, str]]:
-    text = passage.text
-    if passage.consent:
+def _pieces(text: str, zone: int, marks: bytes) -> Iterator[tuple[str, str]]:
+    if zone == Zone.CONSENT:
         yield text, "consent"
         return
     done = 0
-    marked = zip(find_words(text), new_words.get(passage.words, ()), strict=False)
+    marked = zip(find_words(text), marks, strict=False)
     for new, run in groupby(marked, itemgetter(1)):
         if new:
             words = [word for word, _ in run]

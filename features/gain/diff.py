@@ -1,18 +1,18 @@
 """What rendering gained, and the label that follows from it."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Literal
 
 from jsgate.features.gain.content import Content
 from jsgate.features.gain.unanswered import went_unanswered
-from jsgate.features.html.words import weigh_words
+from jsgate.features.gain.wording import mark_new_words, weigh, wording_of
+from jsgate.features.gain.zones import Zone
 
-Words = tuple[str, ...]
-
-_RUN = 3
+_ZONES = tuple(Zone)
+_EMPTY_WORDS = 20
 _REDIRECT_WORDS = 40
 _BLANK_WORDS = 5
 _LOSS_OFFSET_WORDS = 50
@@ -43,6 +43,10 @@ class Diff:
     """The static page has a meta refresh outside `noscript`."""
     reads_as_error: bool = False
     """The gain is short and opens with an error message."""
+    main_words: float = 0
+    """Those of `new_words` that stand in the main content."""
+    main_gain: float = 0
+    """Their share of the rendered main content."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,6 +59,8 @@ class LabelRule:
     shell_words: float = 5
     link_gain: float = 0.3
     new_links: float = 5
+    main_gain: float = 0.3
+    main_words: float = 40
 
     def reach(self, diff: Diff) -> float:
         """The largest multiple of the thresholds that the gains meet: 1 and up is "render"."""
@@ -62,6 +68,7 @@ class LabelRule:
             min(_times(diff.text_gain, self.text_gain), _times(diff.new_words, self.new_words)),
             min(_times(diff.text_gain, self.shell_gain), _times(diff.new_words, self.shell_words)),
             min(_times(diff.link_gain, self.link_gain), _times(diff.new_links, self.new_links)),
+            min(_times(diff.main_gain, self.main_gain), _times(diff.main_words, self.main_words)),
         )
 
 
@@ -78,49 +85,123 @@ class Verdict:
     unusable: str | None = None
 
 
-def find_new_words(static: Content, rendered: Content) -> dict[Words, list[bool]]:
-    """For each distinct rendered passage, which of its words are new."""
-    passages = dict.fromkeys(passage.words for passage in rendered.counted if passage.words)
-    unchanged = {passage.words for passage in static.counted}
-    wanted = {run for words in passages if words not in unchanged for run in _runs(words, _RUN)}
-    static_words = tuple(word for passage in static.counted for word in passage.words)
-    known = {run for size in range(1, _RUN + 1) for run in _runs(static_words, size) if run in wanted}
+@dataclass(frozen=True, slots=True)
+class GainedPassage:
+    """A rendered passage with words that the static copy lacks."""
 
-    def mark(words: Words) -> list[bool]:
-        if words in unchanged:
-            return [False] * len(words)
-        new = [True] * len(words)
-        for start, run in enumerate(_runs(words, _RUN)):
-            if run in known:
-                new[start : start + len(run)] = [False] * len(run)
-        return new
-
-    return {words: mark(words) for words in passages}
+    wording: str
+    marks: bytes
+    """For each word of the wording, 1 if it is new."""
+    new_words: float
+    zone: Zone
 
 
-def _runs(words: Words, size: int) -> Iterator[Words]:
-    """Every run of `size` words, or all the words as one run where there are fewer."""
-    return zip(*(words[start:] for start in range(min(size, len(words)))), strict=False)
+@dataclass(frozen=True)
+class Gain:
+    """What a render added, piece by piece, and in figures."""
+
+    passages: tuple[GainedPassage, ...]
+    """Distinct, in page order."""
+    uncounted: tuple[GainedPassage, ...]
+    """What widgets and dialogs added."""
+    links: tuple[str, ...]
+    """The rendered links that the static copy lacks. Some may be old ones that script rewrote."""
+    diff: Diff
+
+    def diff_without(self, wordings: Container[str], links: Container[str]) -> Diff:
+        """The figures if these passages and links were no gain, as when a crawl already has them."""
+        passages = [passage for passage in self.passages if passage.wording not in wordings]
+        new_links = min(self.diff.new_links, sum(link not in links for link in self.links))
+        new_words, main_words = _count(passages, Zone.WIDGET), _count(passages, Zone.LINK_LIST)
+        whole = self.diff
+        return replace(
+            whole,
+            new_words=new_words,
+            text_gain=whole.text_gain * _share(new_words, whole.new_words),
+            new_links=new_links,
+            link_gain=whole.link_gain * _share(new_links, whole.new_links),
+            main_words=main_words,
+            main_gain=whole.main_gain * _share(main_words, whole.main_words),
+        )
 
 
 def compare(static: Content, rendered: Content) -> Diff:
-    gained = [
-        word for words, new in find_new_words(static, rendered).items() for word in compress(words, new)
-    ]
-    new_words = weigh_words(gained)
-    opening = " ".join(gained[:_ERROR_OPENING_WORDS])
+    return find_gain(static, rendered).diff
+
+
+def find_gain(static: Content, rendered: Content) -> Gain:
+    zones = _zones_by_wording(rendered, static.wordings)
+    added = _added_passages(static, zones)
+    # Where the static copy is empty, the controls are not an addition to the page: they are the page.
+    last_counted = Zone.WIDGET if static.words < _EMPTY_WORDS else Zone.BOILERPLATE
+    passages = tuple(passage for passage in added if passage.zone <= last_counted)
+    uncounted = tuple(passage for passage in added if passage.zone > last_counted)
+    new_words, main_words = _count(passages, last_counted), _count(passages, Zone.LINK_LIST)
+    words_by_zone = dict.fromkeys(Zone, 0.0)
+    for wording, zone in zones.items():
+        words_by_zone[_ZONES[zone]] += weigh(wording)
+    rendered_words = sum(words_by_zone.values()) - _count(uncounted, Zone.DIALOG)
+    listed_words = main_words - _count(passages, Zone.MAIN)
+
+    known = set(static.links)
+    links = [link for link in rendered.links if link in known or link not in rendered.dialog_links]
     # Counting, not matching, keeps a link that script merely rewrote from being new.
-    new_links = max(0, len(rendered.links) - len(static.links))
-    return Diff(
+    new_links = max(0, len(links) - len(known))
+    diff = Diff(
         static_words=static.words,
-        rendered_words=rendered.words,
+        rendered_words=rendered_words,
         new_words=new_words,
-        text_gain=new_words / rendered.words if new_words else 0.0,
+        text_gain=_share(new_words, rendered_words),
         new_links=new_links,
-        link_gain=new_links / len(rendered.links) if new_links else 0.0,
+        link_gain=_share(new_links, len(links)),
+        main_words=main_words,
+        main_gain=_share(main_words, words_by_zone[Zone.MAIN] + listed_words),
         refreshes=static.refreshes,
-        reads_as_error=new_words < _ERROR_PAGE_WORDS and bool(_ERROR_MESSAGE.search(opening)),
+        reads_as_error=_reads_as_error([passage for passage in added if passage.zone != Zone.WIDGET]),
     )
+    return Gain(passages, uncounted, tuple(link for link in links if link not in known), diff)
+
+
+def _zones_by_wording(rendered: Content, known: Mapping[str, str]) -> dict[str, int]:
+    """A wording that stands in several zones takes the one that is most like content."""
+    zones: dict[str, int] = {}
+    banner = int(Zone.CONSENT)
+    for passage, zone in zip(rendered.passages, rendered.zones, strict=True):
+        wording = known[passage] if passage in known else wording_of(passage)
+        if wording and zone < zones.get(wording, banner):
+            zones[wording] = zone
+    return zones
+
+
+def _added_passages(static: Content, zones: Mapping[str, int]) -> list[GainedPassage]:
+    unchanged = set(static.wordings.values())
+    changed = [wording for wording in zones if wording not in unchanged]
+    marked = mark_new_words(map(static.wordings.__getitem__, static.counted()), changed)
+    return [
+        GainedPassage(wording, marks, weigh(_new_part(wording, marks)), _ZONES[zones[wording]])
+        for wording, marks in zip(changed, marked, strict=True)
+        if 1 in marks
+    ]
+
+
+def _new_part(wording: str, marks: bytes) -> str:
+    return " ".join(compress(wording.split(), marks)) if 0 in marks else wording
+
+
+def _count(passages: Iterable[GainedPassage], last: Zone) -> float:
+    """The new words in the zones up to `last`."""
+    return sum(passage.new_words for passage in passages if passage.zone <= last)
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if part else 0.0
+
+
+def _reads_as_error(passages: Sequence[GainedPassage]) -> bool:
+    if _count(passages, Zone.DIALOG) >= _ERROR_PAGE_WORDS:
+        return False
+    words = [word for passage in passages for word in _new_part(passage.wording, passage.marks).split()]
+    return bool(_ERROR_MESSAGE.search(" ".join(words[:_ERROR_OPENING_WORDS])))
 
 
 def verdict(

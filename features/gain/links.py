@@ -16,17 +16,17 @@ _UNKNOWN_PAGE = "https://page.invalid/"
 _MAX_BASE_CHARS = 1024
 
 
-def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None = None) -> tuple[str, ...]:
+def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None, encoding: str) -> tuple[str, ...]:
     """The distinct absolute targets, in order, less assets and the page itself."""
     page = _target(_UNKNOWN_PAGE, url or "") or _UNKNOWN_PAGE
-    root = _target(page, (base or "")[:_MAX_BASE_CHARS]) or page
-    targets = dict.fromkeys(_target(root, href) for href in dict.fromkeys(hrefs))
+    root = _target(page, (base or "")[:_MAX_BASE_CHARS], encoding) or page
+    targets = dict.fromkeys(_target(root, href, encoding) for href in dict.fromkeys(hrefs))
     itself = {page, f"{page}index.html"} if page.endswith("/") else {page}
     return tuple(target for target in targets if target and target not in itself and not _ASSET.match(target))
 
 
-def _target(base: str, href: str) -> str | None:
-    if not (target := resolve(href, base)):
+def _target(base: str, href: str, encoding: str = "utf-8") -> str | None:
+    if not (target := resolve(href, base, encoding)):
         return None
     address, _, fragment = target.partition("#")
     return target if fragment.startswith(("/", "!")) else address

@@ -16,6 +16,8 @@ _HELP = {
     "shell_words": "The number of new words that --shell-gain needs.",
     "link_gain": "The share of new links that, with --new-links, means render.",
     "new_links": "The number of new links that --link-gain needs.",
+    "main_gain": "The share of new words in the main content that, with --main-words, means render.",
+    "main_words": "The number of new words in the main content that --main-gain needs.",
 }
 
 

@@ -33,7 +33,7 @@ def test_a_table_filtered_with_pandas_still_opens(tmp_path):
 @pytest.mark.parametrize(
     ("table", "message"),
     [
-        (pa.table({"url": ["a"]}, metadata={"jsgate.table": "2"}), "version 2; upgrade"),
+        (pa.table({"url": ["a"]}, metadata={"jsgate.table": "3"}), "version 3; upgrade"),
         (pa.table({"url": ["a"], "action": ["static"]}), "no group, label column"),
     ],
 )

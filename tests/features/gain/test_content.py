@@ -125,6 +125,27 @@ def test_the_header_names_the_charset():
     )
 
 
+def test_a_query_is_in_the_encoding_of_the_page_and_a_path_in_utf_8():
+    html = '<meta charset="gbk"><a href="/港?name=港口">港口</a>'
+    static = read_content(html.encode("gbk"), URL)
+    rendered = read_content(
+        html.encode(), URL, "text/html; charset=utf-8", rendered=True, encoding=static.encoding
+    )
+    assert static.links == rendered.links == ("https://harbour.example/%E6%B8%AF?name=%B8%DB%BF%DA",)
+
+
+def test_a_self_closed_script_does_not_swallow_an_xhtml_page():
+    xhtml = '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"/></head><body>Tides</body></html>'
+    assert read_content(xhtml, URL, "application/xhtml+xml").text == "Tides"
+
+
+def test_a_closed_shadow_root_is_read_and_an_empty_one_is_harmless():
+    roots = (
+        '<x-a><template shadowrootmode="closed">Tides</template></x-a><x-b><template shadowrootmode="open">'
+    )
+    assert text(f'{roots}<div id="items"></div></template></x-b>', rendered=True) == "Tides"
+
+
 PIECES = [
     "<noscript>",
     "</noscript>",
