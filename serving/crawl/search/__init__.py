@@ -1,0 +1,1 @@
+"""`jsgate search`: keyword search over a crawl's folder, on SQLite FTS5."""

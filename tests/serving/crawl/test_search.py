@@ -1,0 +1,168 @@
+import json
+import threading
+
+import httpx
+import pytest
+from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jsgate.cli.main import main
+from jsgate.serving.crawl.search.index import SearchIndex
+from jsgate.serving.crawl.search.server import search_server
+
+TEXTS = {
+    "tides": "High water is at noon.\nThe Café Øresund opens at low water.",
+    "water": "The water is high in the STRASSE.",
+    "tokyo": "東京都の港は広い。",
+    "east": "関東、京都と大阪",
+    "korean": "서울에서 만나요",
+    "code": "Written in C++ and sent by e-mail: NOT near(OR) *",
+    "plain": "Vitamin C, 2+2",
+}
+
+
+def add(folder, name, text, **fields):
+    row = {
+        "url": f"https://a.example/{name}",
+        "action": "static",
+        "status": 200,
+        "rendered": False,
+        "text": text,
+    }
+    with (folder / "pages.jsonl").open("a") as file:
+        print(json.dumps(row | fields), file=file)
+
+
+def search(folder, query, *flags, code=0):
+    result = CliRunner().invoke(main, ["search", str(folder), *flags, "--", query], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def hits(folder, query):
+    return list(map(json.loads, search(folder, query, "--json").stdout.splitlines()))
+
+
+def names(folder, query):
+    return [hit["url"].rpartition("/")[2] for hit in hits(folder, query)]
+
+
+@pytest.fixture(scope="module")
+def crawl(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("crawl")
+    for name, text in TEXTS.items():
+        add(folder, name, text)
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("query", "found"),
+    [
+        ("water high", "tides water"),
+        ('"high water"', "tides"),
+        ("“high water” noon", "tides"),
+        ('"high water', "tides water"),
+        ("CAFE oresund", "tides"),
+        ("cafe\u0301", "tides"),
+        ("straße", "water"),
+        ("東京", "tokyo"),
+        ("京都", "east tokyo"),
+        ("港", "tokyo"),
+        ("서울", "korean"),
+        ("c++", "code"),
+        ("c", "plain"),
+        ("2+2", "plain"),
+        ("E-Mail", "code"),
+        ("NOT near(OR)", "code"),
+        ("-noon", "tides"),
+        ("wat*", ""),
+        ("text:water", ""),
+        ("*", ""),
+    ],
+)
+def test_what_a_query_finds(crawl, query, found):
+    assert sorted(names(crawl, query)) == found.split()
+
+
+@given(st.text(st.characters(exclude_categories=()) | st.sampled_from('"*^:(){}+#- c東'), max_size=12))
+def test_no_query_is_an_error_and_each_hit_shows_a_match(crawl, query):
+    index = SearchIndex(crawl)
+    index.catch_up()
+    assert all(len(hit.pieces) > 1 for hit in index.search(query))
+
+
+def test_the_title_and_the_main_content_outrank_a_menu(tmp_path):
+    for number in range(9):
+        add(tmp_path, f"other-{number}", "Nothing here")
+    add(tmp_path, "menu", "Ferries\nOther matters", title="Home", markdown="Other [matters](/ferries)")
+    add(tmp_path, "main", "Ferries\nOther matters", title="Boats", markdown="Ferries")
+    add(tmp_path, "title", "Boats\nOther matters", title="Ferries", markdown="Boats")
+    assert names(tmp_path, "ferries") == ["title", "main", "menu"]
+
+
+def test_the_snippet_is_cut_round_the_match_in_the_pages_own_spelling(tmp_path):
+    add(tmp_path, "a", f"Straße\n{'Große Füße. ' * 50}Zur Straße hin. {'Ende gut. ' * 50}")
+    index = SearchIndex(tmp_path)
+    index.catch_up()
+    [(before, match, after)] = [hit.pieces for hit in index.search("strasse")]
+    assert (before[0], before[-4:], match, after[:5], after[-1]) == ("…", "Zur ", "Straße", " hin.", "…")
+
+
+def test_a_hit_is_marked_when_the_static_page_would_not_match(tmp_path):
+    add(tmp_path, "app", "Harbour\nFerry times", title="Port", rendered=True, js_text="Ferry times")
+    marks = {
+        query: hits(tmp_path, query)[0]["only_rendered"] for query in ("harbour", "port", "harbour ferry")
+    }
+    assert marks == {"harbour": False, "port": False, "harbour ferry": True}
+    assert "Port  [found only by rendering]" in search(tmp_path, "ferry").stdout
+
+
+def test_only_current_rows_of_real_pages_are_found_as_the_crawl_grows(tmp_path):
+    for name in ("kept", "changed", "gone", "hidden"):
+        add(tmp_path, name, "anchor")
+    assert len(names(tmp_path, "anchor")) == 4
+    add(tmp_path, "changed", "buoy")
+    add(tmp_path, "gone", "anchor", status=404)
+    add(tmp_path, "hidden", "anchor", noindex=True)
+    add(tmp_path, "wall", "anchor", action="blocked")
+    with (tmp_path / "pages.jsonl").open("a") as file:
+        file.write('{"url": "half written')
+    assert (names(tmp_path, "anchor"), names(tmp_path, "buoy")) == (["kept"], ["changed"])
+
+
+def test_a_crawl_that_starts_afresh_gets_a_new_index(tmp_path):
+    add(tmp_path, "old", "anchor")
+    assert names(tmp_path, "anchor") == ["old"]
+    (tmp_path / "pages.jsonl").write_text("")
+    assert names(tmp_path, "anchor") == []
+    add(tmp_path, "new", "anchor")
+    assert names(tmp_path, "anchor") == ["new"]
+
+
+def test_bad_input_gets_a_clear_error(tmp_path):
+    assert "holds no pages.jsonl" in search(tmp_path, "a", code=1).stderr
+    (tmp_path / "pages.jsonl").write_text("[1]\n")
+    assert "byte 0 is not a crawl's row" in search(tmp_path, "a", code=1).stderr
+    (tmp_path / "pages.jsonl").write_text("")
+    assert "limit of 1,000" in search(tmp_path, "a " * 600, code=1).stderr
+    (tmp_path / "search.sqlite").write_text("damaged" * 100)
+    assert "delete it" in search(tmp_path, "a", code=1).stderr
+
+
+def test_crawled_text_stays_text_in_the_terminal_and_on_the_page(tmp_path):
+    add(tmp_path, "a", "anchor <img src=x> \x1b[2J", title="<script>\x07", url="javascript:alert(1)")
+    for number in range(10):
+        add(tmp_path, number, "anchor chain")
+    assert not {"\x1b", "\x07"} & set(search(tmp_path, "img").stdout)
+    with search_server(SearchIndex(tmp_path), 0) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        with httpx.Client(base_url=f"http://127.0.0.1:{server.server_port}") as http:
+            page = http.get("/", params={"q": 'img "><'}).text
+            pages = [http.get("/", params={"q": "anchor", "page": number}).text for number in (1, 2)]
+            refused = http.get("/", headers={"Host": "evil.example"})
+        server.shutdown()
+    assert "&lt;<mark>img</mark> src=x&gt;" in page
+    assert not any(markup in page for markup in ("<script", "<img", 'href="javascript'))
+    assert [(each.count("<article>"), "Next" in each) for each in pages] == [(10, True), (1, False)]
+    assert refused.status_code == 403
