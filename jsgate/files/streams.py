@@ -1,4 +1,4 @@
-"""Opens an input wherever it is: a path, an fsspec URL or standard input, gzipped or not."""
+"""Opens an input wherever it is: a path, an fsspec URL or standard input, compressed or not."""
 
 import gzip
 import io
@@ -16,27 +16,62 @@ from fsspec.implementations.local import LocalFileSystem
 from w3lib.encoding import read_bom
 
 from jsgate.errors import InputError
+from jsgate.files.payloads import GZIP_MAGIC, ZSTD_MAGIC, zstd
 
 Location = str | PathLike[str]
-Stream = io.BufferedReader | gzip.GzipFile
+Stream = io.BufferedReader | gzip.GzipFile | zstd.ZstdFile
+
+DAMAGE = (gzip.BadGzipFile, zlib.error, zstd.ZstdError)
+"""What reading a damaged stream raises. A cut one raises `EOFError`."""
+
+# The frame in which a `.warc.zst` file carries the dictionary of its records.
+_DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"
+_MAX_DICTIONARY_BYTES = 32 * 1024 * 1024
 
 
 @contextmanager
 def open_bytes(location: Location) -> Iterator[Stream]:
     """The decompressed bytes. What goes wrong with them in the block is reported under their name."""
+    with open_stored(location) as file:
+        yield decompressed(file)
+
+
+@contextmanager
+def open_stored(location: Location) -> Iterator[io.BufferedReader]:
+    """`open_bytes` without the decompression."""
     name = fspath(location)
     with _open(name) as file:
-        stream: Stream = io.BufferedReader(file)
-        if stream.peek(2).startswith(b"\x1f\x8b"):
-            stream = gzip.GzipFile(fileobj=stream)
         try:
-            yield stream
+            yield io.BufferedReader(file)
         except UnicodeDecodeError as error:
             raise InputError(f"{name}: not {error.encoding.upper()} text; save it as UTF-8") from error
-        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise InputError(f"{name}: the gzip data is cut or damaged ({error})") from error
+        except (EOFError, *DAMAGE) as error:
+            raise InputError(f"{name}: the zstd or gzip data is cut or damaged ({error})") from error
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
+
+
+def decompressed(file: io.BufferedReader) -> Stream:
+    """The content of a gzip or Zstandard file, and any other file as it is."""
+    start = file.peek(4)
+    if start.startswith(GZIP_MAGIC):
+        return gzip.GzipFile(fileobj=file)
+    if start.startswith(_DICTIONARY_MAGIC):
+        return zstd.ZstdFile(file, zstd_dict=_read_dictionary(file))
+    return zstd.ZstdFile(file) if start.startswith(ZSTD_MAGIC) else file
+
+
+def _read_dictionary(file: io.BufferedReader) -> zstd.ZstdDict:
+    size = int.from_bytes(file.read(8)[4:], "little")
+    content = file.read(min(size, _MAX_DICTIONARY_BYTES + 1))
+    if content.startswith(ZSTD_MAGIC):
+        content = zstd.ZstdFile(io.BytesIO(content)).read(_MAX_DICTIONARY_BYTES + 1)
+    if max(size, len(content)) > _MAX_DICTIONARY_BYTES:
+        raise InputError(f"its zstd dictionary is larger than the limit of {_MAX_DICTIONARY_BYTES >> 20} MiB")
+    try:
+        return zstd.ZstdDict(content)
+    except ValueError as error:
+        raise zstd.ZstdError(error) from error
 
 
 def as_text(stream: Stream, errors: str = "strict") -> io.TextIOWrapper:

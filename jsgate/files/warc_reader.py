@@ -1,12 +1,12 @@
-"""The one reader of WARC and ARC files, local or through fsspec."""
+"""The one reader of WARC, ARC and WACZ files, local or through fsspec."""
 
-import gzip
 import re
-import zlib
+import zipfile
 from collections import OrderedDict
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from io import BytesIO
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from io import BufferedReader, BytesIO, StringIO
+from os import fspath
 from typing import Any
 
 from warcio.exceptions import ArchiveLoadFailed
@@ -16,16 +16,20 @@ from warcio.statusandheaders import StatusAndHeaders, StatusAndHeadersParser
 
 from jsgate.errors import InputError
 from jsgate.features.html.limits import MAX_BYTES
+from jsgate.features.outcomes.headers import select_headers
 from jsgate.files.payloads import dechunk, decode_body
-from jsgate.files.streams import Location, Stream, open_bytes
+from jsgate.files.streams import DAMAGE, Location, Stream, decompressed, open_stored
 
-ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".arc", ".arc.gz")
+ARCHIVE_SUFFIXES = (".warc", ".warc.gz", ".warc.zst", ".warc.zstd", ".arc", ".arc.gz", ".wacz")
 
 _MAX_HEADER_BYTES = 256 * 1024
 # A little over the page limit, so that a body cut here is still refused as too large.
 _MAX_BLOCK_BYTES = MAX_BYTES + 4 * _MAX_HEADER_BYTES
 _REVISIT_CACHE_BYTES = 16 * 1024 * 1024
+_ZIP_MAGIC = b"PK\x03\x04"
 _STATUS_LINE = re.compile(rb"HTTP/[\d.]+ +(\d{3})", re.I)
+_END_OF_HEAD = re.compile(rb"\n\r?\n|\Z")
+_RANGE_FROM_START = re.compile(r"bytes[ =]*0-\d+/(\S+)", re.I)
 
 
 class BrokenArchiveError(InputError):
@@ -48,6 +52,12 @@ class Record:
     offset: int
     """Roughly how much of the stored file has been read, for progress bars."""
 
+    @property
+    def owner_id(self) -> str:
+        """The id of the response that this record adds to, or ""."""
+        concurrent = self.headers["WARC-Concurrent-To"] if self.type == "resource" else None
+        return str(self.headers["WARC-Refers-To"] or concurrent or "")
+
 
 @dataclass(frozen=True, slots=True)
 class StoredResponse:
@@ -59,36 +69,81 @@ class StoredResponse:
     location: str | None
     body: bytes
     truncated: bool
+    """The body is only the start of the page: it was cut, or is a first range or segment."""
     error: str | None = None
     """Why the body is not to be had, in which case it is empty and must not be judged."""
     offset: int = 0
+    headers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """Those that bear on a decision."""
+
+
+def is_archive(name: Location) -> bool:
+    """Whether a file's name is that of an archive which `read_records` reads."""
+    return fspath(name).lower().endswith(ARCHIVE_SUFFIXES)
 
 
 def read_records(location: Location) -> Iterator[Record]:
     """Every record in order. A cut file yields what it holds, then raises `BrokenArchiveError`."""
+    faults: list[str] = []
+    with open_stored(location) as file:
+        read = _read_package if file.peek(4).startswith(_ZIP_MAGIC) else _read_warc
+        yield from read(file, file, fspath(location), faults)
+    if faults:
+        raise BrokenArchiveError("; ".join(faults[:3]))
+
+
+def _read_package(
+    file: BufferedReader, stored: BufferedReader, name: str, faults: list[str]
+) -> Iterator[Record]:
+    """The archives in a WACZ, which is a ZIP file. A crawl's download may pack several WACZ in one."""
+    if not file.seekable():
+        faults.append(f"{name} is a WACZ file, which cannot be read from a pipe; give its path")
+        return
+    try:
+        with zipfile.ZipFile(file) as package:
+            members = [
+                member
+                for member in package.infolist()
+                if is_archive(member.filename) and not member.filename.startswith("__MACOSX/")
+            ]
+            if not members:
+                faults.append(f"{name} is a ZIP file with no WARC file in it")
+            for member in members:
+                read = _read_package if file is stored and member.filename.endswith(".wacz") else _read_warc
+                content: Any = package.open(member)
+                with BufferedReader(content) as inner:
+                    yield from read(inner, stored, f"{member.filename} in {name}", faults)
+    except (zipfile.BadZipFile, EOFError, OSError, RuntimeError, ValueError) as error:
+        faults.append(f"{name} is cut short or damaged, and cannot be opened as a WACZ file ({error})")
+
+
+def _read_warc(
+    file: BufferedReader, stored: BufferedReader, name: str, faults: list[str]
+) -> Iterator[Record]:
+    """The records up to any break, which is added to `faults`. `stored` is the file that shows the progress."""
     count, offset, last_url = 0, 0, ""
-    # Unzipping here, not in warcio, reads one gzip member as well as many, and reports a cut.
-    with open_bytes(location) as stream:
-        try:
-            for record in _parse_records(stream):
-                yield record
-                count, offset, last_url = count + 1, stream.tell(), record.url or last_url
-            return
-        except EOFError:
-            fault = "cut short"
-        except (zlib.error, gzip.BadGzipFile, ArchiveLoadFailed, ValueError):
-            fault = "damaged" if count else ""
-    if not fault:
-        raise BrokenArchiveError(f"{location} is not a WARC or ARC file")
+    try:
+        # Decompressing here, not in warcio, reads one gzip member as well as many, and reports a cut.
+        stream = decompressed(file)
+        for record in _parse_records(stream, stored):
+            yield record
+            count, offset, last_url = count + 1, stream.tell(), record.url or last_url
+        return
+    except EOFError:
+        fault = "cut short"
+    except InputError as error:
+        faults.append(f"{name}: {error}")
+        return
+    except (*DAMAGE, zipfile.BadZipFile, ArchiveLoadFailed, ValueError):
+        fault = "damaged" if count else ""
     where = f"after record {count}, at uncompressed byte {offset}"
     if last_url:
         where += f" (last read: {last_url})"
-    raise BrokenArchiveError(f"{location} is {fault} {where}")
+    faults.append(f"{name} is {fault} {where}" if fault else f"{name} is not a WARC or ARC file")
 
 
-def _parse_records(stream: Stream) -> Iterator[Record]:
+def _parse_records(stream: Stream, stored: BufferedReader) -> Iterator[Record]:
     loader = ArcWarcRecordLoader()
-    stored: Any = getattr(stream, "fileobj", stream)
     # warcio would take any line of five words for an ARC header.
     kind = None
     while line := stream.readline(_MAX_HEADER_BYTES):
@@ -102,9 +157,8 @@ def _parse_records(stream: Stream) -> Iterator[Record]:
             raise ValueError if stream.read(1) else EOFError
         block, unread = _read_block(stream, head.length)
         url = head.rec_headers["WARC-Target-URI"] or ""
-        yield Record(
-            head.rec_type or "", url, head.rec_headers, block, len(block) == head.length, stored.tell()
-        )
+        offset = stored.tell() if stored.seekable() else 0
+        yield Record(head.rec_type or "", url, head.rec_headers, block, len(block) == head.length, offset)
         if unread:
             raise EOFError
 
@@ -127,25 +181,36 @@ def response_of(record: Record) -> StoredResponse | None:
     """What a `response`, `resource` or `revisit` record of an http(s) URL holds; None for any other."""
     if record.type not in ("response", "resource", "revisit") or not re.match("(?i)https?:", record.url):
         return None
-    truncated = not record.complete or "WARC-Truncated" in record.headers
+    cut = not record.complete or "WARC-Truncated" in record.headers or "WARC-Segment-Number" in record.headers
     if record.type == "resource":
-        return StoredResponse(record.url, 200, record.headers["Content-Type"], None, record.block, truncated)
-    status = _STATUS_LINE.match(record.block)
+        return StoredResponse(record.url, 200, record.headers["Content-Type"], None, record.block, cut)
+    block, start, end, status = record.block, 0, 0, 0
+    # Interim responses, such as 100 Continue and 103 Early Hints, precede the real one.
+    while status < 200 and (line := _STATUS_LINE.match(block, end, _MAX_HEADER_BYTES)):
+        blank_line = _END_OF_HEAD.search(block, end, _MAX_HEADER_BYTES)
+        assert blank_line
+        start, end, status = end, blank_line.end(), int(line[1])
     if not status:
-        return StoredResponse(
-            record.url, 200, None, None, b"", truncated, "the record holds no HTTP response"
-        )
-    head = LimitReader(BytesIO(record.block), _MAX_HEADER_BYTES)
+        return StoredResponse(record.url, 200, None, None, b"", cut, "the record holds no HTTP response")
+    if status < 200:
+        return None
+    head = StringIO(block[start:end].decode("ascii", "surrogateescape"))
     headers = StatusAndHeadersParser([], verify=False).parse(head)
-    body, cut, error = _payload(record.block[head.tell() :], headers)
+    body, body_cut, error = _payload(block[end:], headers)
+    if status == 206 and (first_range := _RANGE_FROM_START.match(headers["Content-Range"] or "")):
+        cut |= first_range[1] != (headers["Content-Length"] or str(len(block) - end))
+    elif status == 206:
+        body, cut, error = b"", True, "a 206 response that holds only a part of the page"
+    kept = select_headers(headers.headers)
     return StoredResponse(
         record.url,
-        int(status[1]),
-        headers["Content-Type"],
-        headers["Location"],
+        status,
+        kept.get("content-type"),
+        kept.get("location"),
         body,
-        truncated or cut,
+        cut or body_cut,
         error,
+        headers=kept,
     )
 
 
@@ -168,33 +233,63 @@ def _payload(body: bytes, headers: StatusAndHeaders) -> tuple[bytes, bool, str |
 def read_responses(location: Location) -> Iterator[StoredResponse]:
     """Every stored response in order, as `read_records` reads them.
 
-    A revisit takes the body of the recent response in this file that has its digest, or else has an `error`.
+    A revisit takes the body of the recent response in this file that it refers to, or else has an `error`.
     """
-    recent: OrderedDict[str, StoredResponse] = OrderedDict()
-    held = 0
+    recent = _RecentResponses()
     for record in read_records(location):
-        response = response_of(record)
-        if response is None:
+        if (response := response_of(record)) is None:
             continue
-        digest = record.headers["WARC-Payload-Digest"]
-        if record.type == "revisit":
-            original = recent.get(digest)
-            if original is None:
-                error = "a revisit record whose body is stored elsewhere"
-                response = replace(response, body=b"", truncated=False, error=error)
-            else:
-                recent.move_to_end(digest)
-                # A revisit may have no HTTP headers of its own, or those of a 304.
-                own = response if record.block and response.status != 304 else original
-                response = replace(original, url=record.url, status=own.status, location=own.location)
-        elif digest and digest not in recent:
-            recent[digest] = response
-            held += _cost(response)
-            while held > _REVISIT_CACHE_BYTES:
-                held -= _cost(recent.popitem(last=False)[1])
+        if record.type != "revisit":
+            recent.add(record, response)
+        elif original := recent.original_of(record):
+            # A revisit may have no HTTP headers of its own, or those of a 304.
+            own = response if record.block and response.status != 304 else original
+            response = replace(
+                original, url=record.url, status=own.status, location=own.location, headers=own.headers
+            )
+        else:
+            error = "a revisit record whose body is stored elsewhere"
+            response = replace(response, body=b"", truncated=False, error=error)
         yield replace(response, offset=record.offset)
 
 
-def _cost(response: StoredResponse) -> int:
-    """Roughly its bytes in memory, so that empty responses cannot pile up either."""
-    return len(response.body) + 1024
+class _RecentResponses:
+    """The responses last used, under each name by which a revisit may refer to them."""
+
+    def __init__(self) -> None:
+        self._responses: OrderedDict[tuple[str, ...], StoredResponse] = OrderedDict()
+        self._keys: dict[str, tuple[str, ...]] = {}
+        self._bytes = 0
+
+    def add(self, record: Record, response: StoredResponse) -> None:
+        headers = record.headers
+        dated = f"{record.url} {headers['WARC-Date']}"
+        names = tuple(filter(None, (headers["WARC-Record-ID"], headers["WARC-Payload-Digest"], dated)))
+        if names in self._responses:
+            self._forget(names)
+        self._responses[names] = response
+        self._keys.update(dict.fromkeys(names, names))
+        self._bytes += self._cost(response)
+        while self._bytes > _REVISIT_CACHE_BYTES:
+            self._forget(next(iter(self._responses)))
+
+    def original_of(self, revisit: Record) -> StoredResponse | None:
+        headers = revisit.headers
+        url = (headers["WARC-Refers-To-Target-URI"] or revisit.url).strip("<>")
+        date = headers["WARC-Refers-To-Date"]
+        for name in (headers["WARC-Refers-To"], headers["WARC-Payload-Digest"], date and f"{url} {date}"):
+            if names := self._keys.get(name):
+                self._responses.move_to_end(names)
+                return self._responses[names]
+        return None
+
+    def _forget(self, names: tuple[str, ...]) -> None:
+        self._bytes -= self._cost(self._responses.pop(names))
+        for name in names:
+            if self._keys.get(name) == names:
+                del self._keys[name]
+
+    @staticmethod
+    def _cost(response: StoredResponse) -> int:
+        """Roughly its bytes in memory, so that empty responses cannot pile up either."""
+        return len(response.body) + 1024

@@ -1,6 +1,8 @@
 import gzip
 import random
+import zipfile
 import zlib
+from io import BytesIO
 
 import brotli
 import fsspec
@@ -12,7 +14,7 @@ from support.pages import ARTICLE
 from jsgate.errors import InputError
 from jsgate.features.html.limits import MAX_BYTES
 from jsgate.files.payloads import zstd
-from jsgate.files.warc_reader import BrokenArchiveError, read_records, read_responses
+from jsgate.files.warc_reader import BrokenArchiveError, is_archive, read_records, read_responses
 
 URL = "http://harbour.example/"
 BODY = ARTICLE.encode()
@@ -58,12 +60,39 @@ PACKINGS = {
     "one member": lambda records: gzip.compress(b"".join(records)),
 }
 THREE = [record(http(), url=f"{URL}{number}") for number in range(3)]
+DICTIONARY = zstd.train_dict([record(http(), url=f"{URL}{number}") for number in range(20)], 2000)
 
 
-@pytest.mark.parametrize("packing", PACKINGS)
+def with_dictionary(records, store=bytes):
+    content = store(DICTIONARY.dict_content)
+    frames = [zstd.compress(each, zstd_dict=DICTIONARY) for each in records]
+    return b"\x5d\x2a\x4d\x18" + len(content).to_bytes(4, "little") + content + b"".join(frames)
+
+
+def package(members):
+    with zipfile.ZipFile(file := BytesIO(), "w") as zipped:
+        for name, content in {"datapackage.json": "{}", **members}.items():
+            zipped.writestr(name, content)
+    return file.getvalue()
+
+
+def wacz(records):
+    return package({"archive/a.warc.gz": gzip.compress(records[0]), "archive/b.warc": b"".join(records[1:])})
+
+
+ALL_PACKINGS = PACKINGS | {
+    "zstd": lambda records: b"".join(map(zstd.compress, records)),
+    "zstd with a dictionary": with_dictionary,
+    "zstd with a compressed dictionary": lambda records: with_dictionary(records, zstd.compress),
+    "wacz": wacz,
+    "wacz in wacz": lambda records: package({"crawl-1.wacz": wacz(records)}),
+}
+
+
+@pytest.mark.parametrize("packing", ALL_PACKINGS)
 def test_any_packing_reads_alike(packing, tmp_path):
     path = tmp_path / "crawl[1].warc"
-    path.write_bytes(PACKINGS[packing](THREE))
+    path.write_bytes(ALL_PACKINGS[packing](THREE))
     found = [(r.url, r.status, r.content_type, r.body, r.truncated) for r in read_responses(path)]
     assert found == [(f"{URL}{number}", 200, "text/html", BODY, False) for number in range(3)]
 
@@ -168,16 +197,17 @@ def test_a_cut_file_yields_what_it_holds_and_says_where_it_broke(packing):
     assert "archive.warc is cut short" in message and URL + "last" in message
 
 
-@given(st.sampled_from(list(PACKINGS)), st.floats(0.01, 0.99))
+@given(st.sampled_from(list(ALL_PACKINGS)), st.floats(0.01, 0.99))
 def test_wherever_a_file_is_cut_no_partial_body_passes_for_whole(packing, share):
-    data = PACKINGS[packing](THREE)
+    data = ALL_PACKINGS[packing](THREE)
     responses, message = read_until_broken(data[: int(share * len(data))])
     assert all(response.body == BODY or (response.truncated and message) for response in responses)
 
 
-@given(st.sampled_from(list(PACKINGS)), st.integers(0, 600), st.binary(min_size=1, max_size=8))
+@given(st.sampled_from(list(ALL_PACKINGS)), st.integers(0, 6000), st.binary(min_size=1, max_size=8))
 def test_damage_raises_nothing_but_the_archive_error(packing, place, noise):
-    data = PACKINGS[packing](THREE)
+    data = ALL_PACKINGS[packing](THREE)
+    place %= len(data)
     responses, _ = read_until_broken(data[:place] + noise + data[place + len(noise) :])
     assert len(responses) <= 3
 
@@ -193,3 +223,56 @@ def test_damage_between_records_is_reported_after_what_precedes_it():
 def test_another_kind_of_file_is_named_as_such(data):
     with pytest.raises(InputError, match="not a WARC or ARC file"):
         list(read_records(stored(data)))
+
+
+def test_archives_are_known_by_name():
+    assert all(map(is_archive, ["a.WARC", "s3://b/a.warc.zst", "a.wacz", "a.arc.gz"]))
+    assert not any(map(is_archive, ["a.zip", "a.html.gz", "warc"]))
+
+
+def test_a_broken_archive_in_a_wacz_is_named_and_the_others_are_read():
+    responses, message = read_until_broken(package({"a.warc": THREE[0][:40], "b.warc": THREE[1]}))
+    assert [response.body for response in responses] == [BODY]
+    assert message.startswith("a.warc in memory://archive.warc is cut short")
+    assert "no WARC file in it" in read_until_broken(package({}))[1]
+
+
+def test_interim_responses_are_passed_over():
+    interim = b"HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 103 Early Hints\r\nLink: </a.css>\r\n\r\n"
+    [response] = read(record(interim), record(interim + http(status="404 Not Found")))
+    assert (response.status, response.content_type, response.body) == (404, "text/html", BODY)
+
+
+def test_a_range_or_a_segment_is_no_whole_page():
+    def part(start, end):
+        header = f"Content-Range: bytes {start}-{end - 1}/{len(BODY)}\r\n"
+        return record(http(BODY[start:end], header, "206 Partial Content"))
+
+    first, middle, whole, segment = read(
+        part(0, 100),
+        part(100, 200),
+        part(0, len(BODY)),
+        record(http(BODY[:100]), extra="WARC-Segment-Number: 1\r\n"),
+        record(BODY[100:], "continuation", extra="WARC-Segment-Number: 2\r\n"),
+    )
+    assert [each.truncated for each in (first, middle, whole, segment)] == [True, True, False, True]
+    assert (middle.body, "206" in middle.error, first.error) == (b"", True, None)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    ["WARC-Refers-To: <urn:uuid:1>", f"WARC-Refers-To-Target-URI: {URL}\r\nWARC-Refers-To-Date: 2024"],
+)
+def test_a_revisit_finds_the_record_that_it_names(reference):
+    *_, revisit = read(
+        record(http(), extra="WARC-Record-ID: <urn:uuid:1>\r\nWARC-Date: 2024\r\n"),
+        record(http(b"<p>later"), extra="WARC-Record-ID: <urn:uuid:2>\r\nWARC-Date: 2025\r\n"),
+        record(http(b"", status="304 Not Modified"), "revisit", URL + "b", reference + "\r\n"),
+    )
+    assert (revisit.url, revisit.status, revisit.body, revisit.error) == (URL + "b", 200, BODY, None)
+
+
+def test_the_headers_that_bear_on_a_decision_are_kept():
+    [response] = read(record(b"HTTP/1.1 302\nLocation: /caf\xe9\nSet-Cookie: a=1\nRefresh: 0;/\xc3\xa0\n\n"))
+    assert response.headers == {"location": "/caf%E9", "refresh": "0;/%C3%A0"}
+    assert response.location == "/caf%E9"
