@@ -101,7 +101,7 @@ def _read_archive(file: Path, warn: Warn) -> Iterator[Capture]:
     try:
         for number, record in enumerate(read_records(file), 1):
             key = record.headers["WARC-Record-ID"] or str(number)
-            owner = open_captures.get(record.headers["WARC-Refers-To"])
+            owner = open_captures.get(record.owner_id)
             if record.type == "metadata" and _has_type(record, "application/json") and record.complete:
                 capture = owner or Capture(record.url, None)
                 _add_metadata(capture, record, file)
