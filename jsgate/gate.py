@@ -1,5 +1,6 @@
 """The gate: a page in, a decision out."""
 
+import logging
 import os
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -7,11 +8,14 @@ from typing import Any
 
 from jsgate.decision import Decision, Failure, Page
 from jsgate.errors import InputError, JsgateError
-from jsgate.judge import Judge, is_open
-from jsgate.memory.site_memory import Observation, Place, SiteMemory
+from jsgate.features.outcomes.headers import Headers
+from jsgate.judge import FailedRequests, Judge, Judgement, is_open
+from jsgate.memory.site_memory import Observation, SiteMemory
 from jsgate.model.registry import ModelSource, load_bundle
 from jsgate.requirement import Requirement
 from jsgate.tradeoff import RunningBudget, Tradeoff, renders_allowed
+
+logger = logging.getLogger(__name__)
 
 
 class Gate:
@@ -19,7 +23,8 @@ class Gate:
 
     `model` is a model folder or an MLflow URI; without one, the shipped model is used. At most one of
     `threshold`, `recall` and `budget` sets the trade-off, here for every call or in a call for that call.
-    `memory` is a `SiteMemory`, or the path of its file; with one, the gate learns from `observe`.
+    `memory` is a `SiteMemory`, the path of its file, or True for one without a file; with one, the gate
+    learns from `observe`.
     """
 
     def __init__(
@@ -29,12 +34,16 @@ class Gate:
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
-        memory: SiteMemory | str | os.PathLike[str] | None = None,
+        memory: SiteMemory | str | os.PathLike[str] | bool | None = None,
     ) -> None:
         self._tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget)
         self._bundle = load_bundle(model)
         self._running_budget = lru_cache(maxsize=32)(RunningBudget)
-        memory = memory if isinstance(memory, SiteMemory | None) else SiteMemory(memory)
+        self._asked_again: set[str] = set()
+        if isinstance(memory, bool):
+            memory = SiteMemory() if memory else None
+        elif not isinstance(memory, SiteMemory | None):
+            memory = SiteMemory(memory)
         self._judge = Judge(self._bundle, memory)
 
     @property
@@ -48,7 +57,16 @@ class Gate:
     @property
     def threshold(self) -> float:
         """The probability from which a page is rendered. Under a budget, this is the model's own."""
-        return self._threshold(self._tradeoff)
+        threshold = self._threshold(self._tradeoff)
+        return self._bundle.calibration.threshold if threshold is None else threshold
+
+    @property
+    def drift(self) -> float | None:
+        """From 0 to 1, how far the scores of this gate's recent pages are from the model's training pages'.
+
+        None before 200 pages, or with a model that does not record its training scores.
+        """
+        return self._judge.recent_scores.drift()
 
     def decide(
         self,
@@ -58,22 +76,28 @@ class Gate:
         status: int = 200,
         *,
         location: str | None = None,
-        headers: Mapping[str, str] | None = None,
+        headers: Headers | None = None,
         explain: bool = False,
         require: str | Iterable[str] | None = None,
+        render: bool | None = None,
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
     ) -> Decision:
-        """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls."""
+        """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls.
+
+        With `render`, the caller chooses between static and render, and no budget, check or audit is spent.
+        """
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
         page = Page(html, url, content_type, status, location, headers)
-        decision, place = self._judge.judge(page, self._cut(tradeoff), explain, Requirement(require))
-        if tradeoff.budget is not None:
-            score = decision.probability if is_open(decision) else None
-            if not self._running_budget(tradeoff.budget).admit(score) and is_open(decision):
-                decision = self._judge.hold_back(decision)
-        return self._judge.audit(decision, place)
+        judged = self._judge.judge(page, self._cut(tradeoff), explain, Requirement(require), render)
+        if tradeoff.budget is None:
+            return self._judge.settle(judged)
+        again = url in self._asked_again
+        self._asked_again.discard(url)
+        rank = self._rank(judged, check=bool(judged.check)) if is_open(judged.decision) else None
+        admitted = self._running_budget(tradeoff.budget).admit(rank, new_page=not again)
+        return self._judge.settle(judged, within_budget=admitted)
 
     def decide_many(
         self,
@@ -81,6 +105,7 @@ class Gate:
         *,
         explain: bool = False,
         require: str | Iterable[str] | None = None,
+        render: bool | None = None,
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
@@ -91,28 +116,65 @@ class Gate:
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
         cut, requirement = self._cut(tradeoff), Requirement(require)
         results: dict[int, Decision | Failure] = {}
-        judged: dict[int, tuple[Decision, Place | None]] = {}
+        judged: dict[int, Judgement] = {}
         for at, page in enumerate(pages):
             try:
-                judged[at] = self._judge.judge(Page.of(page), cut, explain, requirement)
+                judged[at] = self._judge.judge(Page.of(page), cut, explain, requirement, render)
             except JsgateError as error:
                 results[at] = Failure.of(error)
-        over_budget = set()
-        if tradeoff.budget is not None:
-            scores = {at: decision.probability for at, (decision, _) in judged.items() if is_open(decision)}
-            ranked = sorted(scores, key=lambda at: -scores[at])
-            over_budget = set(ranked[renders_allowed(tradeoff.budget, len(judged)) :])
-        for at, (decision, place) in judged.items():
-            results[at] = self._judge.audit(
-                self._judge.hold_back(decision) if at in over_budget else decision, place
+            except Exception as error:
+                logger.exception("Could not decide page %d of the batch", at)
+                results[at] = Failure(f"jsgate failed on this page: {error!r}", "internal")
+        admitted = None if tradeoff.budget is None else self._spend(tradeoff.budget, judged)
+        for at, judgement in judged.items():
+            results[at] = self._judge.settle(
+                judgement, within_budget=None if admitted is None else at in admitted
             )
         return [results[at] for at in range(len(results))]
 
     def observe(
-        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None = None
+        self,
+        url: str,
+        static: bytes | str,
+        rendered: bytes | str,
+        content_type: str | None = None,
+        *,
+        refused: FailedRequests = (),
+        missing: FailedRequests = (),
     ) -> Observation:
-        """Tell site memory what a render gave. `rendered` is the browser's DOM, as text or UTF-8."""
-        return self._judge.observe(url, static, rendered, content_type)
+        """Tell site memory what a render gave. `rendered` is the browser's DOM, as text or UTF-8.
+
+        `missing` are the render's requests that got a 404 or 410, and `refused` those that failed otherwise,
+        each as `(resource type, URL)`. They keep a page whose data never arrived from counting as static.
+        """
+        return self._judge.observe(Page(static, url, content_type), rendered, refused, missing)
+
+    def release(self, url: str) -> None:
+        """Say that a render which the gate asked for will not be reported, so that another page can stand in."""
+        if not isinstance(url, str):
+            raise InputError(f"release takes the page's URL, not {type(url).__name__}")
+        if self.memory:
+            self.memory.release(url)
+
+    def look_again(
+        self,
+        urls: Iterable[str],
+        *,
+        threshold: float | None = None,
+        recall: float | None = None,
+        budget: float | None = None,
+    ) -> list[str]:
+        """Those of these pages that were left static and that memory would render by now, likeliest first."""
+        listed = list(urls) if isinstance(urls, Iterable) and not isinstance(urls, str) else None
+        if listed is None or not all(isinstance(url, str) for url in listed):
+            raise InputError("look_again takes a list of URLs")
+        tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
+        again = self._judge.look_again(listed, self._threshold(tradeoff))
+        if tradeoff.budget is not None:
+            # A page has earned its part of the budget once, and must not earn it by being decided again.
+            again = again[: self._running_budget(tradeoff.budget).renders_left]
+            self._asked_again = set(again)
+        return again
 
     def apply_threshold(self, decision: Decision, threshold: float) -> Decision:
         """A decision made at a lower threshold, as it would have been at this one."""
@@ -122,12 +184,27 @@ class Gate:
             else decision
         )
 
-    def _threshold(self, tradeoff: Tradeoff) -> float:
-        calibration = self._bundle.calibration
-        if tradeoff.recall is not None:
-            return calibration.threshold_for_recall(tradeoff.recall)
-        return calibration.threshold if tradeoff.threshold is None else tradeoff.threshold
+    def _threshold(self, tradeoff: Tradeoff) -> float | None:
+        """None where the user has not moved it."""
+        if tradeoff.recall is None:
+            return tradeoff.threshold
+        held = self.memory.threshold_for_recall(tradeoff.recall, self.model_version) if self.memory else None
+        return self._bundle.calibration.threshold_for_recall(tradeoff.recall) if held is None else held
 
-    def _cut(self, tradeoff: Tradeoff) -> float:
+    def _cut(self, tradeoff: Tradeoff) -> float | None:
         """Under a budget every page starts as a render, and the budget holds back the excess."""
         return self._threshold(tradeoff) if tradeoff.budget is None else 0.0
+
+    def _rank(self, judged: Judgement, *, check: bool) -> float:
+        """A check comes after the pages that probably need a browser, and before the doubtful ones."""
+        return max(judged.decision.probability, self._bundle.calibration.threshold if check else 0)
+
+    def _spend(self, budget: float, judged: Mapping[int, Judgement]) -> set[int]:
+        """The pages of a batch that its budget goes to. One page checks for all those of its kind."""
+        checks = {each.check: at for at, each in reversed(list(judged.items())) if each.check}
+        ranks = {
+            at: self._rank(each, check=checks.get(each.check) == at)
+            for at, each in judged.items()
+            if is_open(each.decision)
+        }
+        return set(sorted(ranks, key=lambda at: -ranks[at])[: renders_allowed(budget, len(judged))])

@@ -1,94 +1,176 @@
 """Decides one page at a given threshold: rules first, then required selectors, then the model and memory."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from jsgate import rules
-from jsgate.decision import Decision, Page
+from jsgate.decision import Action, Decision, Page
 from jsgate.errors import InputError
 from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import compare, verdict
-from jsgate.features.html.document import as_utf8, decode, parse
+from jsgate.features.gain.diff import find_gain, verdict
+from jsgate.features.html.document import as_utf8, parse
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
 from jsgate.features.html.sites import site_of
 from jsgate.features.signals.survey import Survey
-from jsgate.memory.page_kinds import kind_of
-from jsgate.memory.site_memory import Observation, Place, SiteMemory
+from jsgate.memory.page_kinds import sketch_of
+from jsgate.memory.policy import Advice
+from jsgate.memory.repeats import finding_of
+from jsgate.memory.site_memory import Consultation, ModelFacts, Observation, SiteMemory
+from jsgate.memory.traffic import RecentScores
 from jsgate.model.bundle import Bundle
 from jsgate.model.explanation import explain_score
 from jsgate.requirement import Requirement
+
+FailedRequests = Iterable[Sequence[str]]
 
 _MEANINGS = {
     **rules.MEANINGS,
     "required_present": "Every required selector matches something with content",
     "required_missing": "A required selector matches nothing with content",
+    "request_override": "The caller chose between static and render",
     "site_memory": "Renders of this site's other pages outweigh the model",
+    "repeat": "Script adds only what this site's other pages have given",
+    "check": "The page is rendered to learn what script does to its kind of page",
     "audit": "The page looks static, and is rendered as a check",
 }
+
+
+class Judgement(NamedTuple):
+    """A decision before any budget, check or audit."""
+
+    decision: Decision
+    consulted: Consultation | None = None
+    """What site memory said, if it had a say."""
+
+    @property
+    def check(self) -> object:
+        """The site and kind of page that a render of this page would check, or None if none is due."""
+        if self.consulted and self.consulted.advice.worth_a_check:
+            return self.consulted.page.site, self.consulted.page.kind
+        return None
 
 
 class Judge:
     def __init__(self, bundle: Bundle, memory: SiteMemory | None) -> None:
         self._bundle = bundle
+        self._model = ModelFacts(bundle.version, getattr(bundle, "score_quantiles", ()))
         self.memory = memory
+        self.recent_scores = RecentScores(self._model.training_scores)
 
     def judge(
-        self, page: Page, threshold: float, explain: bool, requirement: Requirement
-    ) -> tuple[Decision, Place | None]:
-        """The decision and, if site memory had a say in it, the page's place there."""
+        self,
+        page: Page,
+        threshold: float | None,
+        explain: bool,
+        requirement: Requirement,
+        render: bool | None,
+    ) -> Judgement:
+        """A `threshold` of None leaves it to the model and to memory."""
         survey = _survey_if_html(page)
         if survey is None:
             ruling = rules.rule_without_html(page)
-            return self._decision(ruling, 0.0, (), (_MEANINGS[ruling.reason],) if explain else None), None
+            return Judgement(
+                self._decision(ruling, 0.0, (), (_MEANINGS[ruling.reason],) if explain else None)
+            )
         values = self._bundle.values(survey)
         probability = self._bundle.probability(values)
         likely = probability >= self._bundle.calibration.threshold
-        ruled, place = rules.rule(page, survey, likely=likely), None
-        if requirement.selectors and (not ruled or ruled.action == "static"):
-            ruled = _rule_by_requirement(requirement, page)
-        if not ruled and self.memory and (place := _place(survey)):
-            unaided, probability = probability, self.memory.adjust(place, probability)
-            if (probability >= threshold) != (unaided >= threshold):
-                ruled = rules.Ruling("render" if probability >= threshold else "static", "site_memory")
+        ruled, consulted = rules.rule(page, survey, likely=likely), None
+        if not ruled or ruled.action == "static":
+            if render is not None:
+                ruled = rules.Ruling(_action(render), "request_override")
+            elif requirement.selectors:
+                ruled = _rule_by_requirement(requirement, page)
+        cut = self._bundle.calibration.threshold if threshold is None else threshold
+        if not ruled:
+            self.recent_scores.add(probability)
+            if self.memory and (sketch := sketch_of(survey, probability)):
+                consulted = self.memory.consult(sketch, survey, self._model)
+        if consulted:
+            advice = consulted.advice
+            needed = self._reaches(advice, threshold)
+            if needed and advice.repeat:
+                ruled = rules.Ruling("static", "repeat")
+            elif needed != (probability >= cut) or needed != (advice.probability >= cut):
+                ruled = rules.Ruling(_action(needed), "site_memory")
+            probability = advice.probability
         explanation = None
         if explain:
             explanation = (
                 (_MEANINGS[ruled.reason],) if ruled else explain_score(self._bundle, values, render=likely)
             )
-        ruling = ruled or self._rule_by_probability(survey, probability, threshold)
-        return self._decision(ruling, probability, survey.frameworks, explanation), place
+        ruling = ruled or self._rule_by_probability(survey, probability, cut)
+        return Judgement(self._decision(ruling, probability, survey.frameworks, explanation), consulted)
 
     def hold_back(self, decision: Decision) -> Decision:
         return replace(decision, action="static", reason=self._static_reason(decision.probability))
 
-    def audit(self, decision: Decision, place: Place | None) -> Decision:
-        """The decision or, if memory draws this static page, an audit render in its place."""
-        if not (self.memory and place and decision.action == "static" and self.memory.draw_audit(place)):
+    def settle(self, judged: Judgement, *, within_budget: bool | None = None) -> Decision:
+        """The final decision, in which a check or an audit may take the place of `static`.
+
+        `within_budget` is None where there is no budget.
+        """
+        decision, consulted = judged
+        if within_budget is False and is_open(decision):
+            decision = self.hold_back(decision)
+        if not (self.memory and consulted):
             return decision
-        explanation = None if decision.explanation is None else (_MEANINGS["audit"], *decision.explanation)
-        return replace(decision, action="render", reason="audit", explanation=explanation)
+        # A budget renders doubtful pages too while it lasts, and a check must be one of those.
+        doubtful = decision.reason == "low_threshold" if within_budget else not decision.needs_js
+        if (
+            judged.check
+            and doubtful
+            and within_budget is not False
+            and self.memory.start_check(consulted.page)
+        ):
+            return _render_for("check", decision)
+        if not decision.needs_js and self.memory.draw_audit(consulted):
+            return _render_for("audit", decision)
+        return decision
+
+    def look_again(self, urls: Iterable[str], threshold: float | None) -> list[str]:
+        if self.memory is None:
+            return []
+        chances: dict[str, float] = {}
+        checked = set()
+        for url, page, advice in self.memory.reconsider(urls):
+            if self._reaches(advice, threshold):
+                if not advice.repeat:
+                    chances[url] = advice.probability
+            elif advice.worth_a_check and (page.site, page.kind) not in checked:
+                checked.add((page.site, page.kind))
+                chances[url] = advice.probability
+        return sorted(chances, key=lambda url: -chances[url])
 
     def observe(
-        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None
+        self, page: Page, rendered: bytes | str, refused: FailedRequests, missing: FailedRequests
     ) -> Observation:
         if self.memory is None:
             raise InputError("observe needs site memory: Gate(memory=FILE)")
-        page, copy = Page(static, url, content_type), Page(rendered, url, "text/html; charset=utf-8")
-        if not site_of(url):
-            raise InputError(f"observe needs the page's absolute URL, not {url!r}")
-        diff = compare(
-            read_content(page.html, url, page.content_type),
-            read_content(copy.html, url, copy.content_type, rendered=True),
+        copy = Page(rendered, page.url, "text/html; charset=utf-8")
+        if not (page.url and site_of(page.url)):
+            raise InputError(f"observe needs the page's absolute URL, not {page.url!r}")
+        static = read_content(page.html, page.url, page.content_type)
+        gain = find_gain(
+            static,
+            read_content(copy.html, page.url, copy.content_type, rendered=True, encoding=static.encoding),
         )
-        seen = verdict(diff)
-        needed_js = seen.label == "render" if seen.label in ("render", "static") else None
-        survey = _survey_if_html(page)
+        del static
+        seen = verdict(gain.diff, refused=refused, missing=missing)
+        usable = seen.label in ("render", "static") or seen.unusable == "borderline"
+        survey, sketch = _survey_if_html(page), None
         # What a wall or a redirect turns into says nothing about the pages that the model decides.
-        place = _place(survey) if survey and not rules.rule(page, survey, likely=False) else None
-        if survey and place and needed_js is not None:
-            probability = self._bundle.probability(self._bundle.values(survey))
-            self.memory.learn(place, probability, needed_js)
-        audit = self.memory.close_audit(url, needed_js)
-        return Observation(seen.label, seen.unusable, audit, diff.text_gain, diff.link_gain)
+        if survey and not rules.rule(page, survey, likely=False):
+            sketch = sketch_of(survey, self._bundle.probability(self._bundle.values(survey)))
+        finding = finding_of(gain) if usable else None
+        audit = self.memory.learn(page.url, sketch, finding, seen.label, self._bundle.version)
+        return Observation(seen.label, seen.unusable, audit, gain.diff.text_gain, gain.diff.link_gain)
+
+    def _reaches(self, advice: Advice, threshold: float | None) -> bool:
+        if threshold is None:
+            threshold = min(self._bundle.calibration.threshold, advice.render_from)
+        return advice.probability >= threshold
 
     def _rule_by_probability(self, survey: Survey, probability: float, threshold: float) -> rules.Ruling:
         if probability < threshold:
@@ -125,12 +207,16 @@ def _survey_if_html(page: Page) -> Survey | None:
 
 
 def _rule_by_requirement(requirement: Requirement, page: Page) -> rules.Ruling:
-    missing = requirement.first_missing(decode(page.html, page.content_type))
+    missing = requirement.first_missing(page.html, page.content_type)
     if missing is None:
         return rules.Ruling("static", "required_present")
     return rules.Ruling("render", "required_missing", missing)
 
 
-def _place(survey: Survey) -> Place | None:
-    site = site_of(survey.url)
-    return Place(survey.url, site, kind_of(survey.tree, survey.url)) if survey.url and site else None
+def _action(render: bool) -> Action:
+    return "render" if render else "static"
+
+
+def _render_for(reason: str, decision: Decision) -> Decision:
+    explanation = None if decision.explanation is None else (_MEANINGS[reason], *decision.explanation)
+    return replace(decision, action="render", reason=reason, explanation=explanation)

@@ -49,11 +49,19 @@ class RunningBudget:
         self._credit = 0.0
         self._lock = threading.Lock()
 
-    def admit(self, probability: float | None) -> bool:
+    @property
+    def renders_left(self) -> int:
+        return max(0, math.ceil(self._credit - 1e-9))
+
+    def admit(self, probability: float | None, *, new_page: bool = True) -> bool:
         """Count a page and say whether to render it. None is a page that a rule has decided."""
         with self._lock:
+            if not new_page:
+                admitted = probability is not None and self.renders_left > 0
+                self._credit -= admitted
+                return admitted
             self._seen += 1
-            # Pages of one template tie; an even spread of tiny offsets lets a part of them through.
+            # Pages of one kind tie; an even spread of tiny offsets lets a part of them through.
             score = -1.0 if probability is None else probability + 1e-9 * (self._seen * _GOLDEN % 1)
             self._recent.append(score)
             insort(self._ranked, score)

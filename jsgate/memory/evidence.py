@@ -1,62 +1,80 @@
-"""How renders of a site and of a template change the model's probability."""
+"""What the renders of one site showed, by kind of page. It holds nothing that a model said."""
 
-from typing import NamedTuple
+import json
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
 
-# The model's probability counts as this many renders of the page's template.
-_TEMPLATE_PRIOR = 1.0
-# A site starts with this many renders of each kind that went as the model expected.
-_SITE_PRIOR = 1.0
-# One odd template must not overrule a confident model on the whole site.
-_MAX_SITE_RATIO = 10
-# Each render fades the earlier ones, so that memory follows a site that changes.
-_KEPT = 0.9
+from jsgate.memory.page_kinds import Amount, Kind
 
-
-class Evidence(NamedTuple):
-    """Renders, those that needed JavaScript, and how many the model expected to."""
-
-    observed: float = 0.0
-    needed: float = 0.0
-    expected: float = 0.0
-
-    def after(self, probability: float, needed_js: bool) -> "Evidence":
-        return Evidence(
-            _KEPT * self.observed + 1, _KEPT * self.needed + needed_js, _KEPT * self.expected + probability
-        )
+MOST_KINDS = 96
+_MOST_RENDERS = 12
+# Each render fades the site's earlier ones, so that memory follows a site that changes.
+_KEPT = 0.97
 
 
-def combine(probability: float, site: Evidence, template: Evidence) -> float:
-    """Shift the model's odds by how far it has been off, so that it still tells pages apart.
+class Render(NamedTuple):
+    """What one page's render added."""
 
-    A site's renders give the shift for templates not seen yet. It comes only from surprises: shells that
-    the model recognised do not count against the site's articles. For a template that has been seen, the
-    model's mean probability there, shifted for the site, is the mean of a beta prior on its share of
-    pages that need JavaScript, and the posterior share gives the shift.
-    """
-    ratio = _site_odds(site.needed, site.observed) / _site_odds(site.expected, site.observed)
-    ratio = min(max(ratio, 1 / _MAX_SITE_RATIO), _MAX_SITE_RATIO)
-    if template.observed:
-        expected = _inside(template.expected / template.observed)
-        share = (_TEMPLATE_PRIOR * _shift(expected, ratio) + template.needed) / (
-            _TEMPLATE_PRIOR + template.observed
-        )
-        ratio = _odds(share) / _odds(expected)
-    return probability if ratio == 1 else _shift(_inside(probability), ratio)
+    url: int
+    reach: float
+    """The gain as a multiple of what the label asks for: from 1 up, the page needed a browser."""
+    gain: Amount
+    own_gain: Amount
+    """The part of the gain that no other page of the site has given."""
 
 
-def _site_odds(part: float, whole: float) -> float:
-    return _odds((part + _SITE_PRIOR) / (whole + 2 * _SITE_PRIOR))
+@dataclass(slots=True)
+class KindRecord:
+    renders: list[Render] = field(default_factory=list)
+    """The latest few, oldest first."""
+    spoilt: int = 0
+    """Renders that showed neither a gain nor the lack of one."""
 
 
-def _inside(probability: float) -> float:
-    """No evidence could move a probability of 0 or 1."""
-    return min(max(probability, 1e-4), 1 - 1e-4)
+@dataclass(slots=True)
+class Evidence:
+    kinds: dict[Kind, KindRecord] = field(default_factory=dict)
+    """The least recently rendered comes first."""
+    rendered: float = 0
+    needed: float = 0
+    """With `rendered`, the site's recent renders and those of them that needed a browser."""
+    fruitless: int = 0
+    """Renders since the last that needed a browser."""
 
+    def add(self, kind: Kind, render: Render | None, most_kinds: int = MOST_KINDS) -> None:
+        """Take in a render, in place of any earlier one of its page. None is a spoilt render."""
+        record = self.kinds[kind] = self.kinds.pop(kind, None) or KindRecord()
+        while len(self.kinds) > most_kinds:
+            del self.kinds[next(iter(self.kinds))]
+        needed = render is not None and render.reach >= 1
+        self.fruitless = 0 if needed else self.fruitless + 1
+        if render is None:
+            record.spoilt += 1
+            return
+        others = [earlier for earlier in record.renders if earlier.url != render.url]
+        record.renders = [*others, render][-_MOST_RENDERS:]
+        self.rendered = _KEPT * self.rendered + 1
+        self.needed = _KEPT * self.needed + needed
 
-def _odds(probability: float) -> float:
-    return probability / (1 - probability)
+    def discount(self, repeated: dict[int, Amount]) -> None:
+        """Take from each of these pages' own gain what another page has turned out to give too."""
+        for record in self.kinds.values():
+            for at, render in enumerate(record.renders):
+                if shared := repeated.get(render.url):
+                    own = (max(0, whole - part) for whole, part in zip(render.own_gain, shared, strict=True))
+                    record.renders[at] = render._replace(own_gain=Amount(*own))
 
+    def to_json(self) -> str:
+        kinds = [(sorted(kind), record.renders, record.spoilt) for kind, record in self.kinds.items()]
+        return json.dumps([kinds, self.rendered, self.needed, self.fruitless], separators=(",", ":"))
 
-def _shift(probability: float, ratio: float) -> float:
-    odds = _odds(probability) * ratio
-    return odds / (1 + odds)
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        kinds, *counts = json.loads(text)
+        records = {
+            frozenset(traits): KindRecord(
+                [Render(url, reach, Amount(*gain), Amount(*own)) for url, reach, gain, own in renders], spoilt
+            )
+            for traits, renders, spoilt in kinds
+        }
+        return cls(records, *counts)

@@ -1,37 +1,125 @@
-"""Kinds of page: what the pages that a site makes in the same way have in common."""
+"""Kinds of page: the scripts, empty containers and parts of the address that pages have in common."""
 
 import re
+import struct
+from array import array
+from collections.abc import Iterator
+from enum import IntEnum
+from functools import lru_cache
+from hashlib import blake2b
+from typing import NamedTuple, Self
 from urllib.parse import urlsplit
+from zlib import crc32
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from jsgate.features.html.sites import site_of
+from jsgate.features.signals.survey import Survey
 
-_BLOCKS = (
-    ":is(body, main) > :is(div, main, section, article, header, footer, nav, aside),"
-    ":is(div, section, ul, tbody)[id]:empty"
-)
-# Ids, dates, versions and build hashes differ between pages of one template.
+# Ids, dates, versions and build hashes differ between pages of one kind.
 _SERIAL = re.compile(r"\b[^\W\d]*+\d\w*")
-_FIRST_NAME = re.compile(r"[A-Za-z_$][\w$.]*")
+_CODE_NAME = re.compile(r"[A-Za-z_$][\w$.]*")
+_LISTS = frozenset(
+    {"ul", "ol", "dl", "table", "tbody", "main", "section", "article", "header", "footer", "nav"}
+)
+_MOST_READ = 60
+_NAME_CHARS = 200
+_SHELL_WORDS = 15
+_FIGURES = struct.Struct("<d3f?")
 
 
-def kind_of(tree: LexborHTMLParser, url: str) -> str:
-    """A key from the page's top directory, its scripts, its outer blocks and its empty containers.
+class Trait(IntEnum):
+    """The sorts of trait. A trait is stored as a digest whose last two bits give its sort."""
 
-    Text, order and the number of repeats play no part. Where in doubt the key tells pages apart, since
-    they still share their site's evidence.
-    """
-    directory, slash, _ = urlsplit(url).path.strip("/").partition("/")
-    parts = {*map(_script_name, tree.css("script")), *map(_block_name, tree.css(_BLOCKS))}
-    return " ".join(sorted({_SERIAL.sub("", part[:200]) for part in (f"/{slash and directory}", *parts)}))
+    SCRIPT = 0
+    INLINE_SCRIPT = 1
+    CONTAINER = 2
+    ADDRESS = 3
 
-
-def _script_name(script: LexborNode) -> str:
-    """An external script's file name, or the first name in an inline one."""
-    if address := script.attrs.sget("src"):
-        return address.partition("?")[0].rpartition("/")[2]
-    name = _FIRST_NAME.search(script.text(), endpos=200)
-    return name[0] if name else ""
+    @classmethod
+    def of(cls, trait: int) -> int:
+        return trait % len(cls)
 
 
-def _block_name(block: LexborNode) -> str:
-    return f"{block.tag}#{block.id or ''}.{block.attrs.sget('class').strip().partition(' ')[0]}"
+Kind = frozenset[int]
+"""Pages of one site that have the same traits."""
+
+
+class Amount(NamedTuple):
+    """How much a page holds, or how much a render added."""
+
+    words: float = 0
+    main_words: float = 0
+    links: float = 0
+
+
+class Sketch(NamedTuple):
+    """All that memory knows of a page. It holds digests and figures, and no text."""
+
+    url: int
+    site: int
+    kind: Kind
+    probability: float
+    """The model's own."""
+    size: Amount
+    shell: bool
+
+    def pack(self) -> bytes:
+        return _FIGURES.pack(self.probability, *self.size, self.shell) + array("I", self.kind).tobytes()
+
+    @classmethod
+    def unpack(cls, url: int, site: int, packed: bytes) -> Self:
+        probability, *size, shell = _FIGURES.unpack_from(packed)
+        kind = frozenset(array("I", packed[_FIGURES.size :]))
+        return cls(url, site, kind, probability, Amount(*size), shell)
+
+
+def sketch_of(survey: Survey, probability: float) -> Sketch | None:
+    """None for a page whose site is unknown."""
+    if not (survey.url and (site := site_of(survey.url))):
+        return None
+    kind = frozenset([*_scripts(survey), *_containers(survey), *_address(survey.url)])
+    size = Amount(survey.words, survey.main_words, survey.links)
+    return Sketch(digest(survey.url), digest(site), kind, probability, size, size.main_words < _SHELL_WORDS)
+
+
+def digest(text: str) -> int:
+    """63 bits, which SQLite takes as an integer."""
+    return int.from_bytes(blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1
+
+
+def _scripts(survey: Survey) -> Iterator[int]:
+    for script in survey.outline.kept["script"][:_MOST_READ]:
+        attributes = script.attributes
+        if address := attributes.get("src"):
+            yield _trait(Trait.SCRIPT, address.partition("?")[0].rpartition("/")[2][:_NAME_CHARS])
+        elif "json" not in (attributes.get("type") or ""):
+            yield _inline_trait(script.text()[:_NAME_CHARS])
+
+
+def _containers(survey: Survey) -> Iterator[int]:
+    for node, *_ in survey.outline.empty[: 2 * _MOST_READ]:
+        tag = node.tag or ""
+        if name := node.id or ((tag in _LISTS or "-" in tag) and tag):
+            yield _trait(Trait.CONTAINER, name[:_NAME_CHARS])
+
+
+def _address(url: str) -> Iterator[int]:
+    parts = urlsplit(url)
+    directory, slash, _ = parts.path.strip("/").partition("/")
+    yield _trait(Trait.ADDRESS, f"{parts.netloc}/{slash and directory}"[:_NAME_CHARS])
+    if parts.query:
+        yield QUERY
+
+
+@lru_cache(maxsize=4096)
+def _inline_trait(opening: str) -> int:
+    name = _CODE_NAME.search(opening)
+    return _trait(Trait.INLINE_SCRIPT, name[0] if name else "")
+
+
+@lru_cache(maxsize=16384)
+def _trait(sort: Trait, name: str) -> int:
+    return crc32(_SERIAL.sub("", name).encode("utf-8", "replace")) // len(Trait) * len(Trait) + sort
+
+
+QUERY = _trait(Trait.ADDRESS, "?")
+"""The trait of an address with a query, which a script may read and act on."""

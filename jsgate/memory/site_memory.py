@@ -1,17 +1,26 @@
-"""Site memory: what earlier renders showed about a site and its templates."""
+"""Site memory: what renders showed about each site, and which renders to ask for next."""
 
 import os
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
-from hashlib import blake2b
+from functools import partial
 from pathlib import Path
-from sqlite3 import Connection
+from sqlite3 import Connection, Row
 from typing import Any, NamedTuple, Self
 
 from jsgate.errors import InputError
-from jsgate.memory.audits import PROBE_AT, MemoryReport, audit_chance, report_totals
-from jsgate.memory.evidence import Evidence, combine
+from jsgate.features.signals.survey import Survey
+from jsgate.memory import audits, checks, sites, traffic, version_1
+from jsgate.memory.audits import MemoryReport
+from jsgate.memory.evidence import MOST_KINDS, KindRecord
+from jsgate.memory.page_kinds import Sketch, digest
+from jsgate.memory.policy import Advice, reach_on, shipped_policy
+from jsgate.memory.repeats import Finding, take_in
+from jsgate.memory.sites import SiteAtHand, SitesAtHand
 from jsgate.memory.store import MemoryStore
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
+
+_PAGES_PER_WRITE = 50
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,102 +39,76 @@ class Observation:
         return asdict(self)
 
 
-class Place(NamedTuple):
-    """Where a page belongs."""
+class ModelFacts(NamedTuple):
+    """What memory needs to know of the model in use."""
 
-    url: str
-    site: str
-    template: str
+    version: str
+    training_scores: Sequence[float]
 
-    def digests(self) -> tuple[int, int]:
-        return _digest(self.site), _digest(f"{self.site} {self.template}")
+
+class Consultation(NamedTuple):
+    """A page, the advice on it, and the file's totals when that was given."""
+
+    page: Sketch
+    advice: Advice
+    totals: Row
 
 
 class SiteMemory:
-    """A file of what renders showed, for `Gate(memory=...)`. Threads and processes may share it."""
+    """What renders showed, for `Gate(memory=...)`. Threads may share one, and processes its file.
+
+    Without a path it lasts as long as the object. With `skip_repeats`, a page whose only gain is one that
+    other pages gave is left static. Trouble with the file fails no decision: see `fault`.
+    """
 
     def __init__(
         self,
-        path: str | os.PathLike[str],
+        path: str | os.PathLike[str] | None = None,
         *,
+        skip_repeats: bool = False,
         audit_share: float = DEFAULT_AUDIT_SHARE,
         max_entries: int = 200_000,
     ) -> None:
         if not 0 <= audit_share <= 1:
             raise InputError(f"the audit share must be from 0 to 1, not {audit_share}")
         if max_entries < 2:
-            raise InputError("site memory needs at least 2 entries, for a site and a template")
-        self.audit_share = audit_share
+            raise InputError("site memory needs at least 2 entries, for a site and a kind of page")
+        self.skip_repeats, self.audit_share = skip_repeats, audit_share
+        self.faults = 0
+        """How often this process went without memory because its file was damaged or locked."""
+        self.on_fault: Callable[[], object] | None = None
+        self.policy = shipped_policy()
         self._max_entries = max_entries
-        self._store = MemoryStore(Path(path).absolute())
+        self._at_hand = SitesAtHand()
+        self._draws = self._unwritten_pages = 0
+        self._unwritten: dict[str, tuple[ModelFacts, list[float], list[float]]] = {}
+        self._store = MemoryStore(None if path is None else Path(path).absolute(), self._count_fault)
 
     @classmethod
     def from_options(cls, options: MemoryOptions) -> Self | None:
         """The memory that a command's or a crawler's settings ask for, if any."""
-        return cls(options.memory, audit_share=options.audit_share) if options.memory else None
+        if not options.memory_on:
+            return None
+        return cls(options.memory or None, skip_repeats=options.skip_repeats, audit_share=options.audit_share)
 
-    def adjust(self, place: Place, probability: float) -> float:
-        """The model's probability, given what renders of this site and template have shown."""
-        with self._store.transaction() as db:
-            site, template = (_evidence(db, key) for key in place.digests())
-        return combine(probability, site, template)
-
-    def draw_audit(self, place: Place) -> bool:
-        """Count a page that was called static, and say whether to render it all the same."""
-        if not self.audit_share:
-            return False
-        _, key = place.digests()
-        with self._store.transaction(write=True) as db:
-            self._touch(db, key)
-            db.execute("UPDATE places SET called_static = called_static + 1 WHERE key = ?", (key,))
-            template = db.execute("SELECT * FROM places WHERE key = ?", (key,)).fetchone()
-            totals = db.execute("SELECT * FROM totals").fetchone()
-            probe = not template["observed"] and template["called_static"] in PROBE_AT
-            chance = audit_chance(self.audit_share, totals["debt"], probe=probe)
-            # A digest in place of a random number, so that the same crawl draws the same audits.
-            drawn = _digest(f"{totals['clock']} {place.url}") < chance * 2**63
-            db.execute(
-                "UPDATE totals SET called_static = called_static + 1, audits = audits + ?, debt = debt + ?",
-                (drawn, chance - self.audit_share),
-            )
-            if drawn:
-                number = totals["audits"]
-                db.execute("INSERT INTO open_audits VALUES (?, ?, ?)", (number, _digest(place.url), chance))
-                db.execute("DELETE FROM open_audits WHERE id <= ?", (number - self._max_entries,))
-        return drawn
-
-    def learn(self, place: Place, probability: float, needed_js: bool) -> None:
-        """Take in one render. `probability` is the model's own."""
-        with self._store.transaction(write=True) as db:
-            for key in place.digests():
-                self._touch(db, key)
-                db.execute(
-                    "UPDATE places SET observed = ?, needed = ?, expected = ? WHERE key = ?",
-                    (*_evidence(db, key).after(probability, needed_js), key),
-                )
-            db.execute("UPDATE totals SET observations = observations + 1")
-
-    def close_audit(self, url: str, needed_js: bool | None) -> bool:
-        """Whether an audit of this URL was open. None is a render that showed neither one nor the other."""
-        with self._store.transaction(write=True) as db:
-            audit = db.execute("SELECT * FROM open_audits WHERE url = ?", (_digest(url),)).fetchone()
-            if audit is None:
-                return False
-            db.execute("DELETE FROM open_audits WHERE id = ?", (audit["id"],))
-            if needed_js is not None:
-                db.execute(
-                    """UPDATE totals SET answered = answered + 1, caught = caught + :caught,
-                    weight = weight + :weight, weight_squared = weight_squared + :weight * :weight,
-                    weight_caught = weight_caught + :weight * :caught""",
-                    {"caught": needed_js, "weight": 1 / audit["chance"] - 1},
-                )
-        return True
+    @property
+    def fault(self) -> str | None:
+        """Why the file could not be used when last tried, or None."""
+        return self._store.fault
 
     def report(self) -> MemoryReport:
-        with self._store.transaction() as db:
-            return report_totals(db.execute("SELECT * FROM totals").fetchone())
+        self._write_traffic()
+        report = self._store.run(
+            lambda db: audits.report_of(
+                db.execute("SELECT * FROM totals").fetchone(), traffic.latest_drift(db)
+            )
+        )
+        if report is None:
+            raise InputError(f"cannot use {self._store.name} as site memory: {self.fault}")
+        return report
 
     def close(self) -> None:
+        self._write_traffic()
         self._store.close()
 
     def __enter__(self) -> Self:
@@ -134,26 +117,188 @@ class SiteMemory:
     def __exit__(self, *exc: object) -> None:
         self.close()
 
-    def _touch(self, db: Connection, key: int) -> None:
-        """Make the key's row the most recently used, and evict the least recently used if need be."""
-        db.execute("UPDATE totals SET clock = clock + 1")
-        db.execute(
-            """INSERT INTO places (key, used) VALUES (?, (SELECT clock FROM totals))
-            ON CONFLICT (key) DO UPDATE SET used = excluded.used""",
+    # The rest is for the gate.
+
+    def consult(self, page: Sketch, survey: Survey, model: ModelFacts) -> Consultation | None:
+        """Advice on a page that is being decided."""
+
+        def work(db: Connection) -> Consultation:
+            site, totals = self._read_site(db, page.site)
+            if site.in_version_1 and page.kind not in site.evidence.kinds:
+                self._carry_over(db, page, survey)
+                site, totals = self._read_site(db, page.site)
+            self._at_hand.count_page(site)
+            advice = self._advise(db, site, page)
+            _, scores, probabilities = self._unwritten.setdefault(model.version, (model, [], []))
+            scores.append(page.probability)
+            if not (advice.worth_a_check or advice.repeat):
+                probabilities.append(advice.probability)
+            self._unwritten_pages += 1
+            return Consultation(page, advice, totals)
+
+        if self._unwritten_pages >= _PAGES_PER_WRITE:
+            self._write_traffic()
+        return self._store.run(work)
+
+    def start_check(self, page: Sketch) -> bool:
+        """Whether the page is to be rendered as a check. Another worker may have come first."""
+
+        def work(db: Connection) -> bool:
+            if free := checks.is_free(db, page):
+                checks.start(db, page)
+                audits.pay_for_check(db, self.audit_share)
+            return free
+
+        return bool(self._store.run(work, transaction=True))
+
+    def draw_audit(self, consulted: Consultation) -> bool:
+        """Note a page that was called static, and say whether to render it all the same."""
+        page, advice, totals = consulted
+        chance = audits.chance_of_audit(self.audit_share, totals)
+        self._draws += 1
+        # A digest in place of a random number, so that the same crawl draws the same audits.
+        drawn = digest(f"{totals['listed']} {self._draws} {page.url}") < chance * 2**63
+
+        def work(db: Connection) -> bool:
+            if drawn:
+                audits.start(db, page.url, chance, advice.repeat, self._max_entries)
+            else:
+                self._list_static(db, page, totals)
+            return drawn
+
+        return bool(self._store.run(work, transaction=drawn))
+
+    def learn(
+        self, url: str, page: Sketch | None, finding: Finding | None, label: str | None, model: str
+    ) -> bool:
+        """Take in a render, and say whether it was an audit. A spoilt render has no `finding`."""
+        key = digest(url)
+
+        def work(db: Connection) -> bool:
+            audit, check = audits.end(db, key), checks.end(db, key)
+            checks.credit_render(db)
+            if page is None:
+                return audit is not None
+            site, _ = self._read_site(db, page.site)
+            probability = self.policy.advise(site.evidence, page, 0).probability
+            own_reach = self._add_render(db, site, page, finding)
+            if finding is None:
+                return audit is not None
+            needed = label == "render"
+            second_look = (
+                db.execute("DELETE FROM static_pages WHERE url = ?", (key,)).rowcount > 0 and not audit
+            )
+            audits.count_render(
+                db, labelled=label is not None, wasted=label == "static", found_later=needed and second_look
+            )
+            # A page left static as a repeat was missed only if it had something of its own.
+            missed = needed and not (audit and audit["repeat"] and own_reach < 1)
+            if audit:
+                audits.count_answer(db, audit, missed)
+            if not second_look:
+                recent = traffic.Traffic.load(db, model)
+                if not (check or (audit and audit["repeat"])):
+                    recent.add_render(probability, needed)
+                if needed:
+                    recent.add_find(audits.pages_stood_for(audit) if audit and missed else 0)
+                recent.save(db, model)
+            return audit is not None
+
+        return bool(self._store.run(work, transaction=True))
+
+    def release(self, url: str) -> None:
+        key = digest(url)
+        self._store.run(lambda db: (checks.end(db, key), audits.end(db, key)), transaction=True)
+
+    def reconsider(self, urls: Iterable[str]) -> Iterable[tuple[str, Sketch, Advice]]:
+        """Today's advice on those of the pages that were left static and not rendered since."""
+
+        def work(url: str, db: Connection) -> tuple[str, Sketch, Advice] | None:
+            row = db.execute("SELECT * FROM static_pages WHERE url = ?", (digest(url),)).fetchone()
+            if row is None:
+                return None
+            page = Sketch.unpack(row["url"], row["site"], row["sketch"])
+            return url, page, self._advise(db, self._read_site(db, page.site)[0], page)
+
+        return filter(None, (self._store.run(partial(work, url)) for url in urls))
+
+    def threshold_for_recall(self, recall: float, model: str) -> float | None:
+        return self._store.run(lambda db: traffic.threshold_for_recall(db, model, recall))
+
+    def _advise(self, db: Connection, site: SiteAtHand, page: Sketch) -> Advice:
+        advice = self.policy.advise(site.evidence, page, self._at_hand.pages_to_come(site, page))
+        repeat = advice.repeat and self.skip_repeats
+        # Where every static page is audited, a check has nothing to add.
+        check = advice.worth_a_check and not repeat and self.audit_share < 1 and checks.is_free(db, page)
+        return Advice(advice.probability, advice.render_from, check, repeat)
+
+    def _read_site(self, db: Connection, key: int) -> tuple[SiteAtHand, Row]:
+        totals = db.execute(
+            """SELECT (SELECT revision FROM sites WHERE key = ?) AS revision,
+            called_static, owed_until, listed, swept FROM totals""",
             (key,),
-        )
+        ).fetchone()
+        site, revision = self._at_hand.get(key), (self._store.connections, totals["revision"])
+        if site.revision != revision:
+            site.evidence, site.revision = sites.load(db, key), revision
+            site.in_version_1 = version_1.counts(db, key) is not None
+        return site, totals
+
+    def _add_render(self, db: Connection, site: SiteAtHand, page: Sketch, finding: Finding | None) -> float:
+        """Returns how far the page's own gain reaches."""
+        owners, most_kinds = sites.load_owners(db, page.site), min(MOST_KINDS, self._max_entries - 1)
+        # If the write fails, the changed evidence must not pass for the file's.
+        site.revision, own_reach = None, 0.0
+        if finding:
+            own_reach = reach_on(
+                page.size, take_in(finding, page, site.evidence, owners, most_kinds).own_gain
+            )
+        else:
+            site.evidence.add(page.kind, None, most_kinds)
+        site.waiting.pop(page.kind, None)
+        revision = sites.save(db, page.site, site.evidence, owners, self._max_entries)
+        site.revision = self._store.connections, revision
+        return own_reach
+
+    def _carry_over(self, db: Connection, page: Sketch, survey: Survey) -> None:
+        if renders := version_1.renders_like(db, survey.tree, survey.url or "", page.size):
+            with db:
+                db.execute("BEGIN IMMEDIATE")
+                evidence = sites.load(db, page.site)
+                evidence.kinds.setdefault(page.kind, KindRecord(renders))
+                sites.save(db, page.site, evidence, sites.load_owners(db, page.site), self._max_entries)
+
+    def _list_static(self, db: Connection, page: Sketch, totals: Row) -> None:
+        self._at_hand.get(page.site).leave_static(page.kind)
         db.execute(
-            """DELETE FROM places WHERE key IN
-            (SELECT key FROM places ORDER BY used LIMIT (SELECT max(0, places - ?) FROM totals))""",
-            (self._max_entries,),
+            "INSERT OR REPLACE INTO static_pages VALUES (?, (SELECT listed FROM totals), ?, ?, ?)",
+            (page.url, self.audit_share > 0, page.site, page.pack()),
         )
+        # An index by age would slow every write, so old pages go in a sweep now and then.
+        due = totals["listed"] - totals["swept"] >= self._max_entries / 10
+        if (
+            due
+            and db.execute("UPDATE totals SET swept = listed WHERE swept = ?", (totals["swept"],)).rowcount
+        ):
+            db.execute(
+                "DELETE FROM static_pages WHERE number < (SELECT listed - ? FROM totals)",
+                (self._max_entries,),
+            )
 
+    def _write_traffic(self) -> None:
+        def work(db: Connection) -> None:
+            while self._unwritten:
+                _, (model, scores, probabilities) = self._unwritten.popitem()
+                recent = traffic.Traffic.load(db, model.version)
+                recent.training = traffic.histogram(model.training_scores)
+                recent.add_pages(scores, probabilities)
+                recent.save(db, model.version)
 
-def _evidence(db: Connection, key: int) -> Evidence:
-    row = db.execute("SELECT observed, needed, expected FROM places WHERE key = ?", (key,)).fetchone()
-    return Evidence(*row or ())
+        if self._unwritten_pages:
+            self._unwritten_pages = 0
+            self._store.run(work, transaction=True)
 
-
-def _digest(text: str) -> int:
-    """63 bits, which SQLite takes as an integer."""
-    return int.from_bytes(blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1
+    def _count_fault(self) -> None:
+        self.faults += 1
+        if self.on_fault:
+            self.on_fault()

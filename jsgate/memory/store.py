@@ -1,101 +1,121 @@
-"""The SQLite file behind site memory, shared by threads and processes."""
+"""The SQLite database behind site memory, shared by threads and processes, and what to do when it fails."""
 
+import logging
 import os
 import sqlite3
+import struct
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from jsgate.errors import InputError
+from jsgate.memory import schema
 
-FORMAT_VERSION = 1
-_APPLICATION_ID = int.from_bytes(b"jsgm")
-_PATIENCE_SECONDS = 30
+T = TypeVar("T")
 
-_SCHEMA = (
-    # A row for each site and each template. `used` is the clock of its last change, for eviction.
-    """CREATE TABLE places (
-        key INTEGER PRIMARY KEY, used INTEGER, observed REAL DEFAULT 0, needed REAL DEFAULT 0,
-        expected REAL DEFAULT 0, called_static INTEGER DEFAULT 0)""",
-    "CREATE INDEX places_by_use ON places (used)",
-    # Audits that were asked for and not yet reported, with the chance that each had of being drawn.
-    "CREATE TABLE open_audits (id INTEGER PRIMARY KEY, url INTEGER, chance REAL)",
-    "CREATE INDEX open_audits_by_url ON open_audits (url)",
-    """CREATE TABLE totals (
-        clock INTEGER DEFAULT 0, places INTEGER DEFAULT 0, observations INTEGER DEFAULT 0,
-        called_static INTEGER DEFAULT 0, audits INTEGER DEFAULT 0, debt REAL DEFAULT 0,
-        answered INTEGER DEFAULT 0, caught INTEGER DEFAULT 0,
-        weight REAL DEFAULT 0, weight_squared REAL DEFAULT 0, weight_caught REAL DEFAULT 0)""",
-    "INSERT INTO totals DEFAULT VALUES",
-    "CREATE TRIGGER added AFTER INSERT ON places BEGIN UPDATE totals SET places = places + 1; END",
-    "CREATE TRIGGER evicted AFTER DELETE ON places BEGIN UPDATE totals SET places = places - 1; END",
-    f"PRAGMA application_id = {_APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-)
+logger = logging.getLogger("jsgate.memory")
+
+PATIENCE_SECONDS = 1.0
+PAUSE_SECONDS = 1.0
+_LOG_EVERY_SECONDS = 60
+# Damage that SQLite does not notice shows as a value that cannot be read.
+_FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, LookupError, struct.error)
+_WRONG_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
 class MemoryStore:
     """Creates or checks the file at once, but connects on first use, so that it may be made before a fork."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._lock = threading.Lock()
+    def __init__(self, path: Path | None, on_fault: Callable[[], object]) -> None:
+        self.name = str(path or ":memory:")
+        self.fault: str | None = None
+        self.connections = 0
+        """Changes when the file may have been replaced."""
+        self._path, self._on_fault = path, on_fault
+        self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self._pid = os.getpid()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(self):
-            with self.transaction(write=True) as db:
-                if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
-                    for statement in _SCHEMA:
-                        db.execute(statement)
-                self._check_format(db)
-            self._use_write_ahead_log(db)
+        self._paused_until = self._quiet_until = 0.0
+        if path:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._connect()
+        except sqlite3.Error as error:
+            if error.sqlite_errorname.startswith(_WRONG_FILE):
+                raise InputError(f"cannot use {self.name} as site memory: {error}") from error
+            self._fail(error)
+        finally:
+            self.close()
 
-    @contextmanager
-    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    def run(self, work: Callable[[sqlite3.Connection], T], *, transaction: bool = False) -> T | None:
+        """The work's result, or None if the file is at fault. One thread works at a time."""
         with self._lock:
+            if self.fault and time.monotonic() < self._paused_until:
+                self._on_fault()
+                return None
             try:
-                with self._connect() as db:
-                    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                    yield db
-            except sqlite3.Error as error:
-                raise InputError(f"cannot use {self._path} as site memory: {error}") from error
+                db = self._connect()
+                if transaction:
+                    with db:
+                        db.execute("BEGIN IMMEDIATE")
+                        result = work(db)
+                else:
+                    result = work(db)
+            except _FAULTS as error:
+                self._fail(error)
+                return None
+            self.fault = None
+            return result
 
     def close(self) -> None:
+        """Without a file there is nothing to give back, and closing would lose what was learned."""
         with self._lock:
-            if self._connection:
+            if self._connection and self._path:
                 self._connection.close()
-            self._connection = None
+                self._connection = None
+
+    def _fail(self, error: Exception) -> None:
+        self.close()
+        now = time.monotonic()
+        self.fault, self._paused_until = str(error) or repr(error), now + PAUSE_SECONDS
+        if now >= self._quiet_until:
+            self._quiet_until = now + _LOG_EVERY_SECONDS
+            logger.warning(
+                "Cannot use %s as site memory, so the model decides alone: %s", self.name, self.fault
+            )
+        self._on_fault()
 
     def _connect(self) -> sqlite3.Connection:
-        if self._connection and self._pid == os.getpid():
+        if self._connection and (self._pid == os.getpid() or not self._path):
             return self._connection
-        if self._connection:
-            self._connection.close()
-        db = sqlite3.connect(self._path, _PATIENCE_SECONDS, isolation_level=None, check_same_thread=False)
+        self.close()
+        # After a fault only a file that is free at once is taken up again, so a lock is waited for once.
+        patience = 0 if self.fault else PATIENCE_SECONDS
+        db = sqlite3.connect(self.name, patience, isolation_level=None, check_same_thread=False)
         self._connection, self._pid = db, os.getpid()
+        self.connections += 1
         db.row_factory = sqlite3.Row
+        # Every static page is one small write, which costs in proportion to this.
+        db.execute("PRAGMA page_size = 1024")
+        if self.fault or schema.version_of(db, self.name) < schema.FORMAT_VERSION:
+            schema.upgrade(db, self.name)
+        _use_write_ahead_log(db, patience)
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA wal_autocheckpoint = 4000")
+        db.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}")
         return db
 
-    def _check_format(self, db: sqlite3.Connection) -> None:
-        if db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
-            raise InputError(f"{self._path} is a database, but not jsgate's site memory")
-        version = db.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT_VERSION:
-            raise InputError(
-                f"{self._path} is site memory of version {version}, and this release reads "
-                f"version {FORMAT_VERSION}; upgrade jsgate"
-            )
 
-    @staticmethod
-    def _use_write_ahead_log(db: sqlite3.Connection) -> None:
-        """This one statement fails instead of waiting while another worker opens the same new file."""
-        for _ in range(_PATIENCE_SECONDS * 100):
-            try:
-                db.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError:
-                time.sleep(0.01)
+def _use_write_ahead_log(db: sqlite3.Connection, patience: float) -> None:
+    """This one statement fails instead of waiting while another worker opens the same new file."""
+    deadline = time.monotonic() + patience
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)
