@@ -2,8 +2,9 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, Self, TypeVar, Unpack, get_args
 
 import httpx
@@ -11,6 +12,7 @@ import httpx
 from jsgate.decision import Action, Decision, Failure, Page
 from jsgate.errors import InputError, JsgateError, LimitError
 from jsgate.features.html.document import decode
+from jsgate.features.outcomes.headers import Headers
 from jsgate.options import DecideOptions
 from jsgate.serving.service.limits import MAX_BATCH_PAGES, MAX_BODY_BYTES
 
@@ -22,7 +24,10 @@ _Http = TypeVar("_Http", httpx.Client, httpx.AsyncClient)
 _Answer = TypeVar("_Answer")
 _Reply = httpx.Response | httpx.HTTPError
 _AnyPage = Page | bytes | str | Mapping[str, Any] | tuple[Any, ...]
+_Requests = Iterable[Sequence[str]]
 
+# So many of the longest URLs still fit the default limit of a body.
+_URLS_PER_REQUEST = 1000
 # An idle connection is dropped before the server would close it (5 s), so no request meets that close.
 _POOL = httpx.Limits(max_connections=64, max_keepalive_connections=64, keepalive_expiry=3)
 
@@ -51,6 +56,13 @@ def _page_fields(page: Page) -> dict[str, Any]:
         "content_type": page.content_type,
         "status": page.status,
         "location": page.location,
+        # The content type and the location stand above, which keeps most requests fit for an older service.
+        "headers": {
+            name: value
+            for name, value in (page.headers or {}).items()
+            if name not in ("content-type", "location")
+        }
+        or None,
     }
 
 
@@ -133,6 +145,8 @@ class _BaseClient(Generic[_Http]):
         fields = {**_page_fields(page), **options}
         if isinstance(page.html, str):
             return self._post("/predict", _json({"html": page.html, **fields}))
+        headers = fields.pop("headers")
+        fields["header"] = headers and [f"{name}: {value}" for name, value in headers.items()]
         # The content type is crawled text, so it travels escaped in the query and not as a header.
         try:
             return self._http.build_request("POST", "/v1/predict", content=page.html, params=_given(fields))
@@ -140,13 +154,29 @@ class _BaseClient(Generic[_Http]):
             raise InputError(f"the page's URL or headers cannot be sent: {error}") from error
 
     def _observe_request(
-        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None
+        self,
+        url: str,
+        static: bytes | str,
+        rendered: bytes | str,
+        content_type: str | None,
+        refused: _Requests,
+        missing: _Requests,
     ) -> httpx.Request:
         pair = {
             "static": decode(static, content_type),
             "rendered": decode(rendered, "text/html; charset=utf-8"),
         }
-        return self._post("/observe", _json({"url": url, **pair}))
+        failed = {"refused": list(refused) or None, "missing": list(missing) or None}
+        return self._post("/observe", _json({"url": url, **pair, **failed}))
+
+    def _look_again_requests(
+        self, urls: Iterable[str], tradeoff: Mapping[str, Any]
+    ) -> Iterator[httpx.Request]:
+        if isinstance(urls, str):
+            raise InputError("look_again takes a list of URLs")
+        urls = iter(urls)
+        while some := list(islice(urls, _URLS_PER_REQUEST)):
+            yield self._post("/look_again", _json({"urls": some, **tradeoff}))
 
     def _read(self, reply: _Reply, parse: Callable[[Any], _Answer]) -> _Answer:
         """`ServiceError` is for an outage; the caller's own mistakes are other errors."""
@@ -189,7 +219,7 @@ class _BaseClient(Generic[_Http]):
         except LimitError as error:
             return batch.merge([Failure.of(error)] * len(batch.items))
 
-    def _observation(self, reply: _Reply) -> dict[str, Any] | None:
+    def _answer_or_none(self, reply: _Reply) -> dict[str, Any] | None:
         try:
             return self._read(reply, dict)
         except ServiceError:
@@ -223,9 +253,10 @@ class Client(_BaseClient[httpx.Client]):
         status: int = 200,
         *,
         location: str | None = None,
+        headers: Headers | None = None,
         **options: Unpack[DecideOptions],
     ) -> Decision:
-        request = self._decide_request(Page(html, url, content_type, status, location), options)
+        request = self._decide_request(Page(html, url, content_type, status, location, headers), options)
         return self._decision(self._send(request))
 
     def decide_many(
@@ -238,10 +269,30 @@ class Client(_BaseClient[httpx.Client]):
         return results
 
     def observe(
-        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None = None
+        self,
+        url: str,
+        static: bytes | str,
+        rendered: bytes | str,
+        content_type: str | None = None,
+        *,
+        refused: _Requests = (),
+        missing: _Requests = (),
     ) -> dict[str, Any] | None:
         """Report a render to the service's site memory. Gives what it learned, or None while it is down."""
-        return self._observation(self._send(self._observe_request(url, static, rendered, content_type)))
+        return self._answer_or_none(
+            self._send(self._observe_request(url, static, rendered, content_type, refused, missing))
+        )
+
+    def look_again(self, urls: Iterable[str], **tradeoff: float | None) -> list[str]:
+        """Those of the pages left static that site memory would render by now. None of them while it is down."""
+        answers = [
+            self._answer_or_none(self._send(each)) for each in self._look_again_requests(urls, tradeoff)
+        ]
+        return [url for answer in answers if answer for url in answer["urls"]]
+
+    def release(self, url: str) -> None:
+        """Say that a render which was asked for will not be reported."""
+        self._answer_or_none(self._send(self._post("/release", _json({"url": url}))))
 
     def close(self) -> None:
         self._http.close()
@@ -273,9 +324,10 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
         status: int = 200,
         *,
         location: str | None = None,
+        headers: Headers | None = None,
         **options: Unpack[DecideOptions],
     ) -> Decision:
-        request = self._decide_request(Page(html, url, content_type, status, location), options)
+        request = self._decide_request(Page(html, url, content_type, status, location, headers), options)
         return self._decision(await self._send(request))
 
     async def decide_many(
@@ -288,9 +340,27 @@ class AsyncClient(_BaseClient[httpx.AsyncClient]):
         return results
 
     async def observe(
-        self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None = None
+        self,
+        url: str,
+        static: bytes | str,
+        rendered: bytes | str,
+        content_type: str | None = None,
+        *,
+        refused: _Requests = (),
+        missing: _Requests = (),
     ) -> dict[str, Any] | None:
-        return self._observation(await self._send(self._observe_request(url, static, rendered, content_type)))
+        return self._answer_or_none(
+            await self._send(self._observe_request(url, static, rendered, content_type, refused, missing))
+        )
+
+    async def look_again(self, urls: Iterable[str], **tradeoff: float | None) -> list[str]:
+        answers = [
+            self._answer_or_none(await self._send(each)) for each in self._look_again_requests(urls, tradeoff)
+        ]
+        return [url for answer in answers if answer for url in answer["urls"]]
+
+    async def release(self, url: str) -> None:
+        self._answer_or_none(await self._send(self._post("/release", _json({"url": url}))))
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -93,12 +93,12 @@ def _print_row(row: ResultRow) -> None:
 
 
 def _print_document(loaded: "Loaded") -> bool:
-    from jsgate.features.html.document import decode, parse
+    from jsgate.features.html.document import parse_page
 
     try:
         if isinstance(loaded.page, Failure):
             raise JsgateError(loaded.page.error)
-        html = parse(decode(loaded.page.html, loaded.page.content_type)).html or ""
+        html = parse_page(loaded.page.html, loaded.page.content_type).html or ""
     except JsgateError as error:
         click.echo(printable(f"Error: {loaded.url}: {error}"), err=True)
         return False

@@ -17,7 +17,7 @@ from jsgate.web.fetch.settings import FetchSettings
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="FILE", help="The result: .jsonl, .csv or .parquet.")
 @click.option("--overwrite", is_flag=True, help="Replace a finished result, or another unfinished job.")
-@click.option("--report", metavar="FILE", help="Also write the summary as an HTML page with charts.")
+@click.option("--report", metavar="FILE", help="Also write the summary as an HTML page.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @processes_option
 @click.option("--scheduler", metavar="ADDRESS", help="Score on the Dask cluster with this scheduler.")

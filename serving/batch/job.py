@@ -13,6 +13,7 @@ from jsgate.serving.batch.destination import Destination
 from jsgate.serving.batch.inputs import expand_patterns, is_web_address, list_items
 from jsgate.serving.batch.journal import DEFAULT, Journal, open_journal
 from jsgate.serving.batch.local import local_runner
+from jsgate.serving.batch.report import summary_report
 from jsgate.serving.batch.scorer import Scorer
 from jsgate.serving.batch.summary import ScoreRun, ScoreSummary
 from jsgate.serving.batch.tasks import ArchiveTask, Batch, FilesTask, Runner, Task, UrlsTask, Wanted
@@ -40,8 +41,6 @@ class ScoreJob:
         """Score what an earlier run of the same job has not, and write the result."""
         # A bad format or a missing extra must show now, not after hours of scoring.
         writer_for(self.output.name)(io.BytesIO()).finish()
-        if self.report:
-            from jsgate.serving.batch.report import summary_report
 
         inputs = list(expand_patterns(self.inputs))
         notes: list[str] = []

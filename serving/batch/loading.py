@@ -30,7 +30,8 @@ def load_file(name: str, location: str) -> Loaded:
                 raise InputError("this is an archive, not a page; `jsgate score` reads archives")
     except InputError as error:
         return Loaded(name, Failure.of(error), name)
-    return Loaded(name, Page(html), name)
+    is_xhtml = name.lower().removesuffix(".gz").endswith(".xhtml")
+    return Loaded(name, Page(html, content_type="application/xhtml+xml" if is_xhtml else None), name)
 
 
 def load_fetched(result: Fetched | FetchError, source: str | None = None) -> Loaded:
@@ -44,6 +45,13 @@ def load_stored(response: StoredResponse, source: str) -> Loaded:
     page = (
         Failure(response.error, "no_body")
         if response.error
-        else Page(response.body, response.url, response.content_type, response.status, response.location)
+        else Page(
+            response.body,
+            response.url,
+            response.content_type,
+            response.status,
+            response.location,
+            response.headers,
+        )
     )
     return Loaded(response.url, page, source, response.status, response.truncated)

@@ -7,16 +7,16 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, closing
 from functools import partial
-from importlib.resources import files
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from jsgate.errors import InputError, JsgateError, LimitError
 from jsgate.serving.service import metrics
+from jsgate.serving.service.front_page import front_page_routes
 from jsgate.serving.service.intake import Intake, Refusal
 from jsgate.serving.service.openapi import openapi_document
 from jsgate.serving.service.routes import Routes
@@ -65,11 +65,8 @@ def _gate_route(path: str, handler: _Handler, intake: Intake, threads: ThreadPoo
     return Route(path, endpoint, methods=["POST"])
 
 
-def _index(_: Request) -> Response:
-    """Stands in for BentoML's own page, which loads Google Tag Manager."""
-    policy = "default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'"
-    page = files(__package__).joinpath("index.html").read_bytes()
-    return HTMLResponse(page, headers={"Content-Security-Policy": policy})
+def _metrics(request: Request) -> Response:
+    return Response(metrics.scrape(request.app.state.routes.live.gate), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def create_app(settings: Settings) -> Starlette:
@@ -89,8 +86,10 @@ def create_app(settings: Settings) -> Starlette:
         _gate_route("/predict", Routes.predict, intake, threads),
         _gate_route("/predict_batch", Routes.predict_batch, intake, threads),
         _gate_route("/observe", Routes.observe, intake, threads),
-        Route("/metrics", lambda _: Response(metrics.scrape(), media_type=CONTENT_TYPE_PLAIN_0_0_4)),
+        _gate_route("/look_again", Routes.look_again, intake, threads),
+        _gate_route("/release", Routes.release, intake, threads),
+        Route("/metrics", _metrics),
         *(Route(path, lambda _: JSONResponse(document)) for path in ("/docs.json", "/openapi.json")),
-        Route("/", _index),
+        *front_page_routes(document),
     ]
     return Starlette(routes=routes, lifespan=lifespan)

@@ -23,12 +23,9 @@ from jsgate.serving.service.definition import GateService
 
 
 def _copy_package(context: Path) -> None:
-    """Follows a checkout's symbolic links, which BentoML would drop. The metadata gives the version."""
+    """Follows a checkout's symbolic links, which BentoML would drop."""
     unused = shutil.ignore_patterns("__pycache__", "cli", "training", "reference")
     shutil.copytree(str(files("jsgate")), context / "jsgate", ignore=unused)
-    metadata = context / f"jsgate-{version('jsgate')}.dist-info"
-    metadata.mkdir()
-    (metadata / "METADATA").write_text(f"Metadata-Version: 2.1\nName: jsgate\nVersion: {version('jsgate')}\n")
 
 
 def _pinned_requirements() -> list[str]:

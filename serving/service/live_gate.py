@@ -2,18 +2,29 @@
 
 import asyncio
 import logging
+import os
+from dataclasses import replace
+from pathlib import Path
 
 from jsgate.gate import Gate
 from jsgate.memory.site_memory import SiteMemory
 from jsgate.model.registry import load_bundle, revision
 from jsgate.options import MemoryOptions, TradeoffOptions
 from jsgate.serving.service import metrics
+from jsgate.serving.service.openapi import SAMPLE_PAGE, SAMPLE_URL
 from jsgate.serving.service.settings import Settings
 
+logger = logging.getLogger(__name__)
 # BentoML prints only the loggers under its own.
-logger = logging.getLogger("bentoml.jsgate")
+logging.getLogger("jsgate").parent = logging.getLogger("bentoml")
 
-_TRIAL_PAGE = '<div id="app"></div><script src="/app.js"></script>'
+
+def _shared_by_workers(options: MemoryOptions) -> MemoryOptions:
+    """Workers share only files, so memory without one goes beside the metrics, which each start empties."""
+    folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
+    if folder and options.memory_on and not options.memory:
+        return replace(options, memory=str(Path(folder, "memory.sqlite")))
+    return options
 
 
 class LiveGate:
@@ -21,7 +32,9 @@ class LiveGate:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._memory = SiteMemory.from_options(MemoryOptions.of(settings))
+        self._memory = SiteMemory.from_options(_shared_by_workers(MemoryOptions.of(settings)))
+        if self._memory:
+            self._memory.on_fault = metrics.MEMORY_FAULTS.inc
         self._last_fault = ""
         self._revision = revision(settings.model)
         self.gate = self._load()
@@ -32,7 +45,7 @@ class LiveGate:
         bundle = load_bundle(settings.model)
         # Tried on a gate of its own, so that the trial enters neither a budget nor site memory.
         # The explanation loads LightGBM, which the first caller to ask for one would otherwise wait for.
-        Gate(bundle).decide(_TRIAL_PAGE, explain=True)
+        self.sample = replace(Gate(bundle).decide(SAMPLE_PAGE, SAMPLE_URL, explain=True), explanation=None)
         return Gate(bundle, memory=self._memory, **vars(TradeoffOptions.of(settings)))
 
     def refresh(self) -> None:
@@ -57,3 +70,4 @@ class LiveGate:
         while True:
             await asyncio.sleep(self._settings.reload_interval)
             await asyncio.to_thread(self.refresh)
+            metrics.note_drift(self.gate)

@@ -28,6 +28,10 @@ class Options(model_of(TradeoffOptions), extra="forbid"):  # type: ignore[misc,c
     """How to decide. Give at most one of `threshold`, `recall` and `budget`."""
 
     explain: bool = Field(False, description="Add the main reasons in plain words.")
+    render: bool | None = Field(
+        None,
+        description="Your own answer for a page that is no wall or redirect. It spends no budget or audit.",
+    )
     require: list[str] | str | None = Field(
         None, description="CSS or XPath that must match content in the static page, or the answer is render."
     )
@@ -43,11 +47,29 @@ class PageFacts(BaseModel, extra="forbid"):
 
 
 class JsonPage(PageFacts):
-    html: str = Field(description="The static page.", examples=['<div id="app"></div><script src="/app.js">'])
+    html: str = Field(description="The static page.")
+    headers: dict[str, str | list[str]] | None = Field(
+        None, description="The headers that the page came with. Refresh and a challenge's headers count."
+    )
 
 
 class RawQuery(Options, PageFacts):
     """The query of the raw route."""
+
+    header: list[str] = Field(
+        [], description="A header that the page came with, as `Name: value`. Repeatable."
+    )
+
+    def arguments(self) -> dict[str, Any]:
+        """As `Gate.decide` takes them."""
+        arguments = dict(vars(self))
+        headers: dict[str, list[str]] = {}
+        for line in arguments.pop("header"):
+            name, colon, value = line.partition(":")
+            if not colon:
+                raise InputError("header: write it as `Name: value`")
+            headers.setdefault(name, []).append(value)
+        return arguments | {"headers": headers or None}
 
 
 class PredictRequest(Options, JsonPage):
@@ -67,6 +89,22 @@ class ObserveRequest(BaseModel, extra="forbid"):
     static: str = Field(description="The HTML as it was downloaded.")
     rendered: str = Field(description="The DOM after JavaScript ran.")
     content_type: str | None = Field(None, description="The Content-Type that the page came with.")
+    refused: list[tuple[str, str]] = Field(
+        [], description="The render's failed requests, as [resource type, URL]."
+    )
+    missing: list[tuple[str, str]] = Field([], description="Those that were answered with 404 or 410.")
+
+
+class LookAgainRequest(model_of(TradeoffOptions), extra="forbid"):  # type: ignore[misc,call-arg]
+    """Pages that the crawler left static."""
+
+    urls: list[str] = Field(description="Their addresses, as they were given for the decision.")
+
+
+class ReleaseRequest(BaseModel, extra="forbid"):
+    """A render that was asked for and will not be reported."""
+
+    url: str = Field(description="The page's address.", examples=["https://example.com/"])
 
 
 def validate(model: type[_Model], fields: object) -> _Model:

@@ -1,12 +1,18 @@
 """Prometheus metrics. Each worker writes to files in a shared folder, and a scrape adds them up."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest, multiprocess
+from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
 
 from jsgate.decision import Decision, Failure
+from jsgate.errors import JsgateError
+from jsgate.gate import Gate
+from jsgate.memory import SiteMemory
 
 DECISIONS = Counter("jsgate_decisions", "Pages decided.", ["action", "reason"])
 FAILURES = Counter("jsgate_page_failures", "Pages of a batch that could not be decided.", ["reason"])
@@ -24,6 +30,18 @@ LATENCY = Histogram(
 MODEL = Gauge("jsgate_model_info", "Workers that serve this model.", ["version"], multiprocess_mode="livesum")
 MODEL_REFUSALS = Counter("jsgate_model_refusals", "Failed attempts to take up a new model.")
 OBSERVATIONS = Counter("jsgate_observations", "Renders reported to site memory.", ["label", "audit"])
+MEMORY_FAULTS = Counter("jsgate_memory_faults", "Times that site memory's file was damaged or locked.")
+DRIFT = Gauge(
+    "jsgate_score_drift",
+    "How far recent scores are from those of the model's training pages, from 0 to 1.",
+    multiprocess_mode="livemax",
+)
+_MEMORY_FIGURES = {
+    "missed_share": "The estimated share of the pages left static that needed a browser.",
+    "missed_share_low": "The lower end of its 95% interval.",
+    "missed_share_high": "The upper end.",
+    "wasted_share": "The share of the reported renders that gained nothing.",
+}
 
 
 def count(result: Decision | Failure) -> None:
@@ -34,7 +52,28 @@ def count(result: Decision | Failure) -> None:
         PROBABILITY.observe(result.probability)
 
 
-def scrape() -> bytes:
+def note_drift(gate: Gate) -> None:
+    DRIFT.set(gate.drift or 0)
+
+
+class _MemoryCollector(Collector):
+    """Reads site memory's file, which all workers share. A figure that is not known yet is left out."""
+
+    def __init__(self, memory: SiteMemory) -> None:
+        self._memory = memory
+
+    def collect(self) -> Iterator[Metric]:
+        try:
+            report = self._memory.report()
+        except JsgateError:
+            report = None
+        yield GaugeMetricFamily("jsgate_memory_up", "Whether site memory can be read.", report is not None)
+        for name, meaning in _MEMORY_FIGURES.items():
+            if report and (value := getattr(report, name)) is not None:
+                yield GaugeMetricFamily(f"jsgate_{name}", meaning, value)
+
+
+def scrape(gate: Gate) -> bytes:
     """The totals of all workers. One that died keeps its counts, but no longer counts as serving."""
     for path in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("gauge_live*.db"):
         pid = int(path.stem.rpartition("_")[2])
@@ -42,4 +81,7 @@ def scrape() -> bytes:
             path.unlink(missing_ok=True)
     registry = CollectorRegistry()
     multiprocess.MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    note_drift(gate)
+    if gate.memory:
+        registry.register(_MemoryCollector(gate.memory))
     return generate_latest(registry)

@@ -1,17 +1,57 @@
 """The OpenAPI document, written from the models that check the requests."""
 
-from importlib.metadata import version
 from typing import Any
 
 from pydantic import TypeAdapter
 
 from jsgate.decision import Decision
-from jsgate.memory.site_memory import Observation
-from jsgate.serving.service.messages import BatchRequest, JsonPage, ObserveRequest, PredictRequest, RawQuery
+from jsgate.memory import Observation
+from jsgate.serving.service.messages import (
+    BatchRequest,
+    JsonPage,
+    LookAgainRequest,
+    ObserveRequest,
+    PredictRequest,
+    RawQuery,
+    ReleaseRequest,
+)
 from jsgate.serving.service.settings import Settings
+from jsgate.version import __version__
 
 _Schema = dict[str, Any]
 
+SAMPLE_URL = "https://harbour.example/"
+SAMPLE_PAGE = """\
+<!doctype html>
+<html lang="en">
+<head>
+  <title>Harbour tides</title>
+  <script type="module" src="/assets/index-4f9c2a1b.js"></script>
+</head>
+<body>
+  <noscript>You need to enable JavaScript to run this app.</noscript>
+  <div id="root"></div>
+</body>
+</html>"""
+
+_RESULT_FIELDS = {
+    "url": "The address that you sent.",
+    "action": "What to do with the page: render, static (use it as it is), redirect, blocked or skip.",
+    "needs_js": "Whether the action is render.",
+    "probability": "The chance that a render gains text or links. It is kept when a rule sets the action.",
+    "reason": "A stable code for the cause, such as empty_shell or content_present.",
+    "detail": "What the reason points at: a status, a header, a media type or a selector.",
+    "redirect_to": "Where a redirect leads.",
+    "frameworks": "The frameworks and site builders whose marks the page carries.",
+    "model_version": "A digest of the model that decided.",
+    "explanation": "What was seen in the page, in plain words, if you asked with explain.",
+    "error": "Null, but for a page of a batch that could not be decided.",
+    "label": "What the render showed: render, static or redirect. Null when the pair is unusable.",
+    "unusable": "Why the pair gives no label.",
+    "audit": "Whether the gate had asked for this render as an audit.",
+    "text_gain": "The share of the rendered words that the static page lacks.",
+    "link_gain": "The same for links.",
+}
 _TEXT = {"type": "string"}
 _URL = {"type": ["string", "null"]}
 _REFUSALS = {
@@ -39,7 +79,14 @@ def _object(**properties: _Schema) -> _Schema:
 
 
 def _result(kind: type, **more: _Schema) -> _Schema:
-    return _object(url=_URL, **_schema(kind)["properties"], **more, error={"type": "null"})
+    fields = {"url": _URL, **_schema(kind)["properties"], **more, "error": {"type": "null"}}
+    return _object(
+        **{
+            name: fields[name] | {"description": text}
+            for name, text in _RESULT_FIELDS.items()
+            if name in fields
+        }
+    )
 
 
 def _json(schema: _Schema) -> _Schema:
@@ -66,15 +113,24 @@ def _query_parameters() -> list[_Schema]:
 
 def openapi_document(settings: Settings) -> _Schema:
     schemas = {
-        kind.__name__: _schema(kind) for kind in (JsonPage, PredictRequest, BatchRequest, ObserveRequest)
+        kind.__name__: _schema(kind)
+        for kind in (JsonPage, PredictRequest, BatchRequest, ObserveRequest, LookAgainRequest, ReleaseRequest)
     }
     schemas["BatchRequest"]["properties"]["pages"]["maxItems"] = settings.max_batch
+    sample = {"html": SAMPLE_PAGE, "url": SAMPLE_URL}
+    schemas["PredictRequest"]["examples"], schemas["BatchRequest"]["examples"] = (
+        [sample],
+        [{"pages": [sample]}],
+    )
     schemas["Decision"] = _result(Decision, needs_js={"type": "boolean"})
     schemas["Observation"] = _result(Observation)
     schemas["Failure"] = _object(url=_URL, action={"type": "null"}, reason=_TEXT, error=_TEXT)
     schemas["Error"] = _object(error=_TEXT, reason=_TEXT)
 
-    raw_page = {"text/html": {"schema": _TEXT}, "*/*": {"schema": {**_TEXT, "format": "binary"}}}
+    raw_page = {
+        "text/html": {"schema": _TEXT, "example": SAMPLE_PAGE},
+        "*/*": {"schema": {**_TEXT, "format": "binary"}},
+    }
     results = {"type": "array", "items": {"oneOf": [_ref("Decision"), _ref("Failure")]}}
     operations = {
         "/v1/predict": _post(
@@ -94,12 +150,24 @@ def openapi_document(settings: Settings) -> _Schema:
             _ref("Observation"),
             _REFUSALS | {"409": "The service was started without site memory."},
         ),
+        "/look_again": _post(
+            "look_again",
+            "Learn which pages that were left static need a browser after all",
+            _json(_ref("LookAgainRequest")),
+            _object(
+                urls={"type": "array", "items": _TEXT, "description": "Ask for these again, likeliest first."}
+            ),
+            _REFUSALS,
+        ),
+        "/release": _post(
+            "release", "Give up a render", _json(_ref("ReleaseRequest")), _object(url=_TEXT), _REFUSALS
+        ),
     }
     return {
         "openapi": "3.1.0",
         "info": {
             "title": "jsgate",
-            "version": version("jsgate"),
+            "version": __version__,
             "description": "Decides whether a page needs JavaScript. Any body may be gzipped.",
         },
         "paths": {path: {"post": operation} for path, operation in operations.items()},

@@ -14,9 +14,11 @@ from jsgate.serving.service.live_gate import LiveGate
 from jsgate.serving.service.messages import (
     BatchRequest,
     JsonPage,
+    LookAgainRequest,
     ObserveRequest,
     PredictRequest,
     RawQuery,
+    ReleaseRequest,
     parse_json,
     validate,
 )
@@ -25,7 +27,9 @@ from jsgate.serving.service.settings import Settings
 
 def _query(request: Request) -> dict[str, Any]:
     query = request.query_params
-    return {name: query.getlist(name) if name == "require" else value for name, value in query.items()}
+    return {
+        name: query.getlist(name) if name in ("require", "header") else value for name, value in query.items()
+    }
 
 
 def _fields(request: Request, body: bytes) -> dict[str, Any]:
@@ -61,8 +65,10 @@ class Routes:
         return self.live.gate.memory is None and "require" not in request.query_params and is_light(body)
 
     def predict_raw(self, request: Request, body: bytes) -> dict[str, Any]:
-        asked = validate(RawQuery, {"content_type": request.headers.get("content-type")} | _query(request))
-        return _row(self.live.gate.decide(body, **vars(asked)), asked.url)
+        arguments = validate(RawQuery, _query(request)).arguments()
+        if not Page(b"", None, arguments["content_type"], headers=arguments["headers"]).content_type:
+            arguments["content_type"] = request.headers.get("content-type")
+        return _row(self.live.gate.decide(body, **arguments), arguments["url"])
 
     def predict(self, request: Request, body: bytes) -> dict[str, Any]:
         asked = validate(PredictRequest, _fields(request, body))
@@ -82,13 +88,23 @@ class Routes:
     def observe(self, request: Request, body: bytes) -> dict[str, Any]:
         gate = self.live.gate
         if gate.memory is None:
-            raise Refusal(409, "no_memory", "the service keeps no site memory; start it with --memory FILE")
+            raise Refusal(
+                409, "no_memory", "the service keeps no site memory; start it with --learn or --memory FILE"
+            )
         seen = validate(ObserveRequest, _fields(request, body))
         observation = gate.observe(**vars(seen))
         if observation.audit and self._audits:
-            self._audits.save(**vars(seen))
+            self._audits.save(seen.url, seen.static, seen.rendered, seen.content_type)
         metrics.OBSERVATIONS.labels(observation.label or "unusable", str(observation.audit).lower()).inc()
         return {"url": seen.url, **observation.to_dict(), "error": None}
+
+    def look_again(self, request: Request, body: bytes) -> dict[str, Any]:
+        return {"urls": self.live.gate.look_again(**vars(validate(LookAgainRequest, _fields(request, body))))}
+
+    def release(self, request: Request, body: bytes) -> dict[str, Any]:
+        url = validate(ReleaseRequest, _fields(request, body)).url
+        self.live.gate.release(url)
+        return {"url": url}
 
     def close(self) -> None:
         if self.live.gate.memory:

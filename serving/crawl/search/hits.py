@@ -23,7 +23,6 @@ class Hit:
     title: str
     pieces: tuple[str, ...]
     """The snippet, cut so that every second piece is a match."""
-    score: float
     only_rendered: bool | None
     """The static page would not have matched. None for a rendered row that does not say what script added."""
 
@@ -32,10 +31,10 @@ class Hit:
         return "".join(self.pieces)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("url", "title", "snippet", "score", "only_rendered")}
+        return {name: getattr(self, name) for name in ("url", "title", "snippet", "only_rendered")}
 
 
-def hit_of(row: Mapping[str, Any], patterns: Patterns, score: float) -> Hit:
+def hit_of(row: Mapping[str, Any], patterns: Patterns) -> Hit:
     lines = row["text"].split("\n")
     title = row.get("title") or lines[0] or row["url"]
     words = dict(zip(lines, map(words_of, lines), strict=True))
@@ -44,7 +43,7 @@ def hit_of(row: Mapping[str, Any], patterns: Patterns, score: float) -> Hit:
     best = max(range(len(lines)), key=lambda at: (found[lines[at]], len(lines[at]) >= _SENTENCE))
     passage = " ".join(lines[best : best + 10])
     only_rendered = _only_rendered(row, words, patterns)
-    return Hit(row["url"], title[:_LONGEST_TITLE], _snippet(passage, patterns), score, only_rendered)
+    return Hit(row["url"], title[:_LONGEST_TITLE], _snippet(passage, patterns), only_rendered)
 
 
 def _only_rendered(row: Mapping[str, Any], words: Mapping[str, str], patterns: Patterns) -> bool | None:

@@ -29,6 +29,8 @@ _SCHEMA = (
     "CREATE TABLE progress (place INTEGER, digest BLOB)",
     f"PRAGMA user_version = {VERSION}",
 )
+_BEST_PLACES = """SELECT place FROM words CROSS JOIN pages ON place = words.rowid
+    WHERE words MATCH ? ORDER BY rank LIMIT ?"""
 _BYTES_PER_COMMIT = 16 * 2**20
 _DIGESTED_BYTES = 4096
 _PATIENCE_SECONDS = 120
@@ -61,14 +63,15 @@ class SearchIndex:
         query = Query.parse(text)
         if not query.terms:
             return []
+        anywhere, patterns = query.expression(), query.patterns()
+        places: list[int] = []
         with self._open() as (db, rows):
-            found = db.execute(
-                "SELECT place, -rank FROM words CROSS JOIN pages ON place = words.rowid "
-                "WHERE words MATCH ? ORDER BY rank LIMIT ? OFFSET ?",
-                (query.expression(), limit, skip),
-            )
-            patterns = query.patterns()
-            return [hit_of(self._row_at(rows, place), patterns, score) for place, score in found]
+            # Titles that match come first, so a word that most pages have seldom needs them all ranked.
+            for in_title in ("AND", "NOT"):
+                if wanted := skip + limit - len(places):
+                    found = db.execute(_BEST_PLACES, (f"({anywhere}) {in_title} title: ({anywhere})", wanted))
+                    places += [place for (place,) in found]
+            return [hit_of(self._row_at(rows, place), patterns) for place in places[skip:]]
 
     def _add_rows(self, db: sqlite3.Connection, rows: IO[bytes], end: int) -> int:
         place = _place_reached(db, rows)

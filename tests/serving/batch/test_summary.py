@@ -70,7 +70,7 @@ def test_the_largest_of_many_sites_are_listed_with_exact_counts():
     assert (summary.site_count, len(summary.sites), summary.sites[0]) == (3001, 15, Group("z.example", 2, 2))
 
 
-def test_the_summary_is_printed_and_reported_with_charts():
+def test_the_summary_is_printed_and_reported_with_its_settings():
     write_archive(Path("a.warc.gz"), 12)
     lines = score("a.warc.gz", "-o", "out.csv", "--report", "reports/job.html").stdout.splitlines()
     assert ["render", "3", "25.0%"] in map(str.split, lines)
@@ -84,7 +84,6 @@ def test_the_summary_is_printed_and_reported_with_charts():
         gate.model_version,
         f"threshold of {gate.threshold:.3g}",
         f"{today.year}-",
-        "image/png",
     ):
         assert fact in report
 

@@ -45,6 +45,8 @@ PAGES = [
     Page(b"%PDF-1.7\n\xe2\xe3\xcf\xd3\x00"),
     Page(b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR"),
     RUSSIAN,
+    Page(b"<p>Moved", "https://example.com/", headers={"Refresh": "0; url=/new"}),
+    Page(SHELL, status=403, headers={"CF-Mitigated": "challenge", "Set-Cookie": "secret=1"}),
 ]
 
 
@@ -52,7 +54,10 @@ PAGES = [
 def test_the_client_decides_as_the_gate_does(service, call, options):
     client, expected = call(service.url), Gate().decide_many(PAGES, **options)
     singly = [
-        client.decide(p.html, p.url, p.content_type, p.status, location=p.location, **options) for p in PAGES
+        client.decide(
+            p.html, p.url, p.content_type, p.status, location=p.location, headers=p.headers, **options
+        )
+        for p in PAGES
     ]
     assert singly == expected
     assert client.decide_many(PAGES, **options) == expected

@@ -6,7 +6,7 @@ from support.service import RunningService
 
 from jsgate.web.browser.launch import find_browser
 
-ROUTES = ["/v1/predict", "/predict", "/predict_batch", "/observe"]
+ROUTES = ["/v1/predict", "/predict", "/predict_batch", "/observe", "/look_again", "/release"]
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
 
@@ -42,5 +42,11 @@ def test_the_front_page_shows_the_routes_and_loads_nothing_from_elsewhere(servic
         page.goto(service.url)
         page.wait_for_selector("[data-path='/observe']")
         shown = [path.get_attribute("data-path") for path in page.locator("[data-path]").all()]
+        text, fields = page.inner_text("main"), page.locator("main dd").all_inner_texts()
+    assert text.startswith("jsgate")
+    assert '<div id="root"></div>' in text
+    assert '"reason": "empty_shell"' in text
+    assert fields
+    assert all(fields)
     assert shown == ROUTES
     assert elsewhere == []

@@ -36,6 +36,7 @@ def ask(request, service):
         (SHELL, {}, {}, "render"),
         (ARTICLE, {}, {}, "static"),
         (SHELL, {}, {"explain": True}, "render"),
+        (SHELL, {}, {"render": False}, "static"),
         (ARTICLE, {}, {"threshold": 0}, "render"),
         (SHELL, {}, {"recall": 0.95}, "render"),
         (SHELL, {}, {"budget": 0}, "static"),
@@ -127,6 +128,14 @@ def test_the_raw_route_reads_the_charset_from_the_header(service):
 def test_the_raw_route_believes_any_content_type_but_curls_default(service, content_type, action):
     reply = service.http.post("/v1/predict", content=SHELL, headers={"Content-Type": content_type})
     assert reply.json()["action"] == action
+
+
+def test_the_raw_route_takes_the_pages_headers_in_the_query(service):
+    def post(*headers):
+        return service.http.post("/v1/predict", content=page("Moved"), params={"header": headers}).json()
+
+    assert post("Server: x", "REFRESH: 0; url=/new")["redirect_to"] == "/new"
+    assert "Name: value" in post("Refresh")["error"]
 
 
 def test_a_json_route_takes_options_from_the_query_too(service):
