@@ -49,7 +49,7 @@ def relevant_headers(headers: Headers) -> dict[str, str]:
 
 
 def select_headers(pairs: Iterable[tuple[Any, Any]], *, latin1: bool = False) -> dict[str, str]:
-    """`relevant_headers` for `(name, value)` pairs. As in a browser, the last `Content-Type` counts."""
+    """`relevant_headers` for `(name, value)` pairs."""
     found: dict[str, str] = {}
     for name, values in pairs:
         if not isinstance(name, str | bytes):
@@ -58,8 +58,12 @@ def select_headers(pairs: Iterable[tuple[Any, Any]], *, latin1: bool = False) ->
         for value in values if isinstance(values, list | tuple) else [values]:
             if not isinstance(value, str | bytes | None):
                 raise InputError(f"the header {name[:50]!r} must be str or bytes, not {type(value).__name__}")
-            if value and name in _NAMES and (name == "content-type" or name not in found):
-                found[name] = _as_text(value, latin1)
+            if value and name in _NAMES:
+                text = _as_text(value, latin1)
+                first = found.setdefault(name, text)
+                # As in a browser, the last content type counts, unless it only repeats one without its charset.
+                if name == "content-type" and not first.lower().startswith(text.lower()):
+                    found[name] = text
     return found
 
 

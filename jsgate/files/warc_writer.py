@@ -17,7 +17,7 @@ from warcio.warcwriter import BufferWARCWriter
 
 from jsgate.errors import InputError
 
-CAPTURE_VERSION = 1
+CAPTURE_VERSION = 2
 
 _VERSION_FIELD = "jsgate-capture-version"
 _CHUNK = 16 * 1024
@@ -68,7 +68,14 @@ class CaptureWriter:
             _add(warc, "conversion", url, rendered, {**link, "Content-Type": "text/html; charset=utf-8"})
         for name, content in (attachments or {}).items():
             kind = "text/plain; charset=utf-8" if isinstance(content, str) else "image/png"
-            _add(warc, "resource", f"urn:{name}:{url}", content, {**link, "Content-Type": kind})
+            # WARC 1.1 forbids `WARC-Refers-To` in a resource record.
+            _add(
+                warc,
+                "resource",
+                f"urn:{name}:{url}",
+                content,
+                {"WARC-Concurrent-To": response, "Content-Type": kind},
+            )
         self._finish(warc, url, link, metadata or {})
 
     def write_metadata(self, url: str, metadata: Mapping[str, Any]) -> None:
@@ -101,13 +108,21 @@ class CaptureWriter:
         length = 0
         try:
             for end, head in _gzip_members(self._file):
-                if not length and f"\n{_VERSION_FIELD}: {CAPTURE_VERSION}\r".encode() not in head:
-                    raise InputError(f"{self.path} is not a jsgate capture file of version {CAPTURE_VERSION}")
+                if not length:
+                    self._check_version(head)
                 if not length or b"\nWARC-Type: metadata\r" in head.partition(b"\n\r\n")[0]:
                     length = end
         except zlib.error as error:
             raise InputError(f"cannot append to {self.path}: it is damaged after byte {length}") from error
         return length
+
+    def _check_version(self, warcinfo: bytes) -> None:
+        """A file of an earlier version takes new captures too, since each capture states its own."""
+        version = re.search(rf"\n{_VERSION_FIELD}: (\d{{1,9}})\r".encode(), warcinfo)
+        if not version:
+            raise InputError(f"{self.path} is not a jsgate capture file")
+        if int(version[1]) > CAPTURE_VERSION:
+            raise InputError(f"{self.path} is a capture file of version {int(version[1])}; upgrade jsgate")
 
     def _finish(
         self, warc: BufferWARCWriter, url: str, link: dict[str, str], metadata: Mapping[str, Any]

@@ -34,8 +34,9 @@ def test_only_the_rendered_dom_is_a_conversion_record_and_warcio_check_passes(tm
         "response", "metadata",
         "metadata",
     ]  # fmt: skip
-    assert {r.headers["WARC-Refers-To"] for r in records[2:6]} == {records[1].headers["WARC-Record-ID"]}
-    assert json.loads(records[-1].block) == {"version": 1, "url": "not a URL", "failure": "bad_url"}
+    assert {record.owner_id for record in records[2:6]} == {records[1].headers["WARC-Record-ID"]}
+    assert {r.type for r in records if "WARC-Refers-To" in r.headers} == {"conversion", "metadata"}
+    assert json.loads(records[-1].block) == {"version": 2, "url": "not a URL", "failure": "bad_url"}
     check = subprocess.run(
         [sys.executable, "-m", "warcio.cli", "check", "-v", path], capture_output=True, text=True
     )
@@ -100,5 +101,5 @@ def test_a_file_of_a_later_version_is_refused(tmp_path, monkeypatch):
         later_release.setattr(warc_writer, "CAPTURE_VERSION", 10)
         CaptureWriter(tmp_path / "a.warc.gz").close()
 
-    with pytest.raises(InputError, match="version 1"):
+    with pytest.raises(InputError, match="version 10; upgrade"):
         CaptureWriter(tmp_path / "a.warc.gz")

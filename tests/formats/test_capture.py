@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.datasets.labelling.collecting import Collection, CollectionCounts
 from jsgate.datasets.labelling.labeller import label_captures
+from jsgate.files.warc_writer import CaptureWriter
 
 SAMPLE = Path(__file__).with_name("capture-1")
 
@@ -31,3 +32,18 @@ def test_a_folder_of_version_1_is_resumed(tmp_path):
     with Collection(shutil.copytree(SAMPLE, tmp_path / "copy")) as collection:
         assert collection.missing([*urls, "http://new.test/"]) == ["http://new.test/"]
         assert collection.tally == CollectionCounts(rendered=2, failures={"download": 1, "not_html": 1})
+
+
+def test_a_file_of_version_1_takes_captures_of_version_2(tmp_path):
+    path = Path(shutil.copy(SAMPLE / "captures.warc.gz", tmp_path))
+    with CaptureWriter(path) as writer:
+        writer.write("http://new.test/", b"<p>", rendered="<p>New")
+
+    assert list(read_captures([path]))[:-1] == list(read_captures([SAMPLE]))
+
+
+def test_captures_of_version_2_are_read():
+    [capture] = read_captures([SAMPLE.with_name("capture-2")])
+
+    assert (capture.url, capture.rendered) == ("http://harbour.example/", b"<p>High water 06:12</p>")
+    assert capture.screenshots == {"rendered": b"\x89PNG"}

@@ -70,3 +70,8 @@ def test_a_vendor_announces_its_wall(body, name, value, status, reason):
 def test_a_vendor_that_lets_the_page_through_is_no_wall():
     headers = {"Server": "cloudflare", "cf-ray": "1", "x-datadome": "protected", "x-kpsdk-ct": "0abc"}
     assert Gate().decide(ARTICLE, headers=headers).action == "static"
+
+
+def test_of_several_content_types_the_last_counts_and_keeps_the_charset():
+    types = ["text/plain", "text/html; charset=koi8-r", "text/html"]
+    assert Page(b"", headers={"Content-Type": types}).content_type == types[1]
