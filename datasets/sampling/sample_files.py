@@ -7,6 +7,7 @@ from dataclasses import asdict, astuple, fields
 from pathlib import Path
 
 from jsgate.datasets.sampling.sampler import Drawn
+from jsgate.files.results import csv_cell
 
 
 def write_sample(urls: Iterable[Drawn], path: Path) -> None:
@@ -19,4 +20,4 @@ def write_sample(urls: Iterable[Drawn], path: Path) -> None:
             file, delimiter="," if path.suffix.lower() == ".csv" else "\t", lineterminator="\n"
         )
         table.writerow(field.name for field in fields(Drawn))
-        table.writerows(map(astuple, urls))
+        table.writerows(map(csv_cell, astuple(drawn)) for drawn in urls)

@@ -51,12 +51,12 @@ def collect(
     """
     with needs_extra("collect"):
         from jsgate.datasets.labelling.collecting import CAPTURES_FILE, FAILURES_FILE, Collection
-        from jsgate.files.url_lists import read_urls
         from jsgate.web.browser.renderer import RenderSettings
+        from jsgate.web.fetch.remote_lists import read_list
 
     # Both can be refused, which must happen before --overwrite drops anything.
     rendering = RenderSettings(find_browser(browser), render_timeout, screenshots)
-    if not (listed := list(read_urls(urls, column))):
+    if not (listed := list(read_list(urls, column, fetch_settings))):
         raise InputError(f"{urls} holds no URL")
 
     with Collection(output, overwrite=overwrite) as collection:

@@ -49,7 +49,7 @@ _OPTIONS = (
         metavar="'NAME: VALUE'",
         multiple=True,
         callback=_matching(_NAME + r":\s*([ -~]*)", "'NAME: VALUE'"),
-        help="Send this header to the sites that you name. Repeatable.",
+        help="Send this header to the hosts that you name. Repeatable.",
     ),
     click.option(
         "--cookie",
@@ -57,7 +57,12 @@ _OPTIONS = (
         metavar="NAME=VALUE",
         multiple=True,
         callback=_matching(_NAME + r"=\s*([ -~]*)", "NAME=VALUE"),
-        help="Send this cookie to the sites that you name. Repeatable.",
+        help="Send this cookie to the hosts that you name. Repeatable.",
+    ),
+    click.option(
+        "--keep-cookies/--no-keep-cookies",
+        default=True,
+        help="Keep the cookies that a site sets, for its other pages.",
     ),
     click.option(
         "--proxy",
@@ -72,7 +77,9 @@ _OPTIONS = (
     _number("--host-concurrency", click.IntRange(1), "Requests in flight to one host."),
     _number("--delay", NumberRange(0), "Seconds between requests to one host."),
     _number("--timeout", NumberRange(0, min_open=True), "Seconds for one URL and its redirects."),
-    _number("--retries", click.IntRange(0), "Further tries after a broken connection or Retry-After."),
+    _number(
+        "--retries", click.IntRange(0), "Further tries after a broken connection, a cut body, 429 or 5xx."
+    ),
     _number("--max-wait", NumberRange(0), "The longest Retry-After or Crawl-delay to sit out."),
     _number("--max-redirects", click.IntRange(0), "Redirects to follow for one URL."),
     _number("--max-bytes", click.IntRange(1, _DEFAULT.max_bytes), "The largest body, after decompression."),

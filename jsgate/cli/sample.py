@@ -125,7 +125,7 @@ def sample(
                     candidates, quotas, prober, max_probes=max_probes, rank_suspects=gate is not None
                 )
 
-    with find_candidates(_counted_urls(urls, column), filters, seed) as candidates:
+    with find_candidates(_counted_urls(urls, column, fetch_settings), filters, seed) as candidates:
         drawn = asyncio.run(draw())
     _print_summary(candidates.funnel, drawn, probe)
     if not drawn.urls:
@@ -134,11 +134,11 @@ def sample(
     write_sample(drawn.urls, output)
 
 
-def _counted_urls(location: str, column: str | None) -> Iterator[str]:
-    from jsgate.files.url_lists import read_urls
+def _counted_urls(location: str, column: str | None, settings: FetchSettings) -> Iterator[str]:
+    from jsgate.web.fetch.remote_lists import read_list
 
     with progress("Reading") as advance:
-        for number, url in enumerate(read_urls(location, column), 1):
+        for number, url in enumerate(read_list(location, column, settings), 1):
             if number % 1000 == 0:
                 advance(1000)
             yield url

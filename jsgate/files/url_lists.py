@@ -4,17 +4,18 @@ import io
 import json
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from os import fspath
-
-from lxml import etree
 
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 from jsgate.features.html.urls import is_url
-from jsgate.files import delimited
+from jsgate.files import delimited, sitemaps
 from jsgate.files.streams import Location, Stream, as_text, open_bytes
+
+MAX_LIST_BYTES = 256 * 2**20
+"""Of a list that is held in memory, after decompression."""
 
 _HAS_SCHEME = re.compile(r"[a-z]+:(?://|\S+$)", re.IGNORECASE)
 _TRAILING_COMMENT = re.compile(r"\s#.*")
@@ -26,26 +27,42 @@ def read_urls(location: Location, column: str | None = None) -> Iterator[str]:
     `location` is a path, an fsspec URL or "-". `column` is a column's name, or its number from 1.
     """
     with open_bytes(location) as stream:
-        if stream.peek(4).startswith(b"PAR1"):
-            yield from _from_parquet(stream, column)
-            return
-        if stream.peek(4).startswith(b"PK\x03\x04"):
-            raise InputError("this is a ZIP file or a workbook; unpack it, or save it as CSV")
-        text = as_text(stream, errors="replace")
-        start = text.read(4096)
-        if start.lstrip().startswith("<"):
-            yield from _from_sitemap(chain([start], iter(lambda: text.read(65_536), "")))
-            return
-        lines = chain(io.StringIO(start + text.readline()), text)
-        head = delimited.read_head(lines)
-        first = next(_entries(head), "")
-        if re.match(r'\[\s*(["{]|$)', first):
-            raise InputError("this is a JSON array; give one item a line (jq -c '.[]')")
-        if first.startswith("{"):
-            yield from _from_json_lines(head, lines, column)
-        elif first:
-            is_csv = fspath(location).lower().removesuffix(".gz").endswith(".csv")
-            yield from _from_table(head, lines, column, is_csv)
+        yield from _read(stream, fspath(location), column, _refuse_index)
+
+
+def urls_in(body: bytes, name: str, column: str | None, on_sitemap: Callable[[str], None]) -> Iterator[str]:
+    """The same for a list in memory. The entries of a sitemap index go to `on_sitemap`."""
+    yield from _read(sitemaps.unzipped(body, MAX_LIST_BYTES), name, column, on_sitemap)
+
+
+def _refuse_index(sitemap: str) -> None:
+    raise InputError("this is a sitemap index; give its URL, or the sitemaps that it lists")
+
+
+def _read(stream: Stream, name: str, column: str | None, on_sitemap: Callable[[str], None]) -> Iterator[str]:
+    if stream.peek(4).startswith(b"PAR1"):
+        yield from _from_parquet(stream, column)
+        return
+    if stream.peek(4).startswith(b"PK\x03\x04"):
+        raise InputError("this is a ZIP file or a workbook; unpack it, or save it as CSV")
+    text = as_text(stream, errors="replace")
+    start = text.read(4096)
+    if start.lstrip().startswith("<"):
+        for entry in sitemaps.parse_xml(chain([start], iter(lambda: text.read(65_536), ""))):
+            if entry.is_sitemap:
+                on_sitemap(entry.url)
+            else:
+                yield entry.url
+        return
+    lines = chain(io.StringIO(start + text.readline()), text)
+    head = delimited.read_head(lines)
+    first = next(_entries(head), "")
+    if re.match(r'\[\s*(["{]|$)', first):
+        raise InputError("this is a JSON array; give one item a line (jq -c '.[]')")
+    if first.startswith("{"):
+        yield from _from_json_lines(head, lines, column)
+    elif first:
+        yield from _from_table(head, lines, column, is_csv=name.lower().removesuffix(".gz").endswith(".csv"))
 
 
 def _entries(lines: Iterable[str]) -> Iterator[str]:
@@ -151,28 +168,3 @@ def _from_parquet(stream: Stream, column: str | None) -> Iterator[str]:
                 yield from ("" if url is None else str(url) for url in batch.column(0).to_pylist())
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"the Parquet data is cut or damaged ({error})") from error
-
-
-def _from_sitemap(chunks: Iterable[str]) -> Iterator[str]:
-    parser = etree.XMLPullParser(("start", "end"), resolve_entities=False)
-    try:
-        for number, chunk in enumerate(chunks):
-            parser.feed(chunk if number else chunk.lstrip())
-            yield from _sitemap_entries(parser.read_events())
-        parser.close()
-    except etree.XMLSyntaxError as error:
-        yield from _sitemap_entries(parser.read_events())
-        raise InputError(f"the sitemap is not valid XML: {error.msg}") from error
-
-
-def _sitemap_entries(events: Iterable[tuple[str, etree._Element]]) -> Iterator[str]:
-    for event, element in events:
-        name, parent = element.tag.rpartition("}")[2], element.getparent()
-        if parent is None:
-            if name == "sitemapindex":
-                raise InputError("this is a sitemap index; give the sitemaps that it lists")
-            if name != "urlset":
-                raise InputError(f"this is not a sitemap: its root is <{name}>, not <urlset>")
-        elif event == "end" and name == "url":
-            yield element.findtext("{*}loc", "").strip()
-            parent.remove(element)

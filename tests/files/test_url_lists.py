@@ -115,7 +115,7 @@ def test_two_url_columns_need_a_choice_by_name_or_number():
         ("id,url\n1,a.example\n", "3", "no column '3'"),
         ("apples\npears\n", None, "no URL in the first"),
         ('[\n"a.example"]', None, "JSON array"),
-        ("<sitemapindex></sitemapindex>", None, "sitemap index"),
+        ("<sitemapindex><sitemap/></sitemapindex>", None, "sitemap index"),
         ("<html></html>", None, "not a sitemap"),
         (SITEMAP[:-20], None, "not valid XML"),
         (b"PK\x03\x04", None, "workbook"),

@@ -19,6 +19,7 @@ from jsgate.errors import JsgateError
 from jsgate.features.html.limits import MAX_BYTES, check_size
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.browser.request_filter import RequestFilter
+from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
 
 READ_TIMEOUT = 5.0
@@ -38,6 +39,11 @@ class RenderError(JsgateError):
         super().__init__(message)
         self.code = code
 
+    @property
+    def passing_failure(self) -> str | None:
+        """The code, if a later try may work."""
+        return self.code if is_passing(self.code) else None
+
 
 @dataclass(frozen=True, slots=True)
 class Rendering:
@@ -54,6 +60,8 @@ class Rendering:
     """Those answered with 404 or 410. Other error statuses count as refused."""
     errors: tuple[str, ...]
     """Uncaught exceptions."""
+    passing_failure: str | None = None
+    """Why this is not the page, though a later try may get it: `failed_request`, `still_loading` or a status."""
 
     def metadata(self) -> dict[str, Any]:
         """The fields of a capture's `metadata` record."""

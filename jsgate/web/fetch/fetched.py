@@ -1,13 +1,30 @@
 """What a fetch gives: a page, or the cause of there being none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import quote_from_bytes
 
 from httpx import Headers
 
 from jsgate.errors import JsgateError
 from jsgate.features.html.document import as_utf8
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
+from jsgate.features.html.urls import resolve
+from jsgate.web.fetch.cookies import SiteCookies
+
+REDIRECTS = frozenset({301, 302, 303, 307, 308})
+
+_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
+_PASSING_CAUSES = frozenset(
+    {"status_408", "status_429", "truncated"}
+    | {"dns", "connection", "proxy", "timeout", "robots_unavailable", "asked_to_wait"}
+    | {"crashed", "failed_request", "still_loading"}
+)
+
+
+def is_passing(cause: str) -> bool:
+    """Whether a failure says nothing of the page itself, so that a later try may get it."""
+    return cause in _PASSING_CAUSES or cause.startswith("status_5")
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +42,26 @@ class Fetched:
     truncated: bool = False
     private: bool = False
     """It came from a private address, so it may lead to others."""
+    oversized: bool = False
+    """It is `truncated` by our own cap, and not by a fault."""
+    cookies: SiteCookies | None = field(default=None, repr=False, compare=False)
+    """Those of its site, which a render of it uses and adds to."""
+
+    @property
+    def passing_failure(self) -> str | None:
+        """Why this is not the page, though a later try may get it: `status_503`, say, or `truncated`."""
+        if is_passing(cause := f"status_{self.status}"):
+            return cause
+        return "truncated" if self.truncated and not self.oversized and self.status < 300 else None
+
+    @property
+    def location(self) -> str | None:
+        """Where an HTTP redirect leads, with bytes outside ASCII escaped one by one as a browser does."""
+        targets = [value for name, value in self.headers.raw if name.lower() == b"location" and value]
+        if self.status not in REDIRECTS or not targets:
+            return None
+        target = quote_from_bytes(targets[0], _PRINTABLE_ASCII)
+        return resolve(target, self.final_url) or target
 
     def is_html(self) -> bool:
         """By both its content type and its body, as the gate decides it."""
@@ -39,6 +76,11 @@ class FetchError(JsgateError):
         super().__init__(message)
         self.code = code
         self.url = url
+
+    @property
+    def passing_failure(self) -> str | None:
+        """The code, if a later try may work."""
+        return self.code if is_passing(self.code) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.code, str(self), self.url)

@@ -7,22 +7,22 @@ from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
-from http.cookiejar import CookieJar
 from typing import Self
 from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
 from jsgate.errors import InputError, JsgateError
 from jsgate.features.html.media_types import declared_other_type
-from jsgate.features.html.urls import normalise_url, resolve
+from jsgate.features.html.urls import is_url, normalise_url
+from jsgate.web.fetch.cookies import CookieStore
 from jsgate.web.fetch.fetched import Fetched, FetchError
-from jsgate.web.fetch.politeness import MAX_ROBOTS_BYTES, Host, retry_after
+from jsgate.web.fetch.politeness import BUSY_STATUSES, Host, back_off, retry_after
+from jsgate.web.fetch.robots import MAX_ROBOTS_BYTES
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.fetch.transport import Transport
 
 __all__ = ["FetchError", "FetchSettings", "Fetched", "Fetcher"]
 
-_REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _REMEMBERED_HOSTS = 2048
 _READ_AHEAD = 50_000
 """URLs that `fetch_many` sets aside for busy hosts while it looks for work on others."""
@@ -36,9 +36,9 @@ class _Visit:
     allow_private: bool
     seconds_left: float
     max_bytes: int
+    cookies: CookieStore
     obey_robots: bool = True
     headers: dict[str, str] = field(default_factory=dict)
-    jar: CookieJar = field(default_factory=CookieJar)
 
 
 class Fetcher:
@@ -47,6 +47,7 @@ class Fetcher:
     def __init__(self, settings: FetchSettings | None = None) -> None:
         self.settings = settings or FetchSettings()
         self._transport = Transport(self.settings)
+        self._cookies = CookieStore()
         self._slots = asyncio.Semaphore(self.settings.concurrency)
         # A host lives while a request holds it or it is among the most recently used.
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
@@ -60,23 +61,63 @@ class Fetcher:
     async def __aexit__(self, *exc_info: object) -> None:
         await self._transport.aclose()
 
-    async def fetch(self, url: str) -> Fetched:
-        """Fetch a URL that the user named, following its redirects, or raise `FetchError`."""
+    async def fetch(
+        self,
+        url: str,
+        *,
+        named_url: str | None = None,
+        allow_private: bool = True,
+        max_bytes: int | None = None,
+    ) -> Fetched:
+        """Fetch a URL and follow its redirects, or raise `FetchError`.
+
+        The defaults suit a URL that the user named. For one that a page led to, `named_url` is where the
+        user's credentials belong, and `allow_private` is whether that page was private.
+        """
         try:
             start = _target(url)
-            visit = _Visit(start, True, self.settings.timeout, self.settings.max_bytes)
-            return replace(self._within_cap(await self._follow(start, visit)), url=url)
+            visit = self._visit(named_url or start, allow_private, max_bytes)
+            return replace(_within_cap(await self._follow(start, visit), visit), url=url)
         except FetchError as error:
             error.url = url
             raise
 
     async def fetch_link(
-        self, url: str, *, named_url: str, allow_private: bool, headers: Mapping[str, str] | None = None
+        self,
+        url: str,
+        *,
+        named_url: str,
+        allow_private: bool,
+        headers: Mapping[str, str] | None = None,
+        max_bytes: int | None = None,
     ) -> Fetched:
-        """For a crawler, which follows links and redirects itself: a 3xx comes back as it is."""
-        visit = _Visit(named_url, allow_private, self.settings.timeout, self.settings.max_bytes)
+        """For a crawler, which follows links and redirects itself: a 3xx comes back as it is.
+
+        A redirect to the same URL that sets a cookie is followed, since a crawler visits each URL once.
+        """
+        visit = self._visit(named_url, allow_private, max_bytes)
         visit.headers.update((name.lower(), value) for name, value in (headers or {}).items())
-        return replace(self._within_cap(await self._request(_target(url), visit)), url=url)
+        target = _target(url)
+        cookies = visit.cookies.of(target)
+        for _ in range(self.settings.max_redirects + 1):
+            sent = cookies.header_for(target)
+            page = await self._request(target, visit)
+            to_itself = (page.location or "").partition("#")[0] == target.partition("#")[0]
+            if not to_itself or cookies.header_for(target) == sent:
+                break
+        return replace(_within_cap(page, visit), url=url)
+
+    async def named_sitemaps(
+        self, url: str, *, allow_private: bool, named_url: str | None = None
+    ) -> list[str]:
+        """The sitemaps that the robots.txt of `url` names, or `FetchError` if it cannot be read."""
+        url = _target(url)
+        fetch = partial(self._fetch_robots, self._visit(named_url or url, allow_private))
+        return (await self._host(_host_of(url)).robots(url, fetch)).sitemaps
+
+    def back_off(self, url: str) -> None:
+        """Give a host a rest, after a request that something else made has failed there."""
+        self._host(_host_of(_target(url))).pause(back_off(2, self.settings))
 
     def turn(self, url: str) -> AbstractAsyncContextManager[None]:
         """Hold this around a request that something else makes, such as a browser."""
@@ -132,68 +173,77 @@ class Fetcher:
         if broken_source:
             raise broken_source
 
-    def _within_cap(self, page: Fetched) -> Fetched:
-        """The start of a film or an archive is enough to skip it. The start of a page would mislead."""
-        cap = self.settings.max_bytes
-        if len(page.body) > cap and not declared_other_type(page.content_type):
-            raise FetchError("too_large", f"the page is larger than {cap:,} bytes")
-        return replace(page, body=page.body[:cap])
+    def _visit(self, named_url: str, allow_private: bool, max_bytes: int | None = None) -> _Visit:
+        settings = self.settings
+        cookies = self._cookies if settings.keep_cookies else CookieStore()
+        return _Visit(named_url, allow_private, settings.timeout, max_bytes or settings.max_bytes, cookies)
 
     async def _follow(self, url: str, visit: _Visit) -> Fetched:
         for _ in range(self.settings.max_redirects + 1):
             page = await self._request(url, visit)
-            if page.status not in _REDIRECTS or not page.headers.get("location"):
+            if not (location := page.location):
                 return page
-            url = _target(page.headers.get_list("location")[0], base=url)
+            if not is_url(location):
+                raise FetchError("bad_url", f"bad redirect to {location!r}")
+            url = normalise_url(location)
             visit.allow_private = page.private
         raise FetchError("too_many_redirects", f"more than {self.settings.max_redirects} redirects")
 
     async def _fetch_robots(self, visit: _Visit, url: str) -> Fetched:
-        own = _Visit(
-            visit.named_url, visit.allow_private, self.settings.timeout, MAX_ROBOTS_BYTES, obey_robots=False
-        )
-        return await self._follow(url, own)
+        own = self._visit(visit.named_url, visit.allow_private, MAX_ROBOTS_BYTES)
+        return await self._follow(url, replace(own, obey_robots=False, cookies=CookieStore()))
 
     async def _request(self, url: str, visit: _Visit) -> Fetched:
-        """One URL, asked for again when the connection breaks or Retry-After invites it."""
+        """One URL, asked for again after a passing failure. This is the only place that tries again."""
         host = self._host(_host_of(url))
         if self.settings.obey_robots and visit.obey_robots:
             await host.check_robots(url, partial(self._fetch_robots, visit))
-        for _ in range(self.settings.retries):
+        for tries in range(1, self.settings.retries + 1):
             try:
-                page, pause = await self._attempt(url, host, visit)
+                page, asked = await self._attempt(url, host, visit, tries)
             except FetchError as error:
                 if error.code != "connection":
                     raise
             else:
-                if pause is None or pause > self.settings.max_wait:
+                if not page.passing_failure or (asked or 0) > self.settings.max_wait:
                     return page
-        return (await self._attempt(url, host, visit))[0]
+                if asked is None:
+                    await asyncio.sleep(back_off(tries, self.settings))
+        return (await self._attempt(url, host, visit, self.settings.retries + 1))[0]
 
-    async def _attempt(self, url: str, host: Host, visit: _Visit) -> tuple[Fetched, float | None]:
+    async def _attempt(self, url: str, host: Host, visit: _Visit, tries: int) -> tuple[Fetched, float | None]:
         """The response, and the pause that it asks for."""
         headers = self.settings.headers_for(url, visit.named_url) | visit.headers
+        cookies = visit.cookies.of(url)
         async with host.turn():
             start = time.monotonic()
             try:
                 async with asyncio.timeout(visit.seconds_left):
                     page = await self._transport.get(
-                        url, headers, visit.jar, allow_private=visit.allow_private, max_bytes=visit.max_bytes
+                        url, headers, cookies, allow_private=visit.allow_private, max_bytes=visit.max_bytes
                     )
             except TimeoutError:
                 raise FetchError("timeout", f"no whole answer in {self.settings.timeout:g} s") from None
             finally:
                 visit.seconds_left -= time.monotonic() - start
-            pause = retry_after(page.status, page.headers.get("retry-after"))
-            host.pause(pause or 0)
-        return page, pause
+            asked = retry_after(page.status, page.headers.get("retry-after"))
+            if page.status in BUSY_STATUSES:
+                host.pause(back_off(tries, self.settings) if asked is None else asked)
+        return page, asked
 
 
-def _target(text: str, base: str | None = None) -> str:
+def _within_cap(page: Fetched, visit: _Visit) -> Fetched:
+    """The start of a film or an archive is enough to skip it. The start of a page would mislead."""
+    if page.oversized and not declared_other_type(page.content_type):
+        raise FetchError("too_large", f"the page is larger than {visit.max_bytes:,} bytes")
+    return page
+
+
+def _target(text: str) -> str:
     try:
-        return normalise_url(resolve(text, base) or "" if base else text)
+        return normalise_url(text)
     except ValueError as error:
-        raise FetchError("bad_url", f"bad redirect to {text!r}" if base else str(error)) from None
+        raise FetchError("bad_url", str(error)) from None
 
 
 def _host_of(url: str) -> str:

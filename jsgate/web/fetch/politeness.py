@@ -6,21 +6,23 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from email.utils import mktime_tz, parsedate_tz
 
-from protego import Protego
-
 from jsgate.features.html.urls import resolve
 from jsgate.web.fetch.fetched import Fetched, FetchError
+from jsgate.web.fetch.robots import Robots, read_robots
 from jsgate.web.fetch.settings import FetchSettings
 
-MAX_ROBOTS_BYTES = 512 * 1024
+BUSY_STATUSES = (429, 503)
+"""They speak for the whole host."""
 
 _ROBOTS_LIFETIME = 24 * 3600
 _ROBOTS_FAILURE_LIFETIME = 60
+_FIRST_BACK_OFF = 0.5
+_LONGEST_BACK_OFF = 8
 
 
 def retry_after(status: int, header: str | None) -> float | None:
     """The pause in seconds that a response asks for, if it asks for one."""
-    if status not in (429, 503) or not header:
+    if status not in BUSY_STATUSES or not header:
         return None
     try:
         if date := parsedate_tz(header):
@@ -28,6 +30,11 @@ def retry_after(status: int, header: str | None) -> float | None:
         return max(0, float(header))
     except (ValueError, OverflowError):
         return None
+
+
+def back_off(failures: int, settings: FetchSettings) -> float:
+    """The pause after so many failures in a row, where the host names none."""
+    return min(_FIRST_BACK_OFF * 2.0 ** min(failures - 1, 10), _LONGEST_BACK_OFF, settings.max_wait)
 
 
 class Host:
@@ -39,7 +46,7 @@ class Host:
         self._delay = settings.delay
         self._ready_at = 0.0
         self._robots_lock = asyncio.Lock()
-        self._robots: dict[str, tuple[float, Protego | FetchError]] = {}
+        self._robots: dict[str, tuple[float, Robots | FetchError]] = {}
 
     def pause(self, seconds: float) -> None:
         self._ready_at = max(self._ready_at, time.monotonic() + seconds)
@@ -62,32 +69,22 @@ class Host:
             finally:
                 self._all_slots.release()
 
-    async def check_robots(self, url: str, fetch: Callable[[str], Awaitable[Fetched]]) -> None:
-        """Raise `FetchError` unless robots.txt, read with `fetch` when it is not at hand, allows `url`."""
+    async def robots(self, url: str, fetch: Callable[[str], Awaitable[Fetched]]) -> Robots:
+        """The robots.txt that governs `url`, read with `fetch` when it is not at hand, or `FetchError`."""
         address = resolve("/robots.txt", url) or url
         async with self._robots_lock:
             if address not in self._robots or self._robots[address][0] < time.monotonic():
-                rules = await _read_robots(address, fetch)
-                lifetime = _ROBOTS_LIFETIME if isinstance(rules, Protego) else _ROBOTS_FAILURE_LIFETIME
+                rules = await read_robots(address, self._settings.user_agent, fetch)
+                lifetime = _ROBOTS_LIFETIME if isinstance(rules, Robots) else _ROBOTS_FAILURE_LIFETIME
                 self._robots[address] = (time.monotonic() + lifetime, rules)
         rules = self._robots[address][1]
         if isinstance(rules, FetchError):
             raise FetchError(rules.code, str(rules))
-        self._delay = max(self._delay, rules.crawl_delay(self._settings.user_agent) or 0)
-        if not rules.can_fetch(url, self._settings.user_agent):
+        return rules
+
+    async def check_robots(self, url: str, fetch: Callable[[str], Awaitable[Fetched]]) -> None:
+        """Raise `FetchError` unless robots.txt allows `url`, and take on its Crawl-delay."""
+        rules = await self.robots(url, fetch)
+        self._delay = max(self._delay, rules.crawl_delay)
+        if not rules.allows(url):
             raise FetchError("robots", "robots.txt disallows this URL")
-
-
-async def _read_robots(address: str, fetch: Callable[[str], Awaitable[Fetched]]) -> Protego | FetchError:
-    """RFC 9309: a missing file allows everything, and one that cannot be reached allows nothing."""
-    try:
-        robots = await fetch(address)
-    except FetchError as error:
-        if error.code == "private_address":
-            raise  # That depends on who is asking, so it is not remembered.
-        if error.code == "too_many_redirects":
-            return Protego.parse("")
-        return FetchError(error.code, f"{error} (asking for robots.txt)")
-    if robots.status >= 500:
-        return FetchError("robots_unavailable", f"robots.txt answered {robots.status}")
-    return Protego.parse(robots.body.decode("utf-8-sig", "replace") if robots.status < 300 else "")

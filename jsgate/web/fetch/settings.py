@@ -1,11 +1,10 @@
 """How to fetch: who we say we are, how politely, and within which caps."""
 
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
+from urllib.parse import SplitResult, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from jsgate.features.html.limits import MAX_BYTES
-from jsgate.features.html.sites import site_of
 from jsgate.version import __version__
 from jsgate.web.fetch.addresses import AddressPolicy
 from jsgate.web.fetch.fetched import FetchError
@@ -22,6 +21,8 @@ class FetchSettings:
     user_agent: str = USER_AGENT
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     cookies: tuple[tuple[str, str], ...] = field(default=(), repr=False)
+    keep_cookies: bool = True
+    """Keep what a site sets for its other pages. Otherwise it lasts for one URL's redirects and render."""
     proxy: str | None = field(default=None, repr=False)
     """None leaves it to HTTP_PROXY, HTTPS_PROXY and NO_PROXY."""
     obey_robots: bool = True
@@ -33,7 +34,7 @@ class FetchSettings:
     timeout: float = 30
     """For one URL with its redirects, not counting waits for a turn."""
     retries: int = 2
-    """After a broken connection or an answer with Retry-After."""
+    """Further tries after a passing failure. Nothing else tries again, so they do not multiply."""
     max_wait: float = 60
     """A host that asks for a longer pause is given up on for that long."""
     max_redirects: int = 10
@@ -44,15 +45,12 @@ class FetchSettings:
     def headers_for(self, url: str, named_url: str) -> dict[str, str]:
         """The user's headers and cookies for a request to `url` that `named_url` led to.
 
-        Any header may be a credential, so all but a few stay with the site and port that the user
-        named, and never step down from HTTPS.
+        Any header may be a credential, so all but a few stay with the origin that the user named.
         """
         headers = {name.lower(): value for name, value in self.headers}
         if self.cookies:
             headers["cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies)
-        target, named = urlsplit(url), urlsplit(named_url)
-        same_place = (site_of(url), target.port) == (site_of(named_url), named.port)
-        if same_place and target.scheme in (named.scheme, "https"):
+        if not headers or _is_named_origin(url, named_url):
             return headers
         return {name: value for name, value in headers.items() if name in _HARMLESS_HEADERS}
 
@@ -70,3 +68,14 @@ class FetchSettings:
         proxy = proxies.get(parts.scheme) or proxies.get("all")
         proxy = self.proxy or (proxy if proxy and not proxy_bypass(parts.netloc) else None)
         return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
+def _is_named_origin(url: str, named_url: str) -> bool:
+    """The origin itself, or where nearly every site sends its visitors first: to HTTPS, and to or from `www`."""
+    target, named = urlsplit(url), urlsplit(named_url)
+    hosts = {(parts.hostname or "").removeprefix("www.") for parts in (target, named)}
+    return len(hosts) == 1 and _port(target) == _port(named) and target.scheme in (named.scheme, "https")
+
+
+def _port(parts: SplitResult) -> int | None:
+    return None if (parts.scheme, parts.port) in (("http", 80), ("https", 443)) else parts.port

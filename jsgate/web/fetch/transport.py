@@ -1,27 +1,37 @@
 """One HTTP exchange, over a connection that the address policy allowed, with a capped body."""
 
+import asyncio
 import contextlib
 import ssl
+from base64 import b64encode
 from collections.abc import Iterable
-from http.cookiejar import CookieJar
 from typing import Any
+from urllib.parse import unquote_to_bytes
 
 import httpcore
 import httpx
+from ada_url import URL
 
 from jsgate.files.payloads import decode_body
-from jsgate.web.fetch.fetched import Fetched, FetchError
+from jsgate.web.fetch.cookies import SiteCookies, merge_cookies
+from jsgate.web.fetch.fetched import REDIRECTS, Fetched, FetchError
+from jsgate.web.fetch.lenient import LenientStream
 from jsgate.web.fetch.settings import FetchSettings
 
 _DEFAULT_HEADERS = {
     "accept": "text/html,application/xhtml+xml,*/*;q=0.8",
     "accept-encoding": "gzip, deflate",
+    "connection": "keep-alive",
 }
 _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 _IDLE_CONNECTIONS = 20
+_IDLE_SECONDS = 5
+_REDIRECT_BODY_SECONDS = 0.25
+_REDIRECT_BODY_BYTES = 64 * 1024
+_BROKEN = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException)
 
 
-class _CheckedNetwork(httpcore.AnyIOBackend):
+class _Network(httpcore.AnyIOBackend):
     """Connects to the very addresses that were checked, so a second DNS answer cannot change them."""
 
     def __init__(self, settings: FetchSettings, allow_private: bool) -> None:
@@ -36,92 +46,138 @@ class _CheckedNetwork(httpcore.AnyIOBackend):
         local_address: str | None = None,
         socket_options: Iterable[Any] | None = None,
     ) -> httpcore.AsyncNetworkStream:
-        url = str(httpx.URL(scheme="http", host=host))
+        url = f"http://[{host}]" if ":" in host else f"http://{host}"
         *others, last = await self._settings.policy.acheck(url, allow_private=self._allow_private)
         for address in others:
             with contextlib.suppress(httpcore.ConnectError, httpcore.ConnectTimeout):
-                return await super().connect_tcp(address, port, self._settings.timeout / 6)
-        return await super().connect_tcp(last, port)
+                return LenientStream(await super().connect_tcp(address, port, self._settings.timeout / 6))
+        return LenientStream(await super().connect_tcp(last, port))
+
+
+class _NetworkToProxy(httpcore.AnyIOBackend):
+    """The user chose the proxy, so its address is not checked."""
+
+    async def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> LenientStream:
+        return LenientStream(await super().connect_tcp(host, port))
 
 
 class Transport:
-    """Keeps connections open between requests."""
+    """Keeps connections open between requests.
+
+    It uses httpcore itself, because httpx has no public way to say how connections are made.
+    """
 
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
         self._tls = httpx.create_ssl_context()
-        self._pools: dict[tuple[str | None, bool], httpx.AsyncHTTPTransport] = {}
+        self._pools: dict[tuple[str | None, bool], httpcore.AsyncConnectionPool] = {}
 
     async def aclose(self) -> None:
         for pool in self._pools.values():
             await pool.aclose()
 
     async def get(
-        self, url: str, headers: dict[str, str], jar: CookieJar, *, allow_private: bool, max_bytes: int
+        self, url: str, headers: dict[str, str], cookies: SiteCookies, *, allow_private: bool, max_bytes: int
     ) -> Fetched:
-        """Follows no redirect. A body past `max_bytes` is cut one byte beyond it."""
+        """Follows no redirect. A body past `max_bytes` is cut there."""
         policy, proxy = self._settings.policy, self._settings.proxy_for(url)
+        addresses = await self._settings.addresses_for(url, allow_private=allow_private) if proxy else []
         try:
-            client = httpx.AsyncClient(transport=self._pool(proxy, allow_private), cookies=jar, timeout=None)
-            request = client.build_request(
-                "GET", url, headers=_DEFAULT_HEADERS | {"user-agent": self._settings.user_agent}
-            )
-            cookies = "; ".join(filter(None, [headers.get("cookie"), request.headers.get("cookie")]))
-            request.headers.update(headers | ({"cookie": cookies} if cookies else {}))
-            addresses = await self._settings.addresses_for(url, allow_private=allow_private) if proxy else []
-            async with contextlib.aclosing(await client.send(request, stream=True)) as response:
+            request = self._request(url, headers, cookies)
+            response = await self._pool(proxy, allow_private).handle_async_request(request)
+            async with contextlib.aclosing(response):
                 if not proxy:
                     addresses = [response.extensions["network_stream"].get_extra_info("server_addr")[0]]
-                raw, cut = await _read(response, max_bytes)
-        except (httpx.InvalidURL, UnicodeError) as error:
-            raise FetchError("bad_url", f"cannot request {url!r}: {error}") from error
-        except (httpx.TransportError, ssl.SSLError) as error:
+                received = httpx.Headers(response.headers)
+                cookies.store(url, httpx.Headers(received.raw, encoding="latin-1").get_list("set-cookie"))
+                if response.status in REDIRECTS and received.get("location"):
+                    raw, cut = await _skip_body(response), False
+                else:
+                    raw, cut = await _read(response, max_bytes)
+        except (*_BROKEN, httpcore.ProxyError, ssl.SSLError) as error:
             raise _network_error(error) from error
-        encoding = response.headers.get("content-encoding", "")
-        if (decoded := decode_body(raw, encoding)) is None:
+        encoding = received.get("content-encoding", "")
+        decoded = decode_body(raw, encoding, max_bytes)
+        if decoded is None and response.status < 300:
             raise FetchError("bad_response", f"the body is not valid {encoding} data")
-        body, cut = decoded[0], cut or decoded[1]
+        body, stops_short = decoded or (b"", False)
         for name in _TRANSFER_HEADERS:
-            response.headers.pop(name, None)
+            received.pop(name, None)
         return Fetched(
             url=url,
             final_url=url,
-            status=response.status_code,
-            headers=response.headers,
-            content_type=response.headers.get("content-type"),
-            body=body[: max_bytes + 1],
-            truncated=cut or len(body) > max_bytes,
+            status=response.status,
+            headers=received,
+            content_type=received.get("content-type"),
+            body=body[:max_bytes],
+            truncated=cut or stops_short,
             private=bool(addresses) and all(map(policy.is_private, addresses)),
+            oversized=max(len(raw), len(body)) > max_bytes,
+            cookies=cookies,
         )
 
-    def _pool(self, proxy: str | None, allow_private: bool) -> httpx.AsyncHTTPTransport:
+    def _request(self, url: str, given: dict[str, str], cookies: SiteCookies) -> httpcore.Request:
+        """The URL is sent as a browser spells it, with nothing escaped again."""
+        parts = URL(url)
+        headers = {"host": parts.host, **_DEFAULT_HEADERS, "user-agent": self._settings.user_agent, **given}
+        if parts.username or parts.password:
+            login = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password}"))
+            headers["authorization"] = f"Basic {login.decode()}"
+        sent = {name.encode(): value.encode() for name, value in headers.items()}
+        if cookie := merge_cookies(sent.pop(b"cookie", b"").decode("latin-1"), cookies.header_for(url)):
+            sent[b"cookie"] = cookie.encode("latin-1")
+        query = "?" if not parts.search and url.partition("#")[0].endswith("?") else parts.search
+        target = httpcore.URL(
+            scheme=parts.protocol.removesuffix(":"),
+            host=parts.hostname.strip("[]"),
+            port=int(parts.port) if parts.port else None,
+            target=parts.pathname + query,
+        )
+        return httpcore.Request("GET", target, headers=list(sent.items()))
+
+    def _pool(self, proxy: str | None, allow_private: bool) -> httpcore.AsyncConnectionPool:
         """Apart by `allow_private`, or a public page could borrow an open private connection."""
         if (proxy, allow_private) not in self._pools:
-            limits = httpx.Limits(max_keepalive_connections=_IDLE_CONNECTIONS)
-            try:
-                pool = httpx.AsyncHTTPTransport(verify=self._tls, proxy=proxy, limits=limits)
-            except (ValueError, ImportError) as error:
-                raise FetchError("proxy", f"cannot use the proxy: {error}") from error
-            if not proxy:
-                # httpx has no public way to pass httpcore a network backend.
-                pool._pool._network_backend = _CheckedNetwork(self._settings, allow_private)
-            self._pools[proxy, allow_private] = pool
+            self._pools[proxy, allow_private] = httpcore.AsyncConnectionPool(
+                ssl_context=self._tls,
+                proxy=self._proxy(proxy) if proxy else None,
+                max_connections=None,
+                max_keepalive_connections=_IDLE_CONNECTIONS,
+                keepalive_expiry=_IDLE_SECONDS,
+                network_backend=_NetworkToProxy() if proxy else _Network(self._settings, allow_private),
+            )
         return self._pools[proxy, allow_private]
 
+    def _proxy(self, address: str) -> httpcore.Proxy:
+        try:
+            proxy = httpx.Proxy(address)
+        except (ValueError, httpx.InvalidURL) as error:
+            raise FetchError("proxy", f"cannot use the proxy: {error}") from error
+        tls = self._tls if proxy.url.scheme == "https" else None
+        return httpcore.Proxy(str(proxy.url), proxy.raw_auth, ssl_context=tls)
 
-async def _read(response: httpx.Response, max_bytes: int) -> tuple[bytes, bool]:
+
+async def _read(response: httpcore.Response, max_bytes: int) -> tuple[bytes, bool]:
     """The body as it was sent, and whether it stops short of its end."""
     raw = bytearray()
     try:
-        async for chunk in response.aiter_raw():
+        async for chunk in response.aiter_stream():
             raw += chunk
             if len(raw) > max_bytes:
                 return bytes(raw), True
-    except (httpx.RemoteProtocolError, httpx.ReadError):
+    except (httpcore.RemoteProtocolError, httpcore.ReadError):
         if not raw:
             raise
         return bytes(raw), True
     return bytes(raw), False
+
+
+async def _skip_body(response: httpcore.Response) -> bytes:
+    """A browser ignores a redirect's body, whatever is wrong with it. Reading it saves the connection."""
+    with contextlib.suppress(TimeoutError, *_BROKEN):
+        async with asyncio.timeout(_REDIRECT_BODY_SECONDS):
+            await _read(response, _REDIRECT_BODY_BYTES)
+    return b""
 
 
 def _network_error(error: Exception) -> FetchError:
@@ -131,6 +187,6 @@ def _network_error(error: Exception) -> FetchError:
     if cause and not isinstance(cause, ssl.SSLWantReadError):
         return FetchError("tls", f"TLS failed: {cause}")
     detail = str(error) or type(error).__name__
-    if isinstance(error, httpx.ProxyError):
+    if isinstance(error, httpcore.ProxyError):
         return FetchError("proxy", f"the proxy refused: {detail}")
     return FetchError("connection", f"the connection failed: {detail}")

@@ -11,38 +11,13 @@ from itertools import count
 
 import pytest
 import trustme
+from support.fetching import fetch, fetch_all, fetcher, redirect
 from support.internet import PRIVATE, stand_in_policy
 from support.loopback import LoopbackSite
 
 from jsgate import InputError
-from jsgate.web.fetch.fetcher import Fetcher, FetchError, FetchSettings
+from jsgate.web.fetch.fetcher import FetchError, FetchSettings
 from jsgate.web.fetch.politeness import retry_after
-
-POLICY = stand_in_policy(dict.fromkeys(["a.test", "www.a.test", "b.test"], PRIVATE))
-
-
-def fetcher(**settings):
-    return Fetcher(FetchSettings(**{"delay": 0, "policy": POLICY} | settings))
-
-
-def fetch_all(urls, on_result=lambda result: None, **settings):
-    async def run():
-        results = []
-        async with fetcher(**settings) as client:
-            async for result in client.fetch_many(urls):
-                on_result(result)
-                results.append(result)
-        return results
-
-    return asyncio.run(run())
-
-
-def fetch(url, **settings):
-    return fetch_all([url], **settings)[0]
-
-
-def redirect(site, path, target, **headers):
-    return site.add(path, "", 302, headers={"Location": target} | headers)
 
 
 def test_a_page_comes_back_decoded_under_the_url_as_given(site):
@@ -55,16 +30,10 @@ def test_a_page_comes_back_decoded_under_the_url_as_given(site):
     assert all(request.headers["User-Agent"].startswith("jsgate/") for request in site.requests)
 
 
-def test_a_redirect_may_name_its_target_in_raw_utf8(site):
-    site.add("/caf%C3%A9", "found")
-    assert fetch(redirect(site, "/", "/café".encode().decode("latin-1"))).body == b"found"
-
-
 def test_each_failure_has_its_cause(site):
     site.routes["/mute"] = lambda handler: None
     causes = {
         "no url": "bad_url",
-        "http://xn--a.test/": "bad_url",
         redirect(site, "/file", "file:///etc/hosts"): "bad_url",
         redirect(site, "/broken", "http://[bad"): "bad_url",
         "http://unknown.test/": "dns",
@@ -114,7 +83,7 @@ def test_robots_rules_are_read_once_and_bind_redirects_too(site):
 
 def test_a_failing_robots_file_closes_the_site(site):
     site.add("/robots.txt", "down", 500)
-    assert fetch(site.add("/", "page")).code == "robots_unavailable"
+    assert fetch(site.add("/", "page"), retries=0).code == "robots_unavailable"
     assert site.paths() == ["/robots.txt"]
 
 
@@ -155,9 +124,28 @@ def test_a_dropped_connection_is_tried_again(site):
     assert fetch(site.url("/")).body == b"page"
 
 
-def test_retries_end_with_the_last_answer(site):
-    assert fetch(site.add("/", "busy", 503, headers={"Retry-After": "0"}), retries=2).status == 503
-    assert site.paths().count("/") == 3
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        (("busy", 503, "text/html", {"Retry-After": "0"}), "status_503"),
+        (("busy", 429), "status_429"),
+        (("broken", 500), "status_500"),
+        (("half", 200, "text/html", {"Content-Length": 99}), "truncated"),
+        ((gzip.compress(b"page" * 99)[:-12], 200, "text/html", {"Content-Encoding": "gzip"}), "truncated"),
+        (("gone", 404), None),
+        (("not gzip", 403, "text/html", {"Content-Encoding": "gzip"}), None),
+    ],
+)
+def test_only_a_passing_failure_is_tried_again_and_the_last_answer_names_it(site, answer, cause):
+    page = fetch(site.add("/", *answer), retries=2, max_wait=0.01)
+    assert (page.status, page.passing_failure) == (answer[1], cause)
+    assert site.paths().count("/") == (3 if cause else 1)
+
+
+def test_a_busy_host_gets_a_rest_though_it_names_none(site):
+    urls = [site.add("/a", "busy", 429), site.add("/b", "page")]
+    fetch_all(urls, host_concurrency=1, retries=0)
+    assert site.requests[-1].at - site.requests[-2].at >= 0.5
 
 
 def test_a_long_retry_after_is_honoured_without_waiting(site):
@@ -209,12 +197,13 @@ def test_the_size_cap_counts_decompressed_bytes(site, encoding, compress):
 
 
 def test_a_cut_page_and_the_start_of_a_large_download_are_marked(site):
-    cut = fetch(site.add("/cut", "half", headers={"Content-Length": 99}))
+    cut = fetch(site.add("/cut", "half", headers={"Content-Length": 99}), retries=0)
     film = fetch(site.add("/film", "x" * 99, content_type="video/mp4"), max_bytes=4)
     assert [(cut.body, cut.truncated), (film.body, film.truncated)] == [(b"half", True), (b"xxxx", True)]
+    assert film.passing_failure is None
 
 
-def test_credentials_follow_redirects_within_the_named_site_only(site):
+def test_credentials_follow_redirects_to_the_named_host_and_its_www_only(site):
     port = site.server_port
     redirect(site, "/1", "/2", **{"Set-Cookie": "visit=1; Domain=a.test"})
     redirect(site, "/2", f"http://www.a.test:{port}/3")
@@ -234,8 +223,10 @@ def test_a_password_in_the_url_stays_with_its_host(site):
     assert [request.headers["Authorization"] for request in site.requests] == ["Basic bWU6cHc=", None]
 
 
-@pytest.mark.parametrize("url", ["http://a.test/", "https://a.test:8443/", "https://a.test.b.test/"])
-def test_credentials_do_not_step_down_from_https_or_to_another_port(url):
+@pytest.mark.parametrize(
+    "url", ["http://a.test/", "https://a.test:8443/", "https://a.test.b.test/", "https://cdn.a.test/"]
+)
+def test_credentials_go_to_no_other_origin(url):
     assert FetchSettings(cookies=(("session", "s"),)).headers_for(url, "https://a.test/") == {}
 
 

@@ -1,0 +1,79 @@
+"""The cookies that sites set, kept apart by site and bounded."""
+
+from collections.abc import Iterable
+from email.message import Message
+from functools import lru_cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from types import SimpleNamespace
+from typing import Any
+from urllib.parse import urlsplit
+from urllib.request import Request
+
+from jsgate.features.html.sites import site_of
+
+MOST_SITES = 2048
+MOST_COOKIES = 180
+MOST_BYTES = 32 * 1024
+"""Of one site's cookies together."""
+_LONGEST_COOKIE = 4096
+
+# A cookie with no Domain stays with its host, as in a browser.
+_POLICY = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
+
+
+def session_of(url: str) -> tuple[str, int | None]:
+    """What pages must have in common to share cookies and storage: the site, and any port that they name."""
+    return site_of(url), urlsplit(url).port
+
+
+def merge_cookies(given: str | None, kept: str | None) -> str:
+    """One Cookie header. Where the site has set a cookie that the user also gave, the site's is the newer."""
+    kept_names = {pair.partition("=")[0].strip() for pair in (kept or "").split(";")}
+    pairs = [pair.strip() for pair in (given or "").split(";")]
+    return "; ".join(filter(None, [*(p for p in pairs if p.partition("=")[0] not in kept_names), kept]))
+
+
+class SiteCookies:
+    """One site's cookies. Text is Latin-1, so that each byte goes back as it came."""
+
+    def __init__(self) -> None:
+        self.jar = CookieJar(_POLICY)
+
+    def header_for(self, url: str) -> str | None:
+        if not len(self.jar):
+            return None
+        request = _request(url)
+        self.jar.add_cookie_header(request)
+        return request.get_header("Cookie")
+
+    def store(self, url: str, set_cookies: Iterable[str]) -> None:
+        """Take the Set-Cookie values of a response from `url`. Past the bounds, the oldest cookies go."""
+        headers = Message()
+        for value in set_cookies:
+            if len(value.partition(";")[0]) <= _LONGEST_COOKIE:
+                headers["Set-Cookie"] = value
+        if not headers:
+            return
+        response: Any = SimpleNamespace(info=lambda: headers)
+        self.jar.extract_cookies(response, _request(url))
+        size = 0
+        for number, cookie in enumerate(reversed(list(self.jar)), 1):
+            size += len(cookie.name) + len(cookie.value or "") + len(cookie.path)
+            if number > MOST_COOKIES or size > MOST_BYTES:
+                self.jar.clear(cookie.domain, cookie.path, cookie.name)
+
+
+class CookieStore:
+    """The cookies of the sites that were used last."""
+
+    def __init__(self) -> None:
+        self._of_session = lru_cache(MOST_SITES)(lambda _session: SiteCookies())
+
+    def of(self, url: str) -> SiteCookies:
+        return self._of_session(session_of(url))
+
+
+def _request(url: str) -> Request:
+    """Without a login, which the jar would take for a part of the host."""
+    parts = urlsplit(url)
+    return Request(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())

@@ -1,0 +1,95 @@
+import asyncio
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.fetching import fetch, fetch_all, fetcher, redirect
+
+from jsgate.web.fetch.cookies import MOST_BYTES, MOST_COOKIES, MOST_SITES, CookieStore, SiteCookies
+
+IN_TURN = {"host_concurrency": 1, "obey_robots": False}
+
+
+def sent(site):
+    return [request.headers["Cookie"] for request in site.requests]
+
+
+@pytest.mark.parametrize(("keep", "on_next_page"), [(True, "visit=1"), (False, None)])
+def test_a_cookie_lasts_for_the_redirects_and_if_kept_for_the_sites_other_pages(site, keep, on_next_page):
+    urls = [redirect(site, "/enter", "/hall", **{"Set-Cookie": "visit=1"}), site.url("/next")]
+    fetch_all(urls, keep_cookies=keep, **IN_TURN)
+    assert sent(site) == [None, "visit=1", on_next_page]
+
+
+@pytest.mark.parametrize("keep", [True, False])
+def test_a_crawler_gets_the_page_that_sets_a_cookie_and_redirects_to_itself(site, keep):
+    bounce = ("", 302, "text/html", {"Location": "/", "Set-Cookie": "seen=1"})
+    site.routes["/"] = lambda handler: handler.reply(*(("page",) if handler.headers["Cookie"] else bounce))
+    loop = redirect(site, "/loop", "/loop")
+
+    async def run():
+        async with fetcher(keep_cookies=keep) as client:
+            return [
+                await client.fetch_link(url, named_url=url, allow_private=True) for url in (site.url(), loop)
+            ]
+
+    page, looping = asyncio.run(run())
+    assert (page.body, looping.location, site.paths().count("/loop")) == (b"page", loop, 1)
+
+
+@pytest.mark.parametrize("value", ["caf\xe9", "café".encode().decode("latin-1"), '"a b"'])
+def test_a_cookie_goes_back_byte_for_byte(site, value):
+    fetch(redirect(site, "/", "/next", **{"Set-Cookie": f"town={value}"}), **IN_TURN)
+    assert sent(site) == [None, f"town={value}"]
+
+
+def test_the_site_may_renew_a_cookie_that_the_user_gave(site):
+    url = redirect(site, "/", "/next", **{"Set-Cookie": "session=new"})
+    fetch(url, cookies=(("session", "old"), ("lang", "nl")), **IN_TURN)
+    assert sent(site) == ["session=old; lang=nl", "lang=nl; session=new"]
+
+
+@pytest.mark.parametrize(
+    ("url", "expected"),
+    [
+        ("https://shop.co.uk/", {"host", "site", "suffix", "safe"}),
+        ("http://shop.co.uk/", {"host", "site", "suffix"}),
+        ("https://cdn.shop.co.uk/", {"site", "suffix"}),
+        ("https://shop.co.uk:8443/", set()),
+        ("https://other.co.uk/", set()),
+    ],
+)
+def test_cookies_stay_with_their_host_and_never_leave_their_site(url, expected):
+    store, home = CookieStore(), "https://shop.co.uk/"
+    values = ["host=1", "site=1; Domain=shop.co.uk", "suffix=1; Domain=co.uk", "safe=1; Secure"]
+    store.of(home).store(home, [*values, "gone=1; Max-Age=0", "planted=1; Domain=other.co.uk"])
+    assert set((store.of(url).header_for(url) or "").replace("=1", "").replace(";", "").split()) == expected
+
+
+@pytest.mark.parametrize("size", [1, 3000])
+def test_a_site_keeps_only_its_newest_cookies(size):
+    cookies, url = SiteCookies(), "http://a.test/"
+    for number in range(300):
+        cookies.store(url, [f"c{number}={'x' * size}", f"huge={'x' * 5000}"])
+    header = cookies.header_for(url)
+    assert len(header) <= MOST_BYTES + 3 * MOST_COOKIES and header.count("=") <= MOST_COOKIES
+    assert "c299=" in header and "c0=" not in header and "huge" not in header
+
+
+def test_the_sites_that_were_used_longest_ago_are_forgotten():
+    store, url = CookieStore(), "http://a.test/"
+    store.of(url).store(url, ["a=1"])
+    for number in range(MOST_SITES):
+        store.of(f"http://site{number}.test/")
+    assert store.of(url).header_for(url) is None
+
+
+PIECES = [*'a=;, "\xe9/.9-', "; Expires=", "; Max-Age=", "; Domain=", "; Path=", "; Port=", "; Version="]
+
+
+@given(st.lists(st.sampled_from(PIECES)).map("".join))
+def test_no_set_cookie_header_spoils_the_jar(value):
+    cookies, url = SiteCookies(), "http://a.test/"
+    cookies.store(url, ["first=1"])
+    cookies.store(url, [value])
+    assert "first=1" in cookies.header_for(url)
