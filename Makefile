@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
 READY := .venv/ready
 
-.PHONY: setup browser demo test lint model constraints
+.PHONY: setup browser demo test test-lowest lint model constraints
 
 setup: $(READY)
 
@@ -21,6 +22,15 @@ demo: setup
 test: browser
 	.ci/install npm
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+# Runs the tests on the lowest release of each dependency that pyproject.toml allows.
+test-lowest: browser
+	.ci/install npm
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) pyproject.toml --extra all --resolution lowest-direct \
+		--no-header --no-annotate -o $(LOWEST)/pins.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) -c $(LOWEST)/pins.txt -e ".[all,dev]"
+	$(LOWEST)/bin/pytest -n auto --maxprocesses 4 $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
