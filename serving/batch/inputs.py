@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from mimetypes import MimeTypes
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
@@ -14,8 +15,9 @@ from fsspec.implementations.local import LocalFileSystem
 
 from jsgate.errors import InputError
 from jsgate.files.streams import open_bytes, open_filesystem
-from jsgate.files.url_lists import read_urls
-from jsgate.files.warc_reader import ARCHIVE_SUFFIXES
+from jsgate.files.warc_reader import is_archive
+from jsgate.web.fetch.remote_lists import read_list
+from jsgate.web.fetch.settings import FetchSettings
 
 Kind = Literal["url", "page", "archive"]
 Warn = Callable[[str], None]
@@ -51,7 +53,7 @@ def is_web_address(text: str) -> bool:
 
 def is_file_name(text: str) -> bool:
     """Whether it ends as the files that jsgate reads do, and as no domain does."""
-    return _ends_in(text, _PAGE_SUFFIXES + _LIST_SUFFIXES + ARCHIVE_SUFFIXES)
+    return _ends_in(text, _PAGE_SUFFIXES + _LIST_SUFFIXES) or is_archive(text)
 
 
 def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
@@ -66,16 +68,17 @@ def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
 
 
 def list_items(
-    inputs: Iterable[str], column: str | None = None, warn: Warn = lambda _: None
+    inputs: Iterable[str], column: str | None, fetching: FetchSettings, warn: Warn
 ) -> Iterator[Item]:
     """Everything to be scored, in the order of the result's rows. `warn` hears of what gives no row."""
+    listed = partial(_listed_urls, column=column, fetching=fetching, warn=warn)
     for given in inputs:
-        if given == "-":
-            yield from _listed_urls(given, column, warn)
-        elif is_web_address(given) and not _ends_in(urlsplit(given).path, _LIST_SUFFIXES + ARCHIVE_SUFFIXES):
+        if given == "-" or (is_web_address(given) and _ends_in(urlsplit(given).path, _LIST_SUFFIXES)):
+            yield from listed(given)
+        elif is_web_address(given) and not is_archive(urlsplit(given).path):
             yield Item("url", given, None)
         else:
-            yield from _stored_items(given, column, warn)
+            yield from _stored_items(given, listed, warn)
 
 
 @dataclass(slots=True)
@@ -95,7 +98,7 @@ class _LeftOut:
         return f"left out as neither HTML nor an archive: {', '.join(self.names)}{more}"
 
 
-def _stored_items(given: str, column: str | None, warn: Warn) -> Iterator[Item]:
+def _stored_items(given: str, listed: Callable[[str], Iterator[Item]], warn: Warn) -> Iterator[Item]:
     filesystem, path = open_filesystem(given)
     if not filesystem.exists(path):
         raise InputError(f"{given}: no such file or folder")
@@ -112,7 +115,7 @@ def _stored_items(given: str, column: str | None, warn: Warn) -> Iterator[Item]:
     elif info["type"] == "file" and (kind := _kind_by_name(path) or _kind_by_content(given)):
         yield _file_item(kind, given, path if isinstance(filesystem, LocalFileSystem) else given, info)
     else:
-        yield from _listed_urls(given, column, warn)
+        yield from listed(given)
 
 
 def _folder_items(
@@ -137,9 +140,9 @@ def _folder_items(
                 left_out.add(name)
 
 
-def _listed_urls(location: str, column: str | None, warn: Warn) -> Iterator[Item]:
+def _listed_urls(location: str, column: str | None, fetching: FetchSettings, warn: Warn) -> Iterator[Item]:
     url = None
-    for url in read_urls(location, column):
+    for url in read_list(location, column, fetching):
         yield Item("url", url, location)
     if url is None:
         warn(f"{'standard input' if location == '-' else location} lists no URL")
@@ -159,7 +162,7 @@ def _ends_in(name: str, suffixes: tuple[str, ...]) -> bool:
 
 
 def _kind_by_name(name: str) -> Kind | None:
-    if _ends_in(name, ARCHIVE_SUFFIXES):
+    if is_archive(name):
         return "archive"
     return "page" if _ends_in(name, _PAGE_SUFFIXES) else None
 

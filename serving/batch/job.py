@@ -47,7 +47,11 @@ class ScoreJob:
         # The runner comes first, so that a bad scheduler leaves no unfinished job behind.
         with self._runner() as run, open_journal(self.output.resume_folder) as journal:
             self._protect_files(inputs, journal)
-            journal.plan(list_items(inputs, self.column, notes.append), self._settings(), self.overwrite)
+            journal.plan(
+                list_items(inputs, self.column, self.fetch_settings, notes.append),
+                self._settings(),
+                self.overwrite,
+            )
             resumed = len(journal)
             self._score(run, journal, progress)
             notes += [f"{name} holds no HTTP response" for name in journal.empty_archives()]

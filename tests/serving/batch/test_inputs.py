@@ -131,3 +131,15 @@ def test_a_bad_argument_is_refused_before_anything_is_fetched_or_written(site, a
     assert message in score(site.url(), *arguments, code=1).stderr
     assert sorted(map(str, Path().iterdir())) == ["empty", "urls.csv"]
     assert not site.requests
+
+
+def test_a_sitemap_given_by_url_is_fetched_with_the_fetch_options(site):
+    page, agents = site.add("/a", SHELL), []
+
+    def sitemap(handler):
+        agents.append(handler.headers["User-Agent"])
+        handler.reply(f"<urlset><url><loc>{page}</loc></url></urlset>")
+
+    site.routes["/sitemap.xml"] = sitemap
+    score(site.url("/sitemap.xml"), "-o", OUT, "--user-agent", "acmebot/1.0")
+    assert ([row["url"] for row in read_rows(OUT)], agents) == ([page], ["acmebot/1.0"])
