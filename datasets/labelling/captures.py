@@ -3,18 +3,19 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from jsgate.errors import InputError
 from jsgate.features.gain.content import Content, read_content
 from jsgate.features.html.limits import MAX_BYTES
+from jsgate.features.html.refresh import parse_refresh
 from jsgate.files.warc_reader import (
-    ARCHIVE_SUFFIXES,
     BrokenArchiveError,
     Record,
     StoredResponse,
+    is_archive,
     read_records,
     response_of,
 )
@@ -55,6 +56,8 @@ class Capture:
             return None
         url = self.response.url
         static = read_content(self.response.body, url, self.response.content_type)
+        if (refresh := parse_refresh(self.response.headers.get("refresh", ""))) and refresh.target:
+            static = replace(static, refreshes=True)
         # A serialised DOM keeps the `<meta charset>` of the bytes that it came from.
         return static, read_content(
             self.rendered,
@@ -68,11 +71,12 @@ class Capture:
 def read_captures(paths: Iterable[str | Path], warn: Warn | None = None) -> Iterator[Capture]:
     """The captures in these files and folders.
 
-    A broken archive or a stray rendered copy is told to `warn` and passed over; without `warn` it raises.
+    A broken archive or record, an unreadable file or a stray rendered copy is told to `warn` and passed over.
+    Without `warn` it raises.
     """
     warn = warn or _refuse
     html_files = []
-    for file in _find_files(paths):
+    for file in find_files(paths)[0]:
         if file.name.lower().endswith(HTML_SUFFIXES):
             html_files.append(file)
         else:
@@ -80,16 +84,19 @@ def read_captures(paths: Iterable[str | Path], warn: Warn | None = None) -> Iter
     yield from _read_html_files(html_files, warn)
 
 
-def _find_files(paths: Iterable[str | Path]) -> list[Path]:
-    """The named files, and the archives and HTML files under the named folders, each once."""
-    files = []
+def find_files(paths: Iterable[str | Path]) -> tuple[list[Path], list[Path]]:
+    """The files to read, each once, and those under the named folders that are neither archives nor HTML."""
+    files, others = [], []
     for path in (Path(path).resolve() for path in paths):
-        if path.is_dir():
-            found = (file for file in sorted(path.rglob("*")) if file.is_file())
-            files += [file for file in found if file.name.lower().endswith(ARCHIVE_SUFFIXES + HTML_SUFFIXES)]
-        else:
+        if not path.is_dir():
             files.append(path)
-    return list(dict.fromkeys(files))
+            continue
+        for file in filter(Path.is_file, sorted(path.rglob("*"))):
+            if is_archive(file) or file.name.lower().endswith(HTML_SUFFIXES):
+                files.append(file)
+            elif not any(part.startswith(".") for part in file.relative_to(path).parts):
+                others.append(file)
+    return list(dict.fromkeys(files)), sorted(set(others).difference(files))
 
 
 def _refuse(message: str) -> None:
@@ -104,13 +111,13 @@ def _read_archive(file: Path, warn: Warn) -> Iterator[Capture]:
             owner = open_captures.get(record.owner_id)
             if record.type == "metadata" and _has_type(record, "application/json") and record.complete:
                 capture = owner or Capture(record.url, None)
-                _add_metadata(capture, record, file)
+                _add_metadata(capture, record, file, warn)
                 if not owner and capture.failure:
                     open_captures[key] = capture
             elif record.type == "conversion" and _has_type(record, "html"):
                 if not owner:
                     warn(f"{file}: the rendered copy of {record.url} does not follow its response")
-                elif record.complete:
+                elif _is_whole(record):
                     owner.rendered = record.block
             elif owner and (side := _SCREENSHOT.match(record.url)):
                 owner.screenshots[side[1]] = record.block
@@ -118,7 +125,7 @@ def _read_archive(file: Path, warn: Warn) -> Iterator[Capture]:
                 open_captures[key] = Capture(response.url, response, fetched_at=_date_of(record))
             if len(open_captures) > _OPEN_CAPTURES:
                 yield from filter(_is_page, [open_captures.pop(next(iter(open_captures)))])
-    except BrokenArchiveError as error:
+    except (BrokenArchiveError, PermissionError) as error:
         warn(str(error))
     yield from filter(_is_page, open_captures.values())
 
@@ -129,6 +136,10 @@ def _date_of(record: Record) -> datetime | None:
         return date.astimezone(UTC) if date.tzinfo else date.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         return None
+
+
+def _is_whole(record: Record) -> bool:
+    return record.complete and not (record.headers["WARC-Truncated"] or record.headers["WARC-Segment-Number"])
 
 
 def _has_type(record: Record, kind: str) -> bool:
@@ -143,21 +154,26 @@ def _is_page(capture: Capture) -> bool:
     return "html" in (response.content_type or "html").lower() and not 300 <= response.status < 400
 
 
-def _add_metadata(capture: Capture, record: Record, file: Path) -> None:
+def _add_metadata(capture: Capture, record: Record, file: Path, warn: Warn) -> None:
     try:
         fields = json.loads(record.block)
         if not isinstance(fields, dict) or (capture.response is None and "failure" not in fields):
             return  # Another program's.
         version = int(fields.get("version", 1))
-        capture.url = str(fields.get("url") or capture.url)
+        # JSON can spell half a character, which Parquet cannot store.
+        capture.url = str(fields.get("url") or capture.url).encode(errors="replace").decode()
         capture.final_url, capture.failure = (
             str(fields[name]) if fields.get(name) else None for name in ("final_url", "failure")
         )
         capture.refused, capture.missing = (
             [(str(kind), str(url)) for kind, url in fields.get(name) or ()] for name in ("refused", "missing")
         )
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{file}: the metadata record of {record.url} is not valid: {error}") from error
+    except (ValueError, TypeError, OverflowError, RecursionError) as error:
+        warn(f"{file}: the metadata record of {record.url} is not valid: {error}")
+        if capture.response:
+            # It may have told of failed requests, without which the page would pass for static.
+            capture.rendered, capture.failure = None, "metadata"
+        return
     if version > CAPTURE_VERSION:
         raise InputError(f"{file} holds captures of version {version}; upgrade jsgate to read them")
 
@@ -176,10 +192,17 @@ def _read_html_files(files: list[Path], warn: Warn) -> Iterator[Capture]:
         warn(f"{file} has no static copy; name them like page.static.html and page.rendered.html")
     not_static = {*pairs.values(), *strays} - pairs.keys()
     for file in files:
-        if file not in not_static:
+        if file in not_static:
+            continue
+        try:
+            body, rendered = _read_file(file), _read_file(pairs[file]) if file in pairs else None
+        except OSError as error:
+            warn(str(error))
+        else:
             kind = "application/xhtml+xml" if file.suffix.lower() == ".xhtml" else None
-            response = StoredResponse(file.as_uri(), 200, kind, None, _read_file(file), truncated=False)
-            yield Capture(response.url, response, _read_file(pairs[file]) if file in pairs else None)
+            yield Capture(
+                file.as_uri(), StoredResponse(file.as_uri(), 200, kind, None, body, False), rendered
+            )
 
 
 def _static_names(rendered: Path) -> Iterator[str]:

@@ -13,7 +13,7 @@ from jsgate.files.delimited import read_records
 
 
 @dataclass(frozen=True, slots=True)
-class Given:
+class LabelsRow:
     """What the file says of one page; "" where it is silent."""
 
     url: str = ""
@@ -34,32 +34,33 @@ class LabelsFile:
                 self._groups[site].add(given.group)
         self.unused = set(self._rows)
         """The addresses that no page has had so far."""
+        self.is_empty = not self._rows
 
-    def find(self, capture: Capture) -> Given:
+    def find(self, capture: Capture) -> LabelsRow:
         """A page with no group takes the one that its site has, so that the site stays on one side of a split."""
         given = self._row_of(capture)
         groups = self._groups.get(site_of(page_key(given.url or capture.url)), set())
         return replace(given, group=min(groups)) if len(groups) == 1 and not given.group else given
 
-    def _row_of(self, capture: Capture) -> Given:
+    def _row_of(self, capture: Capture) -> LabelsRow:
         """By the address that was asked for, or else the one that it led to."""
         for key in map(page_key, [capture.url, *([capture.response.url] if capture.response else [])]):
             if key in self._rows:
                 self.unused.discard(key)
                 return self._rows[key]
-        return Given()
+        return LabelsRow()
 
 
-def _read_rows(path: Path) -> dict[str, Given]:
+def _read_rows(path: Path) -> dict[str, LabelsRow]:
     """The rows by `page_key`. A row whose `file` column names an HTML file is that file's."""
-    labels: dict[str, Given] = {}
+    labels: dict[str, LabelsRow] = {}
     for line, cells in read_records(path, "url"):
         if not cells.keys() & {"group", "label", "file"}:
             raise InputError(f"{path} needs a group, label or file column beside url")
         url, group, label, evidence, stack, file = (
             cells.get(name, "") for name in ("url", "group", "label", "evidence", "stack", "file")
         )
-        given = Given(url, group, label.lower(), evidence, stack)
+        given = LabelsRow(url, group, label.lower(), evidence, stack)
         if given.label and given.label not in LABELS:
             raise InputError(f"{path}: line {line}: the label {label!r} is none of {', '.join(LABELS)}")
         if file.lower().endswith(HTML_SUFFIXES):

@@ -1,18 +1,22 @@
 """Turns captures into the rows of a table."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
 from jsgate.datasets.labelling.captures import Capture
-from jsgate.datasets.labelling.label_files import Given, LabelsFile, page_key
+from jsgate.datasets.labelling.label_files import LabelsFile, LabelsRow, page_key
 from jsgate.datasets.labelling.reviews import Answer
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
 from jsgate.features.extract import features_of, survey_page
 from jsgate.features.gain.diff import LabelRule, compare, verdict
+from jsgate.features.html.limits import check_size
 from jsgate.features.html.sites import site_of
 from jsgate.processes import map_in_processes
+
+logger = logging.getLogger(__name__)
 
 _GAINS = (
     "static_words", "rendered_words", "new_words", "text_gain", "new_links", "link_gain", "main_words", "main_gain",
@@ -34,31 +38,46 @@ def label_captures(
 
 
 def one_row_a_page(rows: Iterable[LabelledPage]) -> list[LabelledPage]:
-    """Of a page captured more than once, keep the last capture that gave a label, or else the last."""
+    """Of a page captured more than once, keep the last of the captures with the highest `precedence`."""
     kept: dict[str, LabelledPage] = {}
     for row in rows:
-        if row.label or row.url not in kept or not kept[row.url].label:
+        if row.url not in kept or precedence(row) >= precedence(kept[row.url]):
             kept[row.url] = row
     return list(kept.values())
+
+
+def precedence(row: LabelledPage) -> tuple[bool, ...]:
+    """Ranks the captures of one URL. An answer does not change the order of those that can be reviewed."""
+    labelled_by_rule, has_both_copies = row.automatic_label is not None, row.new_words is not None
+    return labelled_by_rule, row.origin == "review", row.label is not None, has_both_copies
 
 
 def label_capture(capture: Capture, rule: LabelRule) -> LabelledPage:
     """The row that the capture alone gives. It has features unless the static copy is of no use."""
     response = capture.response
-    site = site_of(response.url if response else page_key(capture.url))
-    row = LabelledPage(capture.url, site, None, evidence="", fetched_at=capture.fetched_at)
-    if response is None or response.error:
-        return replace(row, unusable="failed fetch")
+    row = LabelledPage(capture.url, "", None, evidence="", fetched_at=capture.fetched_at)
     try:
-        survey = survey_page(response.body, response.url, response.content_type)
-        contents = capture.contents()
+        row = replace(row, group=site_of(response.url if response else page_key(capture.url)))
+        return _fill(row, capture, rule)
     except LimitError:
         return replace(row, unusable="past a limit")
+    except Exception as error:
+        logger.warning("Warning: could not label %r: %r", capture.url, error)
+        return replace(row, unusable="unexpected error")
+
+
+def _fill(row: LabelledPage, capture: Capture, rule: LabelRule) -> LabelledPage:
+    response = capture.response
+    if response is None or (response.error and not response.truncated):
+        return replace(row, unusable="failed fetch")
+    check_size(response.body)
     # A cut page looks like a shell, and rendering it seems to gain the rest.
     if response.truncated:
         return replace(row, unusable="truncated")
+    survey = survey_page(response.body, response.url, response.content_type)
     row = replace(row, features=features_of(survey), stack="+".join(survey.frameworks[:2]))
-    if contents is None:
+    del survey  # Its tree is many times the size of the page.
+    if (contents := capture.contents()) is None:
         failure = "failed fetch" if response.status >= 400 else "failed render"
         return replace(row, unusable=failure if capture.failure else "no rendered copy")
     diff = compare(*contents)
@@ -70,7 +89,7 @@ def label_capture(capture: Capture, rule: LabelRule) -> LabelledPage:
     return replace(row, label=label, automatic_label=label, unusable=unusable, evidence="rendered")
 
 
-def _label(rule: LabelRule, job: tuple[Capture, Given, Answer | None]) -> LabelledPage:
+def _label(rule: LabelRule, job: tuple[Capture, LabelsRow, Answer | None]) -> LabelledPage:
     capture, given, answer = job
     if capture.response and capture.url.startswith("file:") and given.url:
         capture = replace(capture, url=given.url, response=replace(capture.response, url=page_key(given.url)))

@@ -2,8 +2,9 @@
 
 import json
 import os
-from collections.abc import Iterable
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -13,16 +14,29 @@ Answer = Literal["render", "static", "unsure"]
 
 _NAME = "reviews.jsonl"
 _VERSION = 1
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 
-def save_review(folder: Path, url: str, answer: Answer | None) -> None:
+@dataclass(frozen=True, slots=True)
+class Review:
+    """The latest word on a page."""
+
+    answer: Answer | None
+    """None where the answer was withdrawn."""
+    time: datetime
+    file: Path
+
+
+def save_review(folder: Path, url: str, answer: Answer | None, replaces: Review | None = None) -> Review:
     """Append an answer, or None to withdraw one. It is on disk when this returns."""
+    # The review that it replaces may be from a machine whose clock is ahead.
+    time = max(datetime.now(UTC), (replaces.time if replaces else _LONG_AGO) + timedelta(microseconds=1))
     entry = {
         "version": _VERSION,
         # Plain files are named relative to the folder, so that it can be moved.
         "url": url.replace(_folder_url(folder), "./", 1),
         "answer": answer,
-        "time": datetime.now(UTC).isoformat(timespec="seconds"),
+        "time": time.isoformat(),
     }
     with (folder / _NAME).open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
@@ -31,39 +45,67 @@ def save_review(folder: Path, url: str, answer: Answer | None) -> None:
         file.write(f"{start}{json.dumps(entry)}\n".encode())
         file.flush()
         os.fsync(file.fileno())
+    return Review(answer, time, folder / _NAME)
 
 
-def read_reviews(folder: Path) -> dict[str, Answer]:
-    """The folder's standing answers by URL, oldest first."""
-    path = folder / _NAME
-    lines = path.read_text("utf-8-sig", "replace").split("\n") if path.exists() else []
-    answers: dict[str, Answer] = {}
-    for number, line in enumerate(lines, 1):
+def find_reviews(paths: Iterable[Path], warn: Callable[[str], object] | None = None) -> dict[str, Review]:
+    """The reviews stored beside the named files, and in or under the named folders, by URL.
+
+    Within a file the last line stands, and between files the newest. `warn` hears of files that disagree.
+    """
+    files = []
+    for path in map(Path.resolve, paths):
+        files += sorted(path.rglob(_NAME)) if path.is_dir() else [path.with_name(_NAME)]
+    reviews: dict[str, Review] = {}
+    disputed = {}
+    for file in filter(Path.exists, dict.fromkeys(files)):
+        for url, review in _read_file(file).items():
+            older, reviews[url] = sorted([reviews.get(url, review), review], key=lambda found: found.time)
+            if older.answer and older.answer != reviews[url].answer:
+                disputed[url] = older
+    if disputed and warn:
+        url, older = next(iter(disputed.items()))
+        warn(
+            f"reviews files disagree on {len(disputed):,} pages, and the newest answer stands; "
+            f"for {url}, {reviews[url].file} overrides {older.file}"
+        )
+    return reviews
+
+
+def answers_of(reviews: dict[str, Review]) -> dict[str, Answer]:
+    return {url: review.answer for url, review in reviews.items() if review.answer}
+
+
+def _read_file(path: Path) -> dict[str, Review]:
+    reviews = {}
+    folder_url = _folder_url(path.parent)
+    for number, line in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1):
         if not line.strip():
             continue
         try:
             entry = json.loads(line)
-        except ValueError:
+        except (ValueError, RecursionError):
             entry = None
         match entry:
             case {"version": int(version)} if version > _VERSION:
                 raise InputError(f"{path} has reviews of version {version}; upgrade jsgate to read them")
             case {"url": str(url), "answer": "render" | "static" | "unsure" | None as answer}:
-                url = _folder_url(folder) + url[2:] if url.startswith("./") else url
-                answers.pop(url, None)
-                if answer:
-                    answers[url] = answer
+                url = folder_url + url[2:] if url.startswith("./") else url
+                reviews[url] = Review(answer, _time_of(entry.get("time")), path)
+            case _ if "\0" in line:
+                raise InputError(f"{path} is not UTF-8; save it as UTF-8")
             case _:
                 raise InputError(f"{path}: line {number} is not a review; mend or delete it")
-    return answers
+    return reviews
 
 
-def find_reviews(paths: Iterable[Path]) -> dict[str, Answer]:
-    """The answers stored beside the named files, and in or under the named folders."""
-    folders = []
-    for path in paths:
-        folders += [file.parent for file in sorted(path.rglob(_NAME))] if path.is_dir() else [path.parent]
-    return {url: answer for folder in dict.fromkeys(folders) for url, answer in read_reviews(folder).items()}
+def _time_of(text: object) -> datetime:
+    """A line written by hand may have no time, and then yields to any other file."""
+    try:
+        time = datetime.fromisoformat(str(text))
+    except ValueError:
+        return _LONG_AGO
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def _folder_url(folder: Path) -> str:

@@ -4,19 +4,21 @@ import re
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import uvicorn
-from fastapi import Body, FastAPI, HTTPException, Request, Response
+from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import FileResponse, JSONResponse
 
 from jsgate.datasets.labelling.reviews import Answer
-from jsgate.datasets.review.cases import Case, Shelf
-from jsgate.datasets.review.comparison import side_by_side
-from jsgate.datasets.review.session import Session
+from jsgate.datasets.review.cases import CaptureStore, Case
+from jsgate.datasets.review.comparison import describe_capture
+from jsgate.datasets.review.session import Filter, ReviewSession
 
-_FILES = {"/": "review.html", "/review.js": "review.js", "/review.css": "review.css"}
+_FILES = {"/": "review.html"} | {f"/{name}": name for name in ("review.css", "review.js", "views.js")}
+_LIST_ROWS = 200
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; base-uri 'none'; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -26,12 +28,22 @@ _HEADERS = {
 _DIRECT_HOST = re.compile(r"localhost|[\d.]+|[\da-f:]*:[\da-f:]*")
 
 
-def serve(session: Session, shelf: Shelf, listener: socket.socket, host: str) -> None:
+@dataclass
+class _AnswerChange:
+    answer: Answer | None
+    """None withdraws the answer."""
+    replaces: Answer | None = None
+    """The answer that the tab knows of. If another tab has changed it, nothing is saved."""
+    stay: bool = False
+    """Reply with this page and not the next."""
+
+
+def serve(session: ReviewSession, store: CaptureStore, listener: socket.socket, host: str) -> None:
     """Serve on a bound socket until interrupted."""
-    uvicorn.Server(uvicorn.Config(_create_app(session, shelf, host), log_level="warning")).run([listener])
+    uvicorn.Server(uvicorn.Config(_create_app(session, store, host), log_level="warning")).run([listener])
 
 
-def _create_app(session: Session, shelf: Shelf, host: str) -> FastAPI:
+def _create_app(session: ReviewSession, store: CaptureStore, host: str) -> FastAPI:
     # The routes are all `async`, so they run one at a time and the session needs no lock.
     app = FastAPI(openapi_url=None)
     # Another site cannot read it, and a tab from an earlier run, whose page numbers differ, has an old one.
@@ -60,29 +72,54 @@ def _create_app(session: Session, shelf: Shelf, host: str) -> FastAPI:
         return session.queue[number]
 
     def state(number: int | None) -> dict[str, Any]:
-        page = None
-        if number is not None:
-            page = {"number": number, "url": case(number).url, **side_by_side(shelf.get(case(number).place))}
-        return {"token": token, "progress": session.progress(), "last": session.last_answer(), "page": page}
+        return {
+            "token": token,
+            "progress": session.progress(),
+            "earlier": session.latest_from_earlier_runs(),
+            "page": None if number is None else describe(number),
+        }
+
+    def describe(number: int) -> dict[str, Any]:
+        capture = store.get(case(number).offset)
+        try:
+            return session.summary(number) | describe_capture(capture)
+        except Exception as error:
+            return session.summary(number) | {"error": repr(error)}
 
     @app.get("/api/state")
-    async def current() -> dict[str, Any]:
+    async def first_unanswered() -> dict[str, Any]:
         return state(session.next_page())
+
+    @app.get("/api/pages")
+    async def search(
+        query: str = "", only: Filter = "all", start: Annotated[int, Query(ge=0)] = 0
+    ) -> dict[str, Any]:
+        found = session.search(query, only)
+        return {"count": len(found), "pages": list(map(session.summary, found[start : start + _LIST_ROWS]))}
+
+    @app.get("/api/pages/{number}")
+    async def page(number: int) -> dict[str, Any]:
+        return state(number)
 
     @app.post("/api/pages/{number}/answer")
-    async def answer(number: int, answer: Annotated[Answer, Body(embed=True)]) -> dict[str, Any]:
+    async def answer(number: int, change: _AnswerChange) -> dict[str, Any]:
         case(number)
-        session.answer(number, answer)
-        return state(session.next_page())
+        if session.answer_of(number) != change.replaces:
+            return state(number) | {"conflict": True}
+        session.save(number, change.answer)
+        shown = number if change.stay else session.next_page(number)
+        return state(shown) | {"saved": session.summary(number)}
 
-    @app.post("/api/undo")
-    async def undo() -> dict[str, Any]:
-        number = session.undo()
-        return state(session.next_page() if number is None else number)
+    @app.post("/api/pages/{number}/skip")
+    async def skip(number: int) -> dict[str, Any]:
+        case(number)
+        if not session.answer_of(number):
+            session.skipped.add(number)
+        return state(session.next_page(number))
 
     @app.get("/api/pages/{number}/{side}.png")
     async def screenshot(number: int, side: str) -> Response:
-        image = shelf.get(case(number).place).screenshots.get(side)
+        image = store.get(case(number).offset).screenshots.get(side)
         if image is None:
             raise HTTPException(404, "There is no such screenshot.")
         return Response(image, media_type="image/png")

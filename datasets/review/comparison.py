@@ -1,57 +1,117 @@
-"""A capture's two copies as plain data for the page to show. Nothing here tells the label."""
+"""A capture as plain data for the page to show: the gain, then both copies. Nothing here tells the label."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
 from jsgate.datasets.labelling.captures import Capture
+from jsgate.datasets.review.addresses import readable_url
 from jsgate.features.gain.content import Content
-from jsgate.features.gain.diff import find_gain
+from jsgate.features.gain.diff import GainedPassage, find_gain
 from jsgate.features.gain.zones import Zone
+from jsgate.features.html.urls import is_url, normalise_url
 from jsgate.features.html.words import find_words
 
+Piece = tuple[str, str]
+"""A stretch of text and its kind: "", "gained", "uncounted" for what is not content, or "gap" between excerpts."""
 
-def side_by_side(capture: Capture) -> dict[str, Any]:
-    """For each side, its text and its links as `[string, kind]`, the kind being "", "gained" or "consent"."""
-    contents = capture.contents()
-    assert contents, "only captures with both copies are reviewed"
+# A browser takes seconds to lay out more, and nobody reads as much.
+_MOST_CHARS = 100_000
+_MOST_LINKS = 2000
+_CONTEXT_CHARS = 20
+_FIGURES = ("new_words", "text_gain", "main_words", "main_gain", "new_links", "link_gain")
+
+
+def describe_capture(capture: Capture) -> dict[str, Any]:
+    contents, response = capture.contents(), capture.response
+    assert contents and response, "only captures with both copies are reviewed"
     static, rendered = contents
-    known = set(static.links)
+    gain = find_gain(static, rendered)
+    counted = {passage.wording: passage for passage in gain.passages}
+    uncounted = {passage.wording for passage in gain.uncounted}
+    main = [passage for passage in gain.passages if passage.zone <= Zone.LINK_LIST]
+    rest = [passage for passage in gain.passages if passage.zone > Zone.LINK_LIST]
+    # Each wording as the page first spells it.
+    spelled = {wording: text.strip() for text, wording in reversed(rendered.wordings.items())}
 
-    def side(name: str, content: Content, new_words: Mapping[str, bytes]) -> dict[str, Any]:
-        pieces = (
-            piece
-            for text, zone in zip(content.passages, content.zones, strict=True)
-            for piece in _pieces(text, zone, new_words.get(content.wordings.get(text, ""), b""))
-        )
+    def listed(passages: Iterable[GainedPassage]) -> dict[str, Any]:
+        return _text(piece for new in passages for piece in _excerpt(spelled[new.wording], new.marks))
+
+    def side(
+        name: str, content: Content, pieces: Iterable[Piece], new_links: Iterable[str]
+    ) -> dict[str, Any]:
         return {
-            "words": round(content.words),
-            "text": [
-                ("".join(text for text, _ in run), kind) for kind, run in groupby(pieces, itemgetter(1))
-            ],
-            "links": [(link, "" if link in known else "gained") for link in content.links],
+            "words": content.words,
+            "text": _text(pieces),
+            "links": _links(content.links, set(new_links)),
             "screenshot": name in capture.screenshots,
         }
 
     return {
-        "static": side("static", static, {}),
-        "rendered": side(
-            "rendered", rendered, {p.wording: p.marks for p in find_gain(static, rendered).passages}
-        ),
+        "status": None if response.url.startswith("file:") else response.status,
+        "served_from": _if_elsewhere(response.url, capture.url),
+        "ended_at": _if_elsewhere(capture.final_url or response.url, response.url),
+        "refreshes": static.refreshes,
+        "failed_requests": len(capture.refused) + len(capture.missing),
+        "gain": {
+            **{name: getattr(gain.diff, name) for name in _FIGURES},
+            "uncounted_words": sum(passage.new_words for passage in gain.uncounted),
+            "main": listed(main),
+            "rest": listed(rest),
+            "uncounted": listed(gain.uncounted),
+            "links": _links(gain.links, set(gain.links)),
+        },
+        "static": side("static", static, ((text, "") for text in static.passages), ()),
+        "rendered": side("rendered", rendered, _rendered_pieces(rendered, counted, uncounted), gain.links),
     }
 
 
-def _pieces(text: str, zone: int, marks: bytes) -> Iterator[tuple[str, str]]:
-    if zone == Zone.CONSENT:
-        yield text, "consent"
-        return
+def _if_elsewhere(url: str, start: str) -> str | None:
+    first, second = (normalise_url(text) if is_url(text) else text for text in (url, start))
+    return readable_url(url) if first != second else None
+
+
+def _rendered_pieces(
+    rendered: Content, counted: Mapping[str, GainedPassage], uncounted: set[str]
+) -> Iterator[Piece]:
+    for text, zone in zip(rendered.passages, rendered.zones, strict=True):
+        if zone == Zone.CONSENT or (wording := rendered.wordings[text]) in uncounted:
+            yield text, "uncounted"
+        else:
+            yield from _marked(text, counted[wording].marks if wording in counted else b"")
+
+
+def _marked(text: str, marks: bytes) -> Iterator[Piece]:
     done = 0
-    marked = zip(find_words(text), marks, strict=False)
-    for new, run in groupby(marked, itemgetter(1)):
+    for new, run in groupby(zip(find_words(text), marks, strict=False), itemgetter(1)):
         if new:
             words = [word for word, _ in run]
             yield text[done : words[0].start()], ""
             done = words[-1].end()
             yield text[words[0].start() : done], "gained"
     yield text[done:], ""
+
+
+def _excerpt(text: str, marks: bytes) -> Iterator[Piece]:
+    """The new words of a passage, with a little of the old text around them."""
+    for part, kind in _marked(text, marks):
+        long = not kind and len(part) > 3 * _CONTEXT_CHARS
+        yield f"{part[:_CONTEXT_CHARS]}…{part[-_CONTEXT_CHARS:]}" if long else part, kind
+    yield " · ", "gap"
+
+
+def _text(pieces: Iterable[Piece]) -> dict[str, Any]:
+    kept, room = [], _MOST_CHARS
+    for text, kind in pieces:
+        if text:
+            kept.append((text[:room], kind))
+        if (room := room - len(text)) < 0:
+            break
+    joined = [("".join(text for text, _ in run), kind) for kind, run in groupby(kept, itemgetter(1))]
+    return {"pieces": joined, "cut": room < 0}
+
+
+def _links(links: Sequence[str], new: set[str]) -> dict[str, Any]:
+    pieces = [(readable_url(link), "gained" if link in new else "") for link in links[:_MOST_LINKS]]
+    return {"pieces": pieces, "count": len(links), "cut": len(links) > _MOST_LINKS}

@@ -1,6 +1,7 @@
 """`jsgate label`."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import click
@@ -10,6 +11,10 @@ from jsgate.cli.outputs import check_writable
 from jsgate.cli.rule_options import rule_options
 from jsgate.cli.terminal import print_table, printable, progress, warn
 from jsgate.errors import InputError
+
+# What `collect`, `review` and `crawl` keep beside their captures.
+_OWN_FILES = ("failures.jsonl", "reviews.jsonl", "pages.jsonl", "state.sqlite", "search.sqlite")
+_FILES_NAMED = 10
 
 
 @click.command()
@@ -39,7 +44,7 @@ def label(
 ) -> None:
     """Write a table of labels and features from captured pages.
 
-    Each page's static and rendered copies are compared. INPUTS are WARC files, HTML files named like
+    Each page's static and rendered copies are compared. INPUTS are WARC or WACZ files, HTML files named like
     page.static.html and page.rendered.html, or folders of either.
     Answers given in `jsgate review` override the automatic labels.
 
@@ -50,7 +55,7 @@ def label(
     from jsgate.datasets.labelling.captures import read_captures
     from jsgate.datasets.labelling.label_files import LabelsFile
     from jsgate.datasets.labelling.labeller import label_captures, one_row_a_page
-    from jsgate.datasets.labelling.reviews import find_reviews
+    from jsgate.datasets.labelling.reviews import answers_of, find_reviews
     from jsgate.datasets.labelling.tables import is_table, write_table
     from jsgate.features.gain.diff import LabelRule
     from jsgate.processes import available_cores
@@ -61,11 +66,14 @@ def label(
         raise InputError(f"{output} exists and is not a jsgate table; pass --overwrite to replace it")
     check_writable(output)
     given = LabelsFile(labels)
+    if labels and given.is_empty:
+        warn(f"{labels} lists no page")
+    warn_of_left_out(inputs, ours=[output, *filter(None, [labels])])
     labelled = label_captures(
         read_captures(inputs, warn),
         LabelRule(**thresholds),
         labels=given,
-        reviews=find_reviews(inputs),
+        reviews=answers_of(find_reviews(inputs, warn)),
         workers=workers or available_cores(),
     )
     captured = []
@@ -87,5 +95,23 @@ def label(
         warn(f"left out {repeats:,} repeated captures of the same URLs")
     if ungrouped := sum(row.group.startswith("file:") for row in rows):
         warn(f"{ungrouped:,} files have no site and are each their own group; give their URLs with --labels")
+    spellings = defaultdict(list)
+    for group in sorted({row.group for row in rows if not row.group.startswith("file:")}):
+        spellings[group.casefold()].append(repr(group))
+    for alike in (groups for groups in spellings.values() if len(groups) > 1):
+        warn(f"the groups {' and '.join(alike)} differ only by case, and are kept apart")
     if given.unused:
         warn(f"{len(given.unused):,} rows of {labels} match no page, such as {min(given.unused)}")
+
+
+def warn_of_left_out(inputs: Iterable[Path], ours: Iterable[Path] = ()) -> None:
+    """Name the files in the input folders that are not read, but for the command's own."""
+    from jsgate.datasets.labelling.captures import find_files
+
+    known = {path.resolve() for path in ours}
+    files = [
+        file for file in find_files(inputs)[1] if file not in known and not file.name.startswith(_OWN_FILES)
+    ]
+    if files:
+        more = f" and {len(files) - _FILES_NAMED:,} more" if len(files) > _FILES_NAMED else ""
+        warn(f"left out as neither HTML nor an archive: {', '.join(map(str, files[:_FILES_NAMED]))}{more}")

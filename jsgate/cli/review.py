@@ -9,6 +9,7 @@ from tempfile import TemporaryFile
 import click
 
 from jsgate.cli.gate_options import model_option
+from jsgate.cli.label import warn_of_left_out
 from jsgate.cli.number_options import processes_option, seed_option
 from jsgate.cli.rule_options import rule_options
 from jsgate.cli.terminal import printable, progress, warn
@@ -37,10 +38,11 @@ def review(
     """
     with needs_extra("collect"):
         from jsgate.datasets.labelling.captures import read_captures
+        from jsgate.datasets.labelling.reviews import find_reviews
         from jsgate.datasets.review.app import serve
-        from jsgate.datasets.review.cases import Shelf, find_cases
+        from jsgate.datasets.review.cases import CaptureStore, find_cases, one_case_a_page
         from jsgate.datasets.review.ordering import order_cases
-        from jsgate.datasets.review.session import Session
+        from jsgate.datasets.review.session import ReviewSession
         from jsgate.features.gain.diff import LabelRule
         from jsgate.processes import available_cores
 
@@ -49,24 +51,26 @@ def review(
         raise click.BadParameter("it is empty", param_hint="'--host'")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     with socket.create_server((host, port), family=family) as listener, TemporaryFile() as scratch:
-        shelf = Shelf(scratch)
+        reviews = find_reviews([folder], warn)
+        warn_of_left_out([folder])
+        store = CaptureStore(scratch)
         with progress("Reading captures") as advance:
             captures = read_captures([folder], warn)
-            cases = {}
+            cases = []
             for case in find_cases(
-                captures, shelf, LabelRule(**thresholds), model, workers or available_cores()
+                captures, store, LabelRule(**thresholds), model, workers or available_cores()
             ):
-                cases[case.url] = case
+                cases.append(case)
                 advance(1)
         if not cases:
             raise InputError(f"{folder} holds no page with both a static and a rendered copy")
-        session = Session(folder, order_cases(cases.values(), seed))
+        session = ReviewSession(folder, order_cases(one_case_a_page(cases), seed), reviews)
         address, port = listener.getsockname()[:2]
         if not ip_address(address).is_loopback:
             warn(f"anyone who can reach {host} can read the captures and change their labels")
         name = f"[{host}]" if family == socket.AF_INET6 else host
         click.echo(f"Review {len(session.queue):,} pages at http://{name}:{port}/ (Ctrl-C stops)")
         with suppress(KeyboardInterrupt):
-            serve(session, shelf, listener, host)
+            serve(session, store, listener, host)
     done = "{answered:,} of {total:,} pages answered".format(**session.progress())
     click.echo(printable(f"{done}. To apply the answers: jsgate label {folder} -o pages.parquet"))

@@ -1,11 +1,16 @@
+import gzip
+import zipfile
+
+import pyarrow as pa
 import pytest
 from click.testing import CliRunner
 from support.pages import ARTICLE, NAV, PROSE, SHELL
 
 from jsgate.cli.main import main
+from jsgate.datasets.labelling import labeller
 from jsgate.datasets.labelling.reviews import save_review
 from jsgate.datasets.labelling.tables import read_table
-from jsgate.features.extract import extract
+from jsgate.features.extract import EXTRACTOR_VERSION, extract
 from jsgate.features.html.limits import MAX_BYTES
 from jsgate.files.warc_writer import CaptureWriter
 
@@ -43,6 +48,8 @@ def test_each_page_gets_a_row_with_its_label_site_gains_and_features(writer, tmp
     )
     assert (app.static_words, app.text_gain, app.new_links) == (0, 1, 6)
     assert app.features == extract(SHELL, URL + "app")
+    assert (app.main_gain, app.extractor) == (1, EXTRACTOR_VERSION)
+    assert app.fetched_at.year >= 2025
     assert rows["news"].label == "static"
     assert (rows["alone"].label, rows["alone"].unusable) == (None, "no rendered copy")
 
@@ -148,3 +155,65 @@ def test_finding_no_pages_is_an_error_that_writes_nothing(tmp_path):
     result = run(tmp_path)
     assert result.exit_code == 1 and "found no pages" in result.stderr
     assert not (tmp_path / "t.parquet").exists()
+
+
+def test_an_unexpected_error_fails_its_page_alone(writer, tmp_path, monkeypatch, caplog):
+    survey = labeller.survey_page
+    monkeypatch.setattr(
+        labeller, "survey_page", lambda html, url, kind: 1 / 0 if "app" in url else survey(html)
+    )
+    rows = label(tmp_path)
+    assert (rows["app"].unusable, rows["news"].label) == ("unexpected error", "static")
+    assert URL + "app" in caplog.text and "ZeroDivisionError" in caplog.text
+
+
+def test_faulty_metadata_fails_its_page_alone(writer, tmp_path):
+    writer.write(URL + "odd", ARTICLE.encode(), rendered=ARTICLE, metadata={"refused": 3})
+    assert f"the metadata record of {URL}odd is not valid" in run(tmp_path).stderr
+    rows = label(tmp_path)
+    assert (rows["odd"].unusable, rows["news"].label) == ("failed render", "static")
+
+
+def test_a_part_of_a_page_gets_no_label(writer, tmp_path):
+    for name, start in (("head", 0), ("middle", 100)):
+        headers = [("Content-Type", "text/html"), ("Content-Range", f"bytes {start}-{start + 98}/5000")]
+        writer.write(URL + name, ARTICLE.encode()[:99], status=206, headers=headers, rendered=ARTICLE)
+    rows = label(tmp_path)
+    assert (rows["head"].unusable, rows["middle"].unusable) == ("truncated", "truncated")
+
+
+def test_a_refresh_header_makes_a_redirect(writer, tmp_path):
+    headers = [("Content-Type", "text/html"), ("Refresh", "0; url=/news")]
+    writer.write(URL + "moved", b"<p>Moved", headers=headers, rendered=ARTICLE)
+    assert label(tmp_path)["moved"].label == "redirect"
+
+
+@pytest.mark.parametrize("name", ["crawl.WACZ", "crawl.warc.zst"])
+def test_packed_archives_are_found_in_a_folder(name, writer, tmp_path):
+    (folder := tmp_path / "packed").mkdir()
+    warc = (tmp_path / "captures.warc.gz").read_bytes()
+    if name.endswith("zst"):
+        (folder / name).write_bytes(pa.compress(gzip.decompress(warc), "zstd", asbytes=True))
+    else:
+        with zipfile.ZipFile(folder / name, "w") as archive:
+            archive.writestr("archive/data.warc.gz", warc)
+    assert [row.label for row in label(folder).values()] == ["render", "static", None]
+
+
+def test_files_left_out_an_empty_list_and_groups_alike_but_for_case_are_told(writer, tmp_path):
+    for name in ("crawl.tar", ".DS_Store", "failures.jsonl"):
+        (tmp_path / name).touch()
+    (labels := tmp_path / "labels.csv").write_text("url,group\n")
+    assert run(tmp_path, "--labels", labels).stderr.splitlines() == [
+        f"Warning: {labels} lists no page",
+        f"Warning: left out as neither HTML nor an archive: {tmp_path / 'crawl.tar'}",
+    ]
+    labels.write_text(f"url,group\n{URL}app,Port\n{URL}news,port\n")
+    assert "the groups 'Port' and 'port' differ only by case" in run(tmp_path, "--labels", labels).stderr
+
+
+def test_an_xhtml_file_is_read_as_xml(tmp_path):
+    start = '<html xmlns="http://www.w3.org/1999/xhtml"><head><script src="a.js"'
+    (tmp_path / "a.static.xhtml").write_text(f"{start}/></head><body>{PROSE}</body></html>")
+    (tmp_path / "a.rendered.xhtml").write_text(f"{start}></script></head><body>{PROSE}</body></html>")
+    assert label(tmp_path)["a.static.xhtml"].label == "static"

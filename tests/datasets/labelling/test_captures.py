@@ -27,7 +27,7 @@ def test_the_records_of_a_page_make_one_capture(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("metadata", "message"), [({"version": 2}, "version 2; upgrade"), ({"refused": 3}, "is not valid")]
+    ("metadata", "message"), [({"version": 99}, "version 99; upgrade"), ({"refused": 3}, "is not valid")]
 )
 def test_later_or_malformed_metadata_is_refused(metadata, message, tmp_path):
     with CaptureWriter(tmp_path / "a.warc.gz") as writer:

@@ -90,3 +90,14 @@ def test_a_table_filtered_down_to_nothing_is_empty_and_not_damaged(tmp_path):
     write_table(ROWS, path := tmp_path / "t.parquet")
     pq.read_table(path).to_pandas()[:0].to_parquet(path)
     assert read_table(path) == []
+
+
+def test_a_table_that_cannot_be_put_in_place_leaves_no_file(tmp_path):
+    (tmp_path / "t.parquet").mkdir()
+    with pytest.raises(OSError):
+        write_table(ROWS, tmp_path / "t.parquet")
+    assert [path.name for path in tmp_path.iterdir()] == ["t.parquet"]
+
+
+def test_each_row_keeps_its_extractor_through_pandas_and_one_without_is_of_the_first(tmp_path):
+    assert [row.extractor for row in edited(tmp_path, extractor=[7, None, 2])] == [7, 1, 2]

@@ -14,7 +14,7 @@ from support.browser import chromium
 from support.pages import ARTICLE, NAV, PROSE, SHELL
 
 from jsgate.cli.main import main
-from jsgate.datasets.labelling.reviews import read_reviews
+from jsgate.datasets.labelling.reviews import answers_of, find_reviews, save_review
 from jsgate.datasets.labelling.tables import read_table
 from jsgate.files.warc_writer import CaptureWriter
 
@@ -51,7 +51,30 @@ def reviewing(folder):
             process.send_signal(signal.SIGKILL)
 
 
+def read_reviews(folder):
+    return answers_of(find_reviews([folder]))
+
+
+def look(tab):
+    """Wait until the page takes an answer, and return its address."""
+    expect(tab.locator("#done:visible, [data-answer=render]:enabled")).to_have_count(1)
+    return tab.inner_text("#url")
+
+
+def move(tab, key):
+    before = look(tab)
+    tab.keyboard.press(key)
+    expect(tab.locator("#url")).not_to_have_text(before)
+    return look(tab)
+
+
+def add_apps(writer, names):
+    for name in names:
+        writer.write(URL + name, SHELL.encode(), rendered=ARTICLE)
+
+
 def press(tab, key, progress):
+    look(tab)
     tab.keyboard.press(key)
     expect(tab.locator("#progress")).to_have_text(f"{progress} answered")
 
@@ -76,14 +99,13 @@ def test_gains_are_highlighted_consent_is_dimmed_and_screenshots_show(writer, ta
         expect(tab.locator("#rendered .links li")).to_have_count(6)
         expect(tab.locator("#rendered .links mark").first).to_have_text(URL + "boats")
         expect(tab.locator("#static mark, #static img")).to_have_count(0)
-        expect(tab.locator(".consent")).to_have_text("We use cookies")
-        expect(tab.locator(".consent")).to_have_css("opacity", "0.4")
+        expect(tab.locator(".uncounted")).to_have_text("We use cookies")
+        expect(tab.locator(".uncounted")).to_have_css("opacity", "0.4")
         expect(tab.locator("#rendered img")).to_have_js_property("naturalWidth", 1280)
 
 
 def test_answers_outlive_a_kill_can_be_undone_and_reach_the_next_table(writer, tab, tmp_path):
-    for name in "abc":
-        writer.write(URL + name, SHELL.encode(), rendered=ARTICLE)
+    add_apps(writer, "abc")
     shown = []
     with reviewing(tmp_path) as address:
         visit(tab, address, "0 of 3")
@@ -112,8 +134,8 @@ def test_answers_outlive_a_kill_can_be_undone_and_reach_the_next_table(writer, t
 def test_the_automatic_label_is_not_sent_until_the_answer_is_in(writer, tab, tmp_path):
     writer.write(URL, ARTICLE.encode(), rendered=ARTICLE)
     with reviewing(tmp_path) as address:
-        state = httpx.get(address + "api/state").json()
-        assert state["last"] is None and state["page"].keys() == {"number", "url", "static", "rendered"}
+        for path in ("api/state", "api/pages", "api/pages/0"):
+            assert not re.search('"(label|unusable|probability|differs)"', httpx.get(address + path).text)
         visit(tab, address, "0 of 1")
         assert "rule" not in tab.inner_text("body")
         tab.get_by_role("button", name="Yes").click()
@@ -130,6 +152,8 @@ def test_captured_content_stays_text(writer, tab, site, tmp_path):
         expect(tab.locator("main :is(img, script, a)")).to_have_count(0)
         press(tab, "n", "1 of 1")
         expect(tab.locator("#last")).to_contain_text(markup)
+        tab.keyboard.press("l")
+        expect(tab.locator("#rows")).to_contain_text(markup)
         assert (tab.title(), site.paths()) == ("jsgate review", [])
 
 
@@ -157,6 +181,118 @@ def test_another_site_can_neither_post_nor_read_nor_frame(writer, tab, site, tmp
             == 404
         )
     assert read_reviews(tmp_path) == {}
+
+
+def test_the_gain_leads_with_its_counts_and_the_keyboard_scrolls(writer, tab, tmp_path):
+    old = "".join(f"<p>{PROSE}{number}</p>" for number in range(30))
+    new = "<p>gulls cry</p><select><option>port side</select><a href=/a></a><a href=/b></a>"
+    writer.write(
+        URL + "late", f"{old}<a href=/old></a>".encode(), status=404, rendered=old + new,
+        metadata={"url": URL + "asked", "final_url": "https://xn--e1afmkfd.example/%E6%B8%AF%E2%80%AE"},
+    )  # fmt: skip
+    writer.write(URL + "same", ARTICLE.encode(), rendered=ARTICLE, metadata={"final_url": URL + "same#top"})
+    tab.set_viewport_size({"width": 390, "height": 700})
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 2")
+        assert look(tab) == URL + "same"
+        expect(tab.locator("#gain")).to_have_text("Nothing was gained: no new words and no new links")
+        expect(tab.locator("#facts li")).to_have_text(["Status 200"])
+        move(tab, "s")
+        expect(tab.locator("#gain h2")).to_have_text("Gained 2 words (1% of the page) and 1 link")
+        expect(tab.locator("#gain .passages mark")).to_have_text("gulls cry")
+        expect(tab.locator("#gain .links")).to_be_in_viewport(ratio=1)
+        expect(tab.locator("#gain summary")).to_contain_text("Not counted: 2 words")
+        expect(tab.locator("#facts li")).to_have_text(
+            [
+                "Status 404",
+                f"The server redirected to {URL}late",
+                "Script redirected to https://пример.example/%E6%B8%AF%E2%80%AE",
+            ]
+        )
+        assert tab.evaluate("[...document.querySelectorAll('html, main')].every(e => e.scrollWidth <= 390)")
+        tab.keyboard.press("End")
+        expect(tab.locator("#rendered .links")).to_be_in_viewport()
+
+
+def test_back_skip_and_the_list_reach_any_page_and_erase_nothing(writer, tab, tmp_path):
+    add_apps(writer, ["a", "b", "%E6%B8%AF", "d"])
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 4")
+        first, second, third, _ = look(tab), move(tab, "y"), move(tab, "s"), move(tab, "y")
+        assert [move(tab, "b") for _ in range(3)] == [third, second, first]
+        expect(tab.locator("#standing")).to_contain_text("You said yes")
+        assert move(tab, "n") == second
+        expect(tab.locator("#progress")).to_have_text("2 of 4 answered")
+        tab.keyboard.press("l")
+        for only, expected in [("skipped", second), ("differs", first), ("render", third)]:
+            tab.select_option("#only", only)
+            expect(tab.locator("#rows bdi")).to_have_text([expected])
+        tab.select_option("#only", "all")
+        tab.locator("#query").press_sequentially("HARBOUR 港")
+        expect(tab.locator("#rows bdi")).to_have_text([URL + "港"])
+        tab.click("#rows button")
+        expect(tab.locator("#url")).to_have_text(URL + "港")
+        tab.reload()
+        expect(tab.locator("#last")).to_contain_text("you said no")
+        tab.keyboard.press("z")
+        expect(tab.locator("#standing")).to_contain_text("You said yes")
+        assert list(read_reviews(tmp_path).values()) == ["render", "render"]
+        tab.click("#clear")
+        expect(tab.locator("#progress")).to_have_text("1 of 4 answered")
+
+
+def test_only_a_page_that_was_seen_is_answered_on_any_keyboard_layout(writer, tab, tmp_path):
+    add_apps(writer, "abcd")
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 4")
+        tab.get_by_role("button", name="Yes").click()
+        expect(tab.locator("#progress")).to_have_text("1 of 4 answered")
+        look(tab)
+        tab.mouse.down(click_count=2)
+        tab.mouse.up(click_count=2)
+        tab.keyboard.press("Space")
+        tab.keyboard.press("Enter")
+        # A second key, pressed at the moment when the next page appears.
+        tab.evaluate("""new MutationObserver((_, observer) => {
+          observer.disconnect();
+          document.dispatchEvent(new KeyboardEvent("keydown", {key: "y", code: "KeyY"}));
+        }).observe(document.querySelector("#progress"), {childList: true})""")
+        for count, (key, code) in enumerate([("т", "KeyN"), ("u", "KeyF")], 2):
+            look(tab)
+            tab.dispatch_event("main", "keydown", {"key": key, "code": code})
+            expect(tab.locator("#progress")).to_have_text(f"{count} of 4 answered")
+    assert list(read_reviews(tmp_path).values()) == ["render", "static", "unsure"]
+
+
+def test_a_tab_undoes_its_own_answer_and_overwrites_none_of_another_tab(writer, tab, tmp_path):
+    add_apps(writer, "abc")
+    other = tab.context.new_page()
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 3")
+        first, second = look(tab), move(tab, "y")
+        visit(other, address, "1 of 3")
+        expect(other.locator("#undo")).to_be_disabled()
+        press(other, "n", "2 of 3")
+        press(tab, "u", "2 of 3")
+        expect(tab.locator("#error")).to_contain_text("Another tab")
+        assert move(tab, "z") == first
+    assert read_reviews(tmp_path) == {second: "static"}
+
+
+def test_review_shows_the_capture_and_the_answers_that_label_uses(writer, tmp_path):
+    writer.write(URL, ARTICLE.encode(), rendered=ARTICLE)
+    writer.write(URL, SHELL.encode(), rendered=ARTICLE)
+    writer.write(URL, SHELL.encode(), rendered=SHELL)
+    (tmp_path / "sub").mkdir()
+    save_review(tmp_path / "sub", URL, "render")
+    with reviewing(tmp_path) as address:
+        state = httpx.get(address + "api/pages/0").json()
+        assert (state["page"]["answer"], state["page"]["gain"]["text_gain"]) == ("render", 1)
+        change = {"answer": "static", "replaces": "render"}
+        httpx.post(address + "api/pages/0/answer", json=change, headers={"X-Review-Token": state["token"]})
+    CliRunner().invoke(main, ["label", str(tmp_path), "-o", str(tmp_path / "t.parquet")])
+    [row] = read_table(tmp_path / "t.parquet")
+    assert (row.label, row.text_gain) == ("static", 1)
 
 
 def test_a_folder_with_no_pairs_is_refused(writer, tmp_path):

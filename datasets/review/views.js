@@ -1,0 +1,122 @@
+// Turns the server's data into elements. Captured content enters only as text nodes, never as markup or a link.
+
+const SIDES = { static: "Without JavaScript", rendered: "With JavaScript" };
+const SAID = { render: "yes", static: "no", unsure: "unsure", redirect: "redirect" };
+
+function element(tag, className, ...children) {
+  const node = Object.assign(document.createElement(tag), { className });
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+export function count(number, noun) {
+  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+}
+
+function percent(share) {
+  return share > 0 && share < 0.005 ? "under 1%" : `${Math.round(100 * share)}%`;
+}
+
+function address(name) {
+  return Object.assign(element("bdi", "", name), { dir: "ltr" });
+}
+
+function piece([text, kind]) {
+  return element(kind === "gained" ? "mark" : "span", kind, text);
+}
+
+function withNoteIfCut(node, cut) {
+  if (cut) node.append(element("p", "quiet", "The rest is too long to show. It is in the counts."));
+  return node;
+}
+
+function text({ pieces, cut }) {
+  const node = element("div", "text");
+  for (const each of pieces) node.append(piece(each));
+  return withNoteIfCut(node, cut);
+}
+
+function links({ pieces, cut }) {
+  return withNoteIfCut(element("ul", "links", ...pieces.map((each) => element("li", "", piece(each)))), cut);
+}
+
+export function facts(page) {
+  const fact = (className, ...children) => element("li", className, ...children);
+  const mover = page.refreshes ? "A refresh" : "Script";
+  const lost = page.rendered && page.rendered.words < page.static.words / 2;
+  return [
+    page.error && fact("alarm", `This page cannot be shown: ${page.error}`),
+    page.status && fact(page.status >= 400 ? "alarm" : "", `Status ${page.status}`),
+    page.served_from && fact("", "The server redirected to ", address(page.served_from)),
+    page.ended_at && fact("alarm", `${mover} redirected to `, address(page.ended_at)),
+    page.failed_requests && fact("", `${count(page.failed_requests, "request")} failed`),
+    lost && fact("alarm", `Rendering left ${count(page.rendered.words, "word")} of ${page.static.words.toLocaleString("en")}`),
+  ].filter(Boolean);
+}
+
+function passages(title, words, pieces) {
+  return words > 0 && element("div", "", element("h3", "", title), text(pieces));
+}
+
+function gainedLinks({ new_links, link_gain, links: changed }) {
+  const rewritten = changed.count - new_links;
+  return element("div", "",
+    element("h3", "", `${count(new_links, "link")}, ${percent(link_gain)} of the page's`),
+    rewritten > 0 && element("p", "quiet", `Of the ${changed.count} below, ${rewritten} only make up for links that went.`),
+    links(changed));
+}
+
+export function gain({ gain }) {
+  const { new_words, main_words, new_links, uncounted_words } = gain;
+  const words = count(new_words, "word") + (new_words ? ` (${percent(gain.text_gain)} of the page)` : "");
+  const headline = new_words || new_links
+    ? `Gained ${words} and ${count(new_links, "link")}`
+    : "Nothing was gained: no new words and no new links";
+  const rest = new_words - main_words;
+  return [
+    element("h2", "", headline),
+    element("div", "columns",
+      new_words > 0 && element("div", "passages",
+        passages(`${count(main_words, "word")} in the main content, ${percent(gain.main_gain)} of it`, main_words, gain.main),
+        passages(`${count(rest, "word")} outside the main content`, rest, gain.rest)),
+      new_links > 0 && gainedLinks(gain)),
+    uncounted_words > 0 && element("details", "",
+      element("summary", "", `Not counted: ${count(uncounted_words, "word")} in widgets and dialogs`),
+      text(gain.uncounted)),
+  ].filter(Boolean);
+}
+
+export function copy(page, name) {
+  const side = page[name];
+  const source = `/api/pages/${page.number}/${name}.png`;
+  const screenshot = () => Object.assign(
+    element("a", "screenshot", Object.assign(element("img", ""), { src: source, alt: "Screenshot" })),
+    { href: source, target: "_blank", title: "Open at full size" });
+  const size = `${count(side.words, "word")}, ${count(side.links.count, "link")}`;
+  return [
+    element("h2", "", `${SIDES[name]} `, element("small", "", size)),
+    side.screenshot && screenshot(),
+    text(side.text),
+    links(side.links),
+  ].filter(Boolean);
+}
+
+export function verdicts({ answer, label, unusable, probability }) {
+  const rule = label ? `said ${SAID[label]}` : `gave no label (${unusable})`;
+  return `said ${SAID[answer]}, the rule ${rule}${probability === null ? "" : `, the model ${percent(probability)}`}`;
+}
+
+export function lastAnswer(page) {
+  return [`Last: you ${verdicts(page)} · `, address(page.name)];
+}
+
+export function row(page) {
+  const differs = page.differs ? `; the rule said ${SAID[page.label]}` : "";
+  const answer = page.answer ? SAID[page.answer] + differs : page.skipped ? "skipped" : "unanswered";
+  const button = element("button", "",
+    address(page.name),
+    element("span", "quiet", `+${count(page.new_words, "word")}, +${count(page.new_links, "link")}`),
+    element("span", page.differs ? "alarm" : page.answer ? "" : "quiet", answer));
+  button.value = page.number;
+  return element("li", "", button);
+}
