@@ -8,7 +8,7 @@ from jsgate.features.html.media_types import declared_other_type
 from jsgate.features.html.urls import resolve
 from jsgate.features.outcomes.headers import wall_in_headers
 from jsgate.features.outcomes.redirects import destination, meta_target, refresh_target, script_target
-from jsgate.features.outcomes.walls import wall_reason
+from jsgate.features.outcomes.walls import wall_at, wall_reason
 from jsgate.features.signals.scripts import can_run_script
 from jsgate.features.signals.survey import Survey
 
@@ -70,9 +70,9 @@ def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
     if ruling := _refresh_header(page, survey.text.words):
         return ruling
     if target := _destination(meta_target(survey), page, survey):
-        return Ruling("redirect", "meta_refresh", redirect_to=target)
+        return _leaving_for(target, "meta_refresh")
     if target := _destination(script_target(survey), page, survey):
-        return Ruling("redirect", "script_redirect", redirect_to=target)
+        return _leaving_for(target, "script_redirect")
     scripted = bool(survey.scripts.counts["runnable"]) or can_run_script(survey.tree)
     # Apps are served with any status, so an error status counts only where the body is no shell.
     if not (scripted and likely and survey.is_bare) and (failure := _failed_status(page.status)):
@@ -100,7 +100,12 @@ def _announced_wall(page: Page) -> Ruling | None:
 def _refresh_header(page: Page, words: float) -> Ruling | None:
     target = refresh_target(page.headers.get("refresh", ""), words) if page.headers else None
     absolute = destination(target, page.url) if target else None
-    return Ruling("redirect", "meta_refresh", "Refresh header", absolute) if absolute else None
+    return _leaving_for(absolute, "meta_refresh", "Refresh header") if absolute else None
+
+
+def _leaving_for(target: str, reason: str, detail: str | None = None) -> Ruling:
+    wall = wall_at(target)
+    return Ruling("blocked", wall) if wall else Ruling("redirect", reason, detail, target)
 
 
 def _destination(target: str | None, page: Page, survey: Survey) -> str | None:

@@ -14,7 +14,9 @@ UNSPACED = (
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0df3"
 _LETTER = rf"[^\W\d_{UNSPACED}]"
 _WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}(?:{_LETTER}+|[{_MARKS}])+")
-_UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+# Turns ASCII letters to lower case, and all else to spaces.
+_ASCII_LETTERS = bytes(code | 32 if bytes([code]).isalpha() else 32 for code in range(256))
 
 PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 """A template's `{{ name }}` that no script has filled yet."""
@@ -29,7 +31,12 @@ def split_words(text: str) -> tuple[str, ...]:
 
     Numbers, lone letters and `{{ }}` placeholders are not words.
     """
-    return tuple(map(str.lower, _WORD.findall(_blank_placeholders(text))))
+    text = _blank_placeholders(text)
+    if text.isascii():  # Five times as fast as the pattern.
+        return tuple(
+            [word for word in text.encode().translate(_ASCII_LETTERS).decode().split() if len(word) > 1]
+        )
+    return tuple(map(str.lower, _WORD.findall(text)))
 
 
 def find_words(text: str) -> Iterator[re.Match[str]]:
@@ -39,4 +46,4 @@ def find_words(text: str) -> Iterator[re.Match[str]]:
 
 def weigh_words(words: Sequence[str]) -> float:
     """How many words these items make: a letter of an unspaced script is half of one."""
-    return len(words) - len(_UNSPACED_LETTER.findall("".join(words))) / 2
+    return len(words) - sum(map(len, _UNSPACED_RUN.findall("".join(words)))) / 2

@@ -1,29 +1,36 @@
 """Pages that only send the visitor elsewhere."""
 
 import re
+from collections import Counter
+from itertools import islice
 
 from jsgate.features.html.document import parse
 from jsgate.features.html.refresh import parse_refresh
 from jsgate.features.html.urls import resolve
 from jsgate.features.signals.survey import Survey
 
-_LOCATION = r"(?:(?:window|document|top|self|parent)\.){0,2}location"
-_SCRIPT_REDIRECT = re.compile(
-    rf"(?<![\w.$])(?<!var )(?<!let )(?<!const ){_LOCATION}"
-    r"(?:(?:\.href)?\s*=|\.(?:replace|assign)\s*\()\s*([\"'`])((?:(?!\1)[^\n$])++)\1"
-    r"(?:\s*\+\s*(?:window\.)?location\.(?:search|hash)){0,2}+(?!\s*\+)"
+META_REFRESH = "meta[http-equiv*=refresh i]"
+LITERAL_REDIRECT = re.compile(
+    r"(?<![\w.$])(?<!var )(?<!let )(?<!const )(?:(?:window|document|top|self|parent)\.){0,2}location"
+    r"(?:(?:\.href)?\s*+=|\.(?:replace|assign)\s*+\()\s*+([\"'`])(?P<target>(?:(?!\1)[^\n$]){1,2000}+)\1"
+    r"(?:\s*+\+\s*+(?:window\.)?location\.(?:search|hash)){0,2}+(?!\s*+\+)"
 )
+"""A statement that goes to an address which it spells out."""
+
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?:^|(?<=[\s;]))//.*?$", re.S | re.M)
 # Under these a redirect happens to some visitors only, or only after a click.
 _CONDITIONAL = re.compile(
     r"\b(?:if|switch|catch|while)\b|\s\?\s|&&|\|\||click|submit|key(?:up|down)|change|\.then\b"
 )
 _NAMED_FUNCTION = re.compile(r"function\s+(\w+)|(?:var|let|const)\s+(\w+)\s*=\s*(?:function|\([^()]*\)\s*=>)")
-_CONSTANT = re.compile(r"(?:var|let|const)\s+(\w+)\s*=\s*(\"[^\"\n]*\"|'[^'\n]*')(?!\s*\+)")
+_CONSTANT = re.compile(r"(?:var|let|const)\s++(\w++)\s*+=\s*+(\"[^\"\n]*+\"|'[^'\n]*+')(?!\s*+\+)")
+_ASSIGNED = re.compile(r"\b(\w++)\s*+\+?=")
+_GOES_TO_NAME = re.compile(r"(location(?:\.\w++)?\s*+[=(])\s*+(\w++)(?=\s*(?:[;)}]|$))", re.M)
 _MOST_WORDS = 40
 _MOST_WORDS_IF_INSTANT = 150
 _LONGEST_DELAY = 30
 _LONGEST_SCRIPT = 1500
+_MOST_SCRIPTS = 10
 
 
 def refresh_target(value: str, words: float) -> str | None:
@@ -37,7 +44,7 @@ def meta_target(survey: Survey) -> str | None:
     """Where a meta refresh leads, as written. One that stands only in `noscript` is a request for JavaScript."""
     if (words := survey.text.words) >= _MOST_WORDS_IF_INSTANT:
         return None
-    metas = survey.tree.css("meta[http-equiv*=refresh i]")
+    metas = survey.tree.css(META_REFRESH)[:_MOST_SCRIPTS]
     return next(filter(None, (refresh_target(meta.attrs.sget("content"), words) for meta in metas)), None)
 
 
@@ -46,30 +53,33 @@ def script_target(survey: Survey) -> str | None:
     if survey.text.words >= _MOST_WORDS:
         return None
     body = survey.tree.body
-    onload = body.attrs.sget("onload") if body else ""
-    scripts = [onload, *(code for code in survey.scripts.inline if len(code) < _LONGEST_SCRIPT)]
-    for code in scripts:
-        if "location" not in code:
-            continue
-        code = _COMMENT.sub("", code)
-        for name, literal in _CONSTANT.findall(code)[:5]:
-            if len(re.findall(rf"\b{name}\s*\+?=", code)) == 1:
-                code = re.sub(
-                    rf"(?<=[=(])\s*{name}(?=\s*(?:[;)}}]|$))", literal.replace("\\", ""), code, flags=re.M
-                )
-        redirect = _SCRIPT_REDIRECT.search(code)
+    onload = body.attrs.sget("onload")[:_LONGEST_SCRIPT] if body else ""
+    scripts = (code for code in [onload, *survey.scripts.inline] if len(code) < _LONGEST_SCRIPT)
+    for code in islice((code for code in scripts if "location" in code), _MOST_SCRIPTS):
+        code = _with_constants(_COMMENT.sub("", code))
+        redirect = LITERAL_REDIRECT.search(code)
         if redirect and _always_runs(code[: redirect.start()], f"{code} {onload}"):
-            return redirect[2].replace("\\/", "/")
+            return redirect["target"].replace("\\/", "/")
     redirects = survey.scripts.does["redirect"] or survey.scripts.counts["redirector"]
     if survey.noscript.refresh and redirects and not survey.scripts.counts["bundle"]:
         return None if survey.looks_like_shell else _noscript_target(survey.noscript.markup)
     return None
 
 
-def _noscript_target(markup: str) -> str | None:
-    meta = parse(markup[:_LONGEST_SCRIPT]).css_first("meta[http-equiv*=refresh i]")
-    refresh = parse_refresh(meta.attrs.sget("content")) if meta else None
-    return refresh.target if refresh else None
+def destination(target: str, url: str | None, base: str = "", encoding: str = "utf-8") -> str | None:
+    """The target's absolute address. A page that reloads itself or jumps to a fragment redirects nowhere."""
+    if not target.strip() or target.lstrip().startswith("#"):
+        return None
+    absolute = resolve(target, resolve(base, url, encoding) or url, encoding)
+    here = resolve(url or "", None) or ""
+    return None if absolute is None or absolute.partition("#")[0] == here.partition("#")[0] else absolute
+
+
+def _with_constants(code: str) -> str:
+    """`location = to` with the string in place of `to`, if the code sets that name only once."""
+    assigned = Counter(_ASSIGNED.findall(code))
+    constants = {name: literal for name, literal in _CONSTANT.findall(code) if assigned[name] == 1}
+    return _GOES_TO_NAME.sub(lambda goes: goes[1] + constants.get(goes[2], goes[2]), code)
 
 
 def _always_runs(before: str, code: str) -> bool:
@@ -80,10 +90,7 @@ def _always_runs(before: str, code: str) -> bool:
     return not names or code.count(names[-1]) > 1
 
 
-def destination(target: str, url: str | None, base: str = "", encoding: str = "utf-8") -> str | None:
-    """The target's absolute address. A page that reloads itself or jumps to a fragment redirects nowhere."""
-    if not target.strip() or target.lstrip().startswith("#"):
-        return None
-    absolute = resolve(target, resolve(base, url, encoding) or url, encoding)
-    here = resolve(url or "", None) or ""
-    return None if absolute is None or absolute.partition("#")[0] == here.partition("#")[0] else absolute
+def _noscript_target(markup: str) -> str | None:
+    meta = parse(markup[:_LONGEST_SCRIPT]).css_first(META_REFRESH)
+    refresh = parse_refresh(meta.attrs.sget("content")) if meta else None
+    return refresh.target if refresh else None

@@ -1,30 +1,18 @@
 """Pages that stand in the way of the one that was asked for. They are reported, never bypassed.
 
-A wall is a short page. A long one that mentions a captcha, or carries a vendor's passive beacon
+A bot check is a short page. A long one that mentions a captcha, or carries a vendor's passive beacon
 (`/cdn-cgi/challenge-platform/scripts/`, `_Incapsula_Resource?SWJIYLWA`, DataDome's `tags.js`), is real.
 """
 
+import re
+
 from jsgate.features.html.phrases import Lexicon, folded
+from jsgate.features.outcomes.challenges import VENDOR_MARKUP, challenge_by_shape
+from jsgate.features.outcomes.consent_walls import WALL_NAME, is_consent_wall
 from jsgate.features.signals.survey import Survey
 
 REASONS = ("bot_challenge", "captcha", "access_denied", "consent_wall")
 
-# Markup that vendors put only on the wall itself.
-_MARKUP = Lexicon(
-    {
-        "bot_challenge": (
-            "_cf_chl_opt|cf-browser-verification|/orchestrate/chl_page|_incapsula_resource?cwudnsai|/_sec/verify|"
-            'sec-if-cpt-container|window["bobcmn"]|window.gokuprops|'
-            "/.well-known/ddos-guard/js-challenge|sucuri_cloudproxy_js|anubis_challenge|kpsdk.scriptstart"
-        ),
-        "captcha": (
-            "captcha-delivery.com|captcha&#x2d;delivery.com|px-captcha|/.well-known/sgcaptcha|"
-            "/errors/validatecaptcha|/_____tmd_____/punish|validate.perfdrive.com"
-        ),
-        "access_denied": 'cf-error-details" class="cf-error-details-wrapper|data-translate="block_headline"',
-        "consent_wall": 'action="https://consent.',
-    }
-)
 _SAYINGS = Lexicon(
     {
         "bot_challenge": (
@@ -48,7 +36,8 @@ _SAYINGS = Lexicon(
             "you do not have access to|you have been blocked|access to this page has been denied|request blocked|"
             "request was blocked|request has been blocked|requested url was rejected|ip address has been blocked|"
             "access to this site has been limited|too many requests|you are being rate limited|"
-            "similar to an automated request|"
+            "similar to an automated request|detected unauthorized activity|blocked by network security|"
+            "request is blocked|"
             "not available in your country|not available in your region|unavailable in your location|"
             "not available in your location|available to your current location|not accessible in your|"
             "unavailable for legal reasons|unavailable in most european|zugriff verweigert|accès refusé|"
@@ -68,6 +57,11 @@ _TITLES = {
     "one moment, please": "bot_challenge",
     "client challenge": "bot_challenge",
     "ddos-guard": "bot_challenge",
+    "challenge validation": "bot_challenge",
+    "azure waf": "bot_challenge",
+    "bot verification": "captcha",
+    "radware bot manager captcha": "captcha",
+    "radware captcha page": "captcha",
     "attention required! | cloudflare": "captcha",
     "robot check": "captcha",
     "captcha": "captcha",
@@ -81,21 +75,53 @@ _MOST_LINKS = 25
 # One phrase in the body is enough only when the page says little else.
 _MOST_WORDS_FOR_A_PHRASE = 120
 _MOST_LINKS_FOR_A_PHRASE = 10
+_MARKUP_READ = 40_000
+_CAPTCHA_ADDRESS = re.compile(r"captcha|/sorry/|//validate\.perfdrive\.com/|/_____tmd_____/")
+_CHALLENGE_ADDRESS = re.compile(r"[/_.-](?:challenge|bot-?check|antibot|are-?you-?human)(?:[/_.-]|$)")
+_CONSENT_ADDRESS = re.compile(r"[/_.-](?:consent|zustimmung)(?:[/_.-]|$)")
+_WAY_BACK = re.compile(r"=(?:/|%2f|https?[:%])")
+_AT_THE_ROOT = re.compile(r"(?:https?://[^/]*)?(?:/\.well-known/.*|/[a-z_]*captcha(?:\.\w+)?/?)")
 
 
 def wall_reason(survey: Survey) -> str | None:
     """The kind of wall that the page is, or None."""
+    is_short = survey.text.words <= _MOST_WORDS and len(survey.text.pages) <= _MOST_LINKS
+    is_app = _is_an_app(survey)
+    if is_short and (reason := _by_markup_or_wording(survey, is_app)):
+        return reason
+    if is_consent_wall(survey, is_app=is_app):
+        return "consent_wall"
+    return None if is_app else challenge_by_shape(survey)
+
+
+def wall_at(target: str) -> str | None:
+    """The kind of wall that a page's redirect leads to, by its address.
+
+    A wall is told the way back, which an article about captchas is not.
+    """
+    address, _, query = target[:4000].lower().partition("?")
+    has_way_back = _WAY_BACK.search(query) is not None
+    if _CAPTCHA_ADDRESS.search(address) and (has_way_back or _AT_THE_ROOT.fullmatch(address)):
+        return "captcha"
+    if has_way_back and _CHALLENGE_ADDRESS.search(address):
+        return "bot_challenge"
+    return (
+        "consent_wall"
+        if has_way_back and (_CONSENT_ADDRESS.search(address) or WALL_NAME.search(address))
+        else None
+    )
+
+
+def _by_markup_or_wording(survey: Survey, is_app: bool) -> str | None:
     text = survey.text
-    if text.words > _MOST_WORDS or len(text.pages) > _MOST_LINKS:
-        return None
     if reason := _TITLES.get(survey.title.lower().rstrip(".…")):
         return reason if text.words <= _MOST_WORDS_FOR_A_PHRASE else None
-    found = set() if _is_an_app(survey) else _MARKUP.find(survey.tree.raw_html[:40_000].lower())
+    found = set() if is_app else VENDOR_MARKUP.find(_both_ends(survey.tree.raw_html).lower())
     said = _SAYINGS.find(folded(" ".join(f"{text.main} {survey.noscript.text[:1000]}".split())))
     titled = _SAYINGS.find(folded(survey.title)) if len(survey.title) < 70 else set()
     if text.words <= _MOST_WORDS_FOR_A_PHRASE and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.
-        found |= titled if len(survey.outline.controls) > 2 or _is_an_app(survey) else titled | said
+        found |= titled if len(survey.outline.controls) > 2 or is_app else titled | said
     else:
         found |= titled & said if _ABOUT.isdisjoint(survey.title.lower().split()) else set()
     if "privacy" not in said:
@@ -107,3 +133,8 @@ def _is_an_app(survey: Survey) -> bool:
     return bool(
         survey.containers.counts["mount"] and (survey.scripts.counts["bundle"] or survey.looks_like_shell)
     )
+
+
+def _both_ends(markup: bytes) -> bytes:
+    """A wall may carry large fonts and images inline, with its script after them."""
+    return markup if len(markup) < 2 * _MARKUP_READ else markup[:_MARKUP_READ] + markup[-_MARKUP_READ:]

@@ -1,0 +1,215 @@
+"""Pages that show nothing until a visitor consents, known by their shape.
+
+A banner lies over a page. A wall is the page: a notice with a way to agree, and nothing else but more
+about privacy. Words only tell what the notice is about, and the names in the markup can stand in for them.
+"""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from jsgate.features.html.phrases import Lexicon, folded
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.trackers import SCRIPT_ADDRESSES
+from jsgate.features.signals.survey import Survey
+
+_WORDS = Lexicon(
+    {
+        "topic": (
+            "cookie|kakor|informasjonskapsl|eväste|küpsis|sīkdat|slapuk|ciastecz|süti|kolačić|piškot|çerez|"
+            "vafrakök|galetes|témoins|traceurs|kuki|куки|кукі|бисквитк|колачић|עוגיות|تعريف الارتباط|کوکی|कुकी|"
+            "คุกกี้|クッキー|쿠키|consent|toestemming|einwilligung|samtycke|samtykke|tracking|privacy|datenschutz|"
+            "personal data|données personnelles|datos personales|dati personali|dados pessoais|persoonsgegevens|"
+            "danych osobowych|персональных данных|gdpr|dsgvo|rgpd|隐私|隱私|個人情報|개인정보"
+        ),
+        "agree": (
+            "accept|accett|acept|aceit|akzept|akcept|agree|allow|zustimm|einverstanden|einwillig|akkoord|toestaan|"
+            "concordo|d'accord|d’accord|de acord|de acuerdo|godkänn|godta|godkend|tillad|hyväksy|nõustu|piekrīt|"
+            "sutink|zgadzam|souhlas|súhlas|přijm|prija|elfogad|prihva|sprejm|samþyk|kabul|setuju|terima|đồng ý|"
+            "chấp nhận|αποδοχ|αποδέχ|συμφων|принять|принима|соглас|прийн|погодж|"
+            "прием|אישור|מסכים|موافق|أوافق|قبول|"
+            "स्वीकार|सहमत|ยอมรับ|同意|接受|承諾|동의|수락"
+        ),
+    }
+)
+_SCRIPTS = Lexicon({"manager": "consent|privacy|cmp.|didomi|cookie|gdpr", "tracker": SCRIPT_ADDRESSES})
+WALL_NAME = re.compile(r"(?:cookie|consent|privacy|gdpr)[-_ ]?(?:wall|gate\b|muur)", re.I)
+_CONSENT_NAME = re.compile(r"consent|gdpr|cookies?[-_/]?(?:wall|accept|ok\b|choice)|accept[-_/]?cookie", re.I)
+_AGREE_NAME = re.compile(r"accept|agree", re.I)
+_POLICY_ADDRESS = re.compile(r"cookie|privac|datenschutz|confidentialit", re.I)
+_NAVIGATES = re.compile(r"location(?:\.href)?\s*+=(?!=)|location\.(?:replace|assign|reload)\s*+\(")
+_CONTROLS = "button, input[type=submit i], input[type=button i], a"
+_RETURN_FIELD = "input[type=hidden i]:is([value^='/'], [value^=http])"
+_TYPED_FIELD = (
+    "textarea, input:not([type=hidden i], [type=submit i], [type=button i], "
+    "[type=checkbox i], [type=radio i])"
+)
+_UNSHOWN = ["script", "style", "noscript", "svg", "iframe"]
+_MOST_OWN_LINKS = 12
+_MOST_BYTES = 1024 * 1024
+_MOST_CONTROLS = 60
+_MOST_NOTICES = 4
+_MOST_WRAPPERS = 8
+_LEAD_LETTERS = 400
+_LONGEST_LABEL = 60
+_SHORTEST_NOTICE = 12
+# Room for a site's name and a line of legal links.
+_LETTERS_AROUND = 150
+_LETTERS_FOR_A_MENTION = 500
+_MOST_WORDS_OF_A_LOADER = 30
+_LONGEST_LOADER = 5000
+
+
+def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
+    """`is_app` is whether the page has a mount node that its own script would fill."""
+    text, tree = survey.text, survey.tree
+    if text.words < _MOST_WORDS_OF_A_LOADER and not text.pages and _loads_a_notice(survey, is_app):
+        return True
+    if is_app or text.relative_pages > _MOST_OWN_LINKS or len(tree.raw_html) > _MOST_BYTES:
+        return False
+    # A wall may link to hundreds of partners, but hardly to its own site.
+    site, url = site_of(survey.url), survey.url or ""
+    own_links = text.relative_pages + sum([site in href for href in text.pages] if site else [])
+    if own_links > _MOST_OWN_LINKS or _is_policy(url):
+        return False
+    # It also comes to the point at once, which clears most other pages cheaply.
+    lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.boilerplate[:_LEAD_LETTERS]}"
+    if not _mentions(lead) and not any(map(_is_consent_form, tree.tags("form")[:_MOST_NOTICES])):
+        return False
+    shown = tree.clone()
+    shown.strip_tags(_UNSHOWN)
+    return any(
+        _fills_page(control, shown, survey) for control in islice(_ways_to_agree(shown), _MOST_NOTICES)
+    )
+
+
+def _loads_a_notice(survey: Survey, is_app: bool) -> bool:
+    """An empty page whose scripts only show a consent manager, and then go on to the page that was asked for."""
+    if WALL_NAME.search(survey.title) and len(survey.title) < _LONGEST_LABEL and not is_app:
+        return True
+    going_on = (code for code in survey.scripts.inline[:_MOST_CONTROLS] if len(code) < _LONGEST_LOADER)
+    if not any(_NAVIGATES.search(code) and _mentions(code) for code in going_on):
+        return False
+    kinds = _script_kinds(survey.tree)
+    return all(kinds) and any("manager" in kind for kind in kinds)
+
+
+def _script_kinds(tree: LexborHTMLParser) -> list[set[str]]:
+    """An empty set stands for a script that may bring content."""
+    scripts = tree.css("script[src]")[:_MOST_CONTROLS]
+    return [_SCRIPTS.find(folded(script.attrs.sget("src")[:500])) for script in scripts]
+
+
+def _is_policy(url: str) -> bool:
+    """The page about cookies is the one that was asked for, even if it has a form for them."""
+    name = url.rstrip("/").rpartition("/")[2] if url.rstrip("/").count("/") > 2 else ""
+    return "?" not in name and bool(_POLICY_ADDRESS.search(name)) and not WALL_NAME.search(name)
+
+
+def _ways_to_agree(shown: LexborHTMLParser) -> Iterator[LexborNode]:
+    for form in shown.tags("form")[:_MOST_NOTICES]:
+        if _is_consent_form(form):
+            yield form
+    for control in shown.css(_CONTROLS)[:_MOST_CONTROLS]:
+        label = _text(control) or control.attrs.sget("value")
+        says_so = len(label) < _LONGEST_LABEL and "agree" in _WORDS.find(
+            folded(label) + folded(label.lower())
+        )
+        # A link to an "acceptable use policy" or a "user agreement" agrees to nothing.
+        if control.tag == "a":
+            says_so = says_so and bool(
+                _CONSENT_NAME.search(_names(control)) or _AGREE_NAME.search(_names(control))
+            )
+            says_so = says_so and not re.search("acceptable|agreement", label, re.I)
+        elif not says_so:
+            says_so = _AGREE_NAME.search(_names(control)) is not None
+        if says_so and not ((form := _form_of(control)) and form.css_first(_TYPED_FIELD)):
+            yield control
+
+
+def _is_consent_form(form: LexborNode) -> bool:
+    """Buttons with nothing to type, which are named for consent or lead back from a page that links to a policy."""
+    if form.css_first(_TYPED_FIELD) or not form.css_first(_CONTROLS):
+        return False
+    if any(
+        _CONSENT_NAME.search(_names(node)) for node in [form, *form.css("input, button")[:_MOST_CONTROLS]]
+    ):
+        return True
+    links = form.parent.css("a")[:_MOST_CONTROLS] if form.parent and form.css_first(_RETURN_FIELD) else []
+    return any(_POLICY_ADDRESS.search(link.attrs.sget("href")[:500]) for link in links)
+
+
+def _fills_page(control: LexborNode, shown: LexborHTMLParser, survey: Survey) -> bool:
+    """Whether the notice that this control belongs to is all that the page offers."""
+    notice = _notice_around(control)
+    if notice is None or shown.body is None:
+        return False
+    inside = _text(notice)
+    if control.tag != "form" and not _mentions(inside):
+        return False
+    outside = _text(shown.body).replace(inside, "", 1)
+    heading = shown.css_first("h1")
+    has_heading = heading is not None and _text(heading) in inside
+    on_topic = _mentions(survey.title) or (heading is not None and has_heading and _mentions(_text(heading)))
+    if len(outside) > _LETTERS_AROUND:
+        # A long wall goes on to list purposes and partners, under the notice's own heading.
+        return has_heading and _mentions(outside) >= len(outside) // _LETTERS_FOR_A_MENTION + 1
+    if heading is not None and not has_heading and len(outside) > _LONGEST_LABEL:
+        return False
+    # The notice may be a banner over a picture, over a page that script fills, or loose among a page's text.
+    if on_topic or (control.tag == "form" and not _mentions(inside)):
+        return True
+    is_about_it = (
+        _mentions(inside[:_LEAD_LETTERS]) and _mentions(inside) >= len(inside) // _LETTERS_FOR_A_MENTION
+    )
+    return bool(is_about_it) and _asks_the_server(control, survey)
+
+
+def _notice_around(control: LexborNode) -> LexborNode | None:
+    """The nearest element that explains the control: it has text besides that of buttons and links."""
+    node: LexborNode | None = control
+    # The short labels of a form's checkboxes explain nothing.
+    in_form = control.tag == "form" or _form_of(control) is not None
+    for _ in range(_MOST_WRAPPERS):
+        if node is None or node.tag == "html":
+            break
+        labels = sum(len(_text(each)) for each in node.css(_CONTROLS)[:_MOST_CONTROLS])
+        text = _text(node)
+        if len(text) - labels >= (_LONGEST_LABEL if in_form and not _mentions(text) else _SHORTEST_NOTICE):
+            return node
+        node = node.parent
+    return None
+
+
+def _asks_the_server(control: LexborNode, survey: Survey) -> bool:
+    """A banner only hides itself. A wall has to load the page that it holds back."""
+    if control.tag == "form" or _form_of(control) or control.attrs.sget("href")[:1] not in ("", "#", "j"):
+        return True
+    code = [control.attrs.sget("onclick"), *survey.scripts.inline[:_MOST_CONTROLS]]
+    return any(_NAVIGATES.search(each, 0, _LONGEST_LOADER) for each in code) and all(
+        _script_kinds(survey.tree)
+    )
+
+
+def _form_of(control: LexborNode) -> LexborNode | None:
+    node = control.parent
+    while node is not None and node.tag != "form":
+        node = node.parent
+    return node
+
+
+def _names(node: LexborNode) -> str:
+    return " ".join(
+        [node.attrs.sget(name)[:200] for name in ("id", "class", "name", "action", "href", "onclick")]
+    )
+
+
+def _text(node: LexborNode) -> str:
+    return " ".join(node.text(separator=" ").split())
+
+
+def _mentions(text: str) -> int:
+    """How often the text speaks of cookies, consent or privacy."""
+    return _WORDS.count(folded(text))["topic"]
