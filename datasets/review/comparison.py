@@ -104,7 +104,7 @@ def _excerpt(text: str, marks: bytes) -> Iterator[Piece]:
 def _text(pieces: Iterable[Piece]) -> dict[str, Any]:
     kept, room = [], _MOST_CHARS
     for text, kind in pieces:
-        if text:
+        if text := text if kept else text.lstrip():
             kept.append((text[:room], kind))
         if (room := room - len(text)) < 0:
             break

@@ -10,7 +10,9 @@ function element(tag, className, ...children) {
 }
 
 export function count(number, noun) {
-  return `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+  // A letter of an unspaced script is half a word.
+  const whole = Math.ceil(number);
+  return `${whole.toLocaleString("en")} ${noun}${whole === 1 ? "" : "s"}`;
 }
 
 function percent(share) {
@@ -22,7 +24,8 @@ function address(name) {
 }
 
 function piece([text, kind]) {
-  return element(kind === "gained" ? "mark" : "span", kind, text);
+  // An override of the writing direction that is left open would reverse all the text after it.
+  return element(kind === "gained" ? "mark" : "span", kind, text.replace(/[\u202a-\u202e\u2066-\u2069]/g, ""));
 }
 
 function withNoteIfCut(node, cut) {
@@ -50,7 +53,7 @@ export function facts(page) {
     page.served_from && fact("", "The server redirected to ", address(page.served_from)),
     page.ended_at && fact("alarm", `${mover} redirected to `, address(page.ended_at)),
     page.failed_requests && fact("", `${count(page.failed_requests, "request")} failed`),
-    lost && fact("alarm", `Rendering left ${count(page.rendered.words, "word")} of ${page.static.words.toLocaleString("en")}`),
+    lost && fact("alarm", `Rendering left ${Math.ceil(page.rendered.words)} of ${count(page.static.words, "word")}`),
   ].filter(Boolean);
 }
 
@@ -62,7 +65,7 @@ function gainedLinks({ new_links, link_gain, links: changed }) {
   const rewritten = changed.count - new_links;
   return element("div", "",
     element("h3", "", `${count(new_links, "link")}, ${percent(link_gain)} of the page's`),
-    rewritten > 0 && element("p", "quiet", `Of the ${changed.count} below, ${rewritten} only make up for links that went.`),
+    rewritten > 0 && element("p", "quiet", `${count(changed.count, "new link")}, less ${rewritten} that script rewrote or removed.`),
     links(changed));
 }
 
