@@ -102,7 +102,8 @@ def _excerpt(text: str, marks: bytes) -> Iterator[Piece]:
 
 
 def _text(pieces: Iterable[Piece]) -> dict[str, Any]:
-    kept, room = [], _MOST_CHARS
+    kept: list[Piece] = []
+    room = _MOST_CHARS
     for text, kind in pieces:
         if text := text if kept else text.lstrip():
             kept.append((text[:room], kind))

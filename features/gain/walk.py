@@ -51,7 +51,12 @@ class Walk:
                 tag = node.tag or "-"
                 if tag == "-text":
                     raw = node.text_content or ""
-                    if text := " ".join(raw.split()):
+                    # The space is the only white space that is printable, and most text needs no splitting.
+                    if (
+                        text := raw.strip()
+                        if raw.isprintable() and "  " not in raw
+                        else " ".join(raw.split())
+                    ):
                         if not gap and (raw[0].isspace() or _would_fuse(texts[-1][-1], text[0])):
                             gap = " "
                         texts.append(gap + text)
