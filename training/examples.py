@@ -1,7 +1,7 @@
 """Labelled rows as the arrays that fitting and scoring read."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,15 +17,25 @@ Flags = NDArray[np.bool_]
 
 
 class Examples:
-    """The rows labelled render or static, in an order that does not depend on the tables'."""
+    """The rows labelled render or static, in an order that does not depend on the tables'.
 
-    def __init__(self, rows: Iterable[LabelledPage]) -> None:
+    Rows with one `fold_key` stay in one fold.
+    """
+
+    def __init__(
+        self,
+        rows: Iterable[LabelledPage],
+        *,
+        weight: Callable[[LabelledPage], float] = lambda row: 1.0,
+        fold_key: Callable[[LabelledPage], str] = lambda row: row.group,
+    ) -> None:
         usable = [row for row in rows if row.label in ("render", "static") and row.features]
         self.rows = sorted(
             usable, key=lambda row: (row.synthetic, row.group, row.url, row.evidence, row.label)
         )
         self.labels: Flags = np.array([row.label == "render" for row in self.rows], bool)
-        self.groups = np.array([row.group for row in self.rows], str)
+        self.groups = np.array([fold_key(row) for row in self.rows], str)
+        self.weights: Floats = np.array([weight(row) for row in self.rows], float)
         self.real: Flags = np.array([not row.synthetic for row in self.rows], bool)
         # A signal that only some tables have would tell the model which table a row came from.
         self.names = [name for name in FEATURE_NAMES if all(name in row.features for row in self.rows)]
@@ -36,8 +46,10 @@ class Examples:
         return np.array(values, float).reshape(len(self.rows), len(names))
 
     def digest(self) -> str:
-        """Changes with any group, label or signal that training reads."""
+        """Changes with any group, label, weight or signal that training reads."""
         keys = repr([self.names, [(row.group, row.url, row.label, row.synthetic) for row in self.rows]])
+        if (self.weights != 1).any():
+            keys += repr(self.weights.tolist())
         return hashlib.sha256(keys.encode() + self.matrix(self.names).tobytes()).hexdigest()
 
     def check_enough(self, sites: int) -> None:

@@ -52,7 +52,9 @@ class Trainer:
         examples = self.examples
         return Bundle(
             self._booster(np.ones_like(examples.real)).model_to_string(),
-            calibrate(self._scores[examples.real], examples.labels[examples.real]),
+            calibrate(
+                self._scores[examples.real], examples.labels[examples.real], examples.weights[examples.real]
+            ),
             set().union(*map(site_digests, examples.rows)),
             examples.digest(),
         )
@@ -68,7 +70,7 @@ class Trainer:
         probabilities, renders = np.zeros(len(folds)), np.zeros(len(folds), bool)
         for fold in range(FOLDS):
             held, known = folds == fold, examples.real & (folds != fold)
-            calibration = calibrate(inner[fold, known], examples.labels[known])
+            calibration = calibrate(inner[fold, known], examples.labels[known], examples.weights[known])
             probabilities[held] = [calibration.probability(score) for score in self._scores[held]]
             renders[held] = probabilities[held] >= calibration.threshold
         return Scored(examples.rows, examples.labels, probabilities, renders).where(
@@ -83,7 +85,7 @@ class Trainer:
         data = lightgbm.Dataset(
             _coarsen(self._matrix[rows]),
             self.examples.labels[rows],
-            weight=np.where(self.examples.real[rows], 1, SYNTHETIC_WEIGHT),
+            weight=self.examples.weights[rows] * np.where(self.examples.real[rows], 1, SYNTHETIC_WEIGHT),
             feature_name=self.examples.names,
         )
         return lightgbm.train({**self.parameters, **_REPEATABLE}, data)

@@ -58,6 +58,9 @@ class Calibration:
 class Bundle:
     """`trees` is LightGBM's text, which names its signals; `sites` are digests of what it was trained on."""
 
+    extractor = 1
+    """The version of the extractor whose signals it was trained on."""
+
     def __init__(self, trees: str, calibration: Calibration, sites: Iterable[str], data_digest: str) -> None:
         self.trees, self.calibration = trees, calibration
         self.sites, self.data_digest = frozenset(sites), data_digest
