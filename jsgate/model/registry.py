@@ -10,9 +10,8 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from jsgate.errors import ModelError
-from jsgate.extras import needs_extra
 from jsgate.model.bundle import SETTINGS_FILE, SHIPPED, Bundle
-from jsgate.telemetry import disable_telemetry
+from jsgate.model.mlflow_store import mlflow_store
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -22,7 +21,6 @@ ModelSource = str | os.PathLike[str] | Bundle | None
 MODEL_NAME = "jsgate"
 CHAMPION = "champion"
 CHAMPION_URI = f"models:/{MODEL_NAME}@{CHAMPION}"
-LOCAL_STORE = Path("mlruns/mlflow.db")
 _REGISTERED = re.compile(r"models:/([^/@]+)([/@])(.+)")
 
 
@@ -31,20 +29,23 @@ def load_bundle(model: ModelSource = None) -> Bundle:
         return model
     if model is None:
         return _shipped()
-    if not _is_mlflow_uri(model):
-        return Bundle.load(os.fspath(model))
-    with mlflow_store(f"cannot load {model}") as client, TemporaryDirectory() as scratch:
-        from mlflow.artifacts import download_artifacts
+    with model_folder(model) as folder:
+        return Bundle.load(folder)
 
-        # Left to itself MLflow would look the name up in its default registry, not in this store.
-        version = _registered_version(client, str(model))
-        source = client.get_model_version_download_uri(*version) if version else str(model)
-        download_artifacts(source, dst_path=scratch, tracking_uri=client.tracking_uri)
+
+@contextmanager
+def model_folder(model: str | os.PathLike[str] | None) -> Iterator[Path]:
+    """The folder of a model's bundle. One from MLflow is a copy, which lasts as long as the block."""
+    if model is None or not _is_mlflow_uri(model):
+        yield SHIPPED if model is None else Path(model)
+        return
+    with TemporaryDirectory() as scratch:
+        _download(str(model), scratch)
         # Only the bundle's text is read: none of the code that MLflow keeps beside it runs.
         settings = next(Path(scratch).rglob(SETTINGS_FILE), None)
         if settings is None:
             raise ModelError(f"{model} is not a jsgate model: it holds no {SETTINGS_FILE}")
-        return Bundle.load(settings.parent)
+        yield settings.parent
 
 
 def revision(model: ModelSource) -> str:
@@ -53,31 +54,18 @@ def revision(model: ModelSource) -> str:
         return ""
     if not _is_mlflow_uri(model):
         return str(sorted((path.name, path.stat().st_mtime_ns) for path in Path(model).glob("[!.]*")))
-    with mlflow_store(f"cannot look up {model}") as client:
+    with mlflow_store(f"cannot look up {model}", registry_only=str(model).startswith("models:")) as client:
         return str(_registered_version(client, str(model)) or model)
 
 
-@contextmanager
-def mlflow_store(failure: str, *, create: bool = False) -> Iterator["MlflowClient"]:
-    """The store at `MLFLOW_TRACKING_URI`, or else under `mlruns/`. Its errors become `ModelError`."""
-    disable_telemetry()
-    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
-    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
-    with needs_extra("train"):
-        from mlflow import MlflowClient
-        from mlflow.exceptions import MlflowException
-        from sqlalchemy.exc import SQLAlchemyError
+def _download(uri: str, folder: str) -> None:
+    with mlflow_store(f"cannot load {uri}", registry_only=uri.startswith("models:")) as client:
+        from mlflow.artifacts import download_artifacts
 
-    uri = os.environ.get("MLFLOW_TRACKING_URI")
-    if not uri:
-        if not (create or LOCAL_STORE.exists()):
-            raise ModelError(f"{failure}: there is no {LOCAL_STORE} here and MLFLOW_TRACKING_URI is not set")
-        LOCAL_STORE.parent.mkdir(exist_ok=True)
-        uri = f"sqlite:///{LOCAL_STORE.resolve()}"
-    try:
-        yield MlflowClient(uri, uri)
-    except (MlflowException, SQLAlchemyError) as error:
-        raise ModelError(f"{failure}: {error}") from error
+        # Left to itself MLflow would look the name up in its default registry, not in this store.
+        version = _registered_version(client, uri)
+        source = client.get_model_version_download_uri(*version) if version else uri
+        download_artifacts(source, dst_path=folder, tracking_uri=client.tracking_uri)
 
 
 def _registered_version(client: "MlflowClient", uri: str) -> tuple[str, str] | None:
