@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import average_precision_score
 
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.model.bundle import Bundle
@@ -21,6 +20,7 @@ MEANINGS = {
 }
 _BINS = 10
 _RESAMPLES = 500
+_LEAST_SITES_TO_RESAMPLE = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +62,7 @@ class Scored:
             "f1": float(2 * found / (labels.sum() + self.renders.sum())),
             "precision": float(found / max(self.renders.sum(), 1)),
             "recall": float(found / labels.sum()),
-            "average_precision": float(average_precision_score(labels, probabilities)),
+            "average_precision": _average_precision(labels, probabilities),
             "static_rendered_at_90_recall": float(np.mean(probabilities[~labels] >= cut)),
             "calibration_error": float(np.average(abs(predicted - observed), weights=pages)),
         }
@@ -77,50 +77,41 @@ class Scored:
         )
         return predicted, observed, pages[used]
 
-    def intervals(self, seed: int) -> dict[str, tuple[float, float]]:
-        """95% intervals from resampling whole sites, since the pages of a site rise and fall together."""
-        sites = list(self._places_by(lambda row: row.group).values())
-        random = np.random.default_rng(seed)
+    def describe(self, kind: str = "pages", *, by_page: bool = False) -> str:
+        """What the scores cover, and what their intervals mean."""
+        sites = len({row.group for row in self.rows})
+        drawn = "whole sites"
+        if self._resamples_pages(by_page):
+            drawn = f"pages, so they hold for {'this site' if sites == 1 else 'these sites'} only"
+        return (
+            f"{len(self.rows):,} {kind} from {sites:,} {'site' if sites == 1 else 'sites'}; "
+            f"{self.labels.sum():,} of the pages need a browser. Intervals come from resampling {drawn}."
+        )
+
+    def intervals(
+        self, seed: int, *, by_page: bool = False, minus: "Scored | None" = None
+    ) -> dict[str, tuple[float, float]]:
+        """95% intervals from resampling whole sites, since the pages of a site rise and fall together.
+
+        With `minus`, another model's scores of the same rows, they are for the difference.
+        """
+        units = defaultdict(list)
+        by_page = self._resamples_pages(by_page)
+        for at, row in enumerate(self.rows):
+            units[at if by_page else row.group].append(at)
+        places, random = list(units.values()), np.random.default_rng(seed)
         samples = []
         for _ in range(_RESAMPLES):
-            sample = self._take(
-                [at for site in random.integers(len(sites), size=len(sites)) for at in sites[site]]
-            )
-            if sample.has_both_labels:
-                samples.append(list(sample.metrics().values()))
+            drawn = [at for unit in random.integers(len(places), size=len(places)) for at in places[unit]]
+            if (sample := self._take(drawn)).has_both_labels:
+                values = np.array(list(sample.metrics().values()))
+                samples.append(values - list(minus._take(drawn).metrics().values()) if minus else values)
         low, high = np.quantile(samples, [0.025, 0.975], axis=0).tolist()
         return dict(zip(MEANINGS, zip(low, high, strict=True), strict=True))
 
-    def breakdown(self, heading: str, key: Callable[[LabelledPage], str]) -> list[dict[str, object]]:
-        """Finds and wasted renders for each value of the key, the largest first."""
-        parts = sorted(self._places_by(key).items(), key=lambda part: (-len(part[1]), part[0]))
-        return [
-            {
-                heading: name,
-                "pages": len(places),
-                "render pages found": _share(self.renders[places][self.labels[places]]),
-                "static pages sent to the browser": _share(self.renders[places][~self.labels[places]]),
-            }
-            for name, places in parts
-        ]
-
-    def worst_errors(self, most: int = 25) -> list[dict[str, object]]:
-        wrong = np.flatnonzero(self.renders != self.labels)
-        surest = wrong[np.argsort(-abs(self.probabilities - self.labels)[wrong], kind="stable")][:most]
-        return [
-            {
-                "url": self.rows[at].url,
-                "label": self.rows[at].label,
-                "probability": f"{self.probabilities[at]:.3f}",
-            }
-            for at in surest
-        ]
-
-    def _places_by(self, key: Callable[[LabelledPage], str]) -> dict[str, list[int]]:
-        places = defaultdict(list)
-        for at, row in enumerate(self.rows):
-            places[key(row)].append(at)
-        return places
+    def _resamples_pages(self, asked: bool) -> bool:
+        """A handful of sites cannot show how much sites differ."""
+        return asked or len({row.group for row in self.rows}) < _LEAST_SITES_TO_RESAMPLE
 
     def _take(self, places: list[int]) -> "Scored":
         return Scored(
@@ -131,5 +122,15 @@ class Scored:
         )
 
 
-def _share(flags: Flags) -> str:
-    return f"{flags.mean():.0%} ({flags.sum()} of {len(flags)})" if len(flags) else "-"
+def _average_precision(labels: Flags, probabilities: Floats) -> float:
+    """As scikit-learn defines it. Its checks of the input would take most of the time of an interval."""
+    cuts = probabilities[labels]
+    rendered = len(labels) - np.searchsorted(np.sort(probabilities), cuts)
+    found = len(cuts) - np.searchsorted(np.sort(cuts), cuts)
+    return float(np.mean(found / rendered))
+
+
+def describe_interval(low: float, high: float, *, signed: bool = False) -> str:
+    """When every resample agrees, as with no errors at all, the pages are too few to show the spread."""
+    ends = [f"{end:{'+' * signed}.3f}" for end in (low, high)]
+    return "-" if ends[0] == ends[1] else " to ".join(ends)

@@ -7,14 +7,27 @@ import click
 from jsgate.cli.gate_options import model_option
 from jsgate.cli.number_options import seed_option
 from jsgate.cli.outputs import check_output, overwrite_option
-from jsgate.cli.table_options import read_tables, tables_argument
-from jsgate.cli.terminal import print_table, printable
+from jsgate.cli.table_options import (
+    find_baseline,
+    name_tables,
+    print_evaluation,
+    read_tables,
+    split_option,
+    tables_argument,
+)
+from jsgate.cli.terminal import printable
 from jsgate.extras import needs_extra
 
 
 @click.command()
 @tables_argument
 @model_option
+@click.option(
+    "--against",
+    metavar="MODEL",
+    help="Compare it with this model.  [default: the champion, or else the shipped model]",
+)
+@split_option
 @seed_option
 @click.option(
     "-o",
@@ -24,24 +37,40 @@ from jsgate.extras import needs_extra
     help="The HTML report.",
 )
 @overwrite_option
-def evaluate(tables: tuple[Path, ...], model: str | None, seed: int, output: Path, overwrite: bool) -> None:
-    """Score a model on unseen sites, and write an HTML report.
+def evaluate(
+    tables: tuple[Path, ...],
+    model: str | None,
+    against: str | None,
+    split: str | None,
+    seed: int,
+    output: Path,
+    overwrite: bool,
+) -> None:
+    """Score a model on unseen pages, and write an HTML report.
 
-    With no TABLES, the shipped reference table is used. If the model was trained on every site in them,
-    its recipe is cross-validated instead.
+    With no TABLES, the shipped reference table is used. Pages that the model was trained on are left out
+    or, if too few others remain, scored by its cross-validation.
 
     \b
     Example:
       jsgate evaluate pages.parquet --model my-model -o report.html
     """
     with needs_extra("train"):
-        from jsgate.model.registry import load_bundle
-        from jsgate.training.evaluation import evaluate
+        from jsgate.training.evaluation.evaluator import evaluate
+        from jsgate.training.evaluation.report import evaluation_report, report_sections
+        from jsgate.training.trained_model import TrainedModel
 
     check_output(output, tables, overwrite=overwrite)
-    evaluation = evaluate(load_bundle(model), read_tables(tables), seed)
-    click.echo(f"{evaluation.method}\n{evaluation.scope}\n")
-    print_table(*evaluation.summary)
+    scored, baseline = TrainedModel.load(model), None
+    if against:
+        baseline = TrainedModel.load(against)
+    elif model:
+        baseline = find_baseline()
+        if baseline.bundle.version == scored.bundle.version:
+            baseline = TrainedModel.load(None)
+    evaluation = evaluate(scored, read_tables(tables), seed, split, baseline)
+    print_evaluation(evaluation)
+    report = evaluation_report(evaluation, report_sections(evaluation), name_tables(tables))
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(evaluation.report(), "utf-8")
+    output.write_text(report, "utf-8", "replace")
     click.echo(printable(f"\nWrote {output}", keep_lines=True))

@@ -4,40 +4,58 @@ from pathlib import Path
 
 import click
 
-from jsgate.cli.table_options import read_tables, tables_argument
-from jsgate.cli.terminal import print_table, warn
+from jsgate.cli.table_options import print_comparison, read_tables, split_option, tables_argument
+from jsgate.cli.terminal import warn
+from jsgate.errors import InputError, ModelError
 from jsgate.extras import needs_extra
 
 
 @click.command()
 @tables_argument
 @click.option("--candidate", type=click.IntRange(1), help="The registered version.  [default: the newest]")
-def promote(tables: tuple[Path, ...], candidate: int | None) -> None:
+@split_option
+@click.option("--force", is_flag=True, help="Promote it even if it is worse, or cannot be compared.")
+def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, force: bool) -> None:
     """Make a registered model the champion, unless it is worse.
 
-    It is compared with the champion on the sites in TABLES (or the reference table) that neither was
-    trained on. The exit code is 1 when the alias stays where it was.
+    It is compared with the champion, or else the shipped model, on the same pages of TABLES (or the
+    reference table). The exit code is 1 when the alias stays where it was.
 
     \b
     Example:
-      jsgate promote fresh-sites.parquet
+      jsgate promote pages.parquet
     """
     with needs_extra("train"):
+        from jsgate.features.extract import EXTRACTOR_VERSION
         from jsgate.model.registry import CHAMPION_URI
-        from jsgate.training.promotion import promote
-        from jsgate.training.scores import MEANINGS
+        from jsgate.training.evaluation.trials import compare
+        from jsgate.training.tracking import promotion
 
-    result = promote(read_tables(tables), candidate)
-    if result.scores:
-        click.echo(f"On {result.sites:,} sites that neither was trained on:")
-        print_table(
-            ("metric", f"champion (version {result.champion})", f"candidate (version {result.candidate})"),
-            ((MEANINGS[name], f"{old:.4f}", f"{new:.4f}") for name, (old, new) in result.scores.items()),
+    rows = read_tables(tables)
+    candidate = candidate or promotion.newest_version()
+    model, champion = promotion.load_version(candidate), promotion.champion_version()
+    if model.bundle.extractor != EXTRACTOR_VERSION:
+        warn(
+            f"version {candidate} was trained on signals from extractor version {model.bundle.extractor}, "
+            f"and in service this release computes version {EXTRACTOR_VERSION}."
         )
-    if result.lacking:
-        warn(f"a table lacks {result.lacking} of the models' signals; label it again for a fair comparison.")
-    if not result.promoted:
-        raise click.ClickException(
-            f"version {result.candidate} is worse, so version {result.champion} stays champion"
-        )
-    click.echo(f"Version {result.candidate} is the champion: {CHAMPION_URI}")
+    objection = None
+    try:
+        baseline = promotion.model_in_service(champion)
+        if baseline.bundle.version != model.bundle.version:
+            comparison = compare(model, baseline, rows, split)
+            for warning in (*model.mismatches(comparison.trial.examples.rows), *comparison.warnings):
+                warn(warning)
+            click.echo(f"{comparison.trial.method}\n{comparison.scope}\n")
+            print_comparison(comparison)
+            if comparison.is_worse:
+                objection = f"version {candidate} is worse than {baseline.name}"
+    except (InputError, ModelError) as error:
+        objection = f"cannot compare version {candidate} with the model in service: {error}"
+    if objection and not force:
+        holder = f"Version {champion} stays champion" if champion else "There is still no champion"
+        raise InputError(f"{objection}. {holder}; --force promotes it anyway")
+    if objection:
+        warn(f"{objection}. It is promoted because of --force.")
+    promotion.make_champion(candidate)
+    click.echo(f"Version {candidate} is the champion: {CHAMPION_URI}")

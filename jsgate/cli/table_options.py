@@ -1,4 +1,4 @@
-"""The tables that `train`, `evaluate` and `promote` read."""
+"""What `train`, `evaluate` and `promote` share: the tables that they read, and the scores that they print."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,19 +6,68 @@ from typing import TYPE_CHECKING
 
 import click
 
+from jsgate.cli.terminal import print_table, printable, warn
+
 if TYPE_CHECKING:
     from jsgate.datasets.labelling.tables import LabelledPage
+    from jsgate.training.evaluation.evaluator import Evaluation
+    from jsgate.training.evaluation.trials import Comparison
+    from jsgate.training.trained_model import TrainedModel
 
 tables_argument = click.argument(
     "tables", nargs=-1, type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
+split_option = click.option(
+    "--split",
+    type=click.Choice(["site", "page"]),
+    help="Score on new sites only, or on new pages of known sites too.  [default: as the model was trained]",
+)
 
 
-def read_tables(tables: Sequence[Path], *, with_reference: bool = False) -> "list[LabelledPage]":
+def read_tables(tables: Sequence[Path]) -> "list[LabelledPage]":
     """With no table, the reference table. Where tables share a page, the last one's row stands."""
     from jsgate.datasets.labelling.tables import read_table
+    from jsgate.features.extract import EXTRACTOR_VERSION
     from jsgate.training.reference import reference_rows
 
-    rows = reference_rows() if with_reference or not tables else []
-    rows += [row for table in tables for row in read_table(table)]
+    rows = [] if tables else reference_rows()
+    for table in tables:
+        read = read_table(table)
+        rows += read
+        if others := sorted({row.extractor for row in read} - {EXTRACTOR_VERSION}):
+            warn(
+                f"{table} holds signals from extractor version {others[0]}, and this release computes version "
+                f"{EXTRACTOR_VERSION}. Run `jsgate label` on its captures again for figures that hold in service."
+            )
     return list({(row.url, row.synthetic): row for row in rows if row.label}.values())
+
+
+def name_tables(tables: Sequence[Path]) -> str:
+    return printable(", ".join(map(str, tables))) or "the reference table"
+
+
+def find_baseline() -> "TrainedModel":
+    """The model in service. A fault in MLflow must not cost the scores of another model."""
+    from jsgate.errors import ModelError
+    from jsgate.training.tracking.promotion import champion_version, model_in_service
+
+    try:
+        return model_in_service(champion_version())
+    except ModelError as error:
+        warn(f"comparing with the shipped model: {error}")
+        return model_in_service(None)
+
+
+def print_evaluation(evaluation: "Evaluation") -> None:
+    for warning in evaluation.warnings:
+        warn(warning)
+    click.echo(f"{evaluation.trial.method}\n{evaluation.scope}\n")
+    print_table(*evaluation.summary)
+    if comparison := evaluation.comparison:
+        click.echo("" if comparison.scope == evaluation.scope else f"\nCompared on {comparison.scope}\n")
+        print_comparison(comparison)
+
+
+def print_comparison(comparison: "Comparison") -> None:
+    print_table(*comparison.table)
+    click.echo(printable(f"\n{comparison.verdict}", keep_lines=True))

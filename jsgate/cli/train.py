@@ -1,25 +1,49 @@
 """`jsgate train`."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from jsgate.cli.number_options import NumberRange, seed_option
 from jsgate.cli.outputs import check_writable
-from jsgate.cli.table_options import read_tables, tables_argument
-from jsgate.cli.terminal import print_table, printable, warn
+from jsgate.cli.table_options import (
+    find_baseline,
+    name_tables,
+    print_evaluation,
+    read_tables,
+    tables_argument,
+)
+from jsgate.cli.terminal import printable, warn
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
+
+if TYPE_CHECKING:
+    from jsgate.datasets.labelling.tables import LabelledPage
+    from jsgate.training.splits import Split
 
 
 @click.command()
 @tables_argument
 @click.option("--with-reference", is_flag=True, help="Add the shipped reference table to TABLES.")
 @click.option(
+    "--weight",
+    type=NumberRange(0, 1000, min_open=True),
+    default=1.0,
+    help="Count each page of TABLES as this many pages of the reference table.",
+)
+@click.option(
+    "--split",
+    type=click.Choice(["site", "page", "time"]),
+    default="site",
+    help="What folds and --holdout keep apart: sites or, for a fixed set of sites, pages or the latest pages.",
+)
+@click.option(
     "--holdout",
     type=NumberRange(0, 1, max_open=True),
     default=0.0,
-    help="Leave out this share of the sites, always the same ones, for `promote` to compare on.",
+    help="Leave out this share, always the same sites or pages, for `evaluate` and `promote` to score on.",
 )
 @seed_option
 @click.option(
@@ -32,6 +56,8 @@ from jsgate.extras import needs_extra
 def train(
     tables: tuple[Path, ...],
     with_reference: bool,
+    weight: float,
+    split: "Split",
     holdout: float,
     seed: int,
     output: Path | None,
@@ -44,28 +70,46 @@ def train(
 
     \b
     Example:
-      jsgate train pages.parquet --with-reference -o my-model
+      jsgate train pages.parquet --with-reference --split page --weight 10 -o my-model
     """
     with needs_extra("train"):
         from jsgate.features.extract import FEATURE_NAMES
         from jsgate.model.bundle import SETTINGS_FILE
-        from jsgate.training.examples import is_held_out
-        from jsgate.training.tracking import train_and_log
+        from jsgate.training.evaluation.evaluator import fit_and_evaluate
+        from jsgate.training.fitting import FOLDS, Trainer
+        from jsgate.training.splits import TrainingSet
+        from jsgate.training.tracking.runs import check_store, log_run, run_parameters
 
     if output and (output / SETTINGS_FILE).exists() and not overwrite:
         raise InputError(f"{output} already holds a model; pass --overwrite to replace it")
     if output:
         check_writable(output)
-    given = read_tables(tables, with_reference=with_reference)
-    rows = [row for row in given if not is_held_out(row, holdout)]
+    reference = read_tables([]) if with_reference and tables else []
+    if weight != 1 and not reference:
+        raise InputError("--weight weighs TABLES against the reference table, so it needs both")
+    data = given = TrainingSet(read_tables(tables), reference, weight, split)
     if holdout:
-        click.echo(f"--holdout leaves {len(rows):,} of {len(given):,} rows to train on.")
-    run = train_and_log(rows, seed)
-    evaluation = run.evaluation
-    click.echo(f"{evaluation.method}\n{evaluation.scope}\n")
-    print_table(*evaluation.summary)
-    if lacking := len(FEATURE_NAMES) - len(run.signals):
-        warn(f"{lacking} signals are newer than a table and were left out; label it again to use them.")
-    click.echo(f"\nModel {evaluation.bundle.version} is registered as {run.model_uri} (run {run.run_id}).")
+        data = given.hold_out(holdout)
+        click.echo(f"--holdout leaves {_size(data.own)} of {_size(given.own)} to train on.")
+        if len(data.own) == len(given.own):
+            warn(f"--holdout {holdout:g} leaves out none of your pages.")
+    examples = data.examples()
+    if split == "site" and len({row.group for row in data.own}) < FOLDS:
+        warn("your tables hold few sites. If you will crawl those same sites, pass --split page.")
+    if lacking := len(set(FEATURE_NAMES).difference(examples.names)):
+        warn(f"{lacking} signals are newer than a table and are left out; label it again to use them.")
+    check_store()
+
+    trainer = Trainer(examples, seed)
+    evaluation = fit_and_evaluate(data, trainer, seed, find_baseline() if tables else None)
+    print_evaluation(evaluation)
+    click.echo()
+    # Written first, so that a fault in MLflow does not cost the model.
     if output:
-        click.echo(printable(f"Wrote it to {evaluation.bundle.save(output)}"))
+        click.echo(printable(f"Wrote it to {evaluation.model.save(output)}"))
+    uri, run_id = log_run(evaluation, run_parameters(data, trainer), name_tables(tables))
+    click.echo(f"Model {evaluation.model.bundle.version} is registered as {uri} (run {run_id}).")
+
+
+def _size(rows: "Sequence[LabelledPage]") -> str:
+    return f"{len(rows):,} rows (sites: {len({row.group for row in rows}):,})"

@@ -3,17 +3,23 @@
 from dataclasses import replace
 from pathlib import Path
 
+import click
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 from selectolax.lexbor import LexborHTMLParser
-from support.models import flipped, small_rows
+from support.models import fixed_site_rows, flipped, register_champion, small_bundle, small_rows
 from support.pages import ARTICLE, SHELL
 
 from jsgate import Gate
 from jsgate.cli.main import main
 from jsgate.cli.table_options import read_tables
 from jsgate.datasets.labelling.tables import write_table
-from jsgate.model.registry import CHAMPION_URI, mlflow_store
+from jsgate.features.extract import EXTRACTOR_VERSION
+from jsgate.model.mlflow_store import mlflow_store
+from jsgate.model.registry import CHAMPION_URI
+from jsgate.training.tracking import promotion
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +55,8 @@ def test_a_run_holds_its_parameters_metrics_plots_tables_and_model():
         1,
     )
     assert {Path(file).stem for file in files} == {
-        "precision_and_recall", "calibration", "recall_against_budget", "importance", "by_evidence", "by_framework",
+        "precision_and_recall", "calibration", "recall_against_budget", "importance", "choose_a_trade-off",
+        "scores", "comparison", "by_evidence", "by_framework", "by_site",
     }  # fmt: skip
     assert [result["action"] for result in results] == ["render", "static"]
     assert Gate("models:/jsgate/1").model_version == Gate("model").model_version
@@ -58,21 +65,57 @@ def test_a_run_holds_its_parameters_metrics_plots_tables_and_model():
     assert "--overwrite" in jsgate("train", "good.parquet", "-o", "model", exit_code=1)
 
 
-def test_the_champion_moves_only_to_a_model_that_is_no_worse_on_unseen_sites():
+def test_the_champion_moves_only_to_a_model_that_is_no_worse_unless_forced():
     assert "cannot promote" in jsgate("promote", "fresh.parquet", exit_code=1)
     jsgate("train", "wrong.parquet", "-o", "wrong")
-    jsgate("promote", "fresh.parquet")
+    assert "worse than the shipped model" in jsgate("promote", "fresh.parquet", exit_code=1)
+    assert promotion.champion_version() is None
+    assert "because of --force" in jsgate("promote", "fresh.parquet", "--force")
     assert Gate(CHAMPION_URI).model_version == Gate("wrong").model_version
 
-    jsgate("train", "good.parquet", "-o", "good")
-    assert "neither was trained on" in jsgate("promote", "good.parquet", "wrong.parquet", exit_code=1)
-    assert "On 5 sites" in jsgate("promote", "fresh.parquet", "good.parquet")
-    assert "stays champion" in jsgate("promote", "fresh.parquet", "--candidate", "1", exit_code=1)
+    assert "this model is better than version 1" in jsgate("train", "good.parquet", "-o", "good")
+    assert "10 pages from 5 sites" in jsgate("promote", "fresh.parquet", "good.parquet")
+    assert "Version 2 stays champion" in jsgate("promote", "fresh.parquet", "--candidate", "1", exit_code=1)
     assert Gate(CHAMPION_URI).model_version == Gate("good").model_version
 
-    older = [replace(row, features=dict(list(row.features.items())[1:])) for row in small_rows("fresh", 5)]
-    write_table(older, "older.parquet")
-    assert "lacks 1 of" in jsgate("promote", "older.parquet", "--candidate", "1", exit_code=1)
+
+def test_every_warning_comes_before_the_alias_moves(monkeypatch):
+    for seed in (0, 1):
+        register_champion(small_bundle(Path(f"model{seed}"), seed))
+    write_table(
+        [replace(row, extractor=EXTRACTOR_VERSION + 1) for row in small_rows("fresh", 5)], "other.parquet"
+    )
+    monkeypatch.setattr(promotion, "make_champion", lambda version: click.echo("moved"))
+    before, after = jsgate("promote", "other.parquet", "--candidate", "1").split("moved\n")
+    assert f"other.parquet holds signals from extractor version {EXTRACTOR_VERSION + 1}" in before
+    assert all(f"version {number} was trained on signals from extractor" in before for number in (1, 2))
+    assert "Warning" not in after
+
+
+def test_a_team_with_one_site_ends_with_a_better_model_in_service():
+    write_table(fixed_site_rows(), "site.parquet")
+    assert "--split page" in jsgate("train", "site.parquet", exit_code=1)
+    trained = jsgate("train", "site.parquet", "--split", "page", "-o", "own")
+    assert "this model is better than the shipped model." in trained
+    assert "Version 1 is the champion" in jsgate("promote", "site.parquet")
+    assert (Gate().decide(SHELL).action, Gate(CHAMPION_URI).decide(SHELL).action) == ("render", "static")
+
+
+def test_a_table_of_format_1_trains_and_evaluates():
+    stored = pq.read_table(Path(__file__).parents[1] / "formats/table-1/pages.parquet")
+    shell = next(row for row in stored.to_pylist() if row["label"] == "render")
+    full = {name: 50 * value + 1 for name, value in shell["features"].items()}
+    rows = [
+        row | {"url": f"https://old{site}.example/{row['label']}", "group": f"old{site}"}
+        for site in range(10)
+        for row in (shell, shell | {"label": "static", "features": full})
+    ]
+    pq.write_table(pa.Table.from_pylist(rows, stored.schema), "old.parquet")
+    trained = jsgate("train", "old.parquet", "-o", "model")
+    for output in (trained, jsgate("evaluate", "old.parquet")):
+        assert "20 pages from 10 sites" in output
+        assert ("old.parquet holds signals from extractor version 1" in output) == (EXTRACTOR_VERSION != 1)
+    assert Gate("model").decide(SHELL).model_version in trained
 
 
 def test_the_report_is_one_file_on_sites_that_the_model_has_not_seen():
@@ -88,15 +131,18 @@ def test_the_report_is_one_file_on_sites_that_the_model_has_not_seen():
     assert "--overwrite" in jsgate("evaluate", "mixed.parquet", exit_code=1)
 
 
-def test_tables_stand_alone_or_join_the_reference_and_a_page_counts_once():
+def test_the_reference_stands_in_for_no_table_and_a_page_counts_once():
     good, reference = Path("good.parquet"), read_tables([])
     assert len(read_tables([good, good])) == 24
-    assert len(read_tables([good], with_reference=True)) == len(reference) + 24 > 2500
+    assert len(reference) > 2500
 
 
 def test_bad_tables_get_a_message_and_leave_no_run():
     write_table(small_rows(sites=2), "few.parquet")
     Path("text.parquet").write_text("url,label\n")
     assert "too few sites" in jsgate("train", "few.parquet", exit_code=1)
+    assert "too few pages" in jsgate("train", "few.parquet", "--split", "page", exit_code=1)
+    assert "--split page" in jsgate("train", "few.parquet", "--holdout", "0.999", exit_code=1)
+    assert "needs both" in jsgate("train", "good.parquet", "--weight", "5", exit_code=1)
     assert "cannot read" in jsgate("train", "text.parquet", exit_code=1)
     assert not Path("mlruns").exists()

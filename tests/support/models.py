@@ -2,14 +2,18 @@
 
 import random
 from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from functools import cache
 
 from support.pages import ARTICLE, SHELL
 
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.features.extract import extract
-from jsgate.model.registry import CHAMPION, MODEL_NAME, mlflow_store
-from jsgate.training.fitting import fit
+from jsgate.model.mlflow_store import mlflow_store
+from jsgate.model.registry import CHAMPION, MODEL_NAME
+from jsgate.training.evaluation.evaluator import fit_and_evaluate
+from jsgate.training.fitting import Trainer, fit
+from jsgate.training.splits import TrainingSet
 
 
 def small_rows(prefix="site", sites=12, seed=0):
@@ -25,6 +29,20 @@ def small_rows(prefix="site", sites=12, seed=0):
         for site in range(sites)
         for label, html in (("render", SHELL), ("static", ARTICLE))
     ]
+
+
+def fixed_site_rows(pages=20, day=1):
+    """One site, on which the shipped model is wrong about every page."""
+    fetched = datetime(2025, 3, day, tzinfo=UTC)
+    return [
+        replace(row, url=f"https://one.example/{at}", group="one", fetched_at=fetched + timedelta(minutes=at))
+        for at, row in enumerate(flipped(small_rows(sites=pages // 2)))
+    ]
+
+
+def trained_model(rows, split="site"):
+    data = TrainingSet(rows, split=split)
+    return fit_and_evaluate(data, Trainer(data.examples()), 0, None).model
 
 
 def flipped(rows):

@@ -12,12 +12,13 @@ _BLUE, _ORANGE, _GREY = "#1f66b3", "#d9730d", "#8a94a0"
 _SIGNALS_SHOWN = 20
 
 
-def precision_recall(scored: Scored) -> Figure:
+def precision_recall(scored: Scored, threshold: float) -> Figure:
     figure, axes = _unit_square("Recall", "Precision")
     precision, recall, _ = precision_recall_curve(scored.labels, scored.probabilities)
     axes.plot(recall, precision, color=_BLUE)
     metrics = scored.metrics()
-    axes.plot(metrics["recall"], metrics["precision"], "o", color=_ORANGE, label="the default threshold")
+    label = f"the default threshold, {threshold:.3f}"
+    axes.plot(metrics["recall"], metrics["precision"], "o", color=_ORANGE, label=label)
     axes.legend(loc="lower left")
     return figure
 
@@ -27,7 +28,7 @@ def calibration(scored: Scored) -> Figure:
     predicted, observed, pages = scored.reliability()
     axes.plot([0, 1], [0, 1], "--", color=_GREY, label="perfect")
     axes.scatter(predicted, observed, s=15 + 400 * pages / pages.sum(), color=_BLUE, label="pages (by area)")
-    axes.legend(loc="upper left", markerscale=0.5)
+    figure.legend(loc="outside upper right", ncols=2, frameon=False, markerscale=0.5)
     return figure
 
 
@@ -43,7 +44,7 @@ def recall_against_budget(scored: Scored) -> Figure:
 def importance(bundle: Bundle) -> Figure:
     gains = bundle.booster.feature_importance("gain")
     top = np.argsort(gains, kind="stable")[-_SIGNALS_SHOWN:]
-    figure = Figure(figsize=(6.4, 5), layout="constrained")
+    figure = Figure(figsize=(5, 4.6), layout="constrained")
     axes = figure.subplots()
     axes.barh([bundle.signals[at].name for at in top], gains[top] / max(gains.sum(), 1e-12), color=_BLUE)
     axes.set_xlabel("Share of the trees' gain")
@@ -51,7 +52,7 @@ def importance(bundle: Bundle) -> Figure:
 
 
 def _unit_square(across: str, up: str) -> tuple[Figure, Axes]:
-    figure = Figure(figsize=(5.6, 4), layout="constrained")
+    figure = Figure(figsize=(5, 3.6), layout="constrained")
     axes = figure.subplots()
     axes.set(xlabel=across, ylabel=up, xlim=(-0.03, 1.03), ylim=(-0.03, 1.03))
     axes.grid(alpha=0.3)

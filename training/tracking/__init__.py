@@ -1,0 +1,1 @@
+"""What is kept in MLflow: runs, registered models and the champion."""
