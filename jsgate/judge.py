@@ -13,7 +13,7 @@ from jsgate.features.html.document import as_utf8, parse
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
 from jsgate.features.html.sites import site_of
 from jsgate.features.signals.survey import Survey
-from jsgate.memory.page_kinds import sketch_of
+from jsgate.memory.page_kinds import Sketch, sketch_of
 from jsgate.memory.policy import Advice
 from jsgate.memory.repeats import finding_of
 from jsgate.memory.site_memory import Consultation, ModelFacts, Observation, SiteMemory
@@ -85,7 +85,7 @@ class Judge:
         cut = self._bundle.calibration.threshold if threshold is None else threshold
         if not ruled:
             self.recent_scores.add(probability)
-            if self.memory and (sketch := sketch_of(survey, probability)):
+            if self.memory and (sketch := sketch_of(survey, probability, likely)):
                 consulted = self.memory.consult(sketch, survey, self._model)
         if consulted:
             advice = consulted.advice
@@ -158,14 +158,18 @@ class Judge:
         )
         del static
         seen = verdict(gain.diff, refused=refused, missing=missing)
-        usable = seen.label in ("render", "static") or seen.unusable == "borderline"
-        survey, sketch = _survey_if_html(page), None
-        # What a wall or a redirect turns into says nothing about the pages that the model decides.
-        if survey and not rules.rule(page, survey, likely=False):
-            sketch = sketch_of(survey, self._bundle.probability(self._bundle.values(survey)))
-        finding = finding_of(gain) if usable else None
-        audit = self.memory.learn(page.url, sketch, finding, seen.label, self._bundle.version)
+        audit = self.memory.learn(
+            page.url, self.sketch(page), finding_of(gain, seen), seen.label, self._bundle.version
+        )
         return Observation(seen.label, seen.unusable, audit, gain.diff.text_gain, gain.diff.link_gain)
+
+    def sketch(self, page: Page) -> Sketch | None:
+        """None for a page that a rule decides: what a wall turns into says nothing about other pages."""
+        survey = _survey_if_html(page)
+        if survey is None or rules.rule(page, survey, likely=False):
+            return None
+        probability = self._bundle.probability(self._bundle.values(survey))
+        return sketch_of(survey, probability, probability >= self._bundle.calibration.threshold)
 
     def _reaches(self, advice: Advice, threshold: float | None) -> bool:
         if threshold is None:

@@ -2,14 +2,15 @@
 
 import json
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
-from jsgate.memory.page_kinds import Amount, Kind
+from jsgate.memory.amounts import SLIGHT, Amount, own_reach, reach_on
+from jsgate.memory.page_kinds import Kind, Sketch
 
 MOST_KINDS = 96
 _MOST_RENDERS = 12
-# Each render fades the site's earlier ones, so that memory follows a site that changes.
-_KEPT = 0.97
+# Each render fades the earlier ones, so that memory follows a site that changes.
+_KEPT = 0.98
 
 
 class Render(NamedTuple):
@@ -29,6 +30,23 @@ class KindRecord:
     """The latest few, oldest first."""
     spoilt: int = 0
     """Renders that showed neither a gain nor the lack of one."""
+    rendered: float = 0
+    erratic: float = 0
+    """With `rendered`, a longer view: the renders that needed a browser where the one before foretold none."""
+
+    def gains(self, *, own: bool) -> bool:
+        return any((own_reach(each.own_gain) if own else each.reach) >= SLIGHT for each in self.renders)
+
+
+class Traits(NamedTuple):
+    """A site's traits, by what their pages' renders showed."""
+
+    kinds: list[Kind]
+    rendered: Kind
+    cleared: Kind
+    """Those of the kinds of page that gained nothing."""
+    derived: dict[Kind, Any]
+    """What readers have worked out from the rest."""
 
 
 @dataclass(slots=True)
@@ -39,22 +57,46 @@ class Evidence:
     needed: float = 0
     """With `rendered`, the site's recent renders and those of them that needed a browser."""
     fruitless: int = 0
-    """Renders since the last that needed a browser."""
+    """Checks since the last that needed a browser."""
+    _traits: dict[bool, Traits] = field(default_factory=dict, compare=False)
 
-    def add(self, kind: Kind, render: Render | None, most_kinds: int = MOST_KINDS) -> None:
+    def traits(self, *, own: bool) -> Traits:
+        """With `own`, a gain that other pages gave too counts as none."""
+        if own not in self._traits:
+            self._traits[own] = self._sort_traits(own)
+        return self._traits[own]
+
+    def add(self, page: Sketch, render: Render | None, *, check: bool, most_kinds: int = MOST_KINDS) -> None:
         """Take in a render, in place of any earlier one of its page. None is a spoilt render."""
-        record = self.kinds[kind] = self.kinds.pop(kind, None) or KindRecord()
+        record = self.kinds[page.kind] = self.kinds.pop(page.kind, None) or KindRecord()
         while len(self.kinds) > most_kinds:
             del self.kinds[next(iter(self.kinds))]
-        needed = render is not None and render.reach >= 1
-        self.fruitless = 0 if needed else self.fruitless + 1
+        if check:
+            self.fruitless = 0 if render and render.reach >= 1 else self.fruitless + 1
         if render is None:
             record.spoilt += 1
-            return
+        else:
+            self._count(page, record, render)
+        # Most renders confirm what was known, and then what was derived from it still holds.
+        for own, before in self._traits.items():
+            after = self._sort_traits(own)
+            if (after.cleared, set(after.kinds)) != (before.cleared, set(before.kinds)):
+                self._traits[own] = after
+
+    def _count(self, page: Sketch, record: KindRecord, render: Render) -> None:
+        needed = render.reach >= 1
+        unforetold = bool(record.renders) and reach_on(page.size, record.renders[-1].gain) < SLIGHT
+        record.rendered = _KEPT * record.rendered + 1
+        record.erratic = _KEPT * record.erratic + (needed and unforetold)
         others = [earlier for earlier in record.renders if earlier.url != render.url]
         record.renders = [*others, render][-_MOST_RENDERS:]
         self.rendered = _KEPT * self.rendered + 1
         self.needed = _KEPT * self.needed + needed
+
+    def _sort_traits(self, own: bool) -> Traits:
+        kinds = [kind for kind, record in reversed(self.kinds.items()) if record.renders]
+        quiet = (kind for kind in kinds if not self.kinds[kind].gains(own=own))
+        return Traits(kinds, frozenset().union(*kinds), frozenset().union(*quiet), {})
 
     def discount(self, repeated: dict[int, Amount]) -> None:
         """Take from each of these pages' own gain what another page has turned out to give too."""
@@ -65,7 +107,10 @@ class Evidence:
                     record.renders[at] = render._replace(own_gain=Amount(*own))
 
     def to_json(self) -> str:
-        kinds = [(sorted(kind), record.renders, record.spoilt) for kind, record in self.kinds.items()]
+        kinds = [
+            (sorted(kind), record.renders, record.spoilt, round(record.rendered, 3), round(record.erratic, 3))
+            for kind, record in self.kinds.items()
+        ]
         return json.dumps([kinds, self.rendered, self.needed, self.fruitless], separators=(",", ":"))
 
     @classmethod
@@ -73,8 +118,8 @@ class Evidence:
         kinds, *counts = json.loads(text)
         records = {
             frozenset(traits): KindRecord(
-                [Render(url, reach, Amount(*gain), Amount(*own)) for url, reach, gain, own in renders], spoilt
+                [Render(url, reach, Amount(*gain), Amount(*own)) for url, reach, gain, own in renders], *rest
             )
-            for traits, renders, spoilt in kinds
+            for traits, renders, *rest in kinds
         }
         return cls(records, *counts)

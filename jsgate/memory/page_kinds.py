@@ -13,17 +13,19 @@ from zlib import crc32
 
 from jsgate.features.html.sites import site_of
 from jsgate.features.signals.survey import Survey
+from jsgate.memory.amounts import Amount
 
 # Ids, dates, versions and build hashes differ between pages of one kind.
 _SERIAL = re.compile(r"\b[^\W\d]*+\d\w*")
+_CODE_STRING = re.compile(r"\"[^\"]*\"?|'[^']*'?")
 _CODE_NAME = re.compile(r"[A-Za-z_$][\w$.]*")
 _LISTS = frozenset(
     {"ul", "ol", "dl", "table", "tbody", "main", "section", "article", "header", "footer", "nav"}
 )
 _MOST_READ = 60
 _NAME_CHARS = 200
-_SHELL_WORDS = 15
-_FIGURES = struct.Struct("<d3f?")
+_CODE_NAMES = 6
+_FIGURES = struct.Struct("<d?3f")
 
 
 class Trait(IntEnum):
@@ -43,14 +45,6 @@ Kind = frozenset[int]
 """Pages of one site that have the same traits."""
 
 
-class Amount(NamedTuple):
-    """How much a page holds, or how much a render added."""
-
-    words: float = 0
-    main_words: float = 0
-    links: float = 0
-
-
 class Sketch(NamedTuple):
     """All that memory knows of a page. It holds digests and figures, and no text."""
 
@@ -59,26 +53,27 @@ class Sketch(NamedTuple):
     kind: Kind
     probability: float
     """The model's own."""
+    likely: bool
+    """The model alone would render it."""
     size: Amount
-    shell: bool
 
     def pack(self) -> bytes:
-        return _FIGURES.pack(self.probability, *self.size, self.shell) + array("I", self.kind).tobytes()
+        return _FIGURES.pack(self.probability, self.likely, *self.size) + array("I", self.kind).tobytes()
 
     @classmethod
     def unpack(cls, url: int, site: int, packed: bytes) -> Self:
-        probability, *size, shell = _FIGURES.unpack_from(packed)
+        probability, likely, *size = _FIGURES.unpack_from(packed)
         kind = frozenset(array("I", packed[_FIGURES.size :]))
-        return cls(url, site, kind, probability, Amount(*size), shell)
+        return cls(url, site, kind, probability, likely, Amount(*size))
 
 
-def sketch_of(survey: Survey, probability: float) -> Sketch | None:
+def sketch_of(survey: Survey, probability: float, likely: bool) -> Sketch | None:
     """None for a page whose site is unknown."""
     if not (survey.url and (site := site_of(survey.url))):
         return None
     kind = frozenset([*_scripts(survey), *_containers(survey), *_address(survey.url)])
     size = Amount(survey.words, survey.main_words, survey.links)
-    return Sketch(digest(survey.url), digest(site), kind, probability, size, size.main_words < _SHELL_WORDS)
+    return Sketch(digest(survey.url), digest(site), kind, probability, likely, size)
 
 
 def digest(text: str) -> int:
@@ -96,9 +91,13 @@ def _scripts(survey: Survey) -> Iterator[int]:
 
 
 def _containers(survey: Survey) -> Iterator[int]:
-    for node, *_ in survey.outline.empty[: 2 * _MOST_READ]:
-        tag = node.tag or ""
-        if name := node.id or ((tag in _LISTS or "-" in tag) and tag):
+    for node, _, innermost in survey.outline.empty[: 2 * _MOST_READ]:
+        tag, name = node.tag or "", node.id
+        if not name and (tag in _LISTS or "-" in tag):
+            name = tag
+        elif not name and tag == "div" and innermost:
+            name = node.attrs.sget("class").strip().partition(" ")[0]
+        if name:
             yield _trait(Trait.CONTAINER, name[:_NAME_CHARS])
 
 
@@ -106,14 +105,15 @@ def _address(url: str) -> Iterator[int]:
     parts = urlsplit(url)
     directory, slash, _ = parts.path.strip("/").partition("/")
     yield _trait(Trait.ADDRESS, f"{parts.netloc}/{slash and directory}"[:_NAME_CHARS])
-    if parts.query:
+    if parts.query or parts.fragment:
         yield QUERY
 
 
 @lru_cache(maxsize=4096)
 def _inline_trait(opening: str) -> int:
-    name = _CODE_NAME.search(opening)
-    return _trait(Trait.INLINE_SCRIPT, name[0] if name else "")
+    """The first names in the code. Its strings and numbers are the page's data."""
+    names = _CODE_NAME.findall(_CODE_STRING.sub("", opening))
+    return _trait(Trait.INLINE_SCRIPT, " ".join(names[:_CODE_NAMES]))
 
 
 @lru_cache(maxsize=16384)
@@ -122,4 +122,4 @@ def _trait(sort: Trait, name: str) -> int:
 
 
 QUERY = _trait(Trait.ADDRESS, "?")
-"""The trait of an address with a query, which a script may read and act on."""
+"""The trait of an address with a query or a fragment, which a script may read and act on."""

@@ -1,57 +1,116 @@
-"""From a site's evidence to advice on one page."""
+"""From a site's evidence to advice on one page. `benchmarks/site_memory/fit.py` fits the figures."""
 
+import json
 import math
+from dataclasses import dataclass
+from functools import cache
+from operator import mul
+from pathlib import Path
 from typing import NamedTuple
 
-from jsgate.features.gain.diff import Diff, LabelRule
-from jsgate.memory.evidence import Evidence
-from jsgate.memory.page_kinds import Amount, Sketch
+from jsgate.memory.amounts import SLIGHT, own_reach
+from jsgate.memory.evidence import Evidence, KindRecord
+from jsgate.memory.page_kinds import QUERY, Sketch, Trait
+from jsgate.memory.signs import LEAST_PROBABILITY, Reading, Signs, neighbourhood, read
 
-_RULE = LabelRule()
+SHIPPED = Path(__file__).parent / "shipped" / "policy.json"
+
+# Each render of a kind of page makes the next check of it wait for this many times the pages.
+_BACKOFF = 4
+_MOST_FRUITLESS = 10
+# Renders of its own kind that must all have gained nothing before a page that the model would render is
+# left static. A page that reads its query can be empty for several and full for the next.
+_RENDERS_TO_OVERRULE = 2
+_RENDERS_TO_OVERRULE_WITH_QUERY = 5
+_SHELL_WORDS = 15
+_NOT_RENDERED = KindRecord()
 
 
 class Advice(NamedTuple):
     probability: float
     """The chance that the page needs a browser, given the site's renders."""
     render_from: float
-    """The probability from which to render it, unless the user or the model sets a lower one."""
+    """The probability from which to render it, unless the user sets one or the model's is lower."""
     worth_a_check: bool
     """Its render would teach enough about the pages to come."""
     repeat: bool
     """Whatever it gains, other pages have given."""
 
 
+class Weights(NamedTuple):
+    """A logistic regression."""
+
+    intercept: float
+    slopes: Signs
+
+    def probability(self, signs: Signs) -> float:
+        return 0.5 + 0.5 * math.tanh((self.intercept + sum(map(mul, self.slopes, signs))) / 2)
+
+
+@dataclass(frozen=True, slots=True)
 class Policy:
-    def advise(self, evidence: Evidence, page: Sketch, waiting: float) -> Advice:
-        record = evidence.kinds.get(page.kind)
-        if not record or not record.renders:
-            tries = record.spoilt if record else 0
-            worth = max(page.probability, 0.01) * waiting >= 0.01 * 4**tries * math.sqrt(
-                1 + evidence.fruitless
-            )
-            return Advice(page.probability, 1, worth, False)
-        renders = record.renders
-        needing = sum(reach_on(page.size, render.gain) >= 1 for render in renders)
-        probability = (page.probability + needing) / (1 + len(renders))
-        own = any(reach_on(page.size, render.own_gain) >= 0.5 for render in renders)
-        return Advice(probability, 0.3, False, bool(needing) and not own and not page.shell)
+    needs_browser: Weights
+    has_own_gain: Weights
+    render_from: float
+    check_from: float
+    """A first check is due once the pages of the kind still to come hold this many that need a browser."""
+    settling: float
+    """How fast that figure grows with the site's checks that found nothing, as a power."""
+    repeat_below: float
+    """A repeat has less than this chance of a gain of its own."""
+
+    def advise(self, evidence: Evidence, page: Sketch, pages_to_come: float, *, skip_repeats: bool) -> Advice:
+        probability = self.probability(evidence, page)
+        record = evidence.kinds.get(page.kind, _NOT_RENDERED)
+        stake = pages_to_come / _BACKOFF ** min(len(record.renders) + record.spoilt, 10)
+        if (
+            skip_repeats
+            and self._chance_of_own_gain(evidence, page, record) * max(stake, 1) < self.repeat_below
+        ):
+            return Advice(probability, self.render_from, worth_a_check=False, repeat=True)
+        price = self.check_from * (1 + min(evidence.fruitless, _MOST_FRUITLESS)) ** self.settling
+        worth_a_check = max(probability, LEAST_PROBABILITY) * stake >= price
+        return Advice(probability, self.render_from if evidence.rendered else 1, worth_a_check, repeat=False)
+
+    def probability(self, evidence: Evidence, page: Sketch) -> float:
+        if not evidence.rendered:
+            return page.probability
+        record = evidence.kinds.get(page.kind, _NOT_RENDERED)
+        probability = _estimate(self.needs_browser, read(evidence, page, own=False), record)
+        # Where only some pages of a kind gain, a run of those that do not must not end its renders.
+        probability = max(probability, record.erratic / (record.rendered + 1))
+        enough = _RENDERS_TO_OVERRULE_WITH_QUERY if QUERY in page.kind else _RENDERS_TO_OVERRULE
+        if page.likely and len(record.renders) < enough:
+            return max(probability, page.probability)
+        return probability
+
+    def _chance_of_own_gain(self, evidence: Evidence, page: Sketch, record: KindRecord) -> float:
+        if not may_be_repeat(evidence, page):
+            return 1
+        return _estimate(self.has_own_gain, read(evidence, page, own=True), record)
 
 
-def reach_on(page: Amount, gain: Amount) -> float:
-    """How far a gain would take a page of this size towards the label "render"."""
-    words, links = page.words + gain.words, page.links + gain.links
-    diff = Diff(
-        static_words=page.words,
-        rendered_words=words,
-        new_words=gain.words,
-        text_gain=gain.words and gain.words / words,
-        new_links=round(gain.links),
-        link_gain=gain.links and gain.links / links,
-        main_words=gain.main_words,
-        main_gain=gain.main_words and gain.main_words / (page.main_words + gain.main_words),
+def _estimate(weights: Weights, reading: Reading, record: KindRecord) -> float:
+    """The regression covers a kind's first render. Later ones outvote it, however sure the model is."""
+    later = max(len(record.renders) - 1, 0)
+    return (weights.probability(reading.signs) + later * reading.share_in_kind) / (1 + later)
+
+
+def may_be_repeat(evidence: Evidence, page: Sketch) -> bool:
+    """Pages like it have given the same gain twice, and it is no shell and has no container of its own."""
+    if not evidence.rendered or page.size.main_words < _SHELL_WORDS:
+        return False
+    near = neighbourhood(evidence, page.kind, own=True)
+    return Trait.CONTAINER not in near.uncleared and any(
+        own_reach(render.gain) - own_reach(render.own_gain) >= SLIGHT
+        for neighbour in near.neighbours
+        for render in neighbour.record.renders
     )
-    return _RULE.reach(diff)
 
 
+@cache
 def shipped_policy() -> Policy:
-    return Policy()
+    figures = json.loads(SHIPPED.read_bytes())
+    for name in ("needs_browser", "has_own_gain"):
+        figures[name] = Weights(figures[name].pop("intercept"), Signs(**figures[name]))
+    return Policy(**figures)

@@ -5,10 +5,11 @@ from heapq import nsmallest
 from typing import NamedTuple
 from zlib import crc32
 
-from jsgate.features.gain.diff import Gain, LabelRule
+from jsgate.features.gain.diff import Gain, LabelRule, Verdict
 from jsgate.features.gain.zones import Zone
+from jsgate.memory.amounts import Amount
 from jsgate.memory.evidence import Evidence, Render
-from jsgate.memory.page_kinds import Amount, Sketch
+from jsgate.memory.page_kinds import Sketch
 
 _SAMPLED_PIECES = 300
 _MOST_PIECES = 2000
@@ -27,7 +28,10 @@ class Finding(NamedTuple):
     """The gained passages and links, as digests, each with the part of the gain that it stands for."""
 
 
-def finding_of(gain: Gain) -> Finding:
+def finding_of(gain: Gain, seen: Verdict) -> Finding | None:
+    """None for a spoilt render. A borderline one has no label, but its size teaches as much as any."""
+    if seen.label not in ("render", "static") and seen.unusable != "borderline":
+        return None
     diff = gain.diff
     passages = {
         _short_digest(passage.wording): Amount(
@@ -47,8 +51,8 @@ def finding_of(gain: Gain) -> Finding:
     return Finding(round(LabelRule().reach(diff), 3), whole, pieces)
 
 
-def take_in(finding: Finding, page: Sketch, evidence: Evidence, owners: Owners, most_kinds: int) -> Render:
-    """Add a render to the site's evidence, and credit each piece to a page only while no other gives it."""
+def compare_with_site(finding: Finding, page: Sketch, evidence: Evidence, owners: Owners) -> Render:
+    """Credit each piece to this page unless another gave it, in which case it is neither's own."""
     given_by: dict[int, list[Amount]] = {}
     # A few bits tell one page from the others that are remembered, and keep the file small.
     me = page.url % 2**24
@@ -60,7 +64,6 @@ def take_in(finding: Finding, page: Sketch, evidence: Evidence, owners: Owners, 
         del owners[piece]
     render = Render(me, finding.reach, finding.gain, _total(given_by.pop(me, ())))
     evidence.discount({owner: _total(amounts) for owner, amounts in given_by.items()})
-    evidence.add(page.kind, render, most_kinds)
     return render
 
 

@@ -11,11 +11,12 @@ from typing import Any, NamedTuple, Self
 from jsgate.errors import InputError
 from jsgate.features.signals.survey import Survey
 from jsgate.memory import audits, checks, sites, traffic, version_1
+from jsgate.memory.amounts import reach_on
 from jsgate.memory.audits import MemoryReport
-from jsgate.memory.evidence import MOST_KINDS, KindRecord
+from jsgate.memory.evidence import MOST_KINDS, KindRecord, Render
 from jsgate.memory.page_kinds import Sketch, digest
-from jsgate.memory.policy import Advice, reach_on, shipped_policy
-from jsgate.memory.repeats import Finding, take_in
+from jsgate.memory.policy import Advice, shipped_policy
+from jsgate.memory.repeats import Finding, compare_with_site
 from jsgate.memory.sites import SiteAtHand, SitesAtHand
 from jsgate.memory.store import MemoryStore
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
@@ -180,9 +181,9 @@ class SiteMemory:
             if page is None:
                 return audit is not None
             site, _ = self._read_site(db, page.site)
-            probability = self.policy.advise(site.evidence, page, 0).probability
-            own_reach = self._add_render(db, site, page, finding)
-            if finding is None:
+            probability = self.policy.probability(site.evidence, page)
+            render = self._add_render(db, site, page, finding, check)
+            if render is None:
                 return audit is not None
             needed = label == "render"
             second_look = (
@@ -192,7 +193,7 @@ class SiteMemory:
                 db, labelled=label is not None, wasted=label == "static", found_later=needed and second_look
             )
             # A page left static as a repeat was missed only if it had something of its own.
-            missed = needed and not (audit and audit["repeat"] and own_reach < 1)
+            missed = needed and not (audit and audit["repeat"] and reach_on(page.size, render.own_gain) < 1)
             if audit:
                 audits.count_answer(db, audit, missed)
             if not second_look:
@@ -226,11 +227,12 @@ class SiteMemory:
         return self._store.run(lambda db: traffic.threshold_for_recall(db, model, recall))
 
     def _advise(self, db: Connection, site: SiteAtHand, page: Sketch) -> Advice:
-        advice = self.policy.advise(site.evidence, page, self._at_hand.pages_to_come(site, page))
-        repeat = advice.repeat and self.skip_repeats
+        to_come = self._at_hand.pages_to_come(site, page)
+        advice = self.policy.advise(site.evidence, page, to_come, skip_repeats=self.skip_repeats)
         # Where every static page is audited, a check has nothing to add.
-        check = advice.worth_a_check and not repeat and self.audit_share < 1 and checks.is_free(db, page)
-        return Advice(advice.probability, advice.render_from, check, repeat)
+        if advice.worth_a_check and not (self.audit_share < 1 and checks.is_free(db, page)):
+            return advice._replace(worth_a_check=False)
+        return advice
 
     def _read_site(self, db: Connection, key: int) -> tuple[SiteAtHand, Row]:
         totals = db.execute(
@@ -244,21 +246,18 @@ class SiteMemory:
             site.in_version_1 = version_1.counts(db, key) is not None
         return site, totals
 
-    def _add_render(self, db: Connection, site: SiteAtHand, page: Sketch, finding: Finding | None) -> float:
-        """Returns how far the page's own gain reaches."""
-        owners, most_kinds = sites.load_owners(db, page.site), min(MOST_KINDS, self._max_entries - 1)
+    def _add_render(
+        self, db: Connection, site: SiteAtHand, page: Sketch, finding: Finding | None, check: bool
+    ) -> Render | None:
+        owners = sites.load_owners(db, page.site)
         # If the write fails, the changed evidence must not pass for the file's.
-        site.revision, own_reach = None, 0.0
-        if finding:
-            own_reach = reach_on(
-                page.size, take_in(finding, page, site.evidence, owners, most_kinds).own_gain
-            )
-        else:
-            site.evidence.add(page.kind, None, most_kinds)
+        site.revision = None
+        render = compare_with_site(finding, page, site.evidence, owners) if finding else None
+        site.evidence.add(page, render, check=check, most_kinds=min(MOST_KINDS, self._max_entries - 1))
         site.waiting.pop(page.kind, None)
         revision = sites.save(db, page.site, site.evidence, owners, self._max_entries)
         site.revision = self._store.connections, revision
-        return own_reach
+        return render
 
     def _carry_over(self, db: Connection, page: Sketch, survey: Survey) -> None:
         if renders := version_1.renders_like(db, survey.tree, survey.url or "", page.size):

@@ -11,8 +11,9 @@ from urllib.parse import urlsplit
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from jsgate.features.html.sites import site_of
+from jsgate.memory.amounts import Amount
 from jsgate.memory.evidence import Render
-from jsgate.memory.page_kinds import Amount, digest
+from jsgate.memory.page_kinds import digest
 
 _BLOCKS = (
     ":is(body, main) > :is(div, main, section, article, header, footer, nav, aside),"
