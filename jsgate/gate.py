@@ -80,6 +80,7 @@ class Gate:
         explain: bool = False,
         require: str | Iterable[str] | None = None,
         render: bool | None = None,
+        checks: bool = True,
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
@@ -87,10 +88,12 @@ class Gate:
         """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls.
 
         With `render`, the caller chooses between static and render, and no budget, check or audit is spent.
+        With `checks` off, site memory advises on the page but asks for no check or audit of it.
         """
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
         page = Page(html, url, content_type, status, location, headers)
         judged = self._judge.judge(page, self._cut(tradeoff), explain, Requirement(require), render)
+        judged = judged._replace(may_check=False) if not checks else judged
         if tradeoff.budget is None:
             return self._judge.settle(judged)
         again = url in self._asked_again

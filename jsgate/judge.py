@@ -42,11 +42,12 @@ class Judgement(NamedTuple):
     decision: Decision
     consulted: Consultation | None = None
     """What site memory said, if it had a say."""
+    may_check: bool = True
 
     @property
     def check(self) -> object:
         """The site and kind of page that a render of this page would check, or None if none is due."""
-        if self.consulted and self.consulted.advice.worth_a_check:
+        if self.may_check and self.consulted and self.consulted.advice.worth_a_check:
             return self.consulted.page.site, self.consulted.page.kind
         return None
 
@@ -111,7 +112,7 @@ class Judge:
 
         `within_budget` is None where there is no budget.
         """
-        decision, consulted = judged
+        decision, consulted, may_check = judged
         if within_budget is False and is_open(decision):
             decision = self.hold_back(decision)
         if not (self.memory and consulted):
@@ -125,7 +126,7 @@ class Judge:
             and self.memory.start_check(consulted.page)
         ):
             return _render_for("check", decision)
-        if not decision.needs_js and self.memory.draw_audit(consulted):
+        if not decision.needs_js and self.memory.draw_audit(consulted, may_audit=may_check):
             return _render_for("audit", decision)
         return decision
 

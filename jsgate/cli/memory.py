@@ -5,16 +5,17 @@ import json
 import click
 
 from jsgate.cli.gate_options import json_option
-from jsgate.memory.site_memory import SiteMemory
+from jsgate.memory import MemoryReport, SiteMemory
+from jsgate.memory.traffic import PAGES_FOR_DRIFT
 
 
 @click.command()
 @click.argument("file", type=click.Path(exists=True, dir_okay=False))
 @json_option
 def memory(file: str, as_json: bool) -> None:
-    """Estimate how many pages the gate missed.
+    """Show missed pages, wasted renders and drift.
 
-    FILE is a site memory, as `--memory` keeps it. The estimate comes from its audits.
+    FILE is a site memory, as `--memory` keeps it. The estimate of missed pages comes from its audits.
 
     \b
     Example:
@@ -25,18 +26,33 @@ def memory(file: str, as_json: bool) -> None:
     if as_json:
         click.echo(json.dumps(report.to_dict()))
         return
-    click.echo(f"Renders observed:  {report.observations:,}")
-    click.echo(f"Pages left static: {report.static_pages:,}")
-    click.echo(
-        f"Audits:            {report.audits:,} asked for, {report.audits_answered:,} answered, "
-        f"{report.audits_needing_js:,} needed JavaScript"
-    )
+    lines = {
+        "Renders observed": f"{report.observations:,}",
+        "Gained nothing": "unknown"
+        if report.wasted_share is None
+        else f"{report.wasted_share:.1%} of recent renders",
+        "Pages left static": f"{report.static_pages:,}",
+        "Checks": f"{report.checks:,}",
+        "Audits": f"{report.audits:,} asked for, {report.audits_answered:,} answered, "
+        f"{report.audits_needing_js:,} needed JavaScript",
+        "Missed pages": _missed(report),
+        "Missed lately": report.recent_missed_share is not None and f"{report.recent_missed_share:.1%}",
+        "Found later": report.found_later and f"{report.found_later:,}, by a second look",
+        "Score drift": f"unknown; it needs {PAGES_FOR_DRIFT} pages, and a model that records its training scores"
+        if report.drift is None
+        else f"{report.drift:.2f} (0 is like the model's training pages, 1 is wholly unlike)",
+    }
+    for name, value in lines.items():
+        if value:
+            click.echo(f"{name + ':':<19}{value}")
+
+
+def _missed(report: MemoryReport) -> str:
     if not report.static_pages and report.audits:
-        click.echo("Missed pages:      none, since every page was rendered")
-    elif report.missed_pages is None:
-        click.echo("Missed pages:      unknown until a randomly drawn audit is answered")
-    else:
-        click.echo(
-            f"Missed pages:      about {report.missed_pages:,}, or {report.missed_share:.1%} of those left "
-            f"static (95% interval {report.missed_share_low:.1%} to {report.missed_share_high:.1%})"
-        )
+        return "none, since every page was rendered"
+    if report.missed_pages is None:
+        return "unknown until a randomly drawn audit is answered"
+    return (
+        f"about {report.missed_pages:,}, or {report.missed_share:.1%} of those left static "
+        f"(95% interval {report.missed_share_low:.1%} to {report.missed_share_high:.1%})"
+    )

@@ -91,9 +91,15 @@ class Policy:
 
 
 def _estimate(weights: Weights, reading: Reading, record: KindRecord) -> float:
-    """The regression covers a kind's first render. Later ones outvote it, however sure the model is."""
-    later = max(len(record.renders) - 1, 0)
-    return (weights.probability(reading.signs) + later * reading.share_in_kind) / (1 + later)
+    """Renders of the page's own kind outvote the regression, however sure the model is.
+
+    A gain does so at once. The first render without one is left to the regression, since a miss costs more.
+    """
+    renders, share = len(record.renders), reading.share_in_kind
+    later = max(renders - 1, 0)
+    return max(
+        (weights.probability(reading.signs) + later * share) / (1 + later), renders * share / (1 + renders)
+    )
 
 
 def may_be_repeat(evidence: Evidence, page: Sketch) -> bool:

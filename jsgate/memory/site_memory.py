@@ -152,10 +152,10 @@ class SiteMemory:
 
         return bool(self._store.run(work, transaction=True))
 
-    def draw_audit(self, consulted: Consultation) -> bool:
+    def draw_audit(self, consulted: Consultation, *, may_audit: bool) -> bool:
         """Note a page that was called static, and say whether to render it all the same."""
         page, advice, totals = consulted
-        chance = audits.chance_of_audit(self.audit_share, totals)
+        chance = audits.chance_of_audit(self.audit_share, totals) if may_audit else 0
         self._draws += 1
         # A digest in place of a random number, so that the same crawl draws the same audits.
         drawn = digest(f"{totals['listed']} {self._draws} {page.url}") < chance * 2**63
@@ -164,7 +164,7 @@ class SiteMemory:
             if drawn:
                 audits.start(db, page.url, chance, advice.repeat, self._max_entries)
             else:
-                self._list_static(db, page, totals)
+                self._list_static(db, page, totals, counted=chance > 0)
             return drawn
 
         return bool(self._store.run(work, transaction=drawn))
@@ -267,11 +267,11 @@ class SiteMemory:
                 evidence.kinds.setdefault(page.kind, KindRecord(renders))
                 sites.save(db, page.site, evidence, sites.load_owners(db, page.site), self._max_entries)
 
-    def _list_static(self, db: Connection, page: Sketch, totals: Row) -> None:
+    def _list_static(self, db: Connection, page: Sketch, totals: Row, *, counted: bool) -> None:
         self._at_hand.get(page.site).leave_static(page.kind)
         db.execute(
             "INSERT OR REPLACE INTO static_pages VALUES (?, (SELECT listed FROM totals), ?, ?, ?)",
-            (page.url, self.audit_share > 0, page.site, page.pack()),
+            (page.url, counted, page.site, page.pack()),
         )
         # An index by age would slow every write, so old pages go in a sweep now and then.
         due = totals["listed"] - totals["swept"] >= self._max_entries / 10

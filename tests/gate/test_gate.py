@@ -78,3 +78,14 @@ def test_a_batch_keeps_its_order_and_a_bad_page_fails_alone():
 def test_a_wrong_type_is_named(arguments):
     with pytest.raises(InputError, match="must be"):
         Gate().decide(*arguments)
+
+
+def test_an_unexpected_error_fails_its_page_alone(caplog):
+    class Unreadable(dict):
+        def get(self, name):
+            raise RuntimeError("the disk is gone")
+
+    before, failure, after = Gate().decide_many([SHELL, Unreadable(), SHELL])
+    assert (before.action, failure.reason, after.action) == ("render", "internal", "render")
+    assert "the disk is gone" in failure.error
+    assert "Traceback" in caplog.text

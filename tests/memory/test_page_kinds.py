@@ -1,28 +1,29 @@
 import pytest
 
-from jsgate.features.html.document import parse
-from jsgate.memory.page_kinds import kind_of
+from jsgate.features.extract import survey_page
+from jsgate.memory.page_kinds import Sketch, sketch_of
 
 URL = "https://harbour.example/boats/ada"
-HTML = """<script src="/js/app.4f9c2a.js?v=1"></script><script>window.boat = {id: 17}</script>
-<main><article id="post-17" class="post tag-sail"><h1>Ada</h1><p>A ketch.</p></article></main>"""
+HTML = """<script src="/js/app.4f9c2a.js?v=1"></script><script>window.boat = {id: 17, name: "Ada"}</script>
+<main><article id="post-17" class="post tag-sail"><h1>Ada</h1><div id="log-17"></div><p>A ketch.</p></article></main>"""
 
 
-def template(html=HTML, url=URL):
-    return kind_of(parse(html), url)
+def sketch(html=HTML, url=URL):
+    return sketch_of(survey_page(html, url), 0.25, likely=False)
 
 
 @pytest.mark.parametrize(
     ("old", "new"),
     [
         ("17", "2048"),
+        ("Ada", "Bo"),
         ("4f9c2a.js?v=1", "be01d7.js?v=x"),
         ("tag-sail", "tag-steam"),
         ("<p>", "<ul><li>Oak</ul><p>"),
     ],
 )
-def test_content_ids_and_builds_do_not_change_the_template(old, new):
-    assert template(HTML.replace(old, new)) == template()
+def test_content_ids_and_builds_do_not_change_the_kind(old, new):
+    assert sketch(HTML.replace(old, new)).kind == sketch().kind
 
 
 @pytest.mark.parametrize(
@@ -30,12 +31,13 @@ def test_content_ids_and_builds_do_not_change_the_template(old, new):
     [
         ("app.", "shop."),
         ("window.boat", "fetch"),
-        ('"post ', '"listing '),
         ("<p>", "<div id=reviews></div><p>"),
+        ("<p>", "<div class='reviews wide'></div><p>"),
+        ("<p>", "<ul></ul><p>"),
     ],
 )
-def test_other_scripts_blocks_or_containers_make_another_template(old, new):
-    assert template(HTML.replace(old, new)) != template()
+def test_other_scripts_or_containers_make_another_kind(old, new):
+    assert sketch(HTML.replace(old, new)).kind != sketch().kind
 
 
 @pytest.mark.parametrize(
@@ -44,10 +46,16 @@ def test_other_scripts_blocks_or_containers_make_another_template(old, new):
         ("/boats/ada", "/boats/bo/", True),
         ("/ada/", "/bo/", True),
         ("/2024/a", "/2025/b", True),
+        ("/find?q=a", "/find?page=2", True),
+        ("/find", "/find?q=a", False),
         ("/boats/a", "/news/a", False),
     ],
 )
-def test_of_the_address_only_the_top_directory_counts(first, second, same):
-    assert (
-        template(url=f"https://harbour.example{first}") == template(url=f"https://harbour.example{second}")
-    ) is same
+def test_of_the_address_only_the_top_directory_and_having_a_query_count(first, second, same):
+    kinds = [sketch(url=f"https://harbour.example{path}").kind for path in (first, second)]
+    assert (kinds[0] == kinds[1]) is same
+
+
+def test_a_sketch_comes_back_from_the_file_as_it_was():
+    page = sketch()
+    assert Sketch.unpack(page.url, page.site, page.pack()) == page

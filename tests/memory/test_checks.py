@@ -1,0 +1,152 @@
+import math
+import time
+
+import pytest
+from support.pages import SHELL
+from support.site_pages import SITE, article, grown, teach, urls, visit
+
+from jsgate import Gate, InputError, Page
+from jsgate.memory import checks
+
+ARTICLE = article()
+GROWN = grown(ARTICLE)
+
+
+def reasons(gate, addresses, html=ARTICLE):
+    return [gate.decide(html, url).reason for url in addresses]
+
+
+def start_check(gate, section="boats"):
+    """The URL of the first page that gets a check."""
+    return next(url for url in urls(section, 30) if gate.decide(ARTICLE, url).reason == "check")
+
+
+def test_a_kind_that_looks_static_is_checked_early_and_then_followed(gate_with):
+    gate = gate_with()
+    seen = [visit(gate, url, ARTICLE, GROWN).reason for url in urls("boats", 20)]
+    assert seen.count("check") == 1
+    assert seen[4:] == ["site_memory"] * 16
+
+
+def test_checks_thin_out_on_a_static_site_whose_pages_all_differ(gate_with):
+    gate = gate_with()
+    pages = [
+        article(extra=f'<span id="note-{"abcdefghij"[n % 10]}{chr(97 + n // 10)}"></span>')
+        for n in range(200)
+    ]
+    assert sum(visit(gate, f"{SITE}/news/{n}", html).needs_js for n, html in enumerate(pages)) <= 6
+
+
+def test_a_crawl_of_one_page_a_site_soon_stops_checking(gate_with):
+    gate = gate_with()
+    checked = [visit(gate, f"https://site{n}.example/", ARTICLE).needs_js for n in range(500)]
+    assert not any(checked[400:])
+
+
+def test_workers_do_not_repeat_a_check_in_flight(gate_with):
+    start_check(gate_with())
+    assert "check" not in reasons(gate_with(), urls("boats/more", 30))
+
+
+def test_a_batch_checks_each_kind_once(gate_with):
+    results = gate_with().decide_many([Page(ARTICLE, url) for url in urls("boats", 30)])
+    assert [result.reason for result in results].count("check") == 1
+
+
+def test_a_released_check_goes_to_the_next_page(gate_with):
+    gate = gate_with()
+    gate.release(start_check(gate))
+    assert reasons(gate, urls("boats/more", 2)) == ["check", "content_present"]
+
+
+def test_an_unanswered_check_expires(gate_with, monkeypatch):
+    gate = gate_with()
+    start_check(gate)
+    later = time.time() + checks.EXPIRY_SECONDS + 1
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert reasons(gate, urls("boats/more", 2)) == ["check", "content_present"]
+
+
+def test_a_caller_that_never_observes_gets_few_checks(gate_with):
+    gate = gate_with()
+    seen = [
+        reason for n in range(60) for reason in reasons(gate, urls("news", 6, f"https://site{n}.example"))
+    ]
+    assert seen.count("check") == checks.FIRST_CREDIT
+
+
+def test_a_kind_whose_renders_are_spoilt_is_not_checked_for_ever(gate_with):
+    gate = gate_with()
+    assert sum(visit(gate, url, ARTICLE, "<p></p>").needs_js for url in urls("boats", 100)) <= 4
+
+
+@pytest.mark.parametrize("budget", [0, 0.1])
+def test_checks_and_second_looks_fit_inside_a_budget(gate_with, budget):
+    gate, pages = (
+        gate_with(budget=budget),
+        [url for n in range(20) for url in urls("a", 10, f"https://s{n}.example")],
+    )
+    decisions = [visit(gate, url, ARTICLE, GROWN) for url in pages]
+    again = [visit(gate, url, ARTICLE, GROWN) for _ in range(5) for url in gate.look_again(pages)]
+    assert sum(decision.needs_js for decision in decisions + again) <= math.ceil(budget * len(pages))
+    assert any(decision.reason == "check" for decision in decisions) == bool(budget)
+
+
+def test_a_batch_spends_its_budget_on_sure_pages_then_on_one_check_a_kind(gate_with):
+    gate = gate_with(budget=0.1)
+    pages = [Page(ARTICLE, url) for section in ("news", "boats") for url in urls(section, 14)]
+    results = gate.decide_many([*pages, Page(SHELL, f"{SITE}/app"), Page(ARTICLE)])
+    assert [result.reason for result in results if result.needs_js] == ["check", "check", "empty_shell"]
+
+
+def test_a_budget_goes_first_to_the_pages_that_memory_favours(gate_with):
+    gate = gate_with(budget=0.5)
+    teach(gate, "boats", ARTICLE, GROWN)
+    pages = [Page(article("news"), f"{SITE}/news/1"), Page(ARTICLE, f"{SITE}/boats/new")]
+    assert [decision.action for decision in gate.decide_many(pages)] == ["static", "render"]
+
+
+def test_pages_that_the_caller_keeps_static_spend_no_budget_check_or_audit(gate_with):
+    gate = gate_with(audit_share=1, budget=0.2)
+    kept = [gate.decide(SHELL, url, render=False) for url in urls("never", 100)]
+    assert {(decision.action, decision.reason) for decision in kept} == {("static", "request_override")}
+    assert (gate.memory.report().audits, gate.memory.report().checks) == (0, 0)
+    assert all(reason == "empty_shell" for reason in reasons(gate, urls("allowed", 20), SHELL))
+
+
+def test_a_page_decided_without_checks_stays_out_of_the_estimate_and_can_be_looked_at_again(gate_with):
+    gate, boats = gate_with(audit_share=1), urls("boats", 3)
+    assert not any(gate.decide(ARTICLE, url, checks=False).needs_js for url in boats)
+    teach(gate, "boats", ARTICLE, GROWN)
+    assert (gate.memory.report().static_pages, gate.look_again(boats)) == (0, boats)
+
+
+def test_the_pages_left_static_during_a_check_come_back_for_a_second_look(gate_with):
+    gate, other_worker = gate_with(), gate_with()
+    teach(gate, "news", article("news"))
+    check = start_check(gate)
+    boats, news = urls("boats/more", 5), urls("news", 3)
+    assert set(reasons(gate, boats) + reasons(gate, news, article("news"))) == {"content_present"}
+    assert gate.look_again(boats + news) == []
+    gate.observe(check, ARTICLE, GROWN)
+    assert other_worker.look_again([*boats, *news, f"{SITE}/unknown"]) == boats
+    assert all(visit(other_worker, url, ARTICLE, GROWN).needs_js for url in boats)
+    assert gate.look_again(boats + news) == []
+    assert gate.memory.report().found_later == 5
+
+
+def test_a_second_look_includes_one_check_for_a_kind_that_had_none(gate_with):
+    gate, boats = gate_with(), urls("boats/more", 10)
+    check = start_check(gate)
+    reasons(gate, boats)
+    gate.release(check)
+    assert gate.look_again(boats) == boats[:1]
+    assert visit(gate, boats[0], ARTICLE, GROWN).reason == "check"
+    assert gate.look_again(boats) == boats[1:]
+
+
+def test_look_again_takes_a_list_and_needs_no_memory():
+    assert Gate().look_again([SITE]) == []
+    for urls_given in (SITE, [None], None):
+        with pytest.raises(InputError, match="list of URLs"):
+            Gate(memory=True).look_again(urls_given)

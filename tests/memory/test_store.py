@@ -1,0 +1,163 @@
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support.site_pages import SITE, article, grown, teach, urls, visit
+
+from jsgate import Gate, InputError
+from jsgate.memory import SiteMemory, store
+
+ARTICLE = article()
+GROWN = grown(ARTICLE)
+NEW = f"{SITE}/boats/new"
+
+
+def run_sql(path, statement):
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        return db.execute(statement).fetchone()
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    monkeypatch.setattr(store, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(store, "PAUSE_SECONDS", 0)
+
+
+def test_a_gate_given_the_path_reads_what_an_earlier_one_learned(gate_with, path):
+    teach(gate_with(), "boats", ARTICLE, GROWN)
+    gate = Gate(memory=path)
+    with gate.memory:
+        assert gate.decide(ARTICLE, NEW).reason == "site_memory"
+
+
+def test_memory_works_without_a_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    gate = Gate(memory=True)
+    teach(gate, "boats", ARTICLE, GROWN)
+    assert gate.decide(ARTICLE, NEW).reason == "site_memory"
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_file_holds_no_address_or_text(gate_with, path):
+    gate = gate_with()
+    for url in urls("boats", 8):
+        visit(gate, url, ARTICLE, GROWN)
+        gate.decide(article("news"), url + "/news")
+    gate.memory.close()
+    assert not any(word in path.read_bytes().lower() for word in (b"harbour", b"boat", b"menu"))
+
+
+def test_a_full_memory_forgets_the_sites_rendered_least_recently(gate_with, path):
+    gate = gate_with(max_entries=20, audit_share=0.5)
+    for n in range(60):
+        for site in ("busy", n):
+            gate.observe(f"https://{site}.example/{n}", ARTICLE, GROWN)
+        gate.decide(ARTICLE, f"https://unseen.example/{n}")
+    remembered = [
+        gate.decide(ARTICLE, f"https://{name}.example/").reason == "site_memory" for name in ("busy", 59, 0)
+    ]
+    assert remembered == [True, True, False]
+    assert run_sql(path, "SELECT sum(entries) FROM sites")[0] <= 20
+    assert run_sql(path, "SELECT count(*) FROM open_audits")[0] <= 20
+    assert run_sql(path, "SELECT count(*) FROM static_pages")[0] <= 23
+
+
+WORKER = """
+import os, sys
+from concurrent.futures import ThreadPoolExecutor
+from support.site_pages import article, urls, visit
+from jsgate import Gate
+from jsgate.memory import SiteMemory, store
+
+store.PATIENCE_SECONDS = 60  # A loaded machine must not pass for a locked file.
+with SiteMemory(sys.argv[1], audit_share=0.5) as memory, ThreadPoolExecutor(3) as threads:
+    gate = Gate(memory=memory)
+    decisions = threads.map(lambda url: visit(gate, url, article()), urls(f"news/{os.getpid()}", 60))
+    print(sum(decision.needs_js for decision in decisions), memory.faults)
+"""
+
+
+def test_processes_and_threads_that_share_a_new_file_lose_no_count(path):
+    command, tests = [sys.executable, "-c", WORKER, path], Path(__file__).parents[1]
+    workers = [subprocess.Popen(command, cwd=tests, stdout=subprocess.PIPE, text=True) for _ in range(3)]
+    renders, faults = map(
+        sum, zip(*(map(int, each.communicate(timeout=120)[0].split()) for each in workers), strict=True)
+    )
+    with SiteMemory(path) as memory:
+        report = memory.report()
+    assert (faults, report.observations, report.static_pages) == (0, renders, 180 - renders)
+    assert report.audits_answered + report.checks == renders
+
+
+def test_a_locked_file_leaves_the_model_alone_until_it_is_free(impatient, gate_with, path, caplog):
+    gate, counted = gate_with(), []
+    gate.memory.on_fault = lambda: counted.append(1)
+    teach(gate, "boats", ARTICLE, GROWN)
+    with closing(sqlite3.connect(path, isolation_level=None)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        assert gate.observe(NEW, ARTICLE, GROWN).label == "render"
+        assert gate.decide(ARTICLE, NEW) == Gate().decide(ARTICLE, NEW)
+        assert gate.look_again([NEW]) == []
+        gate.release(NEW)
+        with pytest.raises(InputError, match="locked"):
+            gate.memory.report()
+        assert "locked" in gate.memory.fault
+    assert gate.memory.faults == len(counted) >= 5
+    assert caplog.text.count("the model decides alone") == 1
+    assert (gate.decide(ARTICLE, NEW).reason, gate.memory.fault) == ("site_memory", None)
+
+
+def overwrite_tables(path):
+    content = path.read_bytes()
+    path.write_bytes(content[:100] + b"\xa5" * (len(content) - 100))
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        overwrite_tables,
+        lambda path: path.write_bytes(path.read_bytes()[:1500]),
+        lambda path: run_sql(path, "UPDATE sites SET evidence = '[[1]]'"),
+        lambda path: run_sql(path, "DELETE FROM totals"),
+    ],
+    ids=["overwritten", "cut", "bad value", "lost row"],
+)
+def test_a_damaged_file_leaves_the_model_alone_until_it_is_deleted(impatient, gate_with, path, damage):
+    earlier = gate_with()
+    teach(earlier, "boats", ARTICLE, GROWN)
+    earlier.memory.close()
+    damage(path)
+    gate = gate_with()
+    assert gate.decide(ARTICLE, NEW) == Gate().decide(ARTICLE, NEW)
+    assert gate.observe(NEW, ARTICLE, GROWN).label == "render"
+    assert gate.memory.fault
+    path.unlink()
+    teach(gate, "boats", ARTICLE, GROWN)
+    assert gate.decide(ARTICLE, NEW).reason == "site_memory"
+
+
+def test_a_later_version_is_refused(path):
+    SiteMemory(path)
+    run_sql(path, "PRAGMA user_version = 3")
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+        SiteMemory(path)
+
+
+def test_another_file_is_refused_and_left_as_it_was(path, tmp_path):
+    run_sql(path, "CREATE TABLE orders (id)")
+    notes = tmp_path / "notes.txt"
+    notes.write_text("high water at six\n" * 50)
+    for file, cause in ((path, "not jsgate's site memory"), (notes, "not a database")):
+        before = file.read_bytes()
+        with pytest.raises(InputError, match=cause):
+            SiteMemory(file)
+        assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize("settings", [{"audit_share": 2}, {"audit_share": float("nan")}, {"max_entries": 0}])
+def test_settings_out_of_range_are_refused(path, settings):
+    with pytest.raises(InputError):
+        SiteMemory(path, **settings)
