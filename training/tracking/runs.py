@@ -109,8 +109,9 @@ def _save_pyfunc(model: TrainedModel, scratch: Path) -> str:
             str(folder),
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
             artifacts={"bundle": str(model.save(scratch / "bundle"))},
-            # The bare name would fetch whatever a stranger has published under it.
-            pip_requirements=[f"jsgate @ file:wheels/{wheel.name}"],
+            # The bare name would fetch whatever a stranger has published under it. MLflow installs
+            # from the model's folder, and an older pip takes a relative path only in this plain form.
+            pip_requirements=[f"wheels/{wheel.name}"],
         )
     wheel.parent.rename(folder / "wheels")
     return str(folder)
