@@ -6,8 +6,8 @@ from html.entities import html5
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
+from jsgate.features.html.limits.open_elements import VOID_NAMES
 from jsgate.features.html.media_types import XHTML, names_no_type, plain_type
-from jsgate.features.html.nesting import VOID_NAMES
 
 _NAMESPACES = ("http://www.w3.org/1999/xhtml", "http://www.w3.org/2000/svg")
 _BARE_ROWS = "data-jsgate-bare-rows"

@@ -88,6 +88,7 @@ _MOST_WORDS = 60
 _MOST_WORDS_BESIDE_A_SENSOR = 12
 _MOST_LINKS = 4
 _MOST_SCRIPTS = 8
+_MOST_BYTES = 1024 * 1024
 _CODE_READ = 20_000
 
 
@@ -95,8 +96,10 @@ def challenge_by_shape(survey: Survey) -> str | None:
     """The kind of check that an all but empty page is, or None."""
     if survey.text.words > _MOST_WORDS or len(survey.text.pages) > _MOST_LINKS:
         return None
-    scripts = survey.tree.css("script[src]")
-    if len(scripts) > _MOST_SCRIPTS:
+    if (
+        len(survey.tree.raw_html) > _MOST_BYTES
+        or len(scripts := survey.tree.css("script[src]")) > _MOST_SCRIPTS
+    ):
         return None
     kinds = [_SCRIPTS.find(folded(script.attrs.sget("src")[:500])) for script in scripts]
     if _is_lone_captcha(survey, kinds):

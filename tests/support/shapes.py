@@ -7,7 +7,8 @@ def numbered(pattern, count):
 
 HOSTILE = {
     "too large": lambda: "<p>" + "a" * 17_000_000,
-    "too many tags": lambda: "<br>" * 500_000,
+    "too many tags": lambda: "<br>" * 1_500_000,
+    "too many stray tags": lambda: "<p>" + "</b>" * 300_000,
     "100,000 nested div": lambda: "<div>" * 100_000,
     "2,000 nested div": lambda: "<div>" * 2000 + "text",
     "2,000 nested span": lambda: "<p>text" + "<span>" * 2000 + "text",
@@ -31,6 +32,24 @@ HOSTILE = {
     "attributes spread over body tags": lambda: "".join(
         "<body" + numbered(f" a{n}-N", 500) + ">" for n in range(100)
     ),
+    "different attribute names": lambda: numbered(
+        "<p" + "".join(f" {c}N" for c in "abcdefghijklmnop") + "></p>", 5000
+    ),
+    "different names behind a quoted bracket": lambda: numbered("<p x='>' aN bN cN dN eN fN gN hN>", 10_000),
+    "different names on end tags": lambda: "<p>" + numbered("</p aN bN cN dN eN fN gN hN>", 10_000),
+    "different tag names": lambda: numbered("<x-N></x-N>", 80_000),
+    "hundreds of attributes on every tag": lambda: ("<p" + numbered(" aN", 900) + ">") * 1000,
+    "one attribute a million times": lambda: "<p" + " a" * 1_000_000 + ">",
+    "crowded formatting tags, all alike": lambda: numbered("<b" + numbered(" aN", 100) + " z=N>", 900),
+    "many tags deep inside": lambda: "<span>" * 1000 + "<p></p>" * 200_000,
+    "text between rows": lambda: "<table>" + "misplaced<tr><td>a</td></tr>" * 40_000,
+    "long text between a few rows": lambda: "<table>" + ("x" * 1000 + "<tr a=b>") * 5000,
+    "text among dropped tags": lambda: ("x" * 500 + "<td a=b>") * 5000,
+    "text among comments after the body": lambda: ("x" * 500 + "</body><!---->") * 5000,
+    "void elements nested in svg": lambda: "<svg>" + "<source>" * 50_000,
+    "tidy paragraphs after unclosed formatting": lambda: (
+        "<p>" + numbered("<b id=N>", 30) + "<p>x</p>" * 50_000
+    ),
 }
 UNTIDY = {
     "20,000 options": lambda: "<select>" + numbered("<option>N", 20_000),
@@ -41,5 +60,12 @@ UNTIDY = {
     "self-closed drawings": lambda: "<svg>" + '<path d="M0 0"/>' * 20_000 + "</svg>",
     "tags in a script": lambda: "<script>x = '" + "<div>" * 20_000 + "'</script>",
     "1,000 nested div": lambda: "<div>" * 1000 + "text",
+    "one attribute 3,000 times": lambda: "<a" + ' data-track="menu"' * 3000 + ">Home</a>",
+    "a table of 100,000 rows": lambda: (
+        "<table>" + numbered('<tr><td><a href="/N">N</a></td><td>Quay</td></tr>', 100_000)
+    ),
+    "100,000 unclosed rows": lambda: "<font><table>" + numbered("<tr><td>N<td><b>Quay<td>6", 100_000),
+    "100,000 items": lambda: "<ul>" + numbered('<li class="boat"><a href="/N">Boat N</a></li>\n', 100_000),
+    "a comma after each row": lambda: "<table>" + "<tr><td>a</td></tr>," * 10_000,
     "a long data address": lambda: '<img src="data:' + "x" * 2_000_000 + '">',
 }

@@ -1,0 +1,166 @@
+"""Reads a page's tags as the parser would, closely enough to tell what parsing it will cost."""
+
+import re
+
+from jsgate.errors import LimitError
+from jsgate.features.html.limits.open_elements import BLOCKS, TABLE_PARTS, VOID_NAMES, OpenElements, names
+from jsgate.features.html.limits.tidy_markup import ATTRIBUTES_OF_TAGS, tidy_elements, tidy_rows
+from jsgate.features.html.limits.work import ATTRIBUTE, ParserWork
+
+MAX_UNTIDY_TAGS = 125_000
+"""Tags outside the stretches that `tidy_markup` matches."""
+MAX_REPEATS = 100_000
+"""Attributes on one tag, however few their names."""
+
+_TOKEN = re.compile(
+    rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+>?"
+    rb"|(/?)([a-z][^\s/>]*+)((?:%b){0,%d}+)([\s/]*+)(.?)([^<]*+</\2>)?)" % (ATTRIBUTE, MAX_REPEATS),
+    re.S,
+)
+_RAW_TEXT = names("iframe noembed noframes noscript script style textarea title xmp")
+_VOID_IN_DRAWINGS = names("br embed hr img meta")
+_ROOTS = names("html head body")
+# The parser may drop these or put them elsewhere, so that the text on their two sides is one node.
+_MISPLACED = _ROOTS | names("form frame frameset base link meta script style title")
+_ROW_HOLDERS = names("table tbody thead tfoot tr colgroup")
+# Searching a stack of ordinary depth is part of a tag's own cost.
+_ORDINARY_DEPTH = 32
+_COPIES_FOR_A_TAG = 2
+_LONGEST_RUN = 64 * 1024
+
+
+def check_parser_work(markup: bytes) -> None:
+    """Raise `LimitError` if the page nests too deep, crowds its tags, or multiplies when repaired."""
+    _Reading(markup.lower()).read()
+
+
+class _Reading:
+    def __init__(self, markup: bytes) -> None:
+        self._markup = markup
+        self._work = ParserWork()
+        self._elements = OpenElements(self._work)
+        self._text = 0
+        """The length of the text node that more text would be added to."""
+        self._moved_text: dict[int, int] = {}
+        """The same for the text that is moved out of each open table, by the table's depth."""
+        self._after_body = False
+
+    def read(self) -> None:
+        markup, work, stack = self._markup, self._work, self._elements.stack
+        at = misses = next_try = 0
+        for number in range(MAX_UNTIDY_TAGS):
+            if not (token := _TOKEN.search(markup, at)):
+                work.add_tags([])
+                return
+            if number + work.copies // _COPIES_FOR_A_TAG > MAX_UNTIDY_TAGS:
+                break
+            if (start := token.start()) > at:
+                self._add_text(at, start)
+            closing, name, attributes, slash, last, ends_at_once = token.groups()
+            at = token.end()
+            if name is None:
+                self._text *= self._after_body or not markup.startswith(b"<!--", start)
+                continue
+            if number >= next_try and not closing:
+                if end := self._pass_tidy_run(start, name):
+                    at, misses = end, 0
+                    continue
+                # Where the patterns keep failing, they are tried less and less often.
+                misses += 1
+                next_try = number + misses // 8
+            if last not in (b">", b""):
+                raise LimitError(f"a tag has more than the limit of {MAX_REPEATS:,} attributes")
+            if attributes:
+                work.add_tag(attributes)
+            if len(stack) > _ORDINARY_DEPTH:
+                self._search_stack(2 if ends_at_once else 1)
+            if closing:
+                self._end(name, twice=bool(ends_at_once))
+                if ends_at_once:
+                    self._add_text(token.start(6), at)
+            elif self._start(name, attributes, slash.endswith(b"/"), bool(ends_at_once)):
+                at = markup.find(b"</" + name, at) % (len(markup) + 1)
+        raise LimitError(
+            f"the page has more than the limit of {MAX_UNTIDY_TAGS:,} tags outside tidy lists and tables"
+        )
+
+    def _start(self, name: bytes, attributes: bytes, self_closed: bool, ends_at_once: bool) -> bool:
+        """Whether raw text follows."""
+        elements = self._elements
+        if name not in self._work.tag_names:
+            self._work.add_tag_name(name)
+        if self._text and self._parts_text(name):
+            self._text = 0
+        if attributes and elements.places.get(name):
+            elements.compare_with_open(name, attributes)
+        if name in _ROOTS:
+            self._work.merge(attributes)
+        elif ends_at_once:
+            if name in BLOCKS:
+                elements.start(name, attributes)
+                elements.end(name)
+        elif elements.in_drawing() and name not in BLOCKS:
+            if not self_closed and name not in _VOID_IN_DRAWINGS:
+                elements.start(name, attributes)
+        elif name in _RAW_TEXT:
+            return True
+        elif name not in VOID_NAMES and not (self_closed and name == b"svg"):
+            elements.start(name, attributes)
+            if name == b"table":
+                self._moved_text[len(elements.stack) - 1] = 0
+        return False
+
+    def _end(self, name: bytes, *, twice: bool) -> None:
+        depth = len(self._elements.stack)
+        if name not in self._work.tag_names:
+            self._work.add_tag_name(name)
+        self._elements.end(name)
+        if twice:
+            self._elements.end(name)
+        if len(self._elements.stack) != depth and (name in TABLE_PARTS or not self._is_between_cells()):
+            self._text = 0
+        self._after_body |= name in (b"body", b"html")
+
+    def _parts_text(self, name: bytes) -> bool:
+        """Whether this start tag surely makes an element after the current text."""
+        if name in TABLE_PARTS:
+            return name == b"table" or self._elements.innermost(b"table") >= 0
+        return name not in _MISPLACED and not self._is_between_cells()
+
+    def _is_between_cells(self) -> bool:
+        stack = self._elements.stack
+        return bool(stack) and stack[-1].name in _ROW_HOLDERS
+
+    def _add_text(self, start: int, end: int) -> None:
+        if self._is_between_cells() and not self._markup[start:end].isspace():
+            table = self._elements.innermost(b"table")
+            length = self._moved_text.get(table, 0)
+            self._moved_text[table] = length + end - start
+        else:
+            length, self._text = self._text, self._text + end - start
+        if length:
+            self._work.extend_text(length)
+
+    def _search_stack(self, tags: int) -> None:
+        depth = len(self._elements.stack) - _ORDINARY_DEPTH
+        self._work.search(tags * max(0, depth), "a great many tags inside deeply nested elements")
+
+    def _pass_tidy_run(self, start: int, name: bytes) -> int | None:
+        """Where the tidy markup that starts here ends, if there is any."""
+        markup, elements = self._markup, self._elements
+        is_row = name == b"tr" and elements.innermost(b"table") >= 0
+        if elements.in_drawing() or (
+            not is_row and (elements.has_open_formatting() or self._is_between_cells())
+        ):
+            return None
+        if not (
+            run := (tidy_rows() if is_row else tidy_elements()).match(markup, start, start + _LONGEST_RUN)
+        ):
+            return None
+        if is_row:
+            elements.start(name, b"")
+            elements.end(name)
+        self._text = 0
+        self._work.add_tags(ATTRIBUTES_OF_TAGS.findall(markup, start, run.end()))
+        self._search_stack(markup.count(b"<", start, run.end()))
+        return run.end()
