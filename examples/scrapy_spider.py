@@ -22,8 +22,7 @@ class GatedSpider(scrapy.Spider):
         "PLAYWRIGHT_LAUNCH_OPTIONS": launch_options(),
         "ROBOTSTXT_OBEY": True,
         "CLOSESPIDER_ITEMCOUNT": 20,
-        # Scrapy's cookie handling downloads the public suffix list, and its two consoles open ports.
-        "COOKIES_ENABLED": False,
+        # Scrapy's two consoles open ports.
         "TELNETCONSOLE_ENABLED": False,
         "REMOTE_CONTROL_ENABLED": False,
     }

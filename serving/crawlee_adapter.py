@@ -1,5 +1,6 @@
 """Crawlee's adaptive crawler, with the gate choosing between its HTTP client and its browser."""
 
+import asyncio
 import os
 from collections import Counter
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Any
 from jsgate.extras import needs_extra
 
 with needs_extra("crawlee"):
-    from crawlee import Request
+    from crawlee import HttpHeaders, Request
     from crawlee.crawlers import (
         AdaptivePlaywrightCrawler,
         AdaptivePlaywrightPostNavCrawlingContext,
@@ -22,7 +23,7 @@ with needs_extra("crawlee"):
     from crawlee.crawlers._parsel._parsel_parser import ParselParser
 
 from jsgate.decision import Page
-from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome
+from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook
 from jsgate.web.browser.launch import launch_options
 from jsgate.web.browser.settling import PageWatch, RenderError, prepare_page
 from jsgate.web.fetch.settings import FetchSettings
@@ -32,6 +33,10 @@ __all__ = ["GateSettings", "GatedCrawler"]
 
 class _NeedsBrowser(Exception):
     """Ends the static run before the handler sees a shell."""
+
+
+class _SpoiltRender(Exception):
+    """Ends the browser's run before the handler sees a page that lacks its data."""
 
 
 class _StaticFirst(RenderingTypePredictor):
@@ -48,12 +53,18 @@ class _StaticFirst(RenderingTypePredictor):
 class _Visit:
     page: Page
     outcome: Outcome
+    headers: HttpHeaders | None = None
+    """The request's own, while they are kept from Crawlee."""
     watch: PageWatch | None = None
 
     @property
     def awaits_browser(self) -> bool:
         outcome = self.outcome
         return outcome.decision.needs_js and not (outcome.rendered or outcome.not_rendered)
+
+    def give_headers_back(self, request: Request) -> None:
+        if self.headers is not None:
+            request.headers, self.headers = self.headers, None
 
 
 class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
@@ -75,7 +86,8 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         self.gate_stats: Counter[str] = Counter()
         self._gate = CrawlerGate(settings or GateSettings(), lambda key: self.gate_stats.update([key]))
         self._visits: dict[str, _Visit] = {}
-        self.pre_navigation_hook(self._prepare, playwright_only=True)
+        self._second_look = SecondLook(self._gate)
+        self._hooked = False
         self.post_navigation_hook(self._decide)
         self.post_navigation_hook(self._settle, playwright_only=True)
 
@@ -83,11 +95,19 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         """The outcome for the page that a handler is handling."""
         return self._visits[context.request.unique_key].outcome
 
+    async def look_again(self) -> list[str]:
+        """After a run, the URLs that were left static and that site memory would render by now, each once."""
+        return await asyncio.to_thread(self._second_look.take_due)
+
     async def _run_request_handler(self, context: BasicCrawlingContext) -> None:
+        if not self._hooked:  # It follows the user's own hooks, which may add headers.
+            self._hooked = True
+            self.pre_navigation_hook(self._prepare, playwright_only=True)
         try:
             await super()._run_request_handler(context)
         finally:
-            self._visits.pop(context.request.unique_key, None)
+            if visit := self._visits.pop(context.request.unique_key, None):
+                self._second_look.note(visit.page.url or "", visit.outcome)
 
     async def _crawl_one(
         self, rendering_type: RenderingType, context: BasicCrawlingContext, state: Any = None
@@ -96,10 +116,14 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         visit = self._visits.get(context.request.unique_key)
         if visit and visit.awaits_browser:
             self.track_browser_request_handler_runs()
-            run = await super()._crawl_one("client only", context, state)
+            try:
+                run = await super()._crawl_one("client only", context, state)
+            finally:
+                visit.give_headers_back(context.request)
             if run.exception and visit.awaits_browser:
                 cause = getattr(run.exception, "wrapped_exception", run.exception)
                 visit.outcome = self._gate.render_failed(visit.page, visit.outcome.decision, cause)
+            if not visit.outcome.rendered:
                 run = await super()._crawl_one("static", context, state)
         # Left to itself, Crawlee would try the browser after any static failure, a 403 included.
         if run.exception:
@@ -110,13 +134,8 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         request, response = context.request, context.http_response
         if request.unique_key in self._visits:
             return
-        page = Page(
-            await response.read(),
-            request.loaded_url or request.url,
-            response.headers.get("content-type"),
-            response.status_code,
-            response.headers.get("location"),
-        )
+        url = request.loaded_url or request.url
+        page = Page(await response.read(), url, status=response.status_code, headers=response.headers)
         choices: Any = request.user_data
         # Only a GET is safe to send twice.
         render = choices.get("jsgate_render") if request.method == "GET" else False
@@ -126,15 +145,21 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
             raise _NeedsBrowser
 
     async def _prepare(self, context: AdaptivePlaywrightPreNavCrawlingContext) -> None:
-        settings = FetchSettings(proxy=context.proxy_info.url if context.proxy_info else None)
+        request, visit = context.request, self._visits[context.request.unique_key]
+        # Left in the request, the headers would follow the browser through redirects to any origin.
+        visit.headers, request.headers = request.headers, HttpHeaders()
+        proxy = context.proxy_info.url if context.proxy_info else None
+        settings = FetchSettings(headers=tuple(visit.headers.items()), proxy=proxy)
         # The crawler chose this address, so it may be private. After a public one, none may be.
-        watch = await prepare_page(context.page, context.request.url, settings, allow_private=True)
-        self._visits[context.request.unique_key].watch = watch
+        visit.watch = await prepare_page(context.page, request.url, settings, allow_private=True)
 
     async def _settle(self, context: AdaptivePlaywrightPostNavCrawlingContext) -> None:
         visit = self._visits[context.request.unique_key]
+        visit.give_headers_back(context.request)
         assert visit.watch
         if context.response.status >= 400 and context.response.status != visit.page.status:
             raise RenderError("http_status", f"the browser was answered with {context.response.status}")
         rendering = await visit.watch.settle(self._gate.settings.render_timeout)
         visit.outcome = await self._gate.rendered(visit.page, visit.outcome.decision, rendering)
+        if not visit.outcome.rendered:
+            raise _SpoiltRender

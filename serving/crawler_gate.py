@@ -1,15 +1,19 @@
-"""What the Scrapy and Crawlee adapters share: the gate, the user's rules over it, and the counts."""
+"""What the adapters, the reader and the crawl share: the gate, the user's rules over it, and the counts."""
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence
+import re
+from collections import OrderedDict
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from jsgate.decision import Decision, Page
-from jsgate.errors import InputError, JsgateError
+from jsgate.errors import InputError, JsgateError, LimitError
 from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import compare, verdict
-from jsgate.features.gain.unanswered import went_unanswered
+from jsgate.features.gain.diff import compare
 from jsgate.gate import Gate
 from jsgate.memory.site_memory import SiteMemory
 from jsgate.options import MemoryOptions, TradeoffOptions
@@ -19,11 +23,19 @@ from jsgate.serving.client import Client
 from jsgate.serving.site_rules import SiteList
 from jsgate.tradeoff import Tradeoff
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
-from jsgate.web.browser.settling import Rendering
+
+if TYPE_CHECKING:  # The reader works without Playwright.
+    from jsgate.web.browser.settling import Rendering
 
 __all__ = ["GateSettings", "Outcome"]
 
 logger = logging.getLogger(__name__)
+
+_HASH_ROUTE = re.compile(r"[^#]*#(?:!/?+|/)[^#]")
+_FEWEST_MAIN_WORDS = 20
+"""A render that adds fewer to the main content may have given only a heading."""
+_MOST_STATIC_URLS = 200_000
+"""As many as site memory knows."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +61,11 @@ class GateSettings(MemoryOptions, TradeoffOptions):
             raise InputError(f"the render timeout must be above 0, not {self.render_timeout}")
         if self.max_renders is not None and self.max_renders < 0:
             raise InputError(f"max_renders must be 0 or more, not {self.max_renders}")
-        if self.service and (self.model or self.memory):
+        if self.service and (self.model or self.memory_on):
             raise InputError("with a service, give the model and the memory to `jsgate serve` instead")
-        if self.observe and not (self.service or self.memory):
+        if self.observe and not (self.service or self.memory_on):
             raise InputError("observing needs site memory, or a service that has it")
-        if self.save_audits and not (self.memory or self.observe):
+        if self.save_audits and not (self.memory_on or self.observe):
             raise InputError("saving audits needs site memory")
 
 
@@ -62,7 +74,7 @@ class Outcome:
     """What the gate made of one page, and what came of it."""
 
     decision: Decision
-    rendering: Rendering | None = None
+    rendering: "Rendering | None" = None
     not_rendered: str | None = None
     """Why a page that needs the browser stayed static: `log_only`, `max_renders` or a failure's code."""
 
@@ -79,6 +91,7 @@ class CrawlerGate:
         self._count = count
         self._always, self._never = SiteList(settings.always_render), SiteList(settings.never_render)
         self._require = check_selectors(settings.require)
+        self._tradeoff = vars(TradeoffOptions.of(settings))
         self._renders = 0
         self._memory = SiteMemory.from_options(settings)
         self._audits = AuditArchive(settings.save_audits) if settings.save_audits else None
@@ -87,106 +100,202 @@ class CrawlerGate:
             if settings.service
             else Gate(settings.model, memory=self._memory)
         )
+        # One thread keeps releases in order, and a slow service off the event loop.
+        self._releases = ThreadPoolExecutor(1)
+
+    @property
+    def learns(self) -> bool:
+        """Whether renders are reported to a site memory."""
+        return self.settings.memory_on or self.settings.observe
+
+    @property
+    def renders_left(self) -> int | None:
+        """None if there is no limit."""
+        if self.settings.log_only:
+            return 0
+        return None if self.settings.max_renders is None else self.settings.max_renders - self._renders
 
     async def decide(
         self, page: Page, *, render: bool | None = None, require: Sequence[str] | None = None
     ) -> Outcome:
-        """The caller renders when the decision `needs_js` and nothing stands in `not_rendered`."""
+        """The caller renders when the decision `needs_js` and nothing stands in `not_rendered`.
+
+        It then calls `rendered` or `render_failed`.
+        """
+        render, rule = self._rule(page.url or "", render)
         try:
-            decision = await asyncio.to_thread(self._ask, page, self._require if require is None else require)
+            decision = await asyncio.to_thread(self._ask, page, render, require)
         except Exception as error:
             _warn("The gate failed on", page, error)
             decision = Decision("static", 0.0, "gate_error", detail=str(error))
-        decision = self._overrule(decision, page.url or "", render)
-        self._count(f"action/{decision.action}")
-        self._count(f"reason/{decision.reason}")
-        level = logging.INFO if self.settings.log_only else logging.DEBUG
-        logger.log(
-            level, "%s (%s, %.2f) %r", decision.action, decision.reason, decision.probability, page.url
-        )
-        if not decision.needs_js:
-            return Outcome(decision)
-        if self.settings.log_only:
-            return self._stay_static(decision, "log_only")
-        if self.settings.max_renders is not None and self._renders >= self.settings.max_renders:
-            return self._stay_static(decision, "max_renders")
-        self._renders += 1
+        # Rules choose between static and render only, so none sends the browser at a wall or a PDF.
+        if rule and decision.action in ("static", "render"):
+            decision = replace(decision, action="render" if render else "static", reason=rule)
+        elif self._hides_route(page, decision):
+            decision = replace(decision, action="render", reason="hash_route")
+        if decision.needs_js and self.renders_left == 0:
+            self._release(page)
+            if decision.reason == "check":
+                decision = as_static(decision)
+        self._report(page, decision)
+        if decision.needs_js and self.renders_left == 0:
+            return self._stay_static(decision, "log_only" if self.settings.log_only else "max_renders")
+        self._renders += decision.needs_js
         return Outcome(decision)
 
     async def rendered(
-        self, page: Page, decision: Decision, rendering: Rendering, *, learn: bool = True
+        self, page: Page, decision: Decision, rendering: "Rendering", *, learn: bool = True
     ) -> Outcome:
+        """A render that a passing failure spoilt is not the page, so the outcome says `not_rendered`."""
+        cause = rendering.passing_failure
+        if cause and not (
+            cause == "failed_request" and await asyncio.to_thread(_looks_whole, page, rendering)
+        ):
+            logger.warning("The render of %r was spoilt: %s", page.url, cause)
+            self._release(page)
+            return self._stay_static(decision, cause)
         self._count("rendered")
-        if learn and (self.settings.memory or self.settings.observe):
-            try:
-                if label := await asyncio.to_thread(self._observe, page, decision, rendering):
-                    self._count(f"observed/{label}")
-            except Exception as error:
-                _warn("Site memory could not take", page, error)
+        if not (learn and self.learns and await self._teach(page, decision, rendering)):
+            self._release(page)
         return Outcome(decision, rendering)
 
-    def render_failed(self, page: Page, decision: Decision, error: Exception) -> Outcome:
+    def render_failed(self, page: Page, decision: Decision, error: BaseException) -> Outcome:
         _warn("The browser failed on", page, error)
+        self._release(page)
         return self._stay_static(decision, error.code if isinstance(error, JsgateError) else "browser_error")
 
+    async def look_again(self, urls: Iterable[str]) -> list[str]:
+        return await asyncio.to_thread(self.worth_asking_again, urls)
+
+    def worth_asking_again(self, urls: Iterable[str]) -> list[str]:
+        """Those of these static pages that site memory would render by now, the likeliest first."""
+        if not self.learns or self.renders_left == 0:
+            return []
+        self._releases.submit(bool).result()
+        allowed = [url for url in urls if self._rule(url, None)[0] is not False]
+        try:
+            return self._gate.look_again(allowed, **self._tradeoff)[: self.renders_left]
+        except JsgateError as error:
+            logger.warning("Site memory could not say which pages to ask for again: %r", error)
+            return []
+
     def close(self) -> None:
+        self._releases.shutdown()
         for part in (self._memory, self._audits):
             if part:
                 part.close()
         if isinstance(self._gate, Client):
             self._gate.close()
 
-    def _ask(self, page: Page, require: Sequence[str]) -> Decision:
-        settings = self.settings
+    def _rule(self, url: str, render: bool | None) -> tuple[bool | None, str | None]:
+        """Whether the user's rules want the page rendered, and the reason, or None twice."""
+        if render is not None:
+            return bool(render), "request_override"
+        if self._always.outranks(self._never, url):
+            return True, "always_render"
+        return (False, "never_render") if url in self._never else (None, None)
+
+    def _ask(self, page: Page, render: bool | None, require: Sequence[str] | None) -> Decision:
         return self._gate.decide(
             page.html,
             page.url,
             page.content_type,
             page.status,
             location=page.location,
-            require=require or None,
-            **vars(TradeoffOptions.of(settings)),
+            headers=page.headers,
+            require=(self._require if require is None else require) or None,
+            render=render,
+            **self._tradeoff,
         )
 
-    def _overrule(self, decision: Decision, url: str, render: bool | None) -> Decision:
-        """Rules choose between static and render only, so none sends the browser at a wall or a PDF."""
-        if decision.action not in ("static", "render"):
-            return decision
-        if render is not None:
-            return replace(decision, action="render" if render else "static", reason="request_override")
-        if self._always.outranks(self._never, url):
-            return replace(decision, action="render", reason="always_render")
-        if url in self._never:
-            return replace(decision, action="static", reason="never_render")
-        return decision
+    def _hides_route(self, page: Page, decision: Decision) -> bool:
+        """The server never sees a hash route, so however full the static page is, it is not that route's."""
+        overrulable = (
+            decision.reason in ("content_present", "site_memory", "repeat") and not decision.needs_js
+        )
+        return overrulable and self.settings.budget is None and bool(_HASH_ROUTE.match(page.url or ""))
+
+    def _report(self, page: Page, decision: Decision) -> None:
+        self._count(f"action/{decision.action}")
+        self._count(f"reason/{decision.reason}")
+        level = logging.INFO if self.settings.log_only else logging.DEBUG
+        logger.log(
+            level, "%s (%s, %.2f) %r", decision.action, decision.reason, decision.probability, page.url
+        )
 
     def _stay_static(self, decision: Decision, cause: str) -> Outcome:
         self._count(f"not_rendered/{cause}")
         return Outcome(decision, not_rendered=cause)
 
-    def _observe(self, page: Page, decision: Decision, rendering: Rendering) -> str | None:
+    def _release(self, page: Page) -> None:
+        """Lets another page take over the check that this one may have been. Unreleased, it expires."""
+        if self.learns and page.url:
+            with suppress(RuntimeError):  # The gate is closed.
+                self._releases.submit(self._gate.release, page.url)
+
+    async def _teach(self, page: Page, decision: Decision, rendering: "Rendering") -> bool:
+        try:
+            label = await asyncio.to_thread(self._observe, page, decision, rendering)
+        except Exception as error:
+            _warn("Site memory could not take", page, error)
+            return False
+        if label:
+            self._count(f"observed/{label}")
+        return True
+
+    def _observe(self, page: Page, decision: Decision, rendering: "Rendering") -> str | None:
         """The label that the render gave, or None while the service is down."""
-        if _spoilt_by_failed_requests(page, rendering):
-            return "unusable"
         pair = (page.url or "", page.html, rendering.html, page.content_type)
-        if self._audits and decision.reason == "audit":
-            self._audits.save(*pair)
-        seen = self._gate.observe(*pair)
+        seen = self._gate.observe(*pair, refused=rendering.refused, missing=rendering.missing)
         if seen is None:
             return None
-        return (seen["label"] if isinstance(seen, dict) else seen.label) or "unusable"
+        fields = seen if isinstance(seen, dict) else {"label": seen.label, "unusable": seen.unusable}
+        # An archive keeps no failed requests, so `label` would call such a page static.
+        if self._audits and decision.reason == "audit" and fields["unusable"] != "requests unanswered":
+            self._audits.save(*pair)
+        return fields["label"] or "unusable"
 
 
-def _spoilt_by_failed_requests(page: Page, rendering: Rendering) -> bool:
-    """`observe` sees only the two copies, so it would call a page static whose data never arrived."""
-    if not went_unanswered(rendering.refused, rendering.missing, words=0):
+class SecondLook:
+    """Keeps the addresses of the pages that were left static, and offers each once."""
+
+    def __init__(self, gate: CrawlerGate) -> None:
+        self._gate = gate
+        self._static: OrderedDict[str, None] = OrderedDict()
+        self._offered: set[str] = set()
+
+    def note(self, url: str, outcome: Outcome) -> None:
+        self._static.pop(url, None)
+        left_static = outcome.decision.action == "static" and outcome.decision.reason != "request_override"
+        if self._gate.learns and left_static and url not in self._offered:
+            self._static[url] = None
+            if len(self._static) > _MOST_STATIC_URLS:
+                self._static.popitem(last=False)
+
+    def take_due(self) -> list[str]:
+        """It may wait for a file or for the service."""
+        due = self._gate.worth_asking_again(list(self._static))
+        self._offered.update(due)
+        for url in due:
+            self._static.pop(url, None)
+        return due
+
+
+def as_static(decision: Decision) -> Decision:
+    """For a check or an audit that was not made: the page had looked static."""
+    return replace(decision, action="static", reason="content_present")
+
+
+def _looks_whole(page: Page, rendering: "Rendering") -> bool:
+    """A page that got its main content is a page, whatever else failed to load."""
+    try:
+        static = read_content(page.html, page.url, page.content_type)
+        shown = read_content(rendering.html, rendering.final_url, rendered=True, encoding=static.encoding)
+    except LimitError:
         return False
-    diff = compare(
-        read_content(page.html, page.url, page.content_type),
-        read_content(rendering.html, rendering.final_url, rendered=True),
-    )
-    return verdict(diff, refused=rendering.refused, missing=rendering.missing).label is None
+    diff = compare(static, shown)
+    return diff.main_words >= _FEWEST_MAIN_WORDS and not diff.reads_as_error
 
 
-def _warn(what: str, page: Page, error: Exception) -> None:
+def _warn(what: str, page: Page, error: BaseException) -> None:
     logger.warning("%s %r: %r", what, page.url, error)

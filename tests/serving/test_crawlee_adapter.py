@@ -5,10 +5,12 @@ from uuid import uuid4
 
 import pytest
 from crawlee import ConcurrencySettings, Request
+from crawlee.sessions import SessionPool
 from crawlee.storage_clients import MemoryStorageClient
 from crawlee.storages import RequestQueue
 from support.crawling import add_app, article, json_lines, python
 from support.loopback import LoopbackSite
+from support.members import add_members_app, secrets_seen_by, sent
 from support.pages import SHELL, page
 
 from jsgate.serving.crawlee_adapter import GatedCrawler, GateSettings
@@ -22,7 +24,7 @@ def no_sandbox():
         yield
 
 
-def scrape(requests, settings, **options):
+def scrape(requests, settings, at_once=4, **options):
     seen = {}
 
     async def crawl():
@@ -31,7 +33,7 @@ def scrape(requests, settings, **options):
             settings,
             storage_client=storage,
             request_manager=await RequestQueue.open(name=uuid4().hex, storage_client=storage),
-            concurrency_settings=ConcurrencySettings(min_concurrency=4, desired_concurrency=4),
+            concurrency_settings=ConcurrencySettings(at_once, at_once, desired_concurrency=at_once),
             max_request_retries=0,
             retry_on_blocked=False,
             configure_logging=False,
@@ -42,7 +44,9 @@ def scrape(requests, settings, **options):
         async def note(context):
             assert context.request.url not in seen
             heading = (await context.parse_with_static_parser()).css("h1::text").get()
-            seen[context.request.url] = SimpleNamespace(heading=heading, outcome=crawler.outcome(context))
+            seen[context.request.url] = SimpleNamespace(
+                heading=heading, outcome=crawler.outcome(context), headers=context.request.headers
+            )
 
         await crawler.run(requests)
         return crawler.gate_stats
@@ -109,6 +113,32 @@ def test_the_handler_gets_the_static_page_when_the_gate_or_the_render_fails(run)
 def test_stats_count_decisions_and_what_memory_was_told(run):
     assert (run.stats["action/blocked"], run.stats["reason/never_render"]) == (1, 1)
     assert (run.stats["rendered"], run.stats["observed/render"], run.stats["observed/static"]) == (3, 1, 2)
+
+
+def test_credentials_stay_at_their_origin_and_the_session_travels_both_ways(site):
+    with LoopbackSite() as other:
+        secrets = {"Authorization": "Bearer secret", "X-Api-Key": "secret"}
+        app = add_members_app(site, "/app", other)
+
+        def leave_on_second_visit(handler):
+            if site.paths().count("/leaves") == 1:
+                return handler.reply(SHELL)
+            return handler.reply("", 302, headers={"Location": other.add("/left", article("Left"))})
+
+        site.routes["/leaves"] = leave_on_second_visit
+        login = site.add("/login", article("Plain"), headers={"Set-Cookie": "session=ann; Path=/"})
+        urls = [login, app, site.url("/leaves"), site.add("/after", article("Plain"))]
+        seen, _ = scrape(
+            [Request.from_url(url, headers=secrets) for url in urls],
+            GateSettings(),
+            at_once=1,
+            session_pool=SessionPool(max_pool_size=1),
+        )
+    assert (seen[app].heading, seen[app].headers["x-api-key"]) == ("session=ann", "secret")
+    assert sent(site, "/app", "Authorization") == ["Bearer secret"] * 2
+    assert "renewed=app" in sent(site, "/after", "Cookie")[0]
+    assert {"/app-frame", "/app-landing", "/left"} <= set(other.paths())
+    assert secrets_seen_by(other) == []
 
 
 def test_log_only_renders_nothing(site):

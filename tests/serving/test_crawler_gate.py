@@ -30,3 +30,67 @@ def test_a_render_whose_data_never_arrived_teaches_nothing(tmp_path, static, ren
     assert counts == ["rendered", f"observed/{label}"]
     with SiteMemory(memory) as learnt:
         assert learnt.report().observations == len(list(audits.iterdir())) == (label != "unusable")
+
+
+def decide(gate, html, url, **options):
+    return asyncio.run(gate.decide(Page(html, url, **options)))
+
+
+def test_pages_that_are_never_rendered_spend_no_budget():
+    with closing(CrawlerGate(GateSettings(budget=0.2, never_render=["off.example"]), bool)) as gate:
+        allowed = []
+        for number in range(30):
+            for copy in range(4):
+                outcome = decide(gate, SHELL, f"https://off.example/{number}/{copy}")
+                assert (outcome.decision.action, outcome.decision.reason) == ("static", "never_render")
+            allowed.append(decide(gate, SHELL, f"{URL}/{number}").decision.needs_js)
+    assert sum(allowed) >= 6
+
+
+def test_pages_that_are_never_rendered_draw_no_audit(tmp_path):
+    settings = GateSettings(memory=str(tmp_path / "memory.db"), audit_share=1, never_render=["*"])
+    with closing(CrawlerGate(settings, bool)) as gate:
+        assert decide(gate, ARTICLE, URL).decision.reason == "never_render"
+        assert asyncio.run(gate.look_again([URL])) == []
+    with SiteMemory(tmp_path / "memory.db") as learnt:
+        assert learnt.report().static_pages == 0
+
+
+def test_the_gate_is_given_the_headers():
+    with closing(CrawlerGate(GateSettings(), bool)) as gate:
+        outcome = decide(gate, page("Moved"), URL, headers={"Refresh": "0; url=/new"})
+    assert outcome.decision.redirect_to == "https://harbour.example/new"
+
+
+@pytest.mark.parametrize(
+    ("route", "reason"),
+    [
+        ("#/guide", "hash_route"),
+        ("#!guide", "hash_route"),
+        ("#/", "content_present"),
+        ("#!/", "content_present"),
+        ("#top", "content_present"),
+    ],
+)
+def test_a_hash_route_is_rendered_however_full_the_static_page(route, reason):
+    with closing(CrawlerGate(GateSettings(), bool)) as gate:
+        assert decide(gate, ARTICLE, URL + route).decision.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("shown", "cause", "not_rendered"),
+    [
+        (SHELL, "failed_request", "failed_request"),
+        (page("<h1>Boats</h1><p>Failed to load the list"), "failed_request", "failed_request"),
+        (page("Initializing…"), "still_loading", "still_loading"),
+        (page(PROSE), "status_503", "status_503"),
+        (page(PROSE), "failed_request", None),
+    ],
+)
+def test_a_render_that_a_passing_failure_spoilt_is_not_given(shown, cause, not_rendered):
+    rendering = Rendering(shown, URL, True, (), (), (), passing_failure=cause)
+    with closing(CrawlerGate(GateSettings(), bool)) as gate:
+        outcome = asyncio.run(
+            gate.rendered(Page(SHELL, URL), Decision("render", 1, "empty_shell"), rendering)
+        )
+    assert (outcome.not_rendered, outcome.rendered) == (not_rendered, not_rendered is None)

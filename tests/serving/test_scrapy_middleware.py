@@ -1,4 +1,3 @@
-import json
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +7,7 @@ from scrapy.spiders import Spider
 from support.crawling import add_app, article, json_lines, python
 from support.loopback import LoopbackSite
 from support.pages import ARTICLE, SHELL, page
+from support.scrapy_project import run_spider
 from support.service import RunningService
 
 from jsgate import InputError
@@ -18,16 +18,11 @@ TESTS = Path(__file__).parents[1]
 
 
 def scrape(*requests, **settings):
-    requests = [{"url": request} if isinstance(request, str) else request for request in requests]
-    job = json.dumps({"requests": requests, "settings": settings})
-    result = python(TESTS / "support/scrapy_project.py", input=job)
-    assert result.returncode == 0, result.stderr
-    report = json.loads(result.stdout)
-    assert [len(report["seen"].get(request["url"], ())) for request in requests] == [1] * len(requests), (
-        result.stderr
-    )
-    seen = {url: SimpleNamespace(**answer) for url, [answer] in report["seen"].items()}
-    return SimpleNamespace(seen=seen, stats=report["stats"], log=result.stderr)
+    """Each request must reach its callback once."""
+    result = run_spider(*requests, **settings)
+    assert [len(answers) for answers in result.seen.values()] == [1] * len(requests), result.log
+    result.seen = {url: answer for url, [answer] in result.seen.items()}
+    return result
 
 
 @pytest.fixture(scope="module")
