@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from jsgate.decision import Decision, Page
 from jsgate.errors import InputError, JsgateError, LimitError
@@ -116,15 +116,21 @@ class CrawlerGate:
         return None if self.settings.max_renders is None else self.settings.max_renders - self._renders
 
     async def decide(
-        self, page: Page, *, render: bool | None = None, require: Sequence[str] | None = None
+        self,
+        page: Page,
+        *,
+        render: bool | None = None,
+        require: Sequence[str] | None = None,
+        checks: bool = True,
     ) -> Outcome:
         """The caller renders when the decision `needs_js` and nothing stands in `not_rendered`.
 
-        It then calls `rendered` or `render_failed`.
+        It then calls `rendered`, `render_failed` or `release`. Without `checks`, site memory in this process
+        asks for no check or audit.
         """
         render, rule = self._rule(page.url or "", render)
         try:
-            decision = await asyncio.to_thread(self._ask, page, render, require)
+            decision = await asyncio.to_thread(self._ask, page, render, require, checks)
         except Exception as error:
             _warn("The gate failed on", page, error)
             decision = Decision("static", 0.0, "gate_error", detail=str(error))
@@ -134,7 +140,7 @@ class CrawlerGate:
         elif self._hides_route(page, decision):
             decision = replace(decision, action="render", reason="hash_route")
         if decision.needs_js and self.renders_left == 0:
-            self._release(page)
+            self.release(page)
             if decision.reason == "check":
                 decision = as_static(decision)
         self._report(page, decision)
@@ -152,17 +158,23 @@ class CrawlerGate:
             cause == "failed_request" and await asyncio.to_thread(_looks_whole, page, rendering)
         ):
             logger.warning("The render of %r was spoilt: %s", page.url, cause)
-            self._release(page)
+            self.release(page)
             return self._stay_static(decision, cause)
         self._count("rendered")
         if not (learn and self.learns and await self._teach(page, decision, rendering)):
-            self._release(page)
+            self.release(page)
         return Outcome(decision, rendering)
 
     def render_failed(self, page: Page, decision: Decision, error: BaseException) -> Outcome:
         _warn("The browser failed on", page, error)
-        self._release(page)
+        self.release(page)
         return self._stay_static(decision, error.code if isinstance(error, JsgateError) else "browser_error")
+
+    def release(self, page: Page) -> None:
+        """Lets another page take over the check that this one may have been. Unreleased, it expires."""
+        if self.learns and page.url:
+            with suppress(RuntimeError):  # The gate is closed.
+                self._releases.submit(self._gate.release, page.url)
 
     async def look_again(self, urls: Iterable[str]) -> list[str]:
         return await asyncio.to_thread(self.worth_asking_again, urls)
@@ -195,7 +207,8 @@ class CrawlerGate:
             return True, "always_render"
         return (False, "never_render") if url in self._never else (None, None)
 
-    def _ask(self, page: Page, render: bool | None, require: Sequence[str] | None) -> Decision:
+    def _ask(self, page: Page, render: bool | None, require: Sequence[str] | None, checks: bool) -> Decision:
+        in_process: dict[str, Any] = {"checks": checks and self.renders_left != 0} if self._memory else {}
         return self._gate.decide(
             page.html,
             page.url,
@@ -206,6 +219,7 @@ class CrawlerGate:
             require=(self._require if require is None else require) or None,
             render=render,
             **self._tradeoff,
+            **in_process,
         )
 
     def _hides_route(self, page: Page, decision: Decision) -> bool:
@@ -226,12 +240,6 @@ class CrawlerGate:
     def _stay_static(self, decision: Decision, cause: str) -> Outcome:
         self._count(f"not_rendered/{cause}")
         return Outcome(decision, not_rendered=cause)
-
-    def _release(self, page: Page) -> None:
-        """Lets another page take over the check that this one may have been. Unreleased, it expires."""
-        if self.learns and page.url:
-            with suppress(RuntimeError):  # The gate is closed.
-                self._releases.submit(self._gate.release, page.url)
 
     async def _teach(self, page: Page, decision: Decision, rendering: "Rendering") -> bool:
         try:

@@ -1,0 +1,262 @@
+"""From a URL to its content in one call: fetch, decide, follow redirects, and render only if needed."""
+
+import asyncio
+import threading
+import weakref
+from collections import OrderedDict
+from collections.abc import Coroutine, Mapping
+from concurrent.futures import CancelledError
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any, Self, TypeVar
+
+from jsgate.decision import Page
+from jsgate.errors import InputError, MissingExtraError
+from jsgate.extras import needs_extra
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.urls import normalise_url
+from jsgate.options import DEFAULT_AUDIT_SHARE
+from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook, as_static
+from jsgate.serving.read_page import ReadPage, read_page
+from jsgate.web.browser.launch import BrowserError
+from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
+
+if TYPE_CHECKING:  # A base install has no Playwright.
+    from jsgate.web.browser.pool import BrowserPool
+
+__all__ = ["AsyncReader", "ReadPage", "Reader"]
+
+_T = TypeVar("_T")
+_REMEMBERED_SITES = 10_000
+_CLOSING_SECONDS = 30
+
+
+class AsyncReader:
+    """Use it as `async with`, on one event loop. Any number of reads may run at once.
+
+    `options` are the fields of `GateSettings` and of `FetchSettings`; docs/reader.md lists them.
+    `workers` is the most browsers at work, and `load` what they load that is skipped otherwise.
+    Without `allow_private`, a URL on a private address is refused even though the caller named it.
+    """
+
+    def __init__(
+        self,
+        *,
+        browser: str | None = None,
+        workers: int = 4,
+        load: tuple[str, ...] = (),
+        allow_private: bool = True,
+        **options: Any,
+    ) -> None:
+        if workers < 1:
+            raise InputError(f"workers must be 1 or more, not {workers}")
+        fetching, settings = _read_options(options)
+        self._browser, self._workers, self._load = browser, workers, frozenset(load)
+        self._allow_private = allow_private
+        self._gate = CrawlerGate(settings, lambda _: None)
+        self._second_look = SecondLook(self._gate)
+        self._fetcher = Fetcher(fetching)
+        self._browsers: BrowserPool | None = None
+        self._has_browser = True
+        self._first_urls: OrderedDict[str, str] = OrderedDict()
+        self._reads: set[asyncio.Task[ReadPage]] = set()
+        self._closed = False
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()
+
+    async def read(self, url: str, *, render: bool | None = None) -> ReadPage:
+        """The page at `url`. `render` chooses between static and render in the gate's place.
+
+        Raises a `JsgateError` if there is no whole response, or the page is past a limit.
+        """
+        if self._closed:
+            raise InputError("this reader is closed")
+        if not isinstance(url, str):
+            raise InputError(f"read takes one URL as text, not {type(url).__name__}")
+        reading = asyncio.create_task(self._read(url, render))
+        self._reads.add(reading)
+        reading.add_done_callback(self._reads.discard)
+        return await reading
+
+    async def look_again(self) -> list[str]:
+        """The pages that were read static and that site memory would render by now. Each is named once."""
+        return await asyncio.to_thread(self._second_look.take_due)
+
+    async def aclose(self) -> None:
+        """Cancels the reads that are under way."""
+        self._closed = True
+        for reading in self._reads:
+            reading.cancel()
+        await asyncio.gather(*self._reads, return_exceptions=True)
+        if self._browsers:
+            await self._browsers.aclose()
+        await self._fetcher.__aexit__()
+        self._gate.close()
+
+    async def _read(self, url: str, render: bool | None) -> ReadPage:
+        named_url = normalise_url(url)
+        fetched, outcome = await self._follow(named_url, render)
+        if outcome.decision.needs_js and not outcome.not_rendered:
+            outcome = await self._render(fetched, named_url, outcome)
+        self._second_look.note(fetched.final_url, outcome)
+        return await asyncio.to_thread(read_page, url, fetched, outcome, self._fetcher.settings.user_agent)
+
+    async def _follow(self, named_url: str, render: bool | None) -> tuple[Fetched, Outcome]:
+        """The fetcher follows HTTP redirects, and this those of a refresh or a script."""
+        url, allow_private, most = named_url, self._allow_private, self._fetcher.settings.max_redirects
+        for _ in range(most + 1):
+            fetched = await self._fetcher.fetch(url, named_url=named_url, allow_private=allow_private)
+            if fetched.passing_failure == "truncated":
+                raise FetchError("truncated", "the page was cut short in transfer", named_url)
+            checks = self._has_browser and not self._is_first_of_site(fetched.final_url)
+            outcome = await self._gate.decide(_page(fetched), render=render, checks=checks)
+            if not outcome.decision.redirect_to:
+                return fetched, outcome
+            url, allow_private = outcome.decision.redirect_to, fetched.private
+        raise FetchError("too_many_redirects", f"more than {most} redirects", named_url)
+
+    def _is_first_of_site(self, url: str) -> bool:
+        """A check pays off on a site's later pages, and many callers want only one."""
+        first = self._first_urls.setdefault(site_of(url), url)
+        if len(self._first_urls) > _REMEMBERED_SITES:
+            self._first_urls.popitem(last=False)
+        return first == url
+
+    async def _render(self, fetched: Fetched, named_url: str, outcome: Outcome) -> Outcome:
+        page, decision = _page(fetched), outcome.decision
+        try:
+            rendering, _ = await self._open_browsers().render(fetched, named_url)
+        except (BrowserError, InputError, MissingExtraError) as error:
+            self._has_browser = False
+            outcome = self._gate.render_failed(page, decision, BrowserError(str(error)))
+        except asyncio.CancelledError:
+            self._gate.release(page)
+            raise
+        except Exception as error:
+            outcome = self._gate.render_failed(page, decision, error)
+        else:
+            self._has_browser = True
+            # A shell's scripts may lead to a wall, which must neither teach nor pass for the content.
+            shown = await self._gate.decide(Page(rendering.html, rendering.final_url), render=False)
+            if shown.decision.action == "blocked":
+                self._gate.release(page)
+                outcome = replace(shown, rendering=rendering)
+            else:
+                outcome = await self._gate.rendered(page, decision, rendering)
+        has_page = outcome.rendered and outcome.decision.needs_js
+        return (
+            outcome if has_page or decision.reason not in ("check", "audit") else Outcome(as_static(decision))
+        )
+
+    def _open_browsers(self) -> "BrowserPool":
+        if self._browsers is None:
+            with needs_extra("collect"):
+                from jsgate.web.browser.pool import BrowserPool
+                from jsgate.web.browser.renderer import RenderSettings
+
+            settings = RenderSettings(self._browser, self._gate.settings.render_timeout)
+            self._browsers = BrowserPool(self._fetcher.settings, settings, self._workers)
+        return self._browsers
+
+
+class Reader:
+    """`AsyncReader` for plain code, with the same keywords. Threads may share one.
+
+    It works in a thread of its own, so it may be called where an event loop is running, as in a notebook.
+    One that is not closed closes when it is dropped or the program ends.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        self._reader = AsyncReader(**options)
+        self._thread = _LoopThread()
+        self._close = weakref.finalize(self, self._thread.stop, self._reader)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.close()
+
+    def read(self, url: str, *, render: bool | None = None) -> ReadPage:
+        """As `AsyncReader.read`."""
+        return self._thread.run(self._reader.read(url, render=render))
+
+    def look_again(self) -> list[str]:
+        """As `AsyncReader.look_again`."""
+        return self._thread.run(self._reader.look_again())
+
+    def close(self) -> None:
+        self._close()
+
+
+class _LoopThread:
+    """An event loop in a thread that starts at its first use, so that a process may fork before that."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._running: tuple[asyncio.AbstractEventLoop, threading.Thread] | None = None
+        self._stopped = False
+
+    def run(self, work: Coroutine[Any, Any, _T]) -> _T:
+        with self._lock:
+            if self._stopped:
+                work.close()
+                raise InputError("this reader is closed")
+            if self._running is None:
+                loop = asyncio.new_event_loop()
+                self._running = (
+                    loop,
+                    threading.Thread(target=_serve, args=(loop,), name="jsgate", daemon=True),
+                )
+                self._running[1].start()
+            future = asyncio.run_coroutine_threadsafe(work, self._running[0])
+        try:
+            return future.result()
+        except CancelledError:
+            raise InputError("this reader was closed during the read") from None
+        finally:
+            future.cancel()  # After Ctrl-C.
+
+    def stop(self, reader: AsyncReader) -> None:
+        with self._lock:
+            self._stopped = True
+        if self._running is None:
+            reader._gate.close()  # Nothing else has been opened.
+            return
+        loop, thread = self._running
+        closing = asyncio.run_coroutine_threadsafe(reader.aclose(), loop)
+        closing.add_done_callback(lambda _: loop.call_soon_threadsafe(loop.stop))
+        if thread is not threading.current_thread():  # The garbage collector calls from any thread.
+            thread.join(_CLOSING_SECONDS)
+
+
+def _serve(loop: asyncio.AbstractEventLoop) -> None:
+    try:
+        loop.run_forever()
+    finally:
+        loop.close()
+
+
+def _page(fetched: Fetched) -> Page:
+    return Page(
+        fetched.body, fetched.final_url, fetched.content_type, fetched.status, headers=fetched.headers
+    )
+
+
+def _read_options(options: dict[str, Any]) -> tuple[FetchSettings, GateSettings]:
+    fetching = {each.name: options.pop(each.name) for each in fields(FetchSettings) if each.name in options}
+    if unknown := options.keys() - {each.name for each in fields(GateSettings)}:
+        raise InputError(f"a reader has no option {min(unknown)!r}")
+    for name in fetching.keys() & {"headers", "cookies"}:
+        given = fetching[name] or ()
+        fetching[name] = tuple(given.items() if isinstance(given, Mapping) else given)
+    if isinstance(options.get("memory"), bool):  # As `Gate` takes it.
+        options["learn"] = options.pop("memory")
+    options.setdefault("learn", not options.get("service"))
+    # Audits render pages that do not need it, so they are for the options that rest on them.
+    needs_audits = any(options.get(name) for name in ("skip_repeats", "recall", "save_audits"))
+    options.setdefault("audit_share", DEFAULT_AUDIT_SHARE if needs_audits else 0)
+    return FetchSettings(**fetching), GateSettings(**options)
