@@ -47,6 +47,8 @@ def resolve(target: str, base: str | None, encoding: str = "utf-8") -> str | Non
     relative target stays relative.
     """
     target = target.strip(_CONTROLS_AND_SPACE)
+    if len(target) > MAX_URL_LENGTH:
+        return None
     if not target.isascii() and not encoding.lower().startswith("utf") and (parts := _QUERY.match(target)):
         query = parts[2].encode(encoding, "jsgate.query")
         target = parts[1] + quote_from_bytes(query, _LEFT_TO_THE_PARSER) + parts[3]

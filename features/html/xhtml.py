@@ -1,18 +1,25 @@
 """Reads XHTML as XML, and spells it as the HTML from which the parser builds the same tree."""
 
 import re
+from collections.abc import Callable
 from html.entities import html5
+from itertools import islice
 
 from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
+from jsgate.errors import LimitError
+from jsgate.features.html.limits import check_start_tags
 from jsgate.features.html.limits.open_elements import VOID_NAMES
 from jsgate.features.html.media_types import XHTML, names_no_type, plain_type
 
+MAX_REWRITES = 150_000
+"""Of each kind: empty elements, HTML entities, scripts."""
+
+_MOST_TABLES = 1000
 _NAMESPACES = ("http://www.w3.org/1999/xhtml", "http://www.w3.org/2000/svg")
 _BARE_ROWS = "data-jsgate-bare-rows"
-_XML_ENTITIES = (b"amp;", b"lt;", b"gt;", b"quot;", b"apos;")
-_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(\w{2,31};)", re.S)
+_ENTITY = re.compile(rb"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos);)(\w{2,31};)", re.S)
 _SELF_CLOSED = re.compile(rb"<([a-zA-Z][^\s/<>]*+)((?:[^<>\"'/]++|\"[^<\"]*+\"|'[^<']*+')*+)/>")
 _CODE = re.compile(rb"(<(?:script|style)(?:\s[^<>]*+)?>)([^<]++)")
 
@@ -26,24 +33,27 @@ def is_xhtml(markup: bytes, content_type: str | None) -> bool:
 
 def as_html(markup: bytes) -> bytes:
     """UTF-8 in and out. A page that is cut or not well-formed is read as HTML whose `<tag/>` closes."""
+    check_start_tags(markup)
+    if markup.count(b"/>") > MAX_REWRITES:
+        raise _too_much()
     parser = etree.XMLParser(
         encoding="utf-8", resolve_entities="internal", remove_pis=True, collect_ids=False
     )
     try:
-        root = etree.fromstring(_ENTITY.sub(_numeric_entity, markup), parser)
+        root = etree.fromstring(_rewritten(_ENTITY, _numeric_entity, markup), parser)
     except etree.XMLSyntaxError:
-        return _SELF_CLOSED.sub(_with_end_tag, markup)
+        return _rewritten(_SELF_CLOSED, _with_end_tag, markup)
     if root.tag.rpartition("}")[2] != "html":
         return markup
-    for code in root.iter("{*}script", "{*}style"):
+    for code in islice(root.iter("{*}script", "{*}style"), MAX_REWRITES):
         etree.strip_tags(code, etree.Comment)  # In XML a comment hides what it holds even here.
-    for table in root.iter("{*}table"):
+    for table in islice(root.iter("{*}table"), _MOST_TABLES):
         if table.find("{*}tr") is not None and table.find("{*}tbody") is None:
             table.set(_BARE_ROWS, "")
     markup = etree.tostring(root, encoding="utf-8")
     if prefixes := [prefix for prefix, name in root.nsmap.items() if prefix and name in _NAMESPACES][:8]:
         markup = re.sub(rb"(</?)(?:%b):" % "|".join(map(re.escape, prefixes)).encode(), rb"\1", markup)
-    return b"<!DOCTYPE html>" + _CODE.sub(_unescaped, _SELF_CLOSED.sub(_with_end_tag, markup))
+    return b"<!DOCTYPE html>" + _rewritten(_CODE, _unescaped, _rewritten(_SELF_CLOSED, _with_end_tag, markup))
 
 
 def remove_implied_tbody(tree: LexborHTMLParser) -> None:
@@ -54,9 +64,24 @@ def remove_implied_tbody(tree: LexborHTMLParser) -> None:
             body.unwrap()
 
 
+def _rewritten(
+    pattern: re.Pattern[bytes], rewrite: Callable[[re.Match[bytes]], bytes], markup: bytes
+) -> bytes:
+    markup, count = pattern.subn(rewrite, markup, MAX_REWRITES + 1)
+    if count > MAX_REWRITES:
+        raise _too_much()
+    return markup
+
+
+def _too_much() -> LimitError:
+    return LimitError(
+        f"the XHTML page has more than the limit of {MAX_REWRITES:,} empty elements or entities"
+    )
+
+
 def _numeric_entity(entity: re.Match[bytes]) -> bytes:
     """A browser knows `&nbsp;` and the like without loading the DTD."""
-    if entity[1] is None or entity[1] in _XML_ENTITIES or not (text := html5.get(entity[1].decode())):
+    if entity[1] is None or not (text := html5.get(entity[1].decode())):
         return entity[0]
     return b"".join(b"&#%d;" % ord(character) for character in text)
 

@@ -46,6 +46,7 @@ _TYPED_FIELD = (
     "textarea, input:not([type=hidden i], [type=submit i], [type=button i], "
     "[type=checkbox i], [type=radio i])"
 )
+_NAMING_ATTRIBUTES = ("id", "class", "name", "action", "href", "onclick")
 _UNSHOWN = ["script", "style", "noscript", "svg", "iframe"]
 _MOST_OWN_LINKS = 12
 _MOST_BYTES = 1024 * 1024
@@ -80,9 +81,9 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
         return False
     shown = tree.clone()
     shown.strip_tags(_UNSHOWN)
-    return any(
-        _fills_page(control, shown, survey) for control in islice(_ways_to_agree(shown), _MOST_NOTICES)
-    )
+    labels = _labels(shown)
+    controls = islice(_ways_to_agree(shown, labels), _MOST_NOTICES)
+    return any(_fills_page(control, _notice_around(control, labels), shown, survey) for control in controls)
 
 
 def _loads_a_notice(survey: Survey, is_app: bool) -> bool:
@@ -108,76 +109,85 @@ def _is_policy(url: str) -> bool:
     return "?" not in name and bool(_POLICY_ADDRESS.search(name)) and not WALL_NAME.search(name)
 
 
-def _ways_to_agree(shown: LexborHTMLParser) -> Iterator[LexborNode]:
+def _labels(shown: LexborHTMLParser) -> dict[int, str]:
+    """The text of each button and link, by its `mem_id`. One that wraps other content has none."""
+    controls = shown.css(_CONTROLS)[:_MOST_CONTROLS]
+    texts = {control.mem_id: control.text(separator=" ") for control in controls}
+    return {key: " ".join(text.split()) for key, text in texts.items() if len(text) < _LEAD_LETTERS}
+
+
+def _ways_to_agree(shown: LexborHTMLParser, labels: dict[int, str]) -> Iterator[LexborNode]:
     for form in shown.tags("form")[:_MOST_NOTICES]:
         if _is_consent_form(form):
             yield form
     for control in shown.css(_CONTROLS)[:_MOST_CONTROLS]:
-        label = _text(control) or control.attrs.sget("value")
-        says_so = len(label) < _LONGEST_LABEL and "agree" in _WORDS.find(
-            folded(label) + folded(label.lower())
-        )
-        # A link to an "acceptable use policy" or a "user agreement" agrees to nothing.
-        if control.tag == "a":
-            says_so = says_so and bool(
-                _CONSENT_NAME.search(_names(control)) or _AGREE_NAME.search(_names(control))
-            )
-            says_so = says_so and not re.search("acceptable|agreement", label, re.I)
-        elif not says_so:
-            says_so = _AGREE_NAME.search(_names(control)) is not None
-        if says_so and not ((form := _form_of(control)) and form.css_first(_TYPED_FIELD)):
-            yield control
+        if _agrees(control, labels.get(control.mem_id) or control.attrs.sget("value")):
+            form = _form_of(control)
+            if not (form and form.css_first(_TYPED_FIELD)):
+                yield control
+
+
+def _agrees(control: LexborNode, label: str) -> bool:
+    names = _names(control)
+    says_so = len(label) < _LONGEST_LABEL and "agree" in _WORDS.find(folded(label.lower()))
+    if control.tag != "a":
+        return says_so or _AGREE_NAME.search(names) is not None
+    # A link to an "acceptable use policy" or a "user agreement" agrees to nothing.
+    is_named = _CONSENT_NAME.search(names) or _AGREE_NAME.search(names)
+    return says_so and bool(is_named) and not re.search("acceptable|agreement", label, re.I)
 
 
 def _is_consent_form(form: LexborNode) -> bool:
     """Buttons with nothing to type, which are named for consent or lead back from a page that links to a policy."""
     if form.css_first(_TYPED_FIELD) or not form.css_first(_CONTROLS):
         return False
-    if any(
-        _CONSENT_NAME.search(_names(node)) for node in [form, *form.css("input, button")[:_MOST_CONTROLS]]
-    ):
+    parts = [form, *form.css("input, button")[:_MOST_CONTROLS]]
+    if any(_CONSENT_NAME.search(_names(part)) for part in parts):
         return True
     links = form.parent.css("a")[:_MOST_CONTROLS] if form.parent and form.css_first(_RETURN_FIELD) else []
     return any(_POLICY_ADDRESS.search(link.attrs.sget("href")[:500]) for link in links)
 
 
-def _fills_page(control: LexborNode, shown: LexborHTMLParser, survey: Survey) -> bool:
+def _fills_page(
+    control: LexborNode, notice: LexborNode | None, shown: LexborHTMLParser, survey: Survey
+) -> bool:
     """Whether the notice that this control belongs to is all that the page offers."""
-    notice = _notice_around(control)
     if notice is None or shown.body is None:
         return False
     inside = _text(notice)
     if control.tag != "form" and not _mentions(inside):
         return False
     outside = _text(shown.body).replace(inside, "", 1)
-    heading = shown.css_first("h1")
-    has_heading = heading is not None and _text(heading) in inside
-    on_topic = _mentions(survey.title) or (heading is not None and has_heading and _mentions(_text(heading)))
+    first = shown.css_first("h1") or shown.css_first("h2, h3")
+    heading = _text(first) if first else ""
+    has_heading = bool(heading) and heading in inside
     if len(outside) > _LETTERS_AROUND:
-        # A long wall goes on to list purposes and partners, under the notice's own heading.
-        return has_heading and _mentions(outside) >= len(outside) // _LETTERS_FOR_A_MENTION + 1
-    if heading is not None and not has_heading and len(outside) > _LONGEST_LABEL:
+        # A long wall goes on to list purposes and partners. So does a policy, but no banner leads that.
+        leads = has_heading or (_form_of(control) is not None and _mentions(f"{survey.title} {heading}") > 0)
+        return leads and _mentions(outside) > len(outside) // _LETTERS_FOR_A_MENTION
+    if heading and not has_heading and len(outside) > _LONGEST_LABEL:
         return False
-    # The notice may be a banner over a picture, over a page that script fills, or loose among a page's text.
-    if on_topic or (control.tag == "form" and not _mentions(inside)):
-        return True
-    is_about_it = (
-        _mentions(inside[:_LEAD_LETTERS]) and _mentions(inside) >= len(inside) // _LETTERS_FOR_A_MENTION
+    is_announced = _mentions(survey.title) or (
+        has_heading and first and first.tag == "h1" and _mentions(heading)
     )
-    return bool(is_about_it) and _asks_the_server(control, survey)
+    if is_announced or not _mentions(inside):
+        return True
+    # The notice may be a banner over a picture, over a page that script fills, or loose among a page's text.
+    stays_on_topic = _mentions(inside) >= len(inside) // _LETTERS_FOR_A_MENTION
+    return stays_on_topic and _mentions(inside[:_LEAD_LETTERS]) > 0 and _asks_the_server(control, survey)
 
 
-def _notice_around(control: LexborNode) -> LexborNode | None:
+def _notice_around(control: LexborNode, labels: dict[int, str]) -> LexborNode | None:
     """The nearest element that explains the control: it has text besides that of buttons and links."""
     node: LexborNode | None = control
     # The short labels of a form's checkboxes explain nothing.
-    in_form = control.tag == "form" or _form_of(control) is not None
+    in_form = _form_of(control) is not None
     for _ in range(_MOST_WRAPPERS):
         if node is None or node.tag == "html":
             break
-        labels = sum(len(_text(each)) for each in node.css(_CONTROLS)[:_MOST_CONTROLS])
+        labelling = sum(len(labels.get(each.mem_id, "")) for each in node.css(_CONTROLS)[:_MOST_CONTROLS])
         text = _text(node)
-        if len(text) - labels >= (_LONGEST_LABEL if in_form and not _mentions(text) else _SHORTEST_NOTICE):
+        if len(text) - labelling >= (_LONGEST_LABEL if in_form and not _mentions(text) else _SHORTEST_NOTICE):
             return node
         node = node.parent
     return None
@@ -185,25 +195,23 @@ def _notice_around(control: LexborNode) -> LexborNode | None:
 
 def _asks_the_server(control: LexborNode, survey: Survey) -> bool:
     """A banner only hides itself. A wall has to load the page that it holds back."""
-    if control.tag == "form" or _form_of(control) or control.attrs.sget("href")[:1] not in ("", "#", "j"):
+    if _form_of(control) or control.attrs.sget("href")[:1] not in ("", "#", "j"):
         return True
     code = [control.attrs.sget("onclick"), *survey.scripts.inline[:_MOST_CONTROLS]]
-    return any(_NAVIGATES.search(each, 0, _LONGEST_LOADER) for each in code) and all(
-        _script_kinds(survey.tree)
-    )
+    navigates = any(_NAVIGATES.search(each, 0, _LONGEST_LOADER) for each in code)
+    return navigates and all(_script_kinds(survey.tree))
 
 
 def _form_of(control: LexborNode) -> LexborNode | None:
-    node = control.parent
+    """The form that the control is, or is in."""
+    node: LexborNode | None = control
     while node is not None and node.tag != "form":
         node = node.parent
     return node
 
 
 def _names(node: LexborNode) -> str:
-    return " ".join(
-        [node.attrs.sget(name)[:200] for name in ("id", "class", "name", "action", "href", "onclick")]
-    )
+    return " ".join([node.attrs.sget(name)[:200] for name in _NAMING_ATTRIBUTES])
 
 
 def _text(node: LexborNode) -> str:

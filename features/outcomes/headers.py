@@ -33,6 +33,7 @@ _WALL_HEADERS = (
 )
 _ADDRESS_HEADERS = ("location", "refresh")
 _NAMES = frozenset({"content-type", *_ADDRESS_HEADERS, *(header.name for header in _WALL_HEADERS)})
+_LONGEST_VALUE = 32 * 1024
 _ASCII = bytes(range(128))
 # These libraries hand over a header's bytes as if they were Latin-1.
 _LATIN1_LIBRARIES = ("requests.", "urllib3.", "http.")
@@ -59,7 +60,7 @@ def select_headers(pairs: Iterable[tuple[Any, Any]], *, latin1: bool = False) ->
             if not isinstance(value, str | bytes | None):
                 raise InputError(f"the header {name[:50]!r} must be str or bytes, not {type(value).__name__}")
             if value and name in _NAMES:
-                text = _as_text(value, latin1)
+                text = _as_text(value[:_LONGEST_VALUE], latin1)
                 first = found.setdefault(name, text)
                 # As in a browser, the last content type counts, unless it only repeats one without its charset.
                 if name == "content-type" and not first.lower().startswith(text.lower()):

@@ -97,7 +97,7 @@ def split_rows(lines: Iterable[str], separator: str, skip: int = 0) -> Iterator[
 
 
 def is_filler(cells: Sequence[str]) -> bool:
-    """A blank row or a comment. A rank (#1) or a spreadsheet's error (#REF!) does not start a comment."""
+    """A blank row, a comment or a code fence. A rank (#1) or a spreadsheet's error (#REF!) does not start a comment."""
     if len(cells) > 1 and _HASH_VALUE.fullmatch(cells[0]):
         return False
-    return not any(cells) or cells[0].startswith("#")
+    return not any(cells) or cells[0].startswith(("#", "```"))

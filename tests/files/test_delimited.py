@@ -16,7 +16,16 @@ def records(tmp_path, text, encoding="utf-8"):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, separator, encoding, line_end):
-    lines = ["URL~", "", " Url ~Site Group", '"https://a.example/x,y"~ Café', "~", "# note", "b.example"]
+    lines = [
+        "URL~",
+        "",
+        " Url ~Site Group",
+        '"https://a.example/x,y"~ Café',
+        "~",
+        "# note",
+        "b.example",
+        "```",
+    ]
     text = line_end.join(lines).replace("~", separator)
     assert records(tmp_path, text, encoding) == list(zip([4, 7], RECORDS, strict=True))
 

@@ -30,14 +30,19 @@ def check_size(html: bytes | str) -> None:
         raise LimitError(f"the page is larger than the limit of {MAX_BYTES // 2**20} MiB")
 
 
+def check_start_tags(markup: bytes) -> None:
+    if markup.count(b"<") - markup.count(b"</") > MAX_START_TAGS:
+        raise LimitError(f"the page has more than the limit of {MAX_START_TAGS:,} start tags")
+
+
 def check_shape(markup: bytes) -> None:
     """Raise `LimitError` if parsing this UTF-8 would cost too much."""
     check_size(markup)
     if len(markup) < _HARMLESS_BYTES:
         return
     screen = Screen(markup)
-    if screen.tags > MAX_START_TAGS and screen.tags - markup.count(b"</") > MAX_START_TAGS:
-        raise LimitError(f"the page has more than the limit of {MAX_START_TAGS:,} start tags")
+    if screen.tags > MAX_START_TAGS:
+        check_start_tags(markup)
     if not screen.clears(_HARMLESS):
         check_parser_work(markup)
 

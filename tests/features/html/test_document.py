@@ -1,7 +1,7 @@
 import pytest
 from support.pages import PROSE
 
-from jsgate import Gate
+from jsgate import Gate, LimitError
 from jsgate.features.html.document import page_encoding, parse_page
 from jsgate.features.html.selectors import SelectablePage
 
@@ -59,3 +59,9 @@ def test_a_redirect_sends_its_query_in_the_encoding_of_the_page(as_given):
     page = '<meta charset="windows-1251"><meta http-equiv="refresh" content="0;/find?q=&#1103;">'
     assert page_encoding(as_given(page)) == "cp1251"
     assert Gate().decide(as_given(page), "https://a.example/").redirect_to == "https://a.example/find?q=%FF"
+
+
+@pytest.mark.parametrize("repeated", ["<p/>", "<p></p>", "&nbsp;"])
+def test_xhtml_that_needs_too_much_rewriting_is_refused(repeated):
+    with pytest.raises(LimitError, match="150,000"):
+        parse_page(xhtml(repeated * 150_001), XHTML)

@@ -105,6 +105,7 @@ CONSENT_WALLS = {
         "<div><h1>Willkommen</h1><p>Wir finanzieren uns über Werbung und Cookies.</p>"
         f'<form action="/weiter"><button>Zustimmen</button></form></div><ul>{PARTNERS}</ul>'
     ),
+    "long, under a heading of its own": page(f"<h2>Your privacy</h2>{FORM_BANNER}<ul>{PARTNERS}</ul>"),
     "Finnish": page(
         f"<h1>Satama</h1><p>Käytämme evästeitä mainontaan.</p><form>{BACK}<button>Hyväksyn</button></form>"
     ),
