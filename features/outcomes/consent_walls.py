@@ -122,8 +122,8 @@ def _ways_to_agree(shown: LexborHTMLParser, labels: dict[int, str]) -> Iterator[
             yield form
     for control in shown.css(_CONTROLS)[:_MOST_CONTROLS]:
         if _agrees(control, labels.get(control.mem_id) or control.attrs.sget("value")):
-            form = _form_of(control)
-            if not (form and form.css_first(_TYPED_FIELD)):
+            owner = _form_of(control)
+            if not (owner and owner.css_first(_TYPED_FIELD)):
                 yield control
 
 

@@ -78,9 +78,11 @@ def wall_in_headers(headers: Mapping[str, str], status: int) -> tuple[str, str] 
 
 def _as_text(value: str | bytes, latin1: bool) -> str:
     """Bytes past ASCII become `%XX`, which is how a browser requests the address in a `Location`."""
-    if isinstance(value, str):
-        try:
-            value = value.encode("latin-1" if latin1 else "utf-8", "surrogateescape")
-        except UnicodeEncodeError:
-            value = value.encode("utf-8", "replace")
-    return quote_from_bytes(value.strip(), _ASCII)
+    return quote_from_bytes((value if isinstance(value, bytes) else _as_bytes(value, latin1)).strip(), _ASCII)
+
+
+def _as_bytes(value: str, latin1: bool) -> bytes:
+    try:
+        return value.encode("latin-1" if latin1 else "utf-8", "surrogateescape")
+    except UnicodeEncodeError:
+        return value.encode("utf-8", "replace")

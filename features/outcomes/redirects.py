@@ -78,7 +78,7 @@ def destination(target: str, url: str | None, base: str = "", encoding: str = "u
 def _with_constants(code: str) -> str:
     """`location = to` with the string in place of `to`, if the code sets that name only once."""
     assigned = Counter(_ASSIGNED.findall(code))
-    constants = {name: literal for name, literal in _CONSTANT.findall(code) if assigned[name] == 1}
+    constants = {found[1]: found[2] for found in _CONSTANT.finditer(code) if assigned[found[1]] == 1}
     return _GOES_TO_NAME.sub(lambda goes: goes[1] + constants.get(goes[2], goes[2]), code)
 
 

@@ -91,7 +91,8 @@ class Screen:
     @cached_property
     def _letters(self) -> NDArray[np.intp]:
         """The two bytes after each `<`, as one number."""
-        return self._data[1:][self._starts].astype(np.intp) << 8 | self._data[2:][self._starts]
+        first, second = self._data[1:][self._starts], self._data[2:][self._starts]
+        return np.asarray(first.astype(np.intp) << 8 | second)
 
     def _may_nest(self) -> bool:
         """A rough count of open tags. What it misses is too small to be costly."""
