@@ -1,5 +1,6 @@
 """Decide, from a page's static HTML, whether running JavaScript gains text or links."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from jsgate.decision import Action, Decision, Failure, Page
@@ -8,9 +9,11 @@ from jsgate.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from jsgate.gate import Gate
+    from jsgate.serving.reader import AsyncReader, Reader, ReadPage
 
 __all__ = [
     "Action",
+    "AsyncReader",
     "Decision",
     "Failure",
     "Gate",
@@ -20,13 +23,18 @@ __all__ = [
     "MissingExtraError",
     "ModelError",
     "Page",
+    "ReadPage",
+    "Reader",
 ]
+
+# These load on first use, so that `--help` and the service's client start without the extractor.
+_LAZY = {
+    "Gate": "jsgate.gate",
+    **dict.fromkeys(("AsyncReader", "ReadPage", "Reader"), "jsgate.serving.reader"),
+}
 
 
 def __getattr__(name: str) -> object:
-    """`Gate` loads on first use, so that `--help` and the service's client start without the extractor."""
-    if name != "Gate":
+    if name not in _LAZY:
         raise AttributeError(f"module 'jsgate' has no attribute {name!r}")
-    from jsgate.gate import Gate
-
-    return Gate
+    return getattr(import_module(_LAZY[name]), name)

@@ -9,7 +9,7 @@ import jsgate
 PUBLIC = {
     "jsgate": (
         "Action Decision Failure Gate InputError JsgateError LimitError MissingExtraError ModelError Page "
-        "__version__"
+        "Reader AsyncReader ReadPage __version__"
     ),
     "jsgate.cli.main": "main",
     "jsgate.memory": "SiteMemory",

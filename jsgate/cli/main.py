@@ -9,7 +9,7 @@ from jsgate.cli.terminal import printable
 from jsgate.errors import JsgateError
 
 COMMANDS = (
-    "check", "score", "serve", "bento", "crawl", "search", "memory",
+    "read", "check", "score", "serve", "bento", "crawl", "search", "memory",
     "sample", "collect", "label", "review", "train", "evaluate", "promote", "communities",
 )  # fmt: skip
 
