@@ -25,6 +25,8 @@ _ACCEPT_BUTTON = re.compile(
 
 MAX_UNNAMED_BANNER_CHARS = 800
 """Past this, an element that speaks of cookies and holds an accept button is the page around a banner."""
+# A text is asked about once for each element around it, so only its start is read.
+_BUTTON_CHARS = 60
 
 
 def names_banner(name: str) -> bool:
@@ -33,8 +35,8 @@ def names_banner(name: str) -> bool:
 
 
 def speaks_of_cookies(text: str) -> bool:
-    return bool(_COOKIE_TALK.search(text.lower()))
+    return bool(_COOKIE_TALK.search(text[:MAX_UNNAMED_BANNER_CHARS].lower()))
 
 
 def says_accept(text: str) -> bool:
-    return bool(_ACCEPT_BUTTON.match(text))
+    return bool(_ACCEPT_BUTTON.match(text, 0, _BUTTON_CHARS))

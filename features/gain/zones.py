@@ -216,7 +216,11 @@ class Zoning:
         """A menu's link is one short phrase. A card's is a long title, or has several parts."""
         shapes = self._shapes[span]
         parts = len(shapes) - shapes.count(_SETTLED)
-        short = parts == 1 and len("".join(self._walk.texts[span]).encode()) <= _SHORT_LINK_BYTES
+        short = (
+            parts == 1
+            and not self._is_longer(span, _SHORT_LINK_BYTES)
+            and len("".join(self._walk.texts[span]).encode()) <= _SHORT_LINK_BYTES
+        )
         self._shapes[span] = shapes.translate(_AS_SHORT_LINK if short else _AS_LONG_LINK)
 
     def _is_link_list(self, span: slice) -> bool:
