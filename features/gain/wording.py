@@ -3,8 +3,8 @@
 One string for each passage takes a tenth of the memory of one for each word.
 """
 
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from jsgate.features.html.words import split_words, weigh_words
 
 _RUN = 3
+_BATCH_WORDS = 50_000
 _ODD_MULTIPLIER = 0x5851F42D4C957F2D
 
 Hashes = NDArray[np.int64]
@@ -34,19 +35,24 @@ def mark_new_words(known: Iterable[str], wordings: Sequence[str]) -> list[bytes]
     """
     if not wordings:
         return []
-    old, words = _hashes(known), _hashes(wordings)
+    words = np.fromiter(_hashes(wordings), np.int64)
     lengths = list(map(_length, wordings))
     ends = list(accumulate(lengths))
     owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
     run_sizes = np.minimum(lengths, _RUN).astype(np.int8)[owners]
-    new = np.ones(len(words), np.bool_)
-    for size in range(1, min(_RUN, len(old), len(words)) + 1):
+    searches = []
+    for size in range(1, min(_RUN, len(words)) + 1):
         count = len(words) - size + 1
         starts = np.flatnonzero((run_sizes[:count] == size) & (owners[:count] == owners[size - 1 :]))
         if len(starts):
-            found = starts[_are_among(_runs(words, size)[starts], _runs(old, size))]
-            for offset in range(size):
-                new[found + offset] = False
+            searches.append((size, starts, _runs(words, size)[starts]))
+    new = np.ones(len(words), np.bool_)
+    for old in _batches(_hashes(known), max(_BATCH_WORDS, len(words))):
+        for size, starts, runs in searches:
+            if len(old) >= size:
+                found = starts[_are_among(runs, _runs(old, size))]
+                for offset in range(size):
+                    new[found + offset] = False
     marks = new.tobytes()
     return [marks[end - length : end] for length, end in zip(lengths, ends, strict=True)]
 
@@ -55,8 +61,15 @@ def _length(wording: str) -> int:
     return wording.count(" ") + 1 if wording else 0
 
 
-def _hashes(wordings: Iterable[str]) -> Hashes:
-    return np.fromiter(map(hash, chain.from_iterable(map(str.split, wordings))), np.int64)
+def _hashes(wordings: Iterable[str]) -> Iterator[int]:
+    return map(hash, chain.from_iterable(map(str.split, wordings)))
+
+
+def _batches(hashes: Iterator[int], size: int) -> Iterator[Hashes]:
+    """They overlap, so that every run is whole in one of them."""
+    batch = np.empty(0, np.int64)
+    while len(more := np.fromiter(islice(hashes, size), np.int64)):
+        yield (batch := np.concatenate([batch[1 - _RUN :], more]))
 
 
 def _runs(words: Hashes, size: int) -> Hashes:

@@ -109,11 +109,10 @@ class Zoning:
         if (in_main & content).any():
             zones[content & ~in_main] = Zone.BOILERPLATE
         else:
-            # With no `main` element, the content starts at the title or else at the first sentence.
-            sentences = (np.frombuffer(self._shapes, np.uint8) == _SENTENCE) & content
-            first_sentence = int(sentences.argmax()) if sentences.any() else 0
-            start = next((title for title in self._titles if content[title]), first_sentence)
-            zones[:start][(content & ~sentences)[:start]] = Zone.BOILERPLATE
+            # With no `main` element, the links above the title are the site's menus.
+            start = next((title for title in self._titles if content[title]), 0)
+            links = np.isin(np.frombuffer(self._shapes, np.uint8), (_SHORT_LINK, _LONG_LINK))
+            zones[:start][((zones == Zone.LINK_LIST) | (content & links))[:start]] = Zone.BOILERPLATE
         return zones.tobytes()
 
     def hrefs(self) -> bytes:

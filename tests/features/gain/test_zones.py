@@ -68,6 +68,12 @@ def test_a_footer_added_by_script_is_a_gain_but_not_in_the_main_content():
     assert (diff.new_words, diff.main_words, verdict(diff)) == (60, 0, Verdict("render"))
 
 
+@pytest.mark.parametrize("title", ["", "<h1>Notes</h1>"])
+def test_a_table_of_short_cells_is_main_content_wherever_the_title_stands(title):
+    table = f"<table>{''.join(f'<tr><td>{name}' for name in names(900, 'boat'))}</table>{title}"
+    assert verdict(gain(table, f"{table}<p>{words(50)}</p>").diff) == Verdict("static")
+
+
 def test_the_header_of_an_article_is_main_content():
     assert gain("", f"<article><header><p>{words(50)}</p></header></article>").diff.main_words == 50
 
@@ -133,7 +139,8 @@ def test_a_gain_can_be_measured_without_what_is_already_known():
     assert rest.text_gain == pytest.approx(16 / found.diff.rendered_words)
 
 
-def test_new_words_are_those_that_a_plain_search_finds():
+def test_new_words_are_those_that_a_plain_search_finds(monkeypatch):
+    monkeypatch.setattr("jsgate.features.gain.wording._BATCH_WORDS", 1)
     chance = random.Random(0)
 
     def wordings():
