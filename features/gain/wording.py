@@ -24,7 +24,10 @@ def wording_of(passage: str) -> str:
 
 def weigh(wording: str) -> float:
     """How many words it makes."""
-    return _length(wording) if wording.isascii() else weigh_words(wording.split())
+    if wording.isascii():
+        return _length(wording)
+    # Weighed as one word, which spares splitting it, its letters show how much less they count.
+    return _length(wording) + weigh_words([wording.replace(" ", "")]) - 1
 
 
 def mark_new_words(known: Iterable[str], wordings: Sequence[str]) -> list[bytes]:

@@ -92,7 +92,9 @@ class Zoning:
             if len(self._shapes) < len(walk.texts):
                 self._shapes.extend(map(_shape, walk.texts[len(self._shapes) :]))
             attributes = node.attributes
-            if attributes or tag in _TAGS or len(walk.texts) - start > 1:
+            if not attributes and _TAGS.get(tag) == "prose" and len(walk.texts) - start == 1:
+                self._latest["prose"] = start  # The commonest element, and nothing else can follow from it.
+            elif attributes or tag in _TAGS or len(walk.texts) - start > 1:
                 self._close(tag, attributes, start, first_href)
         self._shapes.extend(map(_shape, walk.texts[len(self._shapes) :]))
 
@@ -187,9 +189,9 @@ class Zoning:
         return after_footer or (after_content and bool(_FIXED.search(attributes.get("style") or "")))
 
     def _is_banner(self, attributes: dict[str, str | None], span: slice, dialog: bool) -> bool:
-        names = self._names_banner
-        if attributes and any(names(attributes.get(name) or "") for name in ("id", "class", "aria-label")):
-            return True
+        for attribute in ("id", "class", "aria-label"):
+            if (name := attributes.get(attribute)) and self._names_banner(name):
+                return True
         accept = self._latest["accept"]
         if accept < span.start:
             return False
