@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from playwright.async_api import async_playwright
 from resiliparse.extract.html2text import extract_plain_text
 
 from jsgate.errors import InputError, LimitError
@@ -18,12 +17,19 @@ from jsgate.features.html.document import decode
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.warc_reader import read_records
 from jsgate.files.warc_writer import CaptureWriter
-from jsgate.web.browser.renderer import Renderer, RenderSettings
+from jsgate.web.browser.pool import BrowserPool
+from jsgate.web.browser.renderer import RenderSettings
 from jsgate.web.browser.settling import RenderError
+from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
 
 CAPTURES_FILE = "captures.warc.gz"
 FAILURES_FILE = "failures.jsonl"
+
+_RENDER_FAILURES = {
+    "failed_request": "a script or data that the page needs did not arrive",
+    "still_loading": "the page shows nothing but a request to wait",
+}
 
 
 @dataclass(slots=True)
@@ -32,7 +38,7 @@ class CollectionCounts:
 
     rendered: int = 0
     unsettled: int = 0
-    """Of the rendered pages, those read at the deadline."""
+    """Of the rendered pages, those that had not settled."""
     failures: Counter[str] = field(default_factory=Counter)
 
 
@@ -44,6 +50,8 @@ class Collection:
         self._writer = CaptureWriter(folder / CAPTURES_FILE, overwrite=overwrite)
         self._failures = (folder / FAILURES_FILE).open("w", encoding="utf-8", buffering=1)
         self._done: set[str] = set()
+        self._to_retry: dict[str, dict[str, str]] = {}
+        """Passing failures, which a later capture of the same URL replaces."""
         for metadata in _stored_metadata(self._writer.path):
             self._count(metadata)
 
@@ -52,10 +60,11 @@ class Collection:
 
     def __exit__(self, *exc: object) -> None:
         self._writer.close()
+        self._failures.writelines(json.dumps(failure) + "\n" for failure in self._to_retry.values())
         self._failures.close()
 
     def missing(self, urls: Iterable[str]) -> list[str]:
-        """The URLs that are not here yet, each once however it is spelled."""
+        """The URLs that are not here yet or met a passing failure, each once however it is spelled."""
         wanted: dict[str, str] = {}
         for url in urls:
             wanted.setdefault(_identity(url), url)
@@ -73,29 +82,28 @@ class Collection:
         """Add one capture for each URL, with `workers` browsers at work."""
         queue: asyncio.Queue[Fetched | FetchError | None] = asyncio.Queue(1)
 
-        async def work(fetcher: Fetcher, renderer: Renderer) -> None:
+        async def work(fetcher: Fetcher, browsers: BrowserPool) -> None:
             while page := await queue.get():
                 if isinstance(page, FetchError):
                     self._store_failure(page.url, page.code, str(page))
                 # Hosts with no rewrite rules serve working apps with 404.
                 elif page.status >= 400 and not (page.status == 404 and page.is_html()):
                     self._store_failure(page.url, f"status_{page.status}", f"the status is {page.status}")
-                elif not page.is_html():
+                elif not (page.is_html() or page.passing_failure):
                     self._store_failure(page.url, "not_html", f"the body ({page.content_type}) is not HTML")
                 else:
-                    await self._capture(page, fetcher, renderer)
+                    await self._capture(page, fetcher, browsers)
                 advance(1)
 
-        # Leaving Playwright closes every browser.
         async with (
-            async_playwright() as playwright,
+            BrowserPool(fetching, rendering, workers) as browsers,
             Fetcher(fetching) as fetcher,
             aclosing(fetcher.fetch_many(urls)) as pages,
         ):
             try:
                 async with asyncio.TaskGroup() as tasks:
                     for _ in range(workers):
-                        tasks.create_task(work(fetcher, Renderer(playwright, fetching, rendering)))
+                        tasks.create_task(work(fetcher, browsers))
                     async for page in pages:
                         await queue.put(page)
                     for _ in range(workers):
@@ -103,7 +111,7 @@ class Collection:
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-    async def _capture(self, page: Fetched, fetcher: Fetcher, renderer: Renderer) -> None:
+    async def _capture(self, page: Fetched, fetcher: Fetcher, browsers: BrowserPool) -> None:
         metadata: dict[str, Any] = {"url": page.url}
         attachments: dict[str, str | bytes] = {}
         rendered = None
@@ -112,10 +120,13 @@ class Collection:
             if page.truncated:
                 raise RenderError("truncated", "the response stops short of its end")
             async with fetcher.turn(page.final_url):
-                rendering, screenshots = await renderer.render(page, normalise_url(page.url))
+                rendering, screenshots = await browsers.render(page, normalise_url(page.url))
+            metadata |= rendering.metadata()
+            if cause := rendering.passing_failure:
+                fetcher.back_off(page.final_url)
+                raise RenderError(cause, _RENDER_FAILURES.get(cause, "the page led to an error page"))
             attachments |= _texts("rendered", rendering.html)
             attachments |= screenshots
-            metadata |= rendering.metadata()
             rendered = rendering.html
         except (RenderError, FetchError, LimitError) as error:
             metadata |= {"failure": error.code, "message": str(error)}
@@ -137,14 +148,21 @@ class Collection:
         self._count(metadata)
 
     def _count(self, metadata: dict[str, Any]) -> None:
-        self._done.add(_identity(metadata["url"]))
-        if "failure" in metadata:
-            self.tally.failures[metadata["failure"]] += 1
-            fields = {name: metadata[name] for name in ("url", "failure", "message")}
-            print(json.dumps(fields), file=self._failures)
-        else:
+        identity = _identity(metadata["url"])
+        if replaced := self._to_retry.pop(identity, None):
+            self.tally.failures -= Counter([replaced["failure"]])
+        if "failure" not in metadata:
+            self._done.add(identity)
             self.tally.rendered += 1
             self.tally.unsettled += metadata.get("settled") is False
+            return
+        failure = {name: metadata[name] for name in ("url", "failure", "message")}
+        self.tally.failures[failure["failure"]] += 1
+        if is_passing(failure["failure"]):
+            self._to_retry[identity] = failure
+        else:
+            self._done.add(identity)
+            print(json.dumps(failure), file=self._failures)
 
 
 def _stored_metadata(path: Path) -> Iterator[dict[str, Any]]:

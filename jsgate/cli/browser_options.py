@@ -3,7 +3,7 @@
 import click
 
 from jsgate.cli.number_options import NumberRange
-from jsgate.web.browser.launch import SETTLE_TIMEOUT
+from jsgate.web.browser.launch import SETTLE_TIMEOUT, SKIPPED
 
 browser_option = click.option(
     "--browser",
@@ -12,6 +12,12 @@ browser_option = click.option(
 )
 browsers_option = click.option(
     "--workers", type=click.IntRange(1), default=4, help="Browsers at work, one page each."
+)
+load_option = click.option(
+    "--load",
+    type=click.Choice(SKIPPED),
+    multiple=True,
+    help="Let the browser load these, which it skips otherwise. Repeatable.",
 )
 render_timeout_option = click.option(
     "--render-timeout",

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import click
 
-from jsgate.cli.browser_options import browser_option, browsers_option, render_timeout_option
+from jsgate.cli.browser_options import browser_option, browsers_option, load_option, render_timeout_option
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.terminal import print_table, progress
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 from jsgate.web.browser.launch import find_browser
+from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
 
 
@@ -27,6 +28,7 @@ from jsgate.web.fetch.settings import FetchSettings
 @click.option("--screenshots", is_flag=True, help="Store a screenshot with and without JavaScript.")
 @browsers_option
 @render_timeout_option
+@load_option
 @browser_option
 @column_option
 @fetch_options
@@ -37,6 +39,7 @@ def collect(
     screenshots: bool,
     workers: int,
     render_timeout: float,
+    load: tuple[str, ...],
     browser: str | None,
     column: str | None,
     fetch_settings: FetchSettings,
@@ -55,7 +58,7 @@ def collect(
         from jsgate.web.fetch.remote_lists import read_list
 
     # Both can be refused, which must happen before --overwrite drops anything.
-    rendering = RenderSettings(find_browser(browser), render_timeout, screenshots)
+    rendering = RenderSettings(find_browser(browser), render_timeout, screenshots, frozenset(load))
     if not (listed := list(read_list(urls, column, fetch_settings))):
         raise InputError(f"{urls} holds no URL")
 
@@ -75,5 +78,7 @@ def collect(
     if tally.failures:
         print_table(("cause", "pages"), tally.failures.most_common())
         click.echo(f"The failed URLs are in {output / FAILURES_FILE}.")
+    if passing := sum(count for cause, count in tally.failures.items() if is_passing(cause)):
+        click.echo(f"{passing} of them may pass; run the same command again to retry those.")
     if not tally.rendered:
         raise click.ClickException("no page was rendered")

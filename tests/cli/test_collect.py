@@ -201,3 +201,23 @@ def test_a_browser_that_does_not_start_stops_the_run_and_blames_no_page(site, ou
     assert result.exit_code == 1
     assert "cannot start Chromium" in result.output
     assert outcomes(out) == []
+
+
+def test_passing_failures_are_tried_again_on_resume_and_lasting_ones_are_not(site, out):
+    app = site.add("/app", page('<p>Harbour</p><script src="/app.js"></script>'))
+    site.add("/app.js", "", 503)
+    urls = [app, site.add("/busy", "", 429), site.add("/cut", ARTICLE, headers={"Content-Length": 10**6})]
+    closed = site.add("/closed", "", 403)
+    flags = ("--retries", "0", "--max-wait", "0", "--workers", "1")
+
+    first = run(out, [*urls, closed], *flags)
+    assert [dict(outcomes(out))[url] for url in urls] == ["failed_request", "status_429", "truncated"]
+    assert "3 of them may pass" in first.output
+
+    site.add("/app.js", "document.write('Tides')", content_type="text/javascript")
+    site.add("/busy", ARTICLE)
+    site.add("/cut", ARTICLE)
+    second = run(out, [*urls, closed], *flags)
+    assert "3 rendered, 1 failed" in second.output
+    assert list(read_urls(out / "failures.jsonl")) == [closed]
+    assert site.paths().count("/closed") == 1

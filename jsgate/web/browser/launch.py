@@ -8,8 +8,10 @@ from jsgate.errors import InputError, JsgateError
 
 SETTLE_TIMEOUT = 20.0
 """Seconds that a page gets by default."""
+SKIPPED = ("images", "fonts", "media", "trackers")
+"""What a render does not load unless it is asked to."""
 
-# The headless shell comes first because it is much lighter when each page gets a new context.
+# The headless shell comes first because a new context costs it much less.
 _NAMES = (
     "chromium-headless-shell",
     "chrome-headless-shell",
@@ -30,6 +32,15 @@ _SWITCHES = (
     "--disable-site-isolation-trials",
     "--block-new-web-contents",
 )
+
+LEAN_SWITCHES = (
+    # With no memory for tiles a page is laid out and gets its frames, but no pixel is drawn.
+    "--force-gpu-mem-available-mb=0",
+    "--in-process-gpu",
+    # A tab's next page reuses its frame and compositor, and is fetched without another process.
+    "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2",
+)
+"""For a browser that takes no screenshots."""
 
 
 class BrowserError(JsgateError):

@@ -33,13 +33,19 @@ class BrowserPool:
         self._playwright = self._playwright or asyncio.create_task(async_playwright().start())
         playwright = await asyncio.shield(self._playwright)
         async with self._slots:
-            renderer = (
-                self._idle.pop() if self._idle else Renderer(playwright, self._fetching, self._settings)
-            )
+            renderer = self._take(playwright, fetched)
             try:
                 return await renderer.render(fetched, named_url)
             finally:
                 self._idle.append(renderer)
+
+    def _take(self, playwright: Playwright, fetched: Fetched) -> Renderer:
+        """An idle browser, if possible one that has the site open, or else a new one."""
+        if not self._idle:
+            return Renderer(playwright, self._fetching, self._settings)
+        renderer = next((idle for idle in reversed(self._idle) if idle.has_tab_for(fetched)), self._idle[0])
+        self._idle.remove(renderer)
+        return renderer
 
     async def aclose(self) -> None:
         starting, self._playwright = self._playwright, None

@@ -1,22 +1,22 @@
 """Renders fetched pages one at a time in a Chromium of its own, and replaces it when it fails."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 
-from playwright.async_api import Browser, Page, Playwright
+from playwright.async_api import Browser, Playwright
 from playwright.async_api import Error as PlaywrightError
 
-from jsgate.web.browser.launch import SETTLE_TIMEOUT, BrowserError, launch_options
-from jsgate.web.browser.proxy import guarded_context
-from jsgate.web.browser.settling import READ_TIMEOUT, PageWatch, RenderError, Rendering, prepare_page
+from jsgate.web.browser.launch import LEAN_SWITCHES, SETTLE_TIMEOUT, BrowserError, launch_options
+from jsgate.web.browser.settling import READ_TIMEOUT, RenderError, Rendering
+from jsgate.web.browser.tab import SCREENSHOT_TIMEOUT, Tab, tab_key
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
 
 _PAGES_PER_BROWSER = 200
 """Chromium grows slowly even when every context is closed."""
-_SCREENSHOT_TIMEOUT = 10.0
+_KEPT_TABS = 3
+"""Each holds a process of its own."""
 _BROWSER_TIMEOUT = 20.0
 """For opening and closing a page, beyond the page's own deadline."""
 
@@ -26,10 +26,12 @@ class RenderSettings:
     browser: str | None = None
     timeout: float = SETTLE_TIMEOUT
     screenshots: bool = False
+    load: frozenset[str] = frozenset()
+    """Which of `SKIPPED` to load all the same."""
 
 
 class Renderer:
-    """Gives each page a new context, so that no cookie or cache passes from one to the next."""
+    """Gives each site a context of its own, and keeps those of the sites that it rendered last."""
 
     def __init__(self, playwright: Playwright, fetching: FetchSettings, settings: RenderSettings) -> None:
         self._playwright = playwright
@@ -37,6 +39,10 @@ class Renderer:
         self._settings = settings
         self._browser: Browser | None = None
         self._pages = 0
+        self._tabs: dict[object, Tab] = {}
+
+    def has_tab_for(self, fetched: Fetched) -> bool:
+        return tab_key(fetched) in self._tabs
 
     async def render(self, fetched: Fetched, named_url: str) -> tuple[Rendering, dict[str, bytes]]:
         """The rendered page and its screenshots by name. After `BrowserError` no other page will work."""
@@ -53,12 +59,14 @@ class Renderer:
         if browser:
             with suppress(PlaywrightError):
                 await browser.close()
+        while self._tabs:
+            await self._tabs.popitem()[1].aclose()
 
     async def _attempt(self, fetched: Fetched, named_url: str) -> tuple[Rendering, dict[str, bytes]]:
         browser = await self._running_browser()
         limit = self._settings.timeout + READ_TIMEOUT + _BROWSER_TIMEOUT
         try:
-            async with asyncio.timeout(limit + 3 * _SCREENSHOT_TIMEOUT * self._settings.screenshots):
+            async with asyncio.timeout(limit + 3 * SCREENSHOT_TIMEOUT * self._settings.screenshots):
                 return await self._render(browser, fetched, named_url)
         except RenderError as error:
             if error.code in ("hung", "crashed"):
@@ -91,10 +99,13 @@ class Renderer:
         if self._browser and (self._pages >= _PAGES_PER_BROWSER or not self._browser.is_connected()):
             await self.aclose()
         self._pages += 1
+        if self._browser:
+            return self._browser
+        options = launch_options(self._settings.browser)
+        if not self._settings.screenshots:
+            options["args"] += LEAN_SWITCHES
         try:
-            self._browser = self._browser or await self._playwright.chromium.launch(
-                **launch_options(self._settings.browser)
-            )
+            self._browser = await self._playwright.chromium.launch(**options)
         except PlaywrightError as error:
             await self._drop_browser()
             cause = error.message.partition("\n")[0]
@@ -107,36 +118,39 @@ class Renderer:
     async def _render(
         self, browser: Browser, fetched: Fetched, named_url: str
     ) -> tuple[Rendering, dict[str, bytes]]:
-        screenshots: dict[str, bytes] = {}
-        async with self._open(browser, fetched, named_url, scripts=True) as (page, watch):
-            rendering = await watch.settle(self._settings.timeout)
-            if not self._settings.screenshots:
-                return rendering, screenshots
-            with suppress(PlaywrightError):  # A missing picture does not spoil the capture.
-                await page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
-                screenshots["rendered-screenshot"] = await page.screenshot()
-        with suppress(PlaywrightError):
-            async with self._open(browser, fetched, named_url, scripts=False) as (page, _):
-                await page.wait_for_load_state()
-                screenshots["static-screenshot"] = await page.screenshot()
+        key, load = tab_key(fetched), self._settings.load
+        kept = self._tabs.pop(key, None)
+        tab = kept or Tab()
+        try:
+            if not kept:
+                await tab.open(browser, fetched, self._fetching, load, scripts=True)
+            await tab.show(fetched, named_url)
+            rendering = await tab.settle(fetched, self._settings.timeout)
+            screenshots = await self._screenshots(browser, tab, fetched, named_url)
+            # After a failure the cache or the site's storage may hold something broken.
+            if self._fetching.keep_cookies and not rendering.passing_failure and await tab.leave(fetched):
+                self._tabs[key] = tab
+        finally:
+            if key not in self._tabs:
+                await tab.aclose()
+        if len(self._tabs) > _KEPT_TABS:
+            await self._tabs.pop(next(iter(self._tabs))).aclose()
         return rendering, screenshots
 
-    @asynccontextmanager
-    async def _open(
-        self, browser: Browser, fetched: Fetched, named_url: str, *, scripts: bool
-    ) -> AsyncIterator[tuple[Page, PageWatch]]:
-        watch: PageWatch | None = None
-        guard = guarded_context(self._fetching, lambda: bool(watch and watch.requests.allow_private))
-        async with guard as options:
-            context = await browser.new_context(**options, java_script_enabled=scripts)
-            try:
-                context.set_default_timeout(_SCREENSHOT_TIMEOUT * 1000)
-                page = await context.new_page()
-                watch = await prepare_page(page, named_url, self._fetching, allow_private=fetched.private)
-                # Both sides then start from the same bytes, so whatever differs is the scripts' doing.
-                watch.requests.replay = fetched
-                await page.goto(fetched.final_url, wait_until="commit", timeout=0)
-                yield page, watch
-            finally:
-                with suppress(PlaywrightError, TimeoutError):
-                    await asyncio.wait_for(context.close(), READ_TIMEOUT)
+    async def _screenshots(
+        self, browser: Browser, rendered: Tab, fetched: Fetched, named_url: str
+    ) -> dict[str, bytes]:
+        """A missing picture does not spoil the capture."""
+        screenshots: dict[str, bytes] = {}
+        if not self._settings.screenshots:
+            return screenshots
+        with suppress(PlaywrightError):
+            await rendered.page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
+            screenshots["rendered-screenshot"] = await rendered.page.screenshot()
+        with suppress(PlaywrightError):
+            async with aclosing(Tab()) as static:
+                await static.open(browser, fetched, self._fetching, self._settings.load, scripts=False)
+                await static.show(fetched, named_url)
+                await static.page.wait_for_load_state()
+                screenshots["static-screenshot"] = await static.page.screenshot()
+        return screenshots

@@ -1,7 +1,7 @@
 """Decides on each request of a browser page: skip it, refuse it, or send it with the user's headers."""
 
 from base64 import b64encode
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -9,25 +9,48 @@ from urllib.parse import urlsplit
 from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.trackers import BLOCKABLE_HOSTS
+from jsgate.web.fetch.cookies import merge_cookies
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.settings import FetchSettings
 
-_SKIPPED_TYPES = frozenset({"Image", "Font", "Media", "TextTrack", "Ping", "CSPViolationReport"})
+_SKIPPED_TYPES = {
+    "Image": "images",
+    "Font": "fonts",
+    "Media": "media",
+    "TextTrack": "media",
+    "Ping": "trackers",
+    "CSPViolationReport": "trackers",
+}
+_BROWSER_HEADERS = frozenset({"user-agent", "accept-language", "referer", "origin", "cookie"})
 
 
 class RequestFilter:
     """Speaks the DevTools protocol, because Playwright's routes never see where a redirect leads."""
 
-    def __init__(self, session: CDPSession, url: str, settings: FetchSettings, allow_private: bool) -> None:
+    def __init__(
+        self,
+        session: CDPSession,
+        url: str,
+        settings: FetchSettings,
+        allow_private: bool,
+        load: Collection[str],
+    ) -> None:
         self.allow_private = allow_private
         """Ends when the page moves to a public address."""
-        self.replay: Fetched | None = None
-        """Answers the first navigation, in place of a second download."""
         self._session = session
         self._named_url = url
+        self._site = site_of(url)
         self._settings = settings
+        self._load = load
         self._main_frame = ""
-        self._private_hosts: dict[str, bool] = {}
+        self._replay: Fetched | None = None
+        self._refusals: dict[str, str | None] = {}
+
+    def expect(self, page: Fetched, named_url: str) -> None:
+        """Answer the next navigation with `page`, in place of a second download."""
+        self._replay, self._named_url, self._refusals = page, named_url, {}
 
     async def start(self) -> None:
         self._main_frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
@@ -42,42 +65,59 @@ class RequestFilter:
     async def _decide(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
         url = event["request"]["url"]
         navigation = event["resourceType"] == "Document" and event["frameId"] == self._main_frame
-        if navigation and self.replay:
-            page, self.replay = self.replay, None
-            return "Fetch.fulfillRequest", {
-                "responseCode": page.status,
-                "responsePhrase": "Replayed",
-                "responseHeaders": _entries(page.headers.multi_items()),
-                "body": b64encode(page.body).decode(),
-            }
-        if event["resourceType"] in _SKIPPED_TYPES:
+        if navigation and self._replay:
+            page, self._replay = self._replay, None
+            return "Fetch.fulfillRequest", _replayed(page)
+        if not navigation and self._skips(event["resourceType"], url):
             return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
-        if not await self._permits(url, navigation):
-            return "Fetch.failRequest", {"errorReason": "AccessDenied"}
+        if reason := await self._refusal(url, navigation):
+            return "Fetch.failRequest", {"errorReason": reason}
         if extra := self._settings.headers_for(url, self._named_url):
             own = {name.lower(): value for name, value in event["request"]["headers"].items()}
-            if "cookie" in own and "cookie" in extra:
-                extra["cookie"] += f"; {own['cookie']}"
-            return "Fetch.continueRequest", {"headers": _entries((own | extra).items())}
+            if "cookie" in extra:
+                extra["cookie"] = merge_cookies(extra["cookie"], own.get("cookie"))
+            # What a script put on its own request, such as a token, outranks the user's header.
+            by_script = own.keys() - _BROWSER_HEADERS if event["resourceType"] in ("XHR", "Fetch") else set()
+            headers = own | {name: value for name, value in extra.items() if name not in by_script}
+            return "Fetch.continueRequest", {"headers": _entries(headers.items())}
         return "Fetch.continueRequest", {}
 
-    async def _permits(self, url: str, navigation: bool) -> bool:
-        if self.allow_private and not navigation:
+    def _skips(self, resource_type: str, url: str) -> bool:
+        if (kind := _SKIPPED_TYPES.get(resource_type)) and kind not in self._load:
             return True
-        private = await self._is_private(url)
-        if navigation and not private:
-            self.allow_private = False
-        return self.allow_private or not private
+        labels = (urlsplit(url).hostname or "").split(".")
+        is_tracker = any(".".join(labels[start:]) in BLOCKABLE_HOSTS for start in range(len(labels)))
+        return is_tracker and "trackers" not in self._load and site_of(url) != self._site
 
-    async def _is_private(self, url: str) -> bool:
-        host = urlsplit(url).netloc
-        if host not in self._private_hosts:
+    async def _refusal(self, url: str, navigation: bool) -> str | None:
+        """The reason to give Chromium, if the request may not be made."""
+        if self.allow_private and not navigation:
+            return None
+        refusal = await self._refusal_to_a_public_page(url)
+        if navigation and not refusal:
+            self.allow_private = False
+        return None if self.allow_private else refusal
+
+    async def _refusal_to_a_public_page(self, url: str) -> str | None:
+        host, refusals = urlsplit(url).netloc, self._refusals
+        if host not in refusals:
             try:
                 await self._settings.addresses_for(url)
-                self._private_hosts[host] = False
-            except FetchError:
-                self._private_hosts[host] = True
-        return self._private_hosts[host]
+                refusals[host] = None
+            except FetchError as error:
+                refusals[host] = "NameNotResolved" if error.code == "dns" else "AccessDenied"
+        return refusals[host]
+
+
+def _replayed(page: Fetched) -> dict[str, Any]:
+    # The jar has brought its cookies, which may be newer than this response.
+    headers = [(k, v) for k, v in page.headers.multi_items() if not (page.cookies and k == "set-cookie")]
+    return {
+        "responseCode": page.status,
+        "responsePhrase": "Replayed",
+        "responseHeaders": _entries(headers),
+        "body": b64encode(page.body).decode(),
+    }
 
 
 def _entries(headers: Iterable[tuple[str, str]]) -> list[dict[str, str]]:

@@ -1,15 +1,20 @@
 // Runs in the page before its own scripts. settling.py calls what it puts in `window.__jsgate`.
 (() => {
-  if (window !== top || window.__jsgate) return;
+  if (window !== top || window.__jsgate || location.protocol === "about:") return;
 
   const TICK = 30;
+  const SLOW_TICK = 150;
   const LONGEST_TIMER = 2000;
   const EXTRA_FOR_SPLASH = 3000;
+  const LONGEST_FRAME = 1000;
   const SCROLL_STEPS = 8;
   const SPLASH_NAME = /(^|[^a-z])(splash|preloader|loader|loading|spinner|skeleton)([^a-z]|$)/i;
   const SPLASH_CANDIDATES = ["splash", "load", "spinner", "skeleton"]
     .map((word) => `[id*=${word} i],[class*=${word} i]`)
     .join();
+  const FURNITURE = "header,nav,footer,aside,[role=banner],[role=navigation],[role=contentinfo]";
+  const SHORT_TEXT = 200;
+  const SHORT_LINE = 60;
 
   const now = performance.now.bind(performance);
   const later = setTimeout.bind(window);
@@ -63,14 +68,39 @@
 
   let changed = true;
   let mostContent = 0;
-  new MutationObserver(() => (changed = true)).observe(document, {
-    childList: true,
-    characterData: true,
-    subtree: true,
+  const changes = new MutationObserver(() => (changed = true));
+  const observe = (root) => changes.observe(root, { childList: true, characterData: true, subtree: true });
+  observe(document);
+
+  // Nothing leads from an element to its closed root, so each root is noted as it is made.
+  const madeRoots = new WeakMap();
+  Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
+    apply(attach, host, args) {
+      const root = Reflect.apply(attach, host, args);
+      madeRoots.set(host, root);
+      observe(root);
+      return root;
+    },
   });
+
+  const shownText = () => document.body?.innerText.trim() ?? "";
+  const linesOf = (text) => text.split("\n").map((line) => line.trim());
+
+  // Some pages never remove their "Loading…". Text that comes after it tells them from a splash screen.
+  let [knownLines, newestLines] = [new Set(), []];
+  function noteNewLines() {
+    if (!knownLines) return;
+    const text = shownText();
+    if (text.length > 10 * SHORT_TEXT) return void (knownLines = newestLines = null);
+    const fresh = linesOf(text).filter((line) => line && !knownLines.has(line));
+    if (fresh.length) newestLines = fresh;
+    knownLines = new Set(linesOf(text));
+  }
+
   function changing() {
     if (!changed) return false;
     changed = false;
+    noteNewLines();
     const content = (document.body?.textContent.length ?? 0) + document.links.length;
     if (content > mostContent) extend();
     mostContent = Math.max(content, mostContent);
@@ -78,7 +108,8 @@
   }
 
   function shadowRoots(parent, found = []) {
-    for (const { shadowRoot } of parent.querySelectorAll("*")) {
+    for (const host of parent.querySelectorAll("*")) {
+      const shadowRoot = host.shadowRoot ?? madeRoots.get(host);
       if (!shadowRoot) continue;
       found.push(shadowRoot);
       shadowRoots(shadowRoot, found);
@@ -92,28 +123,43 @@
     return shown && box.width * box.height > 0 && box.bottom > 0 && box.top < innerHeight;
   }
 
+  const mayBeSplash = () => now() < horizon + EXTRA_FOR_SPLASH;
+
   function splashShowing() {
     const refresh = document.querySelector("meta[http-equiv=refresh i]")?.content;
     if (document.readyState !== "complete" || parseFloat(refresh) * 1000 <= LONGEST_TIMER) return true;
     if (!document.scripts.length) return false;
-    const text = document.body?.innerText.trim() ?? "";
+    const text = shownText();
     if (!text && !shadowRoots(document).length) return true;
-    if (text.length < 200 && /\b(loading|please wait)\b|(\.\.\.|…)$/im.test(text)) return true;
+    if (text.length < SHORT_TEXT && /\b(loading|please wait)\b|(\.\.\.|…)$/im.test(text)) return true;
     return [...document.querySelectorAll(`[aria-busy=true],${SPLASH_CANDIDATES}`)].some(
       (element) =>
         (element.ariaBusy === "true" || SPLASH_NAME.test(`${element.id} ${element.classList}`)) &&
         !element.matches("img") &&
-        element.textContent.trim().length < 200 &&
+        element.textContent.trim().length < SHORT_TEXT &&
         inView(element),
     );
   }
 
   async function idle() {
-    for (let calmTicks = 0; calmTicks < 2; ) {
-      await sleep(TICK);
-      const busy = changing() || timerPending() || (now() < horizon + EXTRA_FOR_SPLASH && splashShowing());
+    for (let calmTicks = 0, ticks = 0; calmTicks < 2; ticks++) {
+      // Most pages are done within a few ticks. One that keeps us waiting is looked at less often.
+      await sleep(calmTicks || ticks < 8 ? TICK : SLOW_TICK);
+      const busy = changing() || timerPending() || (calmTicks > 0 && mayBeSplash() && splashShowing());
       calmTicks = busy ? 0 : calmTicks + 1;
     }
+  }
+
+  // Waits for one of these notices to go, or for any change to a loading screen. Says whether it came.
+  async function outlast(notices, toTheDeadline) {
+    const before = shownText();
+    while (toTheDeadline || mayBeSplash()) {
+      await sleep(SLOW_TICK);
+      changing();
+      const text = shownText();
+      if (toTheDeadline ? text !== before : !notices.every((notice) => text.includes(notice))) return true;
+    }
+    return false;
   }
 
   let scrolled = false;
@@ -125,19 +171,42 @@
     const steps = Math.min(SCROLL_STEPS, Math.ceil(distance / innerHeight));
     for (let step = 1; step <= steps; step++) {
       scrollTo({ top: (distance * step) / steps, behavior: "instant" });
-      await new Promise((drawn) => requestAnimationFrame(() => later(drawn)));
+      const frame = new Promise((drawn) => requestAnimationFrame(() => later(drawn)));
+      await Promise.race([frame, sleep(LONGEST_FRAME)]); // A page in the background gets no frames.
     }
     extend(10 * TICK);
     return true;
   }
 
-  function serialise(limit) {
+  function serialise(roots, limit) {
     const root = document.documentElement;
     if (!root) return "";
     const start = root.cloneNode(false).outerHTML.replace(/<\/[^<]*$/, "");
-    const html = `<!DOCTYPE html>${start}${root.getHTML({ shadowRoots: shadowRoots(document) })}</html>`;
+    const html = `<!DOCTYPE html>${start}${root.getHTML({ shadowRoots: roots })}</html>`;
     return html.slice(0, limit).toWellFormed();
   }
 
-  Object.defineProperty(window, "__jsgate", { value: Object.freeze({ idle, scrollOnce, serialise }) });
+  // The fields of snapshot.py's `Snapshot`.
+  function read(limit) {
+    const roots = shadowRoots(document);
+    const text = shownText();
+    let own_length = text.length;
+    for (const part of document.querySelectorAll(FURNITURE)) {
+      const counts = !part.parentElement?.closest(FURNITURE) && part.checkVisibility();
+      if (counts) own_length -= part.innerText?.length ?? 0;
+    }
+    for (const child of roots.flatMap((root) => [...root.childNodes])) {
+      if (child.checkVisibility?.() ?? true) own_length += child.textContent.length;
+    }
+    const couldBeNotice = (line) =>
+      line && line.length <= SHORT_LINE && (own_length < SHORT_TEXT || /(\.\.|…)$/.test(line));
+    const quoted = [...document.querySelectorAll("pre,blockquote")].map((block) => block.textContent).join();
+    const lines = document.scripts.length ? linesOf(text).filter(couldBeNotice).slice(0, 500) : [];
+    const short_lines = lines.filter((line) => !quoted.includes(line)).map((line) => line.toWellFormed());
+    noteNewLines();
+    const newest_lines = short_lines.filter((line) => newestLines?.includes(line) ?? true);
+    return { html: serialise(roots, limit), own_length, short_lines, newest_lines };
+  }
+
+  Object.defineProperty(window, "__jsgate", { value: Object.freeze({ idle, outlast, scrollOnce, read }) });
 })();

@@ -4,32 +4,32 @@ Call `prepare_page`, navigate (waiting for "commit" is enough), then await the w
 """
 
 import asyncio
-import time
+import json
+import re
+from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.resources import files
-from math import inf
 from typing import Any
-from urllib.parse import urlsplit
 
-from playwright.async_api import CDPSession, Page, Request, Response
+from playwright.async_api import CDPSession, Page, Response
 from playwright.async_api import Error as PlaywrightError
 
 from jsgate.errors import JsgateError
 from jsgate.features.html.limits import MAX_BYTES, check_size
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.browser.request_filter import RequestFilter
+from jsgate.web.browser.snapshot import Snapshot
+from jsgate.web.browser.traffic import MOST_NOTES, Traffic
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
 
 READ_TIMEOUT = 5.0
 """Seconds past the deadline in which a page must hand over its DOM."""
+SCRIPT = files("jsgate.web.browser").joinpath("settling.js").read_text("utf-8")
 
-_SCRIPT = files("jsgate.web.browser").joinpath("settling.js").read_text("utf-8")
-_AWAITED_TYPES = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
-_FETCH_BODY_TIMEOUT = 5.0
-_POLL = 0.02
-_MOST_NOTES = 100
+_RESEND_PAUSE = 0.02
+_DECLARES_CLOSED_ROOT = re.compile(rb"""shadowrootmode\s*=\s*["']?closed""", re.IGNORECASE)
 
 
 class RenderError(JsgateError):
@@ -50,10 +50,10 @@ class Rendering:
     """A page after its scripts have run."""
 
     html: str
-    """The DOM, with open shadow roots as `<template shadowrootmode>`."""
+    """The DOM, with shadow roots as `<template shadowrootmode>`."""
     final_url: str
     settled: bool
-    """False when the deadline came first."""
+    """False when the deadline came first, or the page still asks its visitor to wait."""
     refused: tuple[tuple[str, str], ...]
     """The type and URL of each request that got no answer."""
     missing: tuple[tuple[str, str], ...]
@@ -71,37 +71,50 @@ class Rendering:
 
 
 async def prepare_page(
-    page: Page, url: str, settings: FetchSettings, *, allow_private: bool = False
+    page: Page, url: str, settings: FetchSettings, *, allow_private: bool = False, load: Collection[str] = ()
 ) -> "PageWatch":
-    """Call it before the page goes to `url`. `allow_private` says that `url` is on a private address."""
+    """Call it before the page goes to `url`.
+
+    `allow_private` says that `url` is on a private address, and `load` names what not to skip.
+    """
     session = await page.context.new_cdp_session(page)
-    requests = RequestFilter(session, url, settings, allow_private)
+    requests = RequestFilter(session, url, settings, allow_private, load)
     await requests.start()
-    await page.add_init_script(_SCRIPT)
+    await page.add_init_script(SCRIPT)
     return PageWatch(page, session, requests)
 
 
 class PageWatch:
-    """Follows what one page is waiting for: its requests here, its timers and DOM in settling.js."""
+    """Follows what one page is waiting for: its requests in `Traffic`, its timers and DOM in settling.js."""
 
-    def __init__(self, page: Page, session: CDPSession, requests: RequestFilter) -> None:
+    def __init__(self, page: Page, session: CDPSession, requests: RequestFilter | None = None) -> None:
         self.requests = requests
         self._page = page
         self._session = session
-        self._pending: dict[Request, float] = {}  # With the time at which each is given up on.
-        self._requests_seen = 0
-        self._refused: list[tuple[str, str]] = []
-        self._missing: list[tuple[str, str]] = []
-        self._errors: list[str] = []
-        self._untrusted: str | None = None
         self._gone = asyncio.Event()
-        page.on("request", self._on_request)
-        page.on("response", self._on_response)
-        page.on("requestfinished", self._forget)
-        page.on("requestfailed", self._on_failure)
-        page.on("pageerror", lambda error: _note(self._errors, error.message[:300]))
-        page.on("crash", lambda _: self._gone.set())
-        page.on("close", lambda _: self._gone.set())
+        self.begin()
+        self._listeners: dict[Any, Callable[[Any], None]] = {
+            "request": lambda request: self._traffic.on_request(request),
+            "response": lambda response: self._traffic.on_response(response),
+            "requestfinished": lambda request: self._traffic.on_finish(request),
+            "requestfailed": lambda request: self._traffic.on_failure(request),
+            "pageerror": lambda error: self._note_error(error.message),
+            "crash": lambda _: self._gone.set(),
+            "close": lambda _: self._gone.set(),
+        }
+        for event, listener in self._listeners.items():
+            page.on(event, listener)
+
+    def begin(self, source: bytes | None = None) -> None:
+        """Forget the last render. `source` is the next page's HTML, where that is known."""
+        self._traffic = Traffic(self._page)
+        self._errors: list[str] = []
+        self._source = source
+
+    async def detach(self) -> None:
+        for event, listener in self._listeners.items():
+            self._page.remove_listener(event, listener)
+        await self._session.detach()
 
     async def settle(self, timeout: float = SETTLE_TIMEOUT) -> Rendering:
         """Wait at most `timeout` seconds for the page to settle, then read it.
@@ -123,90 +136,91 @@ class PageWatch:
             gone.cancel()
 
     async def _settle_and_read(self, timeout: float) -> Rendering:
-        settled = False
-        with suppress(TimeoutError):
+        traffic = self._traffic
+        try:
             async with asyncio.timeout(timeout):
-                await self._wait_until_settled()
-                settled = True
-        if not settled:
-            for request in self._awaited():
-                self._on_failure(request)
+                snapshot, in_time = await self._settled_snapshot(), True
+        except TimeoutError:
+            traffic.give_up()
             await self._send("Page.stopLoading")  # A navigation under way would hold up the reading.
-        if self._untrusted:
-            raise RenderError("tls", f"Chromium does not trust the site's certificate ({self._untrusted})")
-        html = await self._call(f"serialise({MAX_BYTES + 1})")
-        if not self._page.url.startswith("http") or not isinstance(html, str):
+            snapshot, in_time = await self._snapshot(), False
+        if traffic.untrusted:
+            raise RenderError("tls", f"Chromium does not trust the site's certificate ({traffic.untrusted})")
+        if not self._page.url.startswith("http") or snapshot is None:
             raise RenderError("navigation", "the page left for an address that was refused or did not answer")
-        check_size(html)
+        check_size(snapshot.html)
+        if in_time:
+            snapshot = await self._with_declared_roots(snapshot)
         return Rendering(
-            html, self._page.url, settled, tuple(self._refused), tuple(self._missing), tuple(self._errors)
+            html=snapshot.html,
+            final_url=self._page.url,
+            settled=in_time and not snapshot.notices,
+            refused=tuple(traffic.refused),
+            missing=tuple(traffic.missing),
+            errors=tuple(self._errors),
+            passing_failure=self._passing_failure(snapshot),
         )
 
-    async def _wait_until_settled(self) -> None:
+    async def _settled_snapshot(self) -> Snapshot | None:
+        traffic = self._traffic
         while True:
-            while self._awaited():
-                await asyncio.sleep(_POLL)
-            seen = self._requests_seen
-            await self._call("idle()")
-            if seen == self._requests_seen and not await self._call("scrollOnce()"):
-                return
+            await traffic.quiet()
+            seen = traffic.seen
+            await self._call("idle")
+            if seen != traffic.seen or await self._call("scrollOnce"):
+                continue
+            snapshot = await self._snapshot()
+            if not (snapshot and snapshot.notices):
+                return snapshot
+            # A loading screen gets all the time there is, unless something has gone wrong behind it.
+            went_wrong = self._errors or traffic.lost_content(page_is_empty=True) or traffic.missing
+            await_deadline = snapshot.is_loading_screen and not went_wrong
+            if not await self._call("outlast", snapshot.notices, await_deadline) and seen == traffic.seen:
+                return await self._snapshot()
 
-    async def _call(self, call: str) -> object:
-        return await self._send(
-            "Runtime.evaluate", expression=f"__jsgate.{call}", awaitPromise=True, returnByValue=True
-        )
+    def _passing_failure(self, snapshot: Snapshot) -> str | None:
+        document = self._traffic.document
+        if document and is_passing(cause := f"status_{document.status}"):
+            return cause
+        if self._traffic.lost_content(snapshot.is_empty):
+            return "failed_request"
+        return "still_loading" if snapshot.is_loading_screen else None
 
-    async def _send(self, method: str, **params: object) -> object:
+    async def _snapshot(self) -> Snapshot | None:
+        """None on one of Chromium's error pages."""
+        fields = await self._call("read", MAX_BYTES + 1)
+        return Snapshot(**fields) if isinstance(fields, dict) else None
+
+    async def _with_declared_roots(self, snapshot: Snapshot) -> Snapshot:
+        """Script cannot reach a closed root that the markup declares, but a recent Chromium's DevTools can."""
+        with suppress(PlaywrightError):
+            document = self._traffic.document
+            source = self._source or (await self._body_of(document) if document else b"")
+            if _DECLARES_CLOSED_ROOT.search(source):
+                root = await self._send("Runtime.evaluate", expression="document.documentElement")
+                request = {"objectId": root["result"].get("objectId"), "includeShadowDOM": True}
+                html = (await self._session.send("DOM.getOuterHTML", request))["outerHTML"]
+                if 'shadowrootmode="closed"' in html:
+                    html = "<!DOCTYPE html>" + html.encode("utf-8", "replace").decode()
+                    check_size(html)
+                    return replace(snapshot, html=html)
+        return snapshot
+
+    async def _body_of(self, response: Response) -> bytes:
+        return await response.body()
+
+    async def _call(self, name: str, *arguments: object) -> object:
+        call = f"__jsgate.{name}(...{json.dumps(arguments)})"
+        answer = await self._send("Runtime.evaluate", expression=call, awaitPromise=True, returnByValue=True)
+        return None if "exceptionDetails" in answer else answer["result"].get("value")
+
+    async def _send(self, method: str, **params: object) -> dict[str, Any]:
         """Send a command, and again for as long as navigations cut it short."""
         while True:
             with suppress(PlaywrightError):
-                return (await self._session.send(method, params)).get("result", {}).get("value")
-            await asyncio.sleep(_POLL)
+                return await self._session.send(method, params)
+            await asyncio.sleep(_RESEND_PAUSE)
 
-    def _awaited(self) -> list[Request]:
-        now = time.monotonic()
-        return [request for request, limit in self._pending.items() if limit > now]
-
-    def _on_request(self, request: Request) -> None:
-        # Frames are not part of the DOM that is read. A popup's first request has no frame yet.
-        with suppress(PlaywrightError):
-            if request.resource_type in _AWAITED_TYPES and request.frame is self._page.main_frame:
-                self._pending[request] = inf
-                self._requests_seen += 1
-
-    def _on_response(self, response: Response) -> None:
-        request = response.request
-        if request not in self._pending:
-            return
-        if request.is_navigation_request():
-            # The last document's requests end without a word.
-            self._pending = {request: inf}
-        elif response.status >= 400:
-            self._forget(request)
-            _note(self._missing if response.status in (404, 410) else self._refused, _describe(request))
-        elif request.resource_type == "fetch":
-            # It never finishes if it is a stream, or if the page does not read its body.
-            self._pending[request] = time.monotonic() + _FETCH_BODY_TIMEOUT
-
-    def _on_failure(self, request: Request) -> None:
-        # Aborted means that the page withdrew the request, or that it was a download.
-        if request in self._pending and request.failure != "net::ERR_ABORTED":
-            _note(self._refused, _describe(request))
-            # A replayed page arrives without Chromium's check, and would pass for one that needs no scripts.
-            own = urlsplit(request.url).netloc == urlsplit(self._page.url).netloc
-            if own and "net::ERR_CERT_" in (request.failure or ""):
-                self._untrusted = request.failure
-        self._forget(request)
-
-    def _forget(self, request: Request) -> None:
-        self._pending.pop(request, None)
-
-
-def _describe(request: Request) -> tuple[str, str]:
-    """Without the query, which often holds a key."""
-    return request.resource_type, request.url.partition("?")[0][:2000]
-
-
-def _note(notes: list[Any], note: object) -> None:
-    if len(notes) < _MOST_NOTES:
-        notes.append(note)
+    def _note_error(self, message: str) -> None:
+        if len(self._errors) < MOST_NOTES:
+            self._errors.append(message[:300])

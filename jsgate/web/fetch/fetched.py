@@ -18,7 +18,7 @@ _PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _PASSING_CAUSES = frozenset(
     {"status_408", "status_429", "truncated"}
     | {"dns", "connection", "proxy", "timeout", "robots_unavailable", "asked_to_wait"}
-    | {"crashed", "failed_request", "still_loading"}
+    | {"hung", "crashed", "failed_request", "still_loading"}
 )
 
 

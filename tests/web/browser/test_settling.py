@@ -20,6 +20,9 @@ LATE = {
     "a slow data request": f"{PROSE}<script>fetch('/slow').then(() => show())</script>",
     "a request, then a timer": f"{PROSE}<script>fetch('/slow').then(() => setTimeout(show, 900))</script>",
     "a splash text": "<p>Loading…</p><script>setTimeout(show, 3000)</script>",
+    "a long splash": "<p id=s>Initializing…</p><script>setTimeout(() => (s.remove(), show()), 6500)</script>",
+    "a long splash between menus": f"""<nav>{PROSE}</nav><main id=m>Wird geladen...</main>
+        <script>setTimeout(() => (m.innerHTML = '', show(m)), 6500)</script>""",
     "a splash element": f'<div class="app-spinner">*</div>{PROSE}<script>setTimeout(show, 3000)</script>',
     "a worker": f"""{PROSE}<script>
         const code = new Blob(['setTimeout(() => postMessage(1), 200)']);
@@ -74,16 +77,23 @@ def render(site, body, timeout=60):
     return asyncio.run(run())
 
 
-def test_nested_open_shadow_roots_are_read(site):
+@pytest.mark.parametrize("mode", ["open", "closed"])
+def test_nested_shadow_roots_are_read(site, mode):
     rendering = render(
         site,
-        """<div id="host">light</div><script>
-        host.attachShadow({mode: 'open'}).innerHTML = '<p></p>';
-        host.shadowRoot.firstChild.attachShadow({mode: 'open'}).append('deep')</script>""",
+        f"""<div id="host">light</div><script>
+        const outer = host.attachShadow({{mode: '{mode}'}});
+        outer.innerHTML = '<p></p>';
+        outer.firstChild.attachShadow({{mode: '{mode}'}}).append('deep')</script>""",
     )
 
-    root = '<template shadowrootmode="open">'
+    root = f'<template shadowrootmode="{mode}">'
     assert f'<div id="host">{root}<p>{root}deep</template></p></template>light</div>' in rendering.html
+
+
+def test_a_closed_root_that_the_markup_declares_is_read(site):
+    declared = '<div><template shadowrootmode="closed"><p>inside</p></template></div>'
+    assert declared in render(site, declared).html
 
 
 def test_images_fonts_and_media_are_not_requested(site):

@@ -1,0 +1,80 @@
+"""The settling render, for a Playwright page that the caller made."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from jsgate.extras import needs_extra
+
+with needs_extra("browser"):
+    from playwright.async_api import CDPSession, Response
+    from playwright.async_api import Error as PlaywrightError
+    from playwright.async_api import Page as AsyncPage
+    from playwright.sync_api import Page as SyncPage
+
+from jsgate.errors import InputError
+from jsgate.web.browser.launch import SETTLE_TIMEOUT
+from jsgate.web.browser.settling import READ_TIMEOUT, SCRIPT, PageWatch, RenderError, Rendering
+
+__all__ = ["RenderError", "Rendering", "render_page", "render_page_async"]
+
+
+def render_page(page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT) -> Rendering:
+    """Take `page` to `url`, wait at most `timeout` seconds for it to settle, and read it.
+
+    The page keeps its own cookies, routes and proxy, and stays at `url`. A failed navigation raises
+    Playwright's error, as `goto` does; a page that hangs or crashes raises `RenderError`.
+    """
+    if not isinstance(page, SyncPage):
+        raise InputError("render_page takes a page of playwright.sync_api; see render_page_async")
+    if _stays_in_document(page.url, url):
+        page.goto("about:blank")
+    # Sync objects wrap async ones on Playwright's own loop. Only there can a call to a hung page be given
+    # a deadline, so the watch runs there.
+    wrapper: Any = page
+    session = CDPSession(page.context.new_cdp_session(page)._impl_obj)
+    watch = _SyncPageWatch(wrapper, session)
+    try:
+        wrapper._sync(_add_script(session))
+        page.goto(url, wait_until="commit")
+        rendering: Rendering = wrapper._sync(watch.settle(timeout))
+        return rendering
+    finally:
+        wrapper._sync(_release(watch))
+
+
+async def render_page_async(page: AsyncPage, url: str, timeout: float = SETTLE_TIMEOUT) -> Rendering:
+    """`render_page` for a page of `playwright.async_api`."""
+    if not isinstance(page, AsyncPage):
+        raise InputError("render_page_async takes a page of playwright.async_api; see render_page")
+    if _stays_in_document(page.url, url):
+        await page.goto("about:blank")
+    session = await page.context.new_cdp_session(page)
+    watch = PageWatch(page, session)
+    try:
+        await _add_script(session)
+        await page.goto(url, wait_until="commit")
+        return await watch.settle(timeout)
+    finally:
+        await _release(watch)
+
+
+def _stays_in_document(current: str, url: str) -> bool:
+    """A change of fragment alone may load no new document, and only a new one can be watched."""
+    return "#" in url and current != "about:blank"
+
+
+class _SyncPageWatch(PageWatch):
+    async def _body_of(self, response: Response) -> bytes:
+        return await Response(response._impl_obj).body()
+
+
+async def _add_script(session: CDPSession) -> None:
+    """Unlike Playwright's init scripts, this one ends with the session."""
+    await session.send("Page.enable")
+    await session.send("Page.addScriptToEvaluateOnNewDocument", {"source": SCRIPT})
+
+
+async def _release(watch: PageWatch) -> None:
+    with suppress(PlaywrightError, TimeoutError):
+        await asyncio.wait_for(watch.detach(), READ_TIMEOUT)

@@ -1,0 +1,46 @@
+"""What settling.js reads from a page, and whether that is still a loading screen."""
+
+import re
+from dataclasses import dataclass
+
+from jsgate.features.html.phrases import PHRASES, folded
+
+_EMPTY_BELOW = 80
+"""Characters of a page's own text."""
+_TRAILS_OFF = re.compile(r"(?:\.\.|…|\d ?%)\W*$")
+# These say "wait" only when they trail off, so the signals' list of phrases leaves them out.
+_BUSY_WORDS = re.compile(
+    r"(?:start|boot|connect|prepar|launch|initiali[sz]|setting up|just a)", re.IGNORECASE
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    html: str
+    own_length: int
+    """Of the text that shows outside the header, menus and footer."""
+    short_lines: list[str]
+    """The lines of that text which could be a notice."""
+    newest_lines: list[str]
+    """Those of them after which no other text appeared."""
+
+    @property
+    def notices(self) -> list[str]:
+        """The lines that ask the visitor to wait, such as "Initializing…"."""
+        return [line for line in self.short_lines if _asks_to_wait(line)]
+
+    @property
+    def is_empty(self) -> bool:
+        return self.own_length - sum(map(len, self.notices)) < _EMPTY_BELOW
+
+    @property
+    def is_loading_screen(self) -> bool:
+        return self.is_empty and any(map(_asks_to_wait, self.newest_lines))
+
+
+def _asks_to_wait(line: str) -> bool:
+    has_phrase = "loading" in PHRASES.find(folded(line))
+    if _TRAILS_OFF.search(line):
+        return has_phrase or bool(_BUSY_WORDS.match(line))
+    # Without dots the phrase must be the whole line: "Please wait", but not "Loading bay".
+    return has_phrase and not any("loading" in PHRASES.find(folded(part)) for part in (line[1:], line[:-2]))
