@@ -1,6 +1,7 @@
 """The cost of one browser render beside `Gate.decide`, on the same loopback pages.
 
-The pages have a tiny script and nothing to wait for, so this is the least that a render costs.
+The pages have a tiny script and nothing to wait for, so this is the least that a render costs. They are
+rendered as pages of one site, and then each in a new context, as the first page of a site is.
 
 python benchmarks/render_cost.py [--pages 50]
 """
@@ -10,13 +11,14 @@ import asyncio
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
-from playwright.async_api import async_playwright
 
 from jsgate import Gate
-from jsgate.web.browser.renderer import Renderer, RenderSettings
+from jsgate.web.browser.pool import BrowserPool
+from jsgate.web.browser.renderer import RenderSettings
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
@@ -49,13 +51,15 @@ async def measure(urls):
         gate.decide(fetched.body, fetched.url, fetched.content_type)
     decide = milliseconds_each(start, len(pages) * DECIDE_REPEATS)
 
-    async with async_playwright() as playwright:
-        renderer = Renderer(playwright, settings, RenderSettings())
-        await renderer.render(pages[0], urls[0])  # Starts the browser, which is not charged.
-        start = clocks()
-        for fetched in pages:
-            await renderer.render(fetched, fetched.url)
-        return decide, milliseconds_each(start, len(pages))
+    costs = {"decide": decide}
+    for name, keep in (("render, same site", True), ("render, new site", False)):
+        async with BrowserPool(replace(settings, keep_cookies=keep), RenderSettings()) as browsers:
+            await browsers.render(pages[0], urls[0])  # Starts the browser, which is not charged.
+            start = clocks()
+            for fetched in pages:
+                await browsers.render(fetched, fetched.url)
+            costs[name] = milliseconds_each(start, len(pages))
+    return costs
 
 
 def main():
@@ -65,10 +69,12 @@ def main():
     html = page(f'{NAV * 20}<main>{PROSE * 40}</main><script src="/app.js"></script>')
     with LoopbackSite() as site:
         site.add("/app.js", "document.body.append('Closed on Sundays.')", content_type="text/javascript")
-        decide, render = asyncio.run(measure([site.add(f"/{number}", html) for number in range(count)]))
+        costs = asyncio.run(measure([site.add(f"/{number}", html) for number in range(count)]))
     print(f"{count} pages of {len(html) / 1000:.0f} kB, ms a page")
-    for name, decided, rendered in zip(("wall", "CPU"), decide, render, strict=True):
-        print(f"{name:5} decide {decided:6.2f}   render {rendered:6.0f}   ratio {rendered / decided:5.0f}")
+    for name, (wall, cpu) in costs.items():
+        print(
+            f"{name:18} wall {wall:7.1f}   CPU {cpu:7.1f}   CPU against decide {cpu / costs['decide'][1]:4.0f}"
+        )
 
 
 if __name__ == "__main__":

@@ -25,8 +25,10 @@ _shared: WeakKeyDictionary[BrowserContext, set[_Key]] = WeakKeyDictionary()
 class CookieLoan:
     """Only the cookies of the page's site travel. Call `lend` before navigating, and `take_back` after."""
 
-    def __init__(self, jar: CookieJar, context: BrowserContext, url: str) -> None:
+    def __init__(self, jar: CookieJar, context: BrowserContext, url: str, encoding: str = "utf-8") -> None:
+        """`encoding` gives the bytes of the jar's text. Chromium takes and gives only UTF-8."""
         self._jar = jar
+        self._encoding = encoding
         self._context = context
         self._site = site_of(url)
         self._before: dict[_Key, Any] = {}
@@ -39,7 +41,8 @@ class CookieLoan:
             await self._context.clear_cookies(domain=key[0], path=key[1], name=key[2])
         shared.update(kept)
         try:
-            await self._context.add_cookies(list(kept.values()))
+            if kept:
+                await self._context.add_cookies(list(kept.values()))
         except PlaywrightError:  # One cookie that Chromium refuses fails them all.
             for cookie in kept.values():
                 with suppress(PlaywrightError):
@@ -54,14 +57,14 @@ class CookieLoan:
             if (lent := self._for_browser(cookie)) and _key(lent) in changed:
                 self._jar.clear(cookie.domain, cookie.path, cookie.name)
         for key in changed & after.keys():
-            self._jar.set_cookie(_for_jar(after[key]))
+            self._jar.set_cookie(_for_jar(after[key], self._encoding))
             _shared[self._context].add(key)
 
     async def _in_browser(self) -> dict[_Key, Any]:
         return {_key(each): each for each in await self._context.cookies() if self._is_ours(each["domain"])}
 
     def _is_ours(self, domain: str) -> bool:
-        return f".{domain}".endswith(f".{self._site}")
+        return f".{domain.strip('[]')}".endswith(f".{self._site}")
 
     def _for_browser(self, cookie: Cookie) -> Any:
         domain = cookie.domain if self._is_ours(cookie.domain) else _DOTLESS_HOST.sub(r"\1", cookie.domain)
@@ -70,8 +73,8 @@ class CookieLoan:
         attributes = {name.lower(): value for name, value in vars(cookie)["_rest"].items()}
         same_site = (attributes.get("samesite") or "").title()
         return {
-            "name": cookie.name,
-            "value": cookie.value or "",
+            "name": _recode(cookie.name, self._encoding, "utf-8"),
+            "value": _recode(cookie.value or "", self._encoding, "utf-8"),
             "domain": domain,
             "path": cookie.path,
             "secure": cookie.secure,
@@ -85,13 +88,17 @@ def _key(cookie: Any) -> _Key:
     return cookie["domain"], cookie["path"], cookie["name"]
 
 
-def _for_jar(cookie: Any) -> Cookie:
+def _recode(text: str, written: str, read: str) -> str:
+    return text.encode(written, "replace").decode(read, "replace")
+
+
+def _for_jar(cookie: Any, encoding: str) -> Cookie:
     domain: str = cookie["domain"]
     for_subdomains, expires = domain.startswith("."), int(cookie["expires"])
     return Cookie(
         version=0,
-        name=cookie["name"],
-        value=cookie["value"],
+        name=_recode(cookie["name"], "utf-8", encoding),
+        value=_recode(cookie["value"], "utf-8", encoding),
         port=None,
         port_specified=False,
         domain=domain if "." in domain else f"{domain}.local",

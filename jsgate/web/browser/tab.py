@@ -7,8 +7,7 @@ from contextlib import AsyncExitStack, suppress
 from playwright.async_api import Browser, Page
 from playwright.async_api import Error as PlaywrightError
 
-from jsgate.features.html.sites import site_of
-from jsgate.web.browser.browser_cookies import CookieBridge
+from jsgate.web.browser.cookie_loan import CookieLoan
 from jsgate.web.browser.proxy import guarded_context
 from jsgate.web.browser.request_filter import RequestFilter
 from jsgate.web.browser.settling import READ_TIMEOUT, PageWatch, Rendering, prepare_page
@@ -31,10 +30,10 @@ class Tab:
 
     page: Page
     _watch: PageWatch
-    _cookies: CookieBridge
 
     def __init__(self) -> None:
         self._filter: RequestFilter | None = None
+        self._loan: CookieLoan | None = None
         self._resources = AsyncExitStack()
 
     async def open(
@@ -52,7 +51,6 @@ class Tab:
         context = await browser.new_context(**options, java_script_enabled=scripts)
         self._resources.push_async_callback(lambda: asyncio.wait_for(context.close(), READ_TIMEOUT))
         context.set_default_timeout(SCREENSHOT_TIMEOUT * 1000)
-        self._cookies = CookieBridge(context, site_of(first.final_url))
         self.page = await context.new_page()
         self._watch = await prepare_page(
             self.page, first.final_url, settings, allow_private=first.private, load=load
@@ -63,15 +61,17 @@ class Tab:
         """Load the bytes that were fetched, so that whatever differs from them is the scripts' doing."""
         assert self._filter
         if fetched.cookies:
-            await self._cookies.to_browser(fetched.cookies)
+            self._loan = CookieLoan(fetched.cookies.jar, self.page.context, fetched.final_url, "latin-1")
+            await self._loan.lend()
         self._filter.expect(fetched, named_url)
         self._watch.begin(fetched.body)
         await self.page.goto(fetched.final_url, wait_until="commit", timeout=0)
 
     async def settle(self, fetched: Fetched, timeout: float) -> Rendering:
         rendering = await self._watch.settle(timeout)
-        if fetched.cookies:
-            await self._cookies.from_browser(fetched.cookies)
+        if fetched.cookies and self._loan:
+            await self._loan.take_back()
+            fetched.cookies.trim()
         return rendering
 
     async def leave(self, fetched: Fetched) -> bool:

@@ -47,7 +47,7 @@ class SiteCookies:
         return request.get_header("Cookie")
 
     def store(self, url: str, set_cookies: Iterable[str]) -> None:
-        """Take the Set-Cookie values of a response from `url`. Past the bounds, the oldest cookies go."""
+        """Take the Set-Cookie values of a response from `url`."""
         headers = Message()
         for value in set_cookies:
             if len(value.partition(";")[0]) <= _LONGEST_COOKIE:
@@ -56,6 +56,10 @@ class SiteCookies:
             return
         response: Any = SimpleNamespace(info=lambda: headers)
         self.jar.extract_cookies(response, _request(url))
+        self.trim()
+
+    def trim(self) -> None:
+        """Drop the oldest cookies until the rest are within the bounds."""
         size = 0
         for number, cookie in enumerate(reversed(list(self.jar)), 1):
             size += len(cookie.name) + len(cookie.value or "") + len(cookie.path)
