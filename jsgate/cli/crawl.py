@@ -12,15 +12,17 @@ from jsgate.cli.browser_options import browser_option, browsers_option, render_t
 from jsgate.cli.config_file import config_option
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option, require_option, tradeoff_options
-from jsgate.cli.memory_options import memory_options
-from jsgate.cli.terminal import print_table, progress
+from jsgate.cli.memory_options import default_memory_options
+from jsgate.cli.number_options import SHARE
+from jsgate.cli.terminal import print_table, progress, warn
 from jsgate.extras import needs_extra
 from jsgate.serving.crawl.scope import HTML_TYPES, Rules
-from jsgate.serving.crawl.store import CrawlSummary
+from jsgate.serving.crawl.summary import CrawlSummary
 from jsgate.web.browser.launch import find_browser
 from jsgate.web.fetch.settings import FetchSettings
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86_400}
+_MOST_PATTERNS = 15
 
 
 def _seconds(_context: click.Context, _param: click.Parameter, age: str | None) -> float | None:
@@ -57,6 +59,19 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @_limit("--max-renders", "Render at most this many pages, and keep the rest static.")
 @_limit("--max-depth", "Follow at most this many links from a start URL.")
 @_limit("--max-dir-depth", "Skip URLs under more folders than this; /a/b/c.html has 2.")
+@click.option(
+    "--max-failed",
+    metavar="SHARE",
+    type=SHARE,
+    default=0.1,
+    help="Exit with 1 if more than this share of the requested URLs failed.",
+)
+@click.option("--sitemaps/--no-sitemaps", default=True, help="Also crawl the pages that sitemaps list.")
+@click.option(
+    "--robots-tags/--no-robots-tags",
+    default=None,
+    help="Obey nofollow and flag noindex, from meta and X-Robots-Tag.  [default: as --robots]",
+)
 @_list("--allow-site", "SITE", "Also crawl this site; '*' for any.")
 @_list("--deny-site", "SITE", "Never crawl this site.")
 @_list("--high-priority", "SITE", "Crawl this site first.")
@@ -70,7 +85,7 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @require_option
 @model_option
 @tradeoff_options
-@memory_options
+@default_memory_options
 @browsers_option
 @render_timeout_option
 @browser_option
@@ -80,6 +95,7 @@ def crawl(
     urls: tuple[str, ...],
     output: Path,
     overwrite: bool,
+    max_failed: float,
     workers: int,
     browser: str | None,
     column: str | None,
@@ -98,23 +114,40 @@ def crawl(
     with needs_extra("scrapy"):
         from jsgate.serving.crawl.folder import LOG, PAGES
         from jsgate.serving.crawl.runner import run_crawl, start_urls
-        from jsgate.serving.crawl.spider import CrawlJob
+        from jsgate.serving.crawl.visitor import CrawlJob
         from jsgate.serving.crawler_gate import GateSettings
+        from jsgate.web.browser.renderer import RenderSettings
 
+    if options["robots_tags"] is None:
+        options["robots_tags"] = fetch_settings.obey_robots
     rules = Rules(**{field.name: options.pop(field.name) for field in fields(Rules)})
-    job = CrawlJob(rules, GateSettings(**options), fetch_settings, find_browser(browser), workers)
+    gate = GateSettings(**options)
+    rendering = RenderSettings(find_browser(browser), gate.render_timeout)
+    job = CrawlJob(rules, gate, fetch_settings, rendering, workers)
     with progress("Crawling") as advance:
-        summary = run_crawl(start_urls(urls, column), output, job, overwrite=overwrite, advance=advance)
+        summary = run_crawl(start_urls(urls, column, warn), output, job, overwrite=overwrite, advance=advance)
 
     _print_summary(summary, output / PAGES)
     if (output / LOG).stat().st_size:
         click.echo(f"What went wrong is in {output / LOG}.")
+    failures = f"{summary.failed:,} of {summary.requested:,} URLs failed; run the command again to retry them"
     if not summary.pages:
-        raise click.ClickException("no page was kept")
+        raise click.ClickException("no page was kept" + (f": {failures}" if summary.failed else ""))
+    if summary.failed > max_failed * summary.requested:
+        raise click.ClickException(failures)
+    if summary.failed:
+        warn(failures)
 
 
 def _print_summary(summary: CrawlSummary, pages: Path) -> None:
     print_table(("status", "reason", "URLs"), summary.statuses)
+    if summary.put_last:
+        click.echo()
+        print_table(
+            ("put last, for giving nothing new", "URLs", "not fetched"), summary.put_last[:_MOST_PATTERNS]
+        )
+        if others := summary.put_last[_MOST_PATTERNS:]:
+            click.echo(f"And {len(others):,} smaller patterns.")
     if summary.rendered:
         click.echo()
         rows = [(reason, count, round(words), links) for reason, count, words, links in summary.renders]

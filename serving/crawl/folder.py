@@ -10,17 +10,20 @@ import os
 import sqlite3
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 from jsgate.errors import InputError
 from jsgate.files.warc_writer import CaptureWriter
+from jsgate.serving.crawl.schema import stored_version
 from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.store import UrlStore, stored_version
+from jsgate.serving.crawl.store import UrlStore
 from jsgate.web.browser.settling import Rendering
 from jsgate.web.fetch.fetched import Fetched
 
 PAGES, WARC, STATE, LOG = "pages.jsonl", "pages.warc.gz", "state.sqlite", "crawl.log"
+MEMORY = "memory.db"
 
 _AFRESH = "choose another folder, or start afresh with --overwrite"
 
@@ -36,20 +39,22 @@ class CrawlFolder:
             except BlockingIOError:
                 raise InputError(f"another crawl is writing to {path}") from None
             if overwrite:
-                for name in (STATE, f"{STATE}-wal", f"{STATE}-shm", LOG):
-                    (path / name).unlink(missing_ok=True)
+                for name, suffix in product((STATE, MEMORY), ("", "-wal", "-shm")):
+                    (path / f"{name}{suffix}").unlink(missing_ok=True)
+                (path / LOG).unlink(missing_ok=True)
             elif not _length(path / STATE) and any(self._lengths().values()):
                 raise InputError(f"{path} holds pages but no {STATE} to resume from; {_AFRESH}")
-            self.store = UrlStore(path / STATE, scope)
+            self.store = UrlStore(path / STATE, path / PAGES, scope)
             stack.callback(self.store.close)
             self._drop_uncommitted()
             self._warc = stack.enter_context(CaptureWriter(path / WARC))
             self.close = stack.pop_all().close
 
-    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: Rendering | None) -> None:
-        """Call it inside the transaction that finishes the page."""
+    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: Rendering | None) -> int:
+        """Gives the row's offset. Call it inside the transaction that finishes the page."""
+        offset = _length(self.path / PAGES)
         self._warc.write(
-            fetched.final_url,
+            fetched.url,
             fetched.body,
             status=fetched.status,
             headers=fetched.headers.multi_items(),
@@ -60,6 +65,17 @@ class CrawlFolder:
         self._pages.write(json.dumps(row).encode() + b"\n")
         self._pages.flush()
         self.store.set_lengths(self._lengths())
+        return offset
+
+    def row_at(self, offset: int) -> dict[str, Any]:
+        with (self.path / PAGES).open("rb") as pages:
+            pages.seek(offset)
+            try:
+                return dict(json.loads(pages.readline()))
+            except (ValueError, TypeError):
+                raise InputError(
+                    f"{self.path / PAGES} was edited after the crawl wrote it; {_AFRESH}"
+                ) from None
 
     def _lengths(self) -> dict[str, int]:
         return {name: _length(self.path / name) for name in (PAGES, WARC)}
@@ -85,8 +101,9 @@ def withdrawn_urls(path: Path) -> set[str]:
     """The URLs whose last row does not hold, because a revisit found a duplicate or a page to drop."""
 
     def query(version: int) -> str:
-        condition = "status = 'dropped' AND digest IS NOT NULL" if version == 1 else "withdrawn"
-        return f"SELECT url FROM urls WHERE {condition}"
+        if version == 1:
+            return "SELECT url FROM urls WHERE status = 'dropped' AND digest IS NOT NULL"
+        return "SELECT url FROM urls WHERE row_at IS NOT NULL AND digest IS NULL"
 
     return set(_ask_state(path, query) or ())
 

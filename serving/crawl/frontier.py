@@ -1,56 +1,133 @@
 """Chooses the next URL from the store: by priority, host by host, within the limits."""
 
 from collections import Counter, OrderedDict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import product
 
-from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.store import Entry, UrlStore, Waiting
+from jsgate.serving.crawl.scope import Scope, is_sitemap
+from jsgate.serving.crawl.store import Entry, Turn, UrlStore, Waiting
 from jsgate.web.fetch.settings import FetchSettings
 
 _STATUSES: tuple[Waiting, ...] = ("stale", "queued")
+_RECENT_LINKS = 10_000
+_BROUGHT_FORWARD = 20
+_FEWEST_TRIES_BEHIND_DUPLICATES = 50
 
 
 class Frontier:
-    """Hands out no more of a host's URLs than may be in flight, so a slow host holds up no other."""
+    """Hands out no more of a host's URLs than may be in flight, so a slow host holds up no other.
+
+    A URL that was put last waits until no other is left or in flight, since those may lead to more.
+    Call its methods inside the store's transaction.
+    """
 
     def __init__(self, store: UrlStore, scope: Scope, fetching: FetchSettings) -> None:
         self._store = store
         self._scope = scope
         self._fetching = fetching
+        self._in_flight: dict[str, Entry] = {}
         self._busy: Counter[str] = Counter()
         self._pages = store.pages()
-        """Those in the output, and the new ones in flight."""
-        self._rings: dict[tuple[int, Waiting], OrderedDict[str, None]] = {
-            (priority, status): OrderedDict() for priority in (1, 0, -1) for status in _STATUSES
+        """Those in the output, and the new ones that are taken and not finished."""
+        self._fruitless: Counter[str] = Counter()
+        """By host, the URLs in a row behind duplicates that gave no row."""
+        # A site's menu is on every page, and needs no query each time.
+        self._add_once = lru_cache(_RECENT_LINKS)(self._add)
+        self._rings: dict[tuple[bool, int, Waiting], OrderedDict[str, None]] = {
+            (last, priority, status): OrderedDict()
+            for last, priority, status in product((False, True), (1, 0, -1), _STATUSES)
         }
         for status in _STATUSES:
             for host in store.hosts(status):
                 self._join(host, status)
 
-    def add(self, entries: Iterable[Entry]) -> None:
-        for entry in entries:
-            if self._store.add(entry):
-                self._join(entry.host, "queued")
+    def add(
+        self, urls: Iterable[str], depth: int, *, redirects: int = 0, private: bool, turn: Turn = Turn.USUAL
+    ) -> None:
+        for url in urls:
+            self._add_once(url, depth, redirects, private, turn)
+
+    def _add(self, url: str, depth: int, redirects: int, private: bool, turn: Turn) -> None:
+        entry = Entry(url, depth, redirects, private, turn)
+        if self._store.add(entry):
+            self._join(entry.host, "queued")
+
+    def queue_again(self, url: str) -> None:
+        self._store.queue_again(url)
+        for status in _STATUSES:
+            self._join(Entry(url).host, status)
+
+    def look_again(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            if self._store.claim_second_look(url):
+                self.queue_again(url)
 
     def take(self) -> Entry | None:
-        if self._busy.total() >= self._fetching.concurrency:
+        if len(self._in_flight) >= self._fetching.concurrency:
             return None
-        limit = self._scope.rules.max_pages
-        for (_, status), hosts in self._rings.items():
-            if status == "queued" and limit is not None and self._pages >= limit:
-                continue
+        entry = self._next(last=False)
+        if not entry and all(other.turn > Turn.USUAL for other in self._in_flight.values()):
+            entry = self._next(last=True)
+        if entry:
+            self._store.update(entry.url, status="fetching")
+            self._in_flight[entry.url] = entry
+            self._busy[entry.host] += 1
+            self._pages += entry.digest is None
+            for hosts in self._rings.values():
+                if entry.host in hosts:
+                    hosts.move_to_end(entry.host)
+        return entry
+
+    def is_idle(self, *, but_for_last: bool = False) -> bool:
+        """Whether nothing is in flight and nothing can be taken, or only what was put last."""
+        return not (self._in_flight or self._next(last=False) or (not but_for_last and self._next(last=True)))
+
+    def land(self, entry: Entry) -> None:
+        """The download is over. The URL keeps its place under the page limit until `release`."""
+        if self._in_flight.pop(entry.url, None):
+            self._busy -= Counter([entry.host])
+
+    def release(self, entry: Entry, *, has_row: bool, new: bool | None) -> None:
+        """`new` is whether it gave the crawl anything new, or None if that does not show."""
+        self.land(entry)
+        self._pages -= not has_row
+        if new is not None and entry.digest is None and not entry.second_look:
+            self._store.patterns.note(entry.url, new=new)
+            if new and entry.last_for:
+                self._store.bring_forward(entry.host, entry.last_for, _BROUGHT_FORWARD)
+                self._join(entry.host, "queued")
+        if entry.turn == Turn.BEHIND_DUPLICATES:
+            # Duplicates do not count against the page limit, so nothing else would end an endless supply.
+            self._fruitless[entry.host] = 0 if has_row else self._fruitless[entry.host] + 1
+            if self._fruitless[entry.host] >= max(_FEWEST_TRIES_BEHIND_DUPLICATES, self._pages):
+                self._store.give_up_behind_duplicates(entry.host)
+
+    def _next(self, *, last: bool) -> Entry | None:
+        for status, hosts in self._open_rings(last):
             while host := next((h for h in hosts if self._busy[h] < self._fetching.host_concurrency), None):
-                if entry := self._store.take(status, host):
-                    hosts.move_to_end(host)
-                    self._busy[host] += 1
-                    self._pages += entry.digest is None
+                entry = self._first_in_line(status, host)
+                if entry and (last or entry.turn <= Turn.USUAL):
                     return entry
                 del hosts[host]
+                if entry:
+                    self._join(host, status, last=True)
         return None
 
-    def release(self, entry: Entry, *, kept: bool) -> None:
-        self._busy -= Counter([entry.host])
-        self._pages -= entry.digest is None and not kept
+    def _open_rings(self, last: bool) -> Iterator[tuple[Waiting, OrderedDict[str, None]]]:
+        limit = self._scope.rules.max_pages
+        is_full = limit is not None and self._pages >= limit
+        for (is_last, _, status), hosts in self._rings.items():
+            if hosts and is_last == last and not (is_full and status == "queued"):
+                yield status, hosts
 
-    def _join(self, host: str, status: Waiting) -> None:
-        self._rings[self._scope.priority(f"//{host}"), status][host] = None
+    def _first_in_line(self, status: Waiting, host: str) -> Entry | None:
+        while (entry := self._store.peek(status, host)) and status == "queued" and entry.turn == Turn.USUAL:
+            exempt = entry.is_start or entry.second_look or is_sitemap(entry.url)
+            if exempt or not (pattern := self._store.patterns.spent(entry.url)):
+                break
+            self._store.update(entry.url, turn=Turn.SPENT_PATTERN, last_for=pattern)
+        return entry
+
+    def _join(self, host: str, status: Waiting, *, last: bool = False) -> None:
+        self._rings[last, self._scope.priority(f"//{host}"), status][host] = None

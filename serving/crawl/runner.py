@@ -12,20 +12,23 @@ from jsgate.errors import InputError
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.url_lists import read_urls
 from jsgate.serving.batch.inputs import is_file_name, is_web_address
-from jsgate.serving.crawl.downloader import FetcherHandler, RendererMiddleware
-from jsgate.serving.crawl.folder import LOG, STATE, CrawlFolder
+from jsgate.serving.crawl.folder import LOG, MEMORY, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.spider import CrawlJob, GatedSpider, StoreScheduler
-from jsgate.serving.crawl.store import CrawlSummary
+from jsgate.serving.crawl.spider import GatedSpider, StoreScheduler, VisitHandler
+from jsgate.serving.crawl.summary import CrawlSummary
+from jsgate.serving.crawl.visitor import CrawlJob
 from jsgate.serving.crawler_gate import CrawlerGate
 
 
-def start_urls(arguments: Iterable[str], column: str | None) -> list[str]:
+def start_urls(arguments: Iterable[str], column: str | None, warn: Callable[[str], None]) -> list[str]:
     """Each argument is a URL or a list of them. A mistyped `seeds.txt` is not taken for a host."""
     urls: list[str] = []
     for given in arguments:
         is_list = not is_web_address(given) and (given == "-" or is_file_name(given) or Path(given).is_file())
-        urls += _listed_urls(given, column) if is_list else [normalise_url(given)]
+        named = _listed_urls(given, column) if is_list else [normalise_url(given)]
+        if not named:
+            warn(f"{given} holds no URL")
+        urls += named
     return urls
 
 
@@ -50,6 +53,8 @@ def run_crawl(
     with closing(CrawlFolder(output, scope, overwrite=overwrite)) as folder:
         store = folder.store
         store.resume(starts)
+        if job.gate.memory_on and not job.gate.memory:
+            job = replace(job, gate=replace(job.gate, memory=str(output / MEMORY)))
         if job.gate.max_renders is not None:
             renders_left = max(0, job.gate.max_renders - store.renders())
             job = replace(job, gate=replace(job.gate, max_renders=renders_left))
@@ -66,20 +71,15 @@ def run_crawl(
 
 
 def _scrapy_settings(job: CrawlJob, output: Path) -> dict[str, Any]:
-    """Scrapy's stock components are off: the fetcher does their work, and two of them open a port."""
+    """Scrapy's stock components are off: the fetcher does their work, and some use the network themselves."""
     return {
         "SCHEDULER": StoreScheduler,
-        "DOWNLOAD_HANDLERS": {"http": FetcherHandler, "https": FetcherHandler},
-        "DOWNLOADER_MIDDLEWARES_BASE": {
-            RendererMiddleware: 540,
-            "scrapy.downloadermiddlewares.retry.RetryMiddleware": 550,
-        },
+        "DOWNLOAD_HANDLERS": {"http": VisitHandler, "https": VisitHandler},
+        "DOWNLOADER_MIDDLEWARES_BASE": {},
         "SPIDER_MIDDLEWARES_BASE": {},
         "EXTENSIONS_BASE": {"scrapy.extensions.corestats.CoreStats": 0},
         "CONCURRENT_REQUESTS": job.fetching.concurrency,
         "CONCURRENT_REQUESTS_PER_DOMAIN": job.fetching.concurrency,
-        "RETRY_TIMES": job.fetching.retries,
-        "RETRY_HTTP_CODES": [500, 502, 503, 504],
         "TWISTED_REACTOR_ENABLED": False,
         "LOG_FILE": output / LOG,
         "LOG_LEVEL": "WARNING",

@@ -34,6 +34,8 @@ class Rules:
     max_pages: int | None = None
     revisit_after: float | None = None
     """In seconds."""
+    sitemaps: bool = True
+    robots_tags: bool = True
 
 
 class Scope:
@@ -50,11 +52,11 @@ class Scope:
                 raise InputError(f"{kind!r} is not a content type; write text/html or text/*, for example")
 
     def start_at(self, url: str) -> None:
-        self._starts[_place(url)] = url
+        self._starts[place_of(url)] = url
 
     def start_for(self, url: str) -> str:
         """A start URL on the same site and port, or "" when there is none."""
-        return self._starts.get(_place(url), "")
+        return self._starts.get(place_of(url), "")
 
     def exclusion(self, url: str, depth: int, redirects: int) -> str | None:
         """Why a URL is not to be fetched, or None."""
@@ -64,6 +66,10 @@ class Scope:
             return "other_site"
         if redirects > self._max_redirects:
             return "too_many_redirects"
+        if is_sitemap(url):
+            if not self.rules.sitemaps:
+                return "no_sitemaps"
+            return "depth" if _exceeds(depth + 1, self.rules.max_depth) else None
         # The remaining limits are on links: a start page is often outside the part that is wanted.
         if depth == 0:
             return None
@@ -87,7 +93,16 @@ class Scope:
         return bool(self._words) and _any_found(self._words, _fold(text))
 
 
-def _place(url: str) -> tuple[str, int | None]:
+def as_sitemap(url: str) -> str:
+    """The name under which a URL is read for the pages that it lists. No page's URL has such a fragment."""
+    return f"{url.partition('#')[0]}#sitemap"
+
+
+def is_sitemap(url: str) -> bool:
+    return url.partition("#")[2] == "sitemap"
+
+
+def place_of(url: str) -> tuple[str, int | None]:
     """Another port is another service, most of all on localhost. Normalised URLs omit the usual ports."""
     return site_of(url), urlsplit(url).port
 

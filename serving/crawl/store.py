@@ -4,37 +4,38 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields, replace
+from enum import IntEnum
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
-from jsgate.serving.crawl.scope import Scope
-
-STATE_VERSION = 1
+from jsgate.serving.crawl.duplicates.addresses import Addresses, has_session_id
+from jsgate.serving.crawl.duplicates.patterns import Patterns
+from jsgate.serving.crawl.schema import bring_up_to_date
+from jsgate.serving.crawl.scope import Scope, is_sitemap
+from jsgate.serving.crawl.summary import CrawlSummary
 
 Waiting = Literal["stale", "queued"]
-Finished = Literal["fetched", "dropped", "failed"]
+Finished = Literal["fetched", "dropped", "duplicate", "failed", "sitemap"]
 
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE urls (
-    url TEXT NOT NULL UNIQUE, host TEXT NOT NULL,
-    depth INTEGER NOT NULL, redirects INTEGER NOT NULL, allow_private INTEGER NOT NULL,
-    status TEXT NOT NULL, reason TEXT, checked_at REAL,
-    digest TEXT, etag TEXT, last_modified TEXT, rendered_for TEXT,
-    words REAL, links INTEGER, new_words REAL, new_links INTEGER
-);
-CREATE INDEX waiting ON urls (status, host, depth);
-CREATE TABLE files (name TEXT PRIMARY KEY, length INTEGER NOT NULL);
-PRAGMA user_version = {STATE_VERSION};
-COMMIT;
-"""
 _JUDGE = """(status, reason) = (
     SELECT CASE WHEN why IS NOT NULL THEN 'excluded' WHEN digest IS NULL THEN 'queued' ELSE 'stale' END, why
     FROM (SELECT exclusion(url, depth, redirects) AS why)
 )"""
+_BATCH = 1000
+
+
+class Turn(IntEnum):
+    """A host's URLs are fetched in this order, and breadth first within it."""
+
+    CANONICAL = -1
+    """A page in hand names it, and waits to be compared with it."""
+    USUAL = 0
+    SPENT_PATTERN = 1
+    BEHIND_DUPLICATES = 2
+    """Only duplicates link to it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,8 +47,16 @@ class Entry:
     redirects: int = 0
     allow_private: bool = True
     """The user named it, or a page on a private address led to it."""
+    turn: int = Turn.USUAL
+    linked_as: str | None = None
+    """The link that it was tidied from."""
+    last_for: str | None = None
+    """The pattern for which it was put last."""
+    second_look: bool = False
     digest: str | None = None
-    """Of the row that an earlier visit wrote."""
+    """Of its current row, if it has one."""
+    static_digest: str | None = None
+    row_at: int | None = None
     etag: str | None = None
     last_modified: str | None = None
 
@@ -55,51 +64,39 @@ class Entry:
     def host(self) -> str:
         return urlsplit(self.url).netloc
 
-
-@dataclass(frozen=True, slots=True)
-class Kept:
-    """What the store remembers of a page that is in the output."""
-
-    digest: str
-    etag: str | None
-    last_modified: str | None
-    rendered_for: str | None
-    """The decision's reason, for a page that was rendered."""
-    words: float
-    links: int
-    new_words: float
-    new_links: int
+    @property
+    def is_start(self) -> bool:
+        return self.depth == self.redirects == 0
 
 
 @dataclass(frozen=True, slots=True)
-class CrawlSummary:
-    """The whole crawl so far, earlier runs included."""
+class Known:
+    """Where a URL stands."""
 
-    statuses: list[tuple[str, str, int]]
-    """Status, reason, URLs."""
-    renders: list[tuple[str, int, float, int]]
-    """Reason, pages, new words, new links."""
-    pages: int
-    words: float
-    links: float
-    rendered: int
-    new_words: float
-    new_links: float
+    url: str
+    status: str
+    same_as: str | None
+    """What it is a duplicate of, or redirects to."""
+    row_at: int | None
+    """The offset of its current row."""
+
+
+_ENTRY = ", ".join(field.name for field in fields(Entry))
+_KNOWN = "url, status, same_as, iif(digest IS NULL, NULL, row_at)"
 
 
 class UrlStore:
-    """Call `add`, `finish` and `set_lengths` inside a `transaction`."""
+    """Call what writes, but for `resume`, inside a `transaction`."""
 
-    def __init__(self, path: Path, scope: Scope) -> None:
+    def __init__(self, path: Path, pages: Path, scope: Scope) -> None:
         self._path = path
         self._scope = scope
         self._db = sqlite3.connect(path)
         self._db.create_function("exclusion", 3, scope.exclusion)
         with self.transaction():
-            version = stored_version(self._db, path)
-            self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
-            if not version:
-                self._db.executescript(_SCHEMA)
+            bring_up_to_date(self._db, path, pages)
+            self.addresses = Addresses(self._db.execute("SELECT place, parameter FROM needless"))
+        self.patterns = Patterns(self._db)
 
     def close(self) -> None:
         self._db.close()
@@ -117,29 +114,104 @@ class UrlStore:
         age = self._scope.rules.revisit_after
         with self.transaction():
             earlier = self._db.execute("SELECT url FROM urls WHERE depth = 0 AND redirects = 0")
-            for url in (*(url for (url,) in earlier), *starts):
+            starts = [*(url for (url,) in earlier), *starts]
+            for url in starts:
                 self._scope.start_at(url)
-                self.add(Entry(url))
             self._db.execute(
-                f"UPDATE urls SET {_JUDGE} WHERE status NOT IN ('fetched', 'dropped') OR checked_at <= ?",
-                [None if age is None else time.time() - age],
+                f"""UPDATE urls SET {_JUDGE}, second_look = second_look AND NOT coalesce(checked_at <= :due, 0)
+                WHERE status NOT IN ('fetched', 'dropped', 'duplicate', 'sitemap') OR checked_at <= :due
+                OR (status = 'sitemap' AND reason NOT IN ('read', 'missing'))""",
+                {"due": None if age is None else time.time() - age},
             )
+            # These come from version 1, or were outside the rules until today.
+            self._identify_all("address_key IS NULL AND digest IS NOT NULL AND reason IS NOT 'redirect'")
+            self._identify_all("address_key IS NULL AND status = 'queued'")
+            for url in starts:
+                self.add(Entry(url))
 
     def add(self, entry: Entry) -> bool:
-        """Note a URL, or a shorter way to a known one. Says whether it has joined the queue."""
+        """Note a URL, or a better way to a known one. Says whether its host's queue may have changed."""
         nearer = "(excluded.depth, excluded.redirects) < (depth, redirects)"
-        rows = self._db.execute(
-            f"""INSERT INTO urls (url, host, depth, redirects, allow_private, status)
-            VALUES (?, ?, ?, ?, ?, 'excluded') ON CONFLICT (url) DO UPDATE
+        sooner = f"excluded.turn < turn AND (turn != {Turn.SPENT_PATTERN} OR excluded.turn < 0)"
+        changed = self._db.execute(
+            f"""INSERT INTO urls (url, host, depth, redirects, allow_private, turn, linked_as, status)
+            VALUES (?, ?, ?, ?, ?, ?, ?, 'excluded') ON CONFLICT (url) DO UPDATE
             SET depth = min(depth, excluded.depth), redirects = iif({nearer}, excluded.redirects, redirects),
-                allow_private = max(allow_private, excluded.allow_private)
-            WHERE {nearer} OR excluded.allow_private > allow_private""",
-            (entry.url, entry.host, entry.depth, entry.redirects, entry.allow_private),
-        )
-        if not rows.rowcount:
+                allow_private = max(allow_private, excluded.allow_private),
+                turn = iif({sooner}, excluded.turn, turn)
+            WHERE {nearer} OR {sooner} OR excluded.allow_private > allow_private
+            RETURNING status, reason, same_as""",
+            (
+                entry.url,
+                entry.host,
+                entry.depth,
+                entry.redirects,
+                entry.allow_private,
+                entry.turn,
+                entry.linked_as,
+            ),
+        ).fetchall()
+        if not changed:
             return False
-        judge = f"UPDATE urls SET {_JUDGE} WHERE url = ? AND status = 'excluded' RETURNING status"
-        return self._db.execute(judge, [entry.url]).fetchall() == [("queued",)]
+        [(status, reason, same_as)] = changed
+        if reason == "address":
+            return self.add(replace(entry, url=same_as))
+        if status == "excluded":
+            judge = f"UPDATE urls SET {_JUDGE} WHERE url = ? RETURNING status"
+            if self._db.execute(judge, [entry.url]).fetchall() != [("queued",)]:
+                return False
+            self._identify(entry)
+            return True
+        return bool(status == "queued")
+
+    def learn_needless(self, parameters: set[tuple[str, str]], host: str) -> None:
+        """Take the host's waiting URLs for what they are without these parameters."""
+        if news := parameters - self.addresses.learnt:
+            self.addresses.learnt |= news
+            self._db.executemany("INSERT OR IGNORE INTO needless VALUES (?, ?)", news)
+            self._identify_all("status = 'queued' AND host = ? AND url LIKE '%?%'", host)
+
+    def _identify_all(self, condition: str, *values: object) -> None:
+        query = (
+            f"SELECT rowid, {_ENTRY} FROM urls WHERE {condition} AND rowid > ? ORDER BY rowid LIMIT {_BATCH}"
+        )
+        last = 0
+        while rows := self._db.execute(query, [*values, last]).fetchall():
+            last = rows[-1][0]
+            for _, *columns in rows:
+                self._identify(Entry(*columns))
+
+    def _identify(self, entry: Entry) -> None:
+        """Let the URL stand for its page, or make it a duplicate of the one that does."""
+        if is_sitemap(entry.url):
+            return
+        key = self.addresses.key(entry.url)
+        first = self._db.execute("SELECT url FROM urls WHERE address_key = ? LIMIT 1", [key]).fetchone()
+        original = first[0] if first else self._address_to_request(entry)
+        if original == entry.url or entry.digest:
+            self.update(entry.url, address_key=key)
+            return
+        self.update(
+            entry.url,
+            status="duplicate",
+            reason="address",
+            same_as=original,
+            address_key=None,
+            checked_at=None,
+        )
+        self.add(replace(entry, url=original, linked_as=entry.url))
+        if not first:
+            self.update(original, address_key=key)
+
+    def _address_to_request(self, entry: Entry) -> str:
+        tidy = self.addresses.tidy(entry.url)
+        # A session id in a start URL is how its user signed in.
+        if tidy == entry.url or entry.is_start or has_session_id(self._scope.start_for(entry.url)):
+            return entry.url
+        known = self.find(tidy)
+        if (known and known.same_as) or self._scope.exclusion(tidy, entry.depth, entry.redirects):
+            return entry.url
+        return tidy
 
     def hosts(self, status: Waiting) -> list[str]:
         rows = self._db.execute(
@@ -147,26 +219,70 @@ class UrlStore:
         )
         return [host for (host,) in rows]
 
-    def take(self, status: Waiting, host: str) -> Entry | None:
-        """The host's next URL, breadth first."""
-        with self.transaction():
-            rows = self._db.execute(
-                f"""UPDATE urls SET status = 'fetching' WHERE rowid =
-                (SELECT rowid FROM urls WHERE status = ? AND host = ? ORDER BY depth, rowid LIMIT 1)
-                RETURNING {", ".join(field.name for field in fields(Entry))}""",
-                (status, host),
-            ).fetchall()
-        return Entry(*rows[0]) if rows else None
+    def peek(self, status: Waiting, host: str) -> Entry | None:
+        """The host's next URL."""
+        row = self._db.execute(
+            f"SELECT {_ENTRY} FROM urls WHERE status = ? AND host = ? ORDER BY turn, depth, rowid LIMIT 1",
+            (status, host),
+        ).fetchone()
+        return Entry(*row) if row else None
 
-    def finish(self, url: str, status: Finished, reason: str, kept: Kept | None = None) -> None:
-        values = {
-            "status": status,
-            "reason": reason,
-            "checked_at": time.time(),
-            **(asdict(kept) if kept else {}),
-        }
-        changes = ", ".join(f"{name} = ?" for name in values)
-        self._db.execute(f"UPDATE urls SET {changes} WHERE url = ?", [*values.values(), url])
+    def update(self, url: str, **columns: Any) -> None:
+        changes = ", ".join(f"{name} = ?" for name in columns)
+        self._db.execute(f"UPDATE urls SET {changes} WHERE url = ?", [*columns.values(), url])
+
+    def finish(self, url: str, status: Finished, reason: str, **columns: Any) -> None:
+        self.update(url, status=status, reason=reason, checked_at=time.time(), turn=Turn.USUAL, **columns)
+
+    def queue_again(self, url: str) -> None:
+        """For a whole answer: "not modified" would say nothing to the caller."""
+        self._db.execute(f"UPDATE urls SET {_JUDGE}, etag = NULL, last_modified = NULL WHERE url = ?", [url])
+
+    def bring_forward(self, host: str, pattern: str, count: int) -> None:
+        """Give the usual turn back to the next few URLs that were put last for a pattern."""
+        self._db.execute(
+            f"""UPDATE urls SET turn = {Turn.USUAL}, last_for = NULL WHERE rowid IN (
+                SELECT rowid FROM urls WHERE status = 'queued' AND host = ? AND turn = {Turn.SPENT_PATTERN}
+                AND last_for = ? ORDER BY depth, rowid LIMIT ?)""",
+            (host, pattern, count),
+        )
+
+    def give_up_behind_duplicates(self, host: str) -> None:
+        self._db.execute(
+            f"""UPDATE urls SET status = 'excluded', reason = 'behind_duplicates'
+            WHERE status = 'queued' AND host = ? AND turn = {Turn.BEHIND_DUPLICATES}""",
+            [host],
+        )
+
+    def find(self, url: str) -> Known | None:
+        row = self._db.execute(f"SELECT {_KNOWN} FROM urls WHERE url = ?", [url]).fetchone()
+        return Known(*row) if row else None
+
+    def with_content(self, main_digest: str, other_than: str) -> Known | None:
+        query = f"SELECT {_KNOWN} FROM urls WHERE main_digest = ? AND url != ? LIMIT 1"
+        row = self._db.execute(query, (main_digest, other_than)).fetchone()
+        return Known(*row) if row else None
+
+    def duplicates_of(self, url: str) -> list[str]:
+        """Those that were judged by this URL's content."""
+        query = "SELECT url FROM urls WHERE same_as = ? AND +status = 'duplicate' AND reason != 'address'"
+        return [url for (url,) in self._db.execute(query, [url])]
+
+    def left_static(self, most: int) -> list[str]:
+        """The latest pages that were never rendered and have had no second look, duplicates included."""
+        rows = self._db.execute(
+            """SELECT url FROM urls WHERE static_digest IS NOT NULL AND rendered_for IS NULL AND NOT second_look
+            AND +status IN ('fetched', 'duplicate') AND reason NOT LIKE 'not_rendered/%'
+            ORDER BY rowid DESC LIMIT ?""",
+            [most],
+        )
+        return [url for (url,) in rows][::-1]
+
+    def claim_second_look(self, url: str) -> bool:
+        """A page gets one between revisits."""
+        claim = """UPDATE urls SET second_look = 1
+            WHERE url = ? AND NOT second_look AND status IN ('fetched', 'duplicate')"""
+        return bool(self._db.execute(claim, [url]).rowcount)
 
     def lengths(self) -> dict[str, int]:
         return dict(self._db.execute("SELECT name, length FROM files"))
@@ -179,30 +295,10 @@ class UrlStore:
 
     def renders(self) -> int:
         """Rendered pages that are not due for a revisit."""
-        return self._number("SELECT count(rendered_for) FROM urls WHERE status != 'stale'")
+        return self._number("SELECT count(rendered_for) FROM urls WHERE status NOT IN ('stale', 'queued')")
 
     def summary(self) -> CrawlSummary:
-        statuses = self._db.execute(
-            """SELECT status, coalesce(reason, ''), count(*) FROM urls
-            GROUP BY 1, 2 ORDER BY status != 'fetched', 1, 3 DESC"""
-        )
-        renders = self._db.execute(
-            """SELECT rendered_for, count(*), sum(new_words), sum(new_links) FROM urls
-            WHERE rendered_for IS NOT NULL GROUP BY 1 ORDER BY 2 DESC"""
-        )
-        totals = self._db.execute(
-            """SELECT count(digest), total(words), total(links),
-            count(rendered_for), total(new_words), total(new_links) FROM urls"""
-        )
-        return CrawlSummary(statuses.fetchall(), renders.fetchall(), *totals.fetchone())
+        return CrawlSummary.of(self._db)
 
     def _number(self, query: str) -> int:
         return int(self._db.execute(query).fetchone()[0])
-
-
-def stored_version(db: sqlite3.Connection, path: Path) -> int:
-    """0 for a new file. A later version is refused."""
-    version = int(db.execute("PRAGMA user_version").fetchone()[0])
-    if version > STATE_VERSION:
-        raise InputError(f"{path} has version {version}, from a later jsgate; this one reads {STATE_VERSION}")
-    return version

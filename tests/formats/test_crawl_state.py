@@ -3,7 +3,9 @@ from contextlib import closing
 from pathlib import Path
 
 from jsgate.serving.crawl.folder import CrawlFolder
+from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.scope import Rules, Scope
+from jsgate.web.fetch.settings import FetchSettings
 
 SAMPLE = Path(__file__).parent / "crawl-state-1"
 HOME = "https://harbour.example/"
@@ -11,7 +13,8 @@ HOME = "https://harbour.example/"
 
 def test_version_1_opens_with_its_statuses_and_resumes(tmp_path):
     path = shutil.copytree(SAMPLE, tmp_path / "crawl")
-    with closing(CrawlFolder(path, Scope(Rules(revisit_after=0), max_redirects=10))) as folder:
+    scope = Scope(Rules(revisit_after=0), max_redirects=10)
+    with closing(CrawlFolder(path, scope)) as folder:
         store = folder.store
         summary = store.summary()
         assert sorted(summary.statuses) == [
@@ -24,8 +27,9 @@ def test_version_1_opens_with_its_statuses_and_resumes(tmp_path):
         assert (summary.pages, summary.links, summary.renders) == (2, 5, [("empty_shell", 1, 141, 1)])
 
         store.resume([])
-        home = store.take("stale", "harbour.example")
+        frontier = Frontier(store, scope, FetchSettings(host_concurrency=9))
+        home, *others = iter(frontier.take, None)
         assert (home.url, home.etag) == (HOME, '"v1"')
-        queued = iter(lambda: store.take("queued", "harbour.example"), None)
-        assert [entry.url.removeprefix(HOME) for entry in queued] == ["tides", "walks", "boats/ada"]
+        assert [entry.url.removeprefix(HOME) for entry in others] == ["boats", "tides", "walks", "boats/ada"]
+        assert folder.row_at(others[0].row_at)["url"] == HOME + "boats"
     assert (path / "pages.jsonl").read_bytes() == (SAMPLE / "pages.jsonl").read_bytes()

@@ -1,14 +1,47 @@
 """Pages for crawlers to visit, and ways to run the crawlers, which each need a process of their own."""
 
 import json
+import random
 import sqlite3
 import subprocess
 import sys
 from contextlib import closing
 
+from httpx import Headers
 from support.pages import PROSE, page
 
+from jsgate import Decision
+from jsgate.serving.crawl.folder import CrawlFolder
+from jsgate.serving.crawl.frontier import Frontier
+from jsgate.serving.crawl.recorder import Recorder
+from jsgate.serving.crawl.scope import Rules, Scope
+from jsgate.serving.crawl.visitor import Visit
+from jsgate.serving.crawler_gate import Outcome
+from jsgate.web.browser.settling import Rendering
+from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.settings import FetchSettings
+
 DEADLINE = 300
+HOME = "https://a.test/"
+STATIC = Decision("static", 0.1, "content_present")
+RENDER = Decision("render", 0.9, "empty_shell")
+
+
+def prose(seed, words=80):
+    """A paragraph that shares hardly a word with that of another seed."""
+    rng = random.Random(seed)
+    syllables = [consonant + vowel for consonant in "bdfklmnprst" for vowel in "aeiou"]
+    return f"<p>{' '.join(''.join(rng.choices(syllables, k=3)) for _ in range(words))}.</p>"
+
+
+def story(seed, *links, head="", more="", after=""):
+    """An article whose text follows from `seed`. `more` ends its main content, and `after` the page."""
+    anchors = "".join(f'<a href="{link}">Read on</a> ' for link in links)
+    return page(f"<main><h1>About {seed}</h1>{prose(seed)}{more}</main><nav>{anchors}</nav>{after}", head)
+
+
+def rendering(html, url=HOME, failure=None):
+    return Rendering(html, url, True, (), (), (), failure)
 
 
 def article(heading, *links, more=""):
@@ -46,10 +79,10 @@ class Crawl:
     def arguments(self, *more):
         return ["-m", "jsgate", "crawl", "-o", str(self.folder), "--delay", "0", *map(str, more)]
 
-    def run(self, *more):
+    def run(self, *more, exit_code=0):
         result = python(*self.arguments(*more))
-        assert result.returncode == 0, result.stdout + result.stderr
-        self.output = result.stdout
+        assert result.returncode == exit_code, result.stdout + result.stderr
+        self.output, self.errors = result.stdout, result.stderr
         return self
 
     def rows(self):
@@ -59,7 +92,65 @@ class Crawl:
         return {row["url"]: row for row in self.rows()}
 
     def statuses(self):
+        """Of the pages; sitemaps are left out."""
         with closing(sqlite3.connect(self.folder / "state.sqlite")) as db:
-            return {
-                url: (status, why) for url, status, why in db.execute("SELECT url, status, reason FROM urls")
-            }
+            rows = db.execute("SELECT url, status, reason FROM urls WHERE url NOT LIKE '%#sitemap'")
+            return {url: (status, why) for url, status, why in rows}
+
+
+class Session:
+    """One run over a folder without Scrapy, in which the test answers for the network and the gate."""
+
+    def __init__(self, path, starts=(HOME,), overwrite=False, **rules):
+        scope = Scope(Rules(**{"sitemaps": False, **rules}), 10)
+        self.folder = CrawlFolder(path, scope, overwrite=overwrite)
+        self.close = self.folder.close
+        self.store = self.folder.store
+        self.store.resume(starts)
+        self.frontier = Frontier(self.store, scope, FetchSettings())
+        self.recorder = Recorder(self.folder, self.frontier, scope, "acmebot/1.0")
+
+    def take(self):
+        with self.store.transaction():
+            return self.frontier.take()
+
+    def available(self):
+        return [entry.url for entry in iter(self.take, None)]
+
+    def answer(self, entry, html, status=200, headers=None, decision=STATIC, **outcome):
+        headers = Headers({"Content-Type": "text/html", **(headers or {})})
+        fetched = Fetched(entry.url, entry.url, status, headers, "text/html", html.encode())
+        with self.store.transaction():
+            self.recorder.page(Visit(entry, fetched, Outcome(decision, **outcome)))
+            self.recorder.release_held()
+
+    def visit(self, *links, rendering=None):
+        entry = self.take()
+        self.answer(entry, story(entry.url, *links, more=PROSE), rendering=rendering)
+        return entry
+
+    def fail(self, cause, entry=None):
+        entry = entry or self.take()
+        with self.store.transaction():
+            self.recorder.failure(entry, cause)
+
+
+def crawl_offline(path, site, starts=(HOME,), **rules):
+    """Crawl `site`, a mapping or a function from a path to HTML or to `Session.answer`'s keywords.
+
+    Gives the paths that were requested, in order.
+    """
+    requested = []
+    with closing(Session(path, starts, **rules)) as session:
+        while entry := session.take():
+            requested.append(entry.url.removeprefix(HOME[:-1]))
+            reply = site(requested[-1]) if callable(site) else site.get(requested[-1])
+            if isinstance(reply, dict):
+                session.answer(entry, **reply)
+            else:
+                session.answer(entry, reply or page("Not found"), 200 if reply else 404)
+    return requested
+
+
+def kept_paths(path):
+    return [row["url"].removeprefix(HOME[:-1]) for row in Crawl(path).rows()]

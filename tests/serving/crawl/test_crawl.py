@@ -36,9 +36,8 @@ def run(tmp_path_factory):
 
         def fail_once(failure):
             def route(handler):
-                failure(handler) if site.paths().count(handler.path) == 1 else handler.reply(
-                    article("At last")
-                )
+                is_first = site.paths().count(handler.path) == 1
+                failure(handler) if is_first else handler.reply(article(f"At last {handler.path}"))
 
             return route
 
@@ -74,6 +73,7 @@ def run(tmp_path_factory):
         config.write_text(f"""
             urls = ["{site.add("/", article("Home", *links))}"]
             header = "Authorization: Bearer key"
+            learn = false
             [limits]
             max_depth = 2
             max_dir_depth = 1
@@ -151,6 +151,7 @@ def test_what_a_rule_forbids_is_never_requested(run, path, status):
         ("/bomb", ("failed", "too_large")),
         ("/nested", ("failed", "limit")),
         ("/down", ("failed", "http_500")),
+        ("/cut", ("failed", "truncated")),
     ],
 )
 def test_a_page_that_is_not_kept_has_its_cause_in_the_store(run, path, status):
@@ -162,9 +163,11 @@ def test_links_of_a_dropped_page_are_not_followed(run):
     assert "/more-games" not in run.statuses
 
 
-def test_cut_broken_and_legacy_pages_give_what_they_hold(run):
-    assert run.pages["/cut"]["truncated"]
-    assert "The harbour office" in run.pages["/cut"]["text"]
+def test_a_few_failures_are_a_warning(run):
+    assert "Warning: 2 of " in run.crawl.errors
+
+
+def test_broken_and_legacy_pages_give_what_they_hold(run):
     assert run.pages["/broken"]["links"] == [run.site.url("/target")]
     assert run.pages["/latin"]["text"].startswith("Crème")
 
@@ -256,7 +259,7 @@ def test_a_revisit_asks_conditionally_and_adds_only_what_changed(site, crawl):
 
 
 def test_the_page_limit_and_the_render_budget_hold_across_runs(site, crawl):
-    apps = [add_app(site, f"/{n}", "Filled") for n in range(6)]
+    apps = [add_app(site, f"/{n}", f"Filled {n}") for n in range(6)]
     start = site.add("/", article("Home", *apps))
     assert len(crawl.run(start, "--max-pages", 3, "--max-renders", 1).rows()) == 3
     rows = crawl.run(start, "--max-pages", 5, "--max-renders", 1).rows()

@@ -5,55 +5,20 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from httpx import Headers
 from hypothesis import given
 from hypothesis import strategies as st
-from support.crawling import Crawl, article
+from support.crawling import HOME, Crawl, Session, article
 
-from jsgate import Decision, InputError
+from jsgate import InputError
 from jsgate.files.warc_reader import read_responses
-from jsgate.serving.crawl.folder import CrawlFolder
-from jsgate.serving.crawl.frontier import Frontier
-from jsgate.serving.crawl.recorder import Recorder
-from jsgate.serving.crawl.scope import Rules, Scope
-from jsgate.serving.crawl.store import Entry
-from jsgate.serving.crawler_gate import Outcome
+from jsgate.serving.crawl.duplicates.addresses import Addresses
 from jsgate.web.browser.settling import Rendering
-from jsgate.web.fetch.fetched import Fetched
-from jsgate.web.fetch.settings import FetchSettings
-
-HOME = "https://a.test/"
-STATIC = Decision("static", 0.1, "content_present")
-
-
-class Session:
-    """One run over a folder."""
-
-    def __init__(self, path, starts=(HOME,), overwrite=False, **rules):
-        scope = Scope(Rules(**rules), 10)
-        self.folder = CrawlFolder(path, scope, overwrite=overwrite)
-        self.close = self.folder.close
-        self.folder.store.resume(starts)
-        self.frontier = Frontier(self.folder.store, scope, FetchSettings())
-        self.recorder = Recorder(self.folder, self.frontier, scope)
-
-    def visit(self, *links, rendering=None):
-        entry = self.frontier.take()
-        body = article(entry.url, *links).encode()
-        fetched = Fetched(
-            entry.url, entry.url, 200, Headers({"Content-Type": "text/html"}), "text/html", body
-        )
-        self.recorder.page(entry, fetched, Outcome(STATIC, rendering))
-        return entry
-
-    def available(self):
-        return [entry.url for entry in iter(self.frontier.take, None)]
 
 
 def test_a_page_written_but_not_committed_is_cut_off_and_fetched_again(tmp_path, monkeypatch):
     with closing(Session(tmp_path)) as first:
         first.visit("/b")
-        monkeypatch.setattr(first.folder.store, "finish", lambda *_: 1 / 0)
+        monkeypatch.setattr(first.folder.store, "finish", lambda *_, **__: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             first.visit("/c")
     assert len(Crawl(tmp_path).rows()) == 2
@@ -70,7 +35,7 @@ def test_a_page_written_but_not_committed_is_cut_off_and_fetched_again(tmp_path,
 def test_a_later_run_applies_its_own_rules_and_tries_failures_again(tmp_path):
     with closing(Session(tmp_path)) as first:
         first.visit("/failed", "/unwanted", "https://b.test/")
-        first.recorder.failure(first.frontier.take(), "timeout")
+        first.fail("timeout")
     with closing(Session(tmp_path, (), allow_site=["b.test"], exclude=["unwanted"])) as second:
         assert second.available() == [HOME + "failed", "https://b.test/"]
 
@@ -84,32 +49,32 @@ def test_hosts_take_turns_and_a_busy_one_holds_up_no_other(tmp_path):
 def test_a_failure_gives_its_place_under_the_page_limit_back(tmp_path):
     with closing(Session(tmp_path, max_pages=2)) as session:
         session.visit("/b", "/c")
-        entry = session.frontier.take()
+        entry = session.take()
         assert session.available() == []
-        session.recorder.failure(entry, "timeout")
+        session.fail("timeout", entry)
         assert session.available() == [HOME + "c"]
 
 
 def test_a_page_past_the_limits_hands_no_other_url_out_twice(tmp_path):
     with closing(Session(tmp_path, [HOME, HOME + "b"])) as session:
-        deep, _ = session.frontier.take(), session.frontier.take()
-        fetched = Fetched(HOME, HOME, 200, Headers(), "text/html", b"<div>" * 100_000)
-        session.recorder.page(deep, fetched, Outcome(STATIC))
+        deep, _ = session.take(), session.take()
+        session.answer(deep, "<div>" * 100_000)
         assert session.available() == []
 
 
 def test_a_shorter_way_brings_a_url_within_the_depth_limit(tmp_path):
     with closing(Session(tmp_path, max_depth=1)) as session:
         session.visit()
-        session.frontier.add([Entry(HOME + "b", depth=2)])
+        session.frontier.add([HOME + "b"], 2, private=True)
         assert session.available() == []
-        session.frontier.add([Entry(HOME + "b", depth=1)])
+        session.frontier.add([HOME + "b"], 1, private=True)
         assert session.available() == [HOME + "b"]
 
 
 def test_the_target_of_a_redirect_never_becomes_a_start_url(tmp_path):
     with closing(Session(tmp_path)) as first:
-        first.frontier.add([Entry("https://b.test/", 1, 0, False), Entry("https://b.test/", 0, 1, True)])
+        first.frontier.add(["https://b.test/"], 1, private=False)
+        first.frontier.add(["https://b.test/"], 0, redirects=1, private=True)
         first.visit()
     with closing(Session(tmp_path)) as second:
         assert second.available() == []
@@ -140,18 +105,19 @@ def test_any_links_give_one_row_and_a_queue_that_can_be_taken(tmp_path_factory, 
     with closing(Session(path, allow_site=["*"])) as session:
         session.visit(*links)
         taken = session.available()
-    assert set(taken) <= set(json.loads((path / "pages.jsonl").read_text())["links"])
+    links = json.loads((path / "pages.jsonl").read_text())["links"]
+    assert set(taken) <= set(map(Addresses().tidy, links))
 
 
 def later_version(path):
     with closing(sqlite3.connect(path / "state.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
+        db.execute("PRAGMA user_version = 3")
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (later_version, "version 2, from a later jsgate"),
+        (later_version, "version 3, from a later jsgate"),
         (lambda path: (path / "state.sqlite").unlink(), "no state.sqlite"),
         (
             lambda path: (path / "state.sqlite").write_text("not a database " * 20),

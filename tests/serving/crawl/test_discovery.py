@@ -1,0 +1,138 @@
+"""What leads a crawl to a page, and what keeps it away."""
+
+import gzip
+from types import SimpleNamespace
+
+import pytest
+from support.crawling import Crawl, crawl_offline, prose, story
+from support.loopback import LoopbackSite
+from support.pages import page
+
+NOFOLLOW = '<meta name="robots" content="noindex, nofollow">'
+
+
+def sitemap(*urls, root="urlset", item="url"):
+    items = "".join(f"<{item}><loc>{url}</loc></{item}>" for url in urls)
+    return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{items}</{root}>'
+
+
+def with_cookie(name, otherwise):
+    def route(handler):
+        has_it = f"{name}=1" in handler.headers.get("Cookie", "")
+        handler.reply(story(name)) if has_it else handler.reply("", 302, headers=otherwise)
+
+    return route
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    with LoopbackSite() as site, LoopbackSite() as other:
+        for name in ("left", "right", "inner", "unfollowed", "target"):
+            site.add(f"/{name}", story(name))
+        site.add("/frames", '<frameset><frame src="left"><frame src="right"></frameset>')
+        site.add(
+            "/embeds",
+            story("embeds", more=f'<iframe src="/inner"></iframe><iframe src="{other.url()}"></iframe>'),
+        )
+        site.add("/meta", story("meta", "/unfollowed", head=NOFOLLOW))
+        site.add("/header", story("header", "/unfollowed"), headers={"X-Robots-Tag": "none"})
+        site.add("/refresh", page(""), headers={"Refresh": "0; url=/target"})
+        site.add("/challenge", page(""), status=403, headers={"cf-mitigated": "challenge"})
+        site.add("/reloads", page("<script>document.cookie = 'pass=' + solve(); location.reload()</script>"))
+        gbk = '<meta charset="gbk"><h1>目录</h1><a href="/show?name=港口">港口</a>'
+        site.add("/gbk", gbk.encode("gbk"), content_type="text/html")
+        site.routes["/itself"] = with_cookie("own", {"Location": "/itself", "Set-Cookie": "own=1"})
+        site.routes["/bounces"] = with_cookie("far", {"Location": "/set"})
+        site.add("/set", "", status=302, headers={"Location": "/bounces", "Set-Cookie": "far=1"})
+        site.add("/ping", "", status=302, headers={"Location": "/pong"})
+        site.add("/pong", "", status=302, headers={"Location": "/ping"})
+        site.add("/session", "", status=302, headers={"Location": "/session;jsessionid=1"})
+        site.add("/session;jsessionid=1", story("session"))
+        site.add("/needs;jsessionid=1", story("needs"))
+        described = '<html lang="cy"><title>Llanw</title><link rel="canonical" href="/tides"><nav>Menu</nav>'
+        site.add("/tides", f"{described}<main><h1>Tides</h1>{prose(1)}<ul><li>High<li>Low</ul></main>")
+        links = "frames embeds meta header refresh challenge reloads gbk itself bounces ping session tides"
+        start = site.add("/", story("home", *links.split(), "needs;jsessionid=1"))
+
+        orphans = [site.add(f"/orphan-{name}", story(name)) for name in "ab"]
+        parts = [
+            site.add("/a.xml", sitemap(orphans[0], other.url("/listed"), start), content_type="text/xml"),
+            site.add(
+                "/b.xml.gz", gzip.compress(sitemap(orphans[1]).encode()), content_type="application/gzip"
+            ),
+            site.url("/index.xml"),
+        ]
+        site.add("/index.xml", sitemap(*parts, root="sitemapindex", item="sitemap"), content_type="text/xml")
+        site.add("/robots.txt", f"Sitemap: {parts[-1]}", content_type="text/plain")
+
+        crawl = Crawl(tmp_path_factory.mktemp("discovery")).run(start, "--never-render", "*")
+        pages = {url.removeprefix(site.url("")): row for url, row in crawl.pages().items()}
+        yield SimpleNamespace(site=site, other=other, pages=pages)
+
+
+def test_the_sitemaps_of_robots_txt_and_their_indexes_are_read_once(run):
+    assert {"/orphan-a", "/orphan-b"} <= run.pages.keys()
+    assert [run.site.paths().count(path) for path in ("/robots.txt", "/index.xml", "/sitemap.xml")] == [
+        1,
+        1,
+        0,
+    ]
+    assert "/a.xml" not in run.pages
+
+
+def test_frames_are_followed_within_the_scope(run):
+    assert {"/left", "/right", "/inner"} <= run.pages.keys()
+    assert run.other.requests == []
+    assert run.pages["/embeds"]["links"] == []
+
+
+@pytest.mark.parametrize("path", ["/meta", "/header"])
+def test_nofollow_is_obeyed_and_noindex_flagged(run, path):
+    row = run.pages[path]
+    assert (row["noindex"], sorted(row["robots"])) == (True, ["nofollow", "noindex"])
+    assert row["links"] == [run.site.url("/unfollowed")]
+    assert "/unfollowed" not in run.site.paths()
+
+
+def test_robots_tags_can_be_ignored(tmp_path):
+    site = {"/": story("home", "/a", head=NOFOLLOW), "/a": story("a")}
+    assert crawl_offline(tmp_path, site, robots_tags=False) == ["/", "/a"]
+    assert [row["noindex"] for row in Crawl(tmp_path).rows()] == [False, False]
+
+
+def test_a_row_describes_its_page(run):
+    row = run.pages["/tides"]
+    assert (row["title"], row["language"], row["canonical"]) == ("Llanw", "cy", run.site.url("/tides"))
+    assert row["markdown"].startswith("# Tides\n")
+    assert row["text"].startswith("Menu\nTides\n")
+
+
+def test_response_headers_reach_the_gate(run):
+    assert run.pages["/refresh"]["redirect_to"] == run.site.url("/target")
+    assert run.pages["/challenge"]["reason"] == "bot_challenge"
+
+
+def test_a_link_is_requested_in_the_encoding_of_its_page(run):
+    assert "/show?name=%B8%DB%BF%DA" in run.site.paths()
+
+
+@pytest.mark.parametrize(
+    ("path", "name"), [("/itself", "own"), ("/bounces", "far"), ("/session", "session"), ("/needs", "needs")]
+)
+def test_a_page_that_wants_a_cookie_or_a_session_first_is_fetched(run, path, name):
+    assert run.pages[path]["text"].startswith(f"About {name}")
+
+
+def test_nothing_loops(run):
+    assert run.site.paths().count("/reloads") == 1
+    assert run.site.paths().count("/ping") + run.site.paths().count("/pong") == 3
+
+
+def test_the_usual_sitemap_is_tried_when_the_depth_allows_and_again_after_a_failure(site, tmp_path):
+    start, orphan = site.add("/", story("home")), site.add("/orphan", story("orphan"))
+    site.add("/sitemap.xml", "", status=500)
+    crawl = Crawl(tmp_path).run(start, "--max-depth", 1)
+    assert "/sitemap.xml" not in site.paths()
+    crawl.run("--retries", 0)
+    site.add("/sitemap.xml", sitemap(orphan), content_type="application/xml")
+    assert list(crawl.run().pages()) == [start, orphan]
