@@ -16,6 +16,7 @@ PUBLIC = {
     "jsgate.requirement": "check_selectors",
     "jsgate.features.extract": "extract",
     "jsgate.datasets.browser": "launch_options has_browser",
+    "jsgate.web.browser.own_page": "render_page render_page_async Rendering RenderError",
     "jsgate.serving.client": "Client AsyncClient ServiceError",
     "jsgate.serving.audits": "AuditArchive",
     "jsgate.serving.scrapy_middleware": "GateMiddleware",
