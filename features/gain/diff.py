@@ -1,8 +1,8 @@
 """What rendering gained, and the label that follows from it."""
 
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
 
@@ -107,22 +107,6 @@ class Gain:
     links: tuple[str, ...]
     """The rendered links that the static copy lacks. Some may be old ones that script rewrote."""
     diff: Diff
-
-    def diff_without(self, wordings: Container[str], links: Container[str]) -> Diff:
-        """The figures if these passages and links were no gain, as when a crawl already has them."""
-        passages = [passage for passage in self.passages if passage.wording not in wordings]
-        new_links = min(self.diff.new_links, sum(link not in links for link in self.links))
-        new_words, main_words = _count(passages, Zone.WIDGET), _count(passages, Zone.LINK_LIST)
-        whole = self.diff
-        return replace(
-            whole,
-            new_words=new_words,
-            text_gain=whole.text_gain * _share(new_words, whole.new_words),
-            new_links=new_links,
-            link_gain=whole.link_gain * _share(new_links, whole.new_links),
-            main_words=main_words,
-            main_gain=whole.main_gain * _share(main_words, whole.main_words),
-        )
 
 
 def compare(static: Content, rendered: Content) -> Diff:

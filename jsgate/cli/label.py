@@ -13,7 +13,7 @@ from jsgate.cli.terminal import print_table, printable, progress, warn
 from jsgate.errors import InputError
 
 # What `collect`, `review` and `crawl` keep beside their captures.
-_OWN_FILES = ("failures.jsonl", "reviews.jsonl", "pages.jsonl", "state.sqlite", "search.sqlite")
+_OWN_FILES = ("failures.jsonl", "reviews.jsonl", "pages.jsonl", "state.sqlite", "search.sqlite", "crawl.log")
 _FILES_NAMED = 10
 
 

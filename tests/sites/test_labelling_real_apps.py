@@ -1,6 +1,7 @@
 import pytest
 from support.browser import collect
 from support.loopback import LoopbackSite
+from support.pages import PROSE, page
 
 from jsgate.datasets.labelling.labeller import label_capture
 from jsgate.features.gain.diff import LabelRule
@@ -63,3 +64,10 @@ def test_a_legacy_charset_reads_the_same_on_both_sides(captures):
 
     assert "Сад лежит на южном склоне" in static.text
     assert static.text == rendered.text
+
+
+def test_text_in_a_closed_shadow_root_is_a_gain(site, tmp_path):
+    script = f"document.querySelector('div').attachShadow({{mode: 'closed'}}).innerHTML = `{PROSE}`"
+    url = site.add("/", page(f"<div></div><script>{script}</script>"))
+
+    assert label_capture(collect(tmp_path, [url], workers=1)[url], LabelRule()).label == "render"

@@ -131,12 +131,13 @@ def test_a_long_consent_dialog_is_left_out_of_the_text():
     assert (content.text, content.links) == ("Tides", ())
 
 
-def test_a_gain_can_be_measured_without_what_is_already_known():
-    found = gain(PROSE, f"{PROSE}<p>{words(90)}</p><p>{words(10, 'own')}</p>{menu(6, 'post')}")
-    assert found.diff_without((), ()) == found.diff
-    rest = found.diff_without({words(90)}, set(found.links[:4]))
-    assert (rest.new_words, rest.main_words, rest.new_links) == (16, 16, 2)
-    assert rest.text_gain == pytest.approx(16 / found.diff.rendered_words)
+def test_a_gain_lists_its_passages_and_links():
+    found = gain(PROSE, f"{PROSE}<p>Gulls cry. The harbour office opens</p><a href=/a></a><p>GULLS, cry!</p>")
+    assert [(passage.wording, passage.new_words) for passage in found.passages] == [
+        ("gulls cry the harbour office opens", 2),
+        ("gulls cry", 2),
+    ]
+    assert found.links == (URL + "a",)
 
 
 def test_new_words_are_those_that_a_plain_search_finds(monkeypatch):
