@@ -1,168 +1,143 @@
-"""Crawls a generated loopback web never rendering, always rendering, and gated.
+"""Crawls the real software of benchmarks/real_web.py never rendering, always, gated, and with Crawlee.
 
-    python benchmarks/crawl.py [--pages 300] [--seed 0] [--also '--recall 0.9']
+    python benchmarks/crawl.py [--cache FOLDER] [--also '--recall 0.9']
 
-About 15% of the pages need JavaScript, and what they link to is reachable in no other way. CPU time
-is that of `jsgate crawl` with every process that it starts, start-up included. Linux only.
+Text is the words of each site's distinct lines, and links are each site's distinct targets. CPU time is
+that of the crawler with every process that it starts, start-up included. Linux only.
 """
 
 import ctypes
 import json
-import os
-import random
+import re
 import resource
+import shlex
 import subprocess
 import sys
 import tempfile
-import threading
 from collections import Counter
-from contextlib import suppress
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 import click
+import psutil
+import real_web
 
 from jsgate.cli.terminal import print_table
 
-MODES = {"never": ["--never-render", "*"], "always": ["--always-render", "*"], "gated": []}
+MODES = {
+    "never": ["--never-render", "*"],
+    "always": ["--always-render", "*"],
+    "jsgate": [],
+    "jsgate --skip-repeats": ["--skip-repeats"],
+    "crawlee": None,
+}
 PR_SET_CHILD_SUBREAPER = 36
 
-FRAME = """<header><nav><a href="/">Home</a> <a href="/1/">News</a> <a href="/2/">Guides</a>
-<a href="/3/">About</a></nav></header>{}<footer><p>Written and kept up by the harbour office.</p></footer>"""
-MENU = '<script src="/js/menu.js" defer></script>'
-# Head and body. A page that needs JavaScript fetches its content from data.json.
-STATIC_TEMPLATES = {
-    "plain": ("", FRAME.format("<main>{content}</main>")),
-    "blog": (
-        MENU + '<script async src="/js/stats.js"></script>',
-        FRAME.format("<article>{content}</article>"),
-    ),
-    "prerendered": (
-        '<script src="/_next/static/chunks/main-9c1e77ab.js" defer></script>',
-        '<div id="__next">' + FRAME.format("<main>{content}</main>") + "</div>"
-        '<script id="__NEXT_DATA__" type="application/json">{{"props":{{}},"page":"/[id]"}}</script>',
-    ),
-}
-SCRIPT_TEMPLATES = {
-    "shell": ('<script type="module" src="/assets/index-4f9c2a1b.js"></script>', '<div id="root"></div>'),
-    "framed app": (
-        MENU + '<script src="/js/app.js" defer></script>',
-        FRAME.format('<main id="app"><div class="spinner">Loading...</div></main>'),
-    ),
-    "listing": (
-        MENU + '<script src="/js/listing.js" defer></script>',
-        FRAME.format('<main><h1>Latest</h1>{lead}<h2>All entries</h2><div id="entries"></div></main>'),
-    ),
-}
-FILL = "fetch('data.json').then(r => r.json()).then(html => document.getElementById('{}').innerHTML = html)"
-SCRIPTS = {
-    "assets/index-4f9c2a1b.js": FILL.format("root"),
-    "js/app.js": FILL.format("app"),
-    "js/listing.js": FILL.format("entries"),
-    "js/menu.js": "document.querySelector('nav').onclick = e => e.currentTarget.classList.toggle('open')",
-    "js/stats.js": "window.visits = [location.pathname]",
-    "_next/static/chunks/main-9c1e77ab.js": "window.next = JSON.parse(__NEXT_DATA__.textContent)",
-}
+
+class Crawl(NamedTuple):
+    cpu: float
+    pages: Counter[str]
+    rendered: Counter[str]
+    lines: set[tuple[str, str]]
+    """With the host of their page, as the links are."""
+    links: set[tuple[str, str]]
 
 
-def write_web(root: Path, pages: int, seed: int) -> int:
-    """A tree in which page n links to pages 4n+1 to 4n+4. Gives the number that need JavaScript."""
-    rng = random.Random(seed)
-    syllables = [consonant + vowel for consonant in "bdfklmnprst" for vowel in "aeiou"]
-    vocabulary = ["".join(rng.choices(syllables, k=rng.randint(1, 3))) for _ in range(3000)]
-    scripted = set(rng.sample(range(4, pages), round(0.15 * pages)))
+def cpu_of(command: list, folder: Path) -> float:
+    def spent() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
 
-    def paragraph() -> str:
-        return f"<p>{' '.join(rng.choices(vocabulary, k=rng.randint(30, 80))).capitalize()}.</p>"
-
-    files = dict(SCRIPTS)
-    for number in range(pages):
-        children = range(4 * number + 1, min(4 * number + 5, pages))
-        links = "".join(f'<li><a href="/{child}/">{rng.choice(vocabulary)}</a></li>' for child in children)
-        title = " ".join(rng.choices(vocabulary, k=3)).capitalize()
-        content = f"<h1>{title}</h1>{''.join(paragraph() for _ in range(rng.randint(2, 8)))}<ul>{links}</ul>"
-        head, body = rng.choice(list((SCRIPT_TEMPLATES if number in scripted else STATIC_TEMPLATES).values()))
-        folder = f"{number}/" if number else ""
-        files[f"{folder}data.json"] = json.dumps(content)
-        files[f"{folder}index.html"] = (
-            f"<!doctype html><html><head><title>{title}</title>{head}</head>"
-            f"<body>{body.format(content=content, lead=paragraph())}</body></html>"
-        )
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-    return len(scripted)
+    servers, before = set(psutil.Process().children()), spent()
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    if done.returncode:
+        raise click.ClickException(done.stdout + done.stderr)
+    while orphans := set(psutil.Process().children()) - servers:
+        psutil.wait_procs(orphans)
+    return spent() - before
 
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *args: object) -> None:
-        pass
-
-
-def cpu_of_children() -> float:
-    with suppress(ChildProcessError):
-        while True:
-            os.wait()
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
-def crawl(url: str, output: Path, flags: list[str]) -> tuple[list[dict], float]:
-    before = cpu_of_children()
-    command = [sys.executable, "-m", "jsgate", "crawl", url, "-o", output, "--delay", "0", *flags]
-    subprocess.run([*command, "--host-concurrency", "4"], check=True, stdout=subprocess.DEVNULL, cwd=output)
-    rows = [json.loads(line) for line in (output / "pages.jsonl").read_text().splitlines()]
-    return rows, cpu_of_children() - before
-
-
-def share(rows: list[dict], reference: list[dict], items) -> float:
-    """How much of what the reference found on each page was found on that page here too."""
-    found, wanted = (
-        Counter((row["url"], item) for row in side for item in items(row)) for side in (rows, reference)
+def crawl(addresses: dict[str, str], flags: list[str] | None, folder: Path) -> Crawl:
+    """With Crawlee if `flags` is None."""
+    scope = "|".join(f"^{re.escape(addresses[name])}{site.paths}$" for name, site in real_web.SITES.items())
+    if flags is None:
+        command = [Path(__file__).resolve().with_name("crawlee_peer.py"), "pages.jsonl", scope]
+    else:
+        pace = ["--delay", "0", "--host-concurrency", "4"]
+        command = ["-m", "jsgate", "crawl", "-o", ".", "--include", scope, *pace, *flags]
+    cpu = cpu_of([sys.executable, *command, *addresses.values()], folder)
+    # A page that was looked at again has a second row, which replaces its first.
+    rows = {row["url"]: row for row in map(json.loads, (folder / "pages.jsonl").open())}
+    pages = [(urlsplit(url).netloc, row) for url, row in rows.items() if not row.get("redirect_to")]
+    return Crawl(
+        cpu,
+        Counter(host for host, _ in pages),
+        Counter(host for host, row in pages if row["rendered"]),
+        {(host, line) for host, row in pages for line in row["text"].splitlines()},
+        {(host, link) for host, row in pages for link in row["links"]},
     )
-    return (found & wanted).total() / wanted.total()
 
 
-@click.command(help=__doc__)
-@click.option("--pages", type=click.IntRange(10), default=300)
-@click.option("--seed", default=0)
-@click.option("--also", metavar="FLAGS", multiple=True, help="Add a gated crawl with these flags.")
-def main(pages: int, seed: int, also: tuple[str, ...]) -> None:
-    modes = MODES | {f"gated {flags}": flags.split() for flags in also}
-    # Chromium leaves orphans, whose CPU time counts only if they become our children.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    with tempfile.TemporaryDirectory() as scratch:
-        web = Path(scratch, "web")
-        scripted = write_web(web, pages, seed)
-        with ThreadingHTTPServer(("127.0.0.1", 0), partial(QuietHandler, directory=web)) as server:
-            threading.Thread(target=server.serve_forever, daemon=True).start()
-            url = f"http://127.0.0.1:{server.server_port}/"
-            runs = {
-                mode: crawl(url, Path(tempfile.mkdtemp(dir=scratch)), flags) for mode, flags in modes.items()
-            }
-            server.shutdown()
+def text_share(found: set[tuple[str, str]], wanted: set[tuple[str, str]]) -> str:
+    got, whole = (sum(len(line.split()) for _, line in lines) for lines in (found & wanted, wanted))
+    return f"{got / whole:.1%}" if whole else "-"
 
-    reference, reference_cpu = runs["always"]
-    click.echo(
-        f"{pages} pages, of which {scripted} need JavaScript. Shares are of what 'always' got and spent."
-    )
+
+def link_share(found: set[tuple[str, str]], wanted: set[tuple[str, str]]) -> str:
+    return f"{len(found & wanted) / len(wanted):.1%}" if wanted else "-"
+
+
+def print_totals(crawls: dict[str, Crawl]) -> None:
+    always, never = crawls["always"], crawls["never"]
     print_table(
-        ("mode", "pages", "rendered", "words", "links", "CPU s", "CPU"),
+        ("mode", "pages", "rendered", "text", "links", "text that needs script", "CPU s", "CPU"),
         [
             (
                 mode,
-                len(rows),
-                sum(row["rendered"] for row in rows),
-                f"{share(rows, reference, lambda row: row['text'].split()):.1%}",
-                f"{share(rows, reference, lambda row: row['links']):.1%}",
-                f"{cpu:.1f}",
-                f"{cpu / reference_cpu:.1%}",
+                run.pages.total(),
+                run.rendered.total(),
+                text_share(run.lines, always.lines),
+                link_share(run.links, always.links),
+                text_share(run.lines, always.lines - never.lines),
+                f"{run.cpu:.1f}",
+                f"{run.cpu / always.cpu:.0%}",
             )
-            for mode, (rows, cpu) in runs.items()
+            for mode, run in crawls.items()
         ],
     )
-    click.echo("Target for gated: at least 98% of the words and links, for at most 35% of the CPU time.")
+
+
+def print_sites(crawls: dict[str, Crawl], addresses: dict[str, str]) -> None:
+    rows = []
+    for name, address in addresses.items():
+        host = urlsplit(address).netloc
+        lines = {line for line in crawls["always"].lines if line[0] == host}
+        links = {link for link in crawls["always"].links if link[0] == host}
+        for mode, run in crawls.items():
+            shares = text_share(run.lines, lines), link_share(run.links, links)
+            rows.append((name, mode, run.pages[host], run.rendered[host], *shares))
+    print_table(("site", "mode", "pages", "rendered", "text", "links"), rows)
+
+
+@click.command(help=__doc__)
+@real_web.cache_option
+@click.option("--also", metavar="FLAGS", multiple=True, help="Add a gated crawl with these flags.")
+@click.option("-o", "--output", type=click.Path(path_type=Path), help="Keep the crawls in this new folder.")
+def main(cache: Path, also: tuple[str, ...], output: Path | None) -> None:
+    modes = MODES | {f"jsgate {flags}": shlex.split(flags) for flags in also}
+    # Chromium leaves orphans, whose CPU time counts only if they become our children.
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    crawls = {}
+    with tempfile.TemporaryDirectory() as scratch, real_web.serve(cache) as addresses:
+        for mode, flags in modes.items():
+            folder = (output or Path(scratch)) / re.sub(r"\W+", "-", mode)
+            folder.mkdir(parents=True)
+            crawls[mode] = crawl(addresses, flags, folder)
+    print_sites(crawls, addresses)
+    click.echo("\nShares are of what 'always' got and spent.")
+    print_totals(crawls)
+    click.echo("Goal: 99% of the text and links for 25% of the CPU, and less CPU than Crawlee for no less.")
 
 
 if __name__ == "__main__":

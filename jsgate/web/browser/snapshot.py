@@ -9,9 +9,9 @@ _EMPTY_BELOW = 80
 """Characters of a page's own text."""
 _TRAILS_OFF = re.compile(r"(?:\.\.|…|\d ?%)\W*$")
 # These say "wait" only when they trail off, so the signals' list of phrases leaves them out.
-_BUSY_WORDS = re.compile(
-    r"(?:start|boot|connect|prepar|launch|initiali[sz]|setting up|just a)", re.IGNORECASE
-)
+_BUSY_WORDS = re.compile(r"(?:start|boot|connect|prepar|launch|sett)ing\b|just a\b", re.IGNORECASE)
+_SECOND_SENTENCE = re.compile(r"\w\. \w+\W*$")
+"""As in a teaser: `Loading a file. More...`"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,6 @@ class Snapshot:
 def _asks_to_wait(line: str) -> bool:
     has_phrase = "loading" in PHRASES.find(folded(line))
     if _TRAILS_OFF.search(line):
-        return has_phrase or bool(_BUSY_WORDS.match(line))
+        return bool(has_phrase or _BUSY_WORDS.match(line)) and not _SECOND_SENTENCE.search(line)
     # Without dots the phrase must be the whole line: "Please wait", but not "Loading bay".
     return has_phrase and not any("loading" in PHRASES.find(folded(part)) for part in (line[1:], line[:-2]))

@@ -17,6 +17,17 @@ def test_a_page_that_only_asks_to_wait_is_a_loading_screen(line):
     assert not showing(line, other_text=500).is_loading_screen
 
 
-@pytest.mark.parametrize("line", ["Loading bay", "Downloading", "Read more…", "Coming soon...", "Save 40%"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Loading bay",
+        "Downloading",
+        "Read more…",
+        "Coming soon...",
+        "Save 40%",
+        "Loading a file. More...",
+        "Start here…",
+    ],
+)
 def test_other_short_lines_are_content(line):
     assert showing(line).notices == []
