@@ -46,6 +46,10 @@ HOSTILE = {
     "long text between a few rows": lambda: "<table>" + ("x" * 1000 + "<tr a=b>") * 5000,
     "text among dropped tags": lambda: ("x" * 500 + "<td a=b>") * 5000,
     "text among comments after the body": lambda: ("x" * 500 + "</body><!---->") * 5000,
+    "nested among cells outside a table": lambda: "<td><div>" * 20_000,
+    "nested items of two kinds": lambda: "<dd><li>" * 20_000,
+    "nested annotations": lambda: "<rt></x>" * 20_000,
+    "nested links in svg": lambda: "<svg>" + "<a></x>" * 20_000,
     "void elements nested in svg": lambda: "<svg>" + "<source>" * 50_000,
     "tidy paragraphs after unclosed formatting": lambda: (
         "<p>" + numbered("<b id=N>", 30) + "<p>x</p>" * 50_000

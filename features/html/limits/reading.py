@@ -4,7 +4,7 @@ import re
 
 from jsgate.errors import LimitError
 from jsgate.features.html.limits.open_elements import BLOCKS, TABLE_PARTS, VOID_NAMES, OpenElements, names
-from jsgate.features.html.limits.tidy_markup import ATTRIBUTES_OF_TAGS, tidy_elements, tidy_rows
+from jsgate.features.html.limits.tidy_markup import ATTRIBUTES_OF_TAGS, ENDED_BY, tidy_elements, tidy_rows
 from jsgate.features.html.limits.work import ATTRIBUTE, ParserWork
 
 MAX_UNTIDY_TAGS = 125_000
@@ -18,7 +18,6 @@ _TOKEN = re.compile(
     re.S,
 )
 _RAW_TEXT = names("iframe noembed noframes noscript script style textarea title xmp")
-_VOID_IN_DRAWINGS = names("br embed hr img meta")
 _ROOTS = names("html head body")
 # The parser may drop these or put them elsewhere, so that the text on their two sides is one node.
 _MISPLACED = _ROOTS | names("form frame frameset base link meta script style title")
@@ -44,6 +43,7 @@ class _Reading:
         self._moved_text: dict[int, int] = {}
         """The same for the text that is moved out of each open table, by the table's depth."""
         self._after_body = False
+        self._also_end_paragraph = names("hr xmp table" if b"<!doctype" in markup[:1024] else "hr xmp")
 
     def read(self) -> None:
         markup, work, stack = self._markup, self._work, self._elements.stack
@@ -93,18 +93,21 @@ class _Reading:
             self._text = 0
         if attributes and elements.places.get(name):
             elements.compare_with_open(name, attributes)
+        if elements.start_in_drawing(name, closed=self_closed or ends_at_once):
+            return False
+        if name in self._also_end_paragraph:
+            elements.end(b"p")
+        elif name == b"input":
+            elements.end(b"select")
         if name in _ROOTS:
             self._work.merge(attributes)
         elif ends_at_once:
             if name in BLOCKS:
                 elements.start(name, attributes)
                 elements.end(name)
-        elif elements.in_drawing() and name not in BLOCKS:
-            if not self_closed and name not in _VOID_IN_DRAWINGS:
-                elements.start(name, attributes)
         elif name in _RAW_TEXT:
-            return True
-        elif name not in VOID_NAMES and not (self_closed and name == b"svg"):
+            return not elements.places.get(b"frameset")  # Among frames, these tags are dropped.
+        elif name not in VOID_NAMES:
             elements.start(name, attributes)
             if name == b"table":
                 self._moved_text[len(elements.stack) - 1] = 0
@@ -153,13 +156,16 @@ class _Reading:
             not is_row and (elements.has_open_formatting() or self._is_between_cells())
         ):
             return None
-        if not (
-            run := (tidy_rows() if is_row else tidy_elements()).match(markup, start, start + _LONGEST_RUN)
-        ):
+        pattern = tidy_rows() if is_row else tidy_elements()
+        if not (run := pattern.match(markup, start, start + _LONGEST_RUN)):
             return None
-        if is_row:
+        if name in BLOCKS:
             elements.start(name, b"")
             elements.end(name)
+        if any(ENDED_BY[each].search(markup, start, run.end()) for each in elements.awaiting_an_end()):
+            # The stretch is read again tag by tag, so the match was work for nothing.
+            self._work.search(run.end() - start, "a great many unclosed paragraphs or items")
+            return None
         self._text = 0
         self._work.add_tags(ATTRIBUTES_OF_TAGS.findall(markup, start, run.end()))
         self._search_stack(markup.count(b"<", start, run.end()))
