@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from jsgate.cli.browser_options import browser_option, browsers_option, render_timeout_option
+from jsgate.cli.browser_options import browser_option, browsers_option, load_option, render_timeout_option
 from jsgate.cli.config_file import config_option
 from jsgate.cli.fetch_options import column_option, fetch_options
 from jsgate.cli.gate_options import model_option, require_option, tradeoff_options
@@ -88,6 +88,7 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @default_memory_options
 @browsers_option
 @render_timeout_option
+@load_option
 @browser_option
 @column_option
 @fetch_options
@@ -97,6 +98,7 @@ def crawl(
     overwrite: bool,
     max_failed: float,
     workers: int,
+    load: tuple[str, ...],
     browser: str | None,
     column: str | None,
     fetch_settings: FetchSettings,
@@ -122,12 +124,16 @@ def crawl(
         options["robots_tags"] = fetch_settings.obey_robots
     rules = Rules(**{field.name: options.pop(field.name) for field in fields(Rules)})
     gate = GateSettings(**options)
-    rendering = RenderSettings(find_browser(browser), gate.render_timeout)
+    rendering = RenderSettings(find_browser(browser), gate.render_timeout, load=frozenset(load))
     job = CrawlJob(rules, gate, fetch_settings, rendering, workers)
     with progress("Crawling") as advance:
         summary = run_crawl(start_urls(urls, column, warn), output, job, overwrite=overwrite, advance=advance)
 
     _print_summary(summary, output / PAGES)
+    if summary.nofollow:
+        click.echo(
+            f"Pages that say nofollow: {summary.nofollow:,}. --no-robots-tags follows their links too."
+        )
     if (output / LOG).stat().st_size:
         click.echo(f"What went wrong is in {output / LOG}.")
     failures = f"{summary.failed:,} of {summary.requested:,} URLs failed; run the command again to retry them"

@@ -1,6 +1,7 @@
 """Tells a passing failure from a page."""
 
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from jsgate.serving.crawl.reading import Reading
@@ -11,6 +12,7 @@ _CHALLENGES = ("bot_challenge", "captcha", "consent_wall")
 _OWN_CONTENT_WORDS = 50
 """A static copy with fewer is a shell, or a menu around one."""
 _KEPT_SHARE = 0.8
+_LONGEST_APOLOGY = 300
 
 
 def failed_response(visit: Visit, earlier: Mapping[str, Any] | None) -> str | None:
@@ -34,6 +36,19 @@ def failed_render(reading: Reading, earlier: Mapping[str, Any] | None) -> str | 
     # The gate lets a render pass that shows content despite a failed request, but it may show only part.
     has_shrunk = earlier and len(reading.row["text"]) < _KEPT_SHARE * len(earlier["text"])
     return outcome.rendering.passing_failure if has_shrunk else None
+
+
+def is_missing_route(reading: Reading) -> bool:
+    """A hash route has no status, so a broken link to one shows only in the 404 that its data got."""
+    rendering, route = reading.visit.outcome.rendering, reading.row["url"].partition("#")[2]
+    if not (route and rendering and reading.gain) or len(reading.row["markdown"]) > _LONGEST_APOLOGY:
+        return False
+    missing = {_stem(url) for kind, url in rendering.missing if kind in ("xhr", "fetch")}
+    return _stem(route) in missing or (bool(missing) and reading.gain.reads_as_error)
+
+
+def _stem(address: str) -> str:
+    return PurePosixPath(address.partition("?")[0]).stem
 
 
 def has_own_content(reading: Reading) -> bool:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from jsgate.errors import JsgateError
 from jsgate.serving.crawl.duplicates.content import adds_little, bears_out_canonical, may_be_canonical
 from jsgate.serving.crawl.duplicates.patterns import Novelty
-from jsgate.serving.crawl.failures import failed_render, failed_response, has_own_content
+from jsgate.serving.crawl.failures import failed_render, failed_response, has_own_content, is_missing_route
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.reading import PageReader, Reading, normalised
@@ -92,6 +92,8 @@ class Recorder:
             return cause
         if self._scope.drops_text(reading.row["text"]):
             return "word"
+        if is_missing_route(reading):
+            return "missing_route"
         if reading.row["action"] == "redirect" or self._scope.takes_type(reading.row["content_type"]):
             return None
         self._follow(reading)
@@ -152,6 +154,7 @@ class Recorder:
         return _figures(reading) | {
             "row_at": self._folder.append(row, fetched, outcome.rendering),
             "digest": reading.fingerprints.whole,
+            "nofollow": self._says_nofollow(reading),
             "main_digest": _main_digest(reading) if _can_be_duplicate(reading) else None,
             "etag": fetched.headers.get("etag") if conditional else None,
             "last_modified": fetched.headers.get("last-modified") if conditional else None,

@@ -29,6 +29,7 @@ ALTER TABLE urls ADD linked_as TEXT;
 ALTER TABLE urls ADD turn INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE urls ADD last_for TEXT;
 ALTER TABLE urls ADD second_look INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE urls ADD nofollow INTEGER NOT NULL DEFAULT 0;
 DROP INDEX IF EXISTS waiting;
 CREATE INDEX waiting ON urls (status, host, turn, depth);
 CREATE INDEX addresses ON urls (address_key) WHERE address_key IS NOT NULL;

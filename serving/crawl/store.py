@@ -24,6 +24,7 @@ _JUDGE = """(status, reason) = (
     SELECT CASE WHEN why IS NOT NULL THEN 'excluded' WHEN digest IS NULL THEN 'queued' ELSE 'stale' END, why
     FROM (SELECT exclusion(url, depth, redirects) AS why)
 )"""
+_UNCONDITIONAL = "etag = NULL, last_modified = NULL"
 _BATCH = 1000
 
 
@@ -123,6 +124,8 @@ class UrlStore:
                 OR (status = 'sitemap' AND reason NOT IN ('read', 'missing'))""",
                 {"due": None if age is None else time.time() - age},
             )
+            if not self._scope.rules.robots_tags:
+                self._db.execute(f"UPDATE urls SET {_JUDGE}, {_UNCONDITIONAL}, nofollow = 0 WHERE nofollow")
             # These come from version 1, or were outside the rules until today.
             self._identify_all("address_key IS NULL AND digest IS NOT NULL AND reason IS NOT 'redirect'")
             self._identify_all("address_key IS NULL AND status = 'queued'")
@@ -236,7 +239,7 @@ class UrlStore:
 
     def queue_again(self, url: str) -> None:
         """For a whole answer: "not modified" would say nothing to the caller."""
-        self._db.execute(f"UPDATE urls SET {_JUDGE}, etag = NULL, last_modified = NULL WHERE url = ?", [url])
+        self._db.execute(f"UPDATE urls SET {_JUDGE}, {_UNCONDITIONAL} WHERE url = ?", [url])
 
     def bring_forward(self, host: str, pattern: str, count: int) -> None:
         """Give the usual turn back to the next few URLs that were put last for a pattern."""

@@ -24,6 +24,8 @@ class CrawlSummary:
     rendered: int
     new_words: float
     new_links: float
+    nofollow: int
+    """Pages whose links were not followed because they say so."""
 
     @classmethod
     def of(cls, db: sqlite3.Connection) -> Self:
@@ -43,7 +45,7 @@ class CrawlSummary:
         )
         totals = db.execute(
             """SELECT count(*), total(words), total(links), count(rendered_for), total(new_words),
-            total(new_links) FROM urls WHERE digest IS NOT NULL"""
+            total(new_links), count(nullif(nofollow, 0)) FROM urls WHERE digest IS NOT NULL"""
         )
         return cls(statuses.fetchall(), renders.fetchall(), put_last.fetchall(), *totals.fetchone())
 

@@ -2,7 +2,11 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
-from jsgate.serving.crawl.folder import CrawlFolder
+import pytest
+from support.crawling import Crawl, Session, story
+
+from jsgate import InputError
+from jsgate.serving.crawl.folder import CrawlFolder, committed_length, withdrawn_urls
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.scope import Rules, Scope
 from jsgate.web.fetch.settings import FetchSettings
@@ -33,3 +37,38 @@ def test_version_1_opens_with_its_statuses_and_resumes(tmp_path):
         assert [entry.url.removeprefix(HOME) for entry in others] == ["boats", "tides", "walks", "boats/ada"]
         assert folder.row_at(others[0].row_at)["url"] == HOME + "boats"
     assert (path / "pages.jsonl").read_bytes() == (SAMPLE / "pages.jsonl").read_bytes()
+
+
+def test_version_1_knows_its_pages_at_other_addresses(tmp_path):
+    path = shutil.copytree(SAMPLE, tmp_path / "crawl")
+    assert (committed_length(path), withdrawn_urls(path)) == ((path / "pages.jsonl").stat().st_size, set())
+    with closing(Session(path, starts=())) as session:
+        session.visit("/boats?utm_source=tides")
+    assert Crawl(path).statuses()[HOME + "boats?utm_source=tides"] == ("duplicate", "address")
+    assert [row["url"] for row in Crawl(path).rows()] == [HOME, HOME + "boats", HOME + "tides"]
+
+
+def test_a_migration_that_fails_leaves_version_1(tmp_path):
+    path = shutil.copytree(SAMPLE, tmp_path / "crawl")
+    (path / "pages.jsonl").write_text("not a row\n")
+    with pytest.raises(InputError, match="damaged after byte 0"):
+        Session(path)
+    shutil.copy(SAMPLE / "pages.jsonl", path)
+    with closing(Session(path, starts=())) as session:
+        assert session.store.summary().pages == 2
+
+
+def test_version_2_opens_with_its_duplicates_and_what_it_learnt(tmp_path):
+    path = shutil.copytree(SAMPLE.with_name("crawl-state-2"), tmp_path / "crawl")
+    with closing(Session(path, starts=())) as session:
+        session.answer(session.take(), story("a"))
+        session.visit("/a?gclid=1", "/app#/boats?id=crew")
+        assert session.available() == []
+    assert {url.removeprefix("https://a.test"): status for url, status in Crawl(path).statuses().items()} == {
+        **dict.fromkeys(["/", "/a", "/tides"], ("fetched", "static")),
+        "/app#/boats": ("fetched", "render"),
+        **dict.fromkeys(["/copy", "/busy"], ("duplicate", "content")),
+        **dict.fromkeys(["/a?utm_source=x", "/a?gclid=1"], ("duplicate", "address")),
+        **dict.fromkeys(["/app#/boats?id=top", "/app#/boats?id=crew"], ("duplicate", "address")),
+        "https://b.test/": ("excluded", "other_site"),
+    }

@@ -16,7 +16,7 @@ Row = Mapping[str, Any]
 
 _TARGET = re.compile(r"\]\(([^\s)]*)")
 _IMAGE_QUERY = re.compile(r"!\[[^][]*\]\([^\s)?[]*\?([^\s)]*)")
-_HEADING = re.compile(r"^#{1,6} (.*)", re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6}) (.*)", re.MULTILINE)
 _TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
 # A time to the second, Unix time, or how long the server took.
 _MACHINE_TIME = r"\d(?::\d\d:\d\d|(?<!\d\d)\d{9}|\s?(?:[mµ]s|s|secs?|seconds?)\b)"
@@ -106,8 +106,12 @@ def _file_name(url: str) -> str:
 
 
 def _name(row: Row) -> str:
-    heading = _HEADING.search(row.get("markdown") or "")
-    name = _TARGET.sub("]", heading[1]) if heading else row.get("title") or ""
+    """The headings of the highest level, since the first may be the site's name, or else the title."""
+    headings = _HEADING.findall(row.get("markdown") or "")
+    top = min((level for level, _ in headings), default="")
+    name = (
+        _TARGET.sub("]", " ".join(text for level, text in headings if level == top)) or row.get("title") or ""
+    )
     return "".join(f" {token} " for token in _TOKEN.findall(name.lower()))
 
 

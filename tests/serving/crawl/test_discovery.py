@@ -67,7 +67,7 @@ def run(tmp_path_factory):
 
         crawl = Crawl(tmp_path_factory.mktemp("discovery")).run(start, "--never-render", "*")
         pages = {url.removeprefix(site.url("")): row for url, row in crawl.pages().items()}
-        yield SimpleNamespace(site=site, other=other, pages=pages)
+        yield SimpleNamespace(site=site, other=other, pages=pages, output=crawl.output)
 
 
 def test_the_sitemaps_of_robots_txt_and_their_indexes_are_read_once(run):
@@ -92,12 +92,14 @@ def test_nofollow_is_obeyed_and_noindex_flagged(run, path):
     assert (row["noindex"], sorted(row["robots"])) == (True, ["nofollow", "noindex"])
     assert row["links"] == [run.site.url("/unfollowed")]
     assert "/unfollowed" not in run.site.paths()
+    assert "say nofollow: 2." in run.output
 
 
 def test_robots_tags_can_be_ignored(tmp_path):
     site = {"/": story("home", "/a", head=NOFOLLOW), "/a": story("a")}
+    assert crawl_offline(tmp_path, site) == ["/"]
     assert crawl_offline(tmp_path, site, robots_tags=False) == ["/", "/a"]
-    assert [row["noindex"] for row in Crawl(tmp_path).rows()] == [False, False]
+    assert [row["noindex"] for row in Crawl(tmp_path).rows()] == [True, False, False]
 
 
 def test_a_row_describes_its_page(run):

@@ -1,0 +1,130 @@
+"""A passing failure is not a page."""
+
+import gzip
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from support.crawling import (
+    HOME,
+    RENDER,
+    Crawl,
+    Session,
+    add_app,
+    crawl_offline,
+    kept_paths,
+    rendering,
+    story,
+)
+from support.pages import SHELL, page
+
+from jsgate import Decision
+from jsgate.serving.crawl import reading
+
+CHALLENGE = Decision("blocked", 0.5, "bot_challenge")
+
+
+def test_failures_are_recorded_retried_on_resume_and_never_replace_a_row(site, tmp_path):
+    paths = ["/busy", "/down", "/cut", "/cut-gzip", "/app"]
+    start = site.add("/", story("home", *paths))
+
+    def mend():
+        for path in paths:
+            site.add(path, story(path))
+        add_app(site, "/app", "Filled")
+
+    def spoil():
+        mend()
+        site.add("/busy", "Slow down", status=429, headers={"Retry-After": 0})
+        site.add("/down", "Sorry", status=503, headers={"Retry-After": 0})
+        site.add("/cut", story("cut")[:500], headers={"Content-Length": 9000})
+        site.add(
+            "/cut-gzip", gzip.compress(story("cut").encode())[:-60], headers={"Content-Encoding": "gzip"}
+        )
+        site.add("/assets/app/index-4f9c2a1b.js", "", status=503)
+
+    spoil()
+    crawl = Crawl(tmp_path).run(start, "--retries", 2, exit_code=1)
+    causes = ["http_429", "http_503", "truncated", "truncated", "failed_request"]
+    assert [crawl.statuses()[site.url(path)] for path in paths] == [("failed", cause) for cause in causes]
+    assert [site.paths().count(path) for path in paths] == [3, 3, 3, 3, 1]
+    assert list(crawl.pages()) == [start]
+    assert "5 of 6 URLs failed" in crawl.errors
+
+    mend()
+    good = crawl.run().rows()
+    assert len(good) == 6
+    assert crawl.pages()[site.url("/app")]["text"].startswith("Filled")
+
+    spoil()
+    assert crawl.run("--revisit-after", 0, "--retries", 0, "--max-failed", 1).rows() == good
+    assert "Warning: 5 of 6 URLs failed" in crawl.errors
+
+
+@pytest.mark.parametrize(
+    ("later", "status"),
+    [
+        ({"html": page("Just a moment"), "status": 403, "decision": CHALLENGE}, ("failed", "blocked")),
+        ({"html": SHELL, "decision": RENDER, "not_rendered": "crashed"}, ("failed", "crashed")),
+        (
+            {"html": SHELL, "decision": RENDER, "not_rendered": "no_browser"},
+            ("fetched", "not_rendered/no_browser"),
+        ),
+        (
+            {
+                "html": SHELL,
+                "decision": RENDER,
+                "rendering": rendering(page("Wait"), failure="failed_request"),
+            },
+            ("failed", "failed_request"),
+        ),
+    ],
+)
+def test_a_good_row_stays_current(tmp_path, later, status):
+    crawl_offline(tmp_path, {"/": {"html": SHELL, "decision": RENDER, "rendering": rendering(story("app"))}})
+    crawl_offline(tmp_path, {"/": later}, revisit_after=0)
+    assert (kept_paths(tmp_path), Crawl(tmp_path).statuses()) == (["/"], {HOME: status})
+
+
+def test_a_page_that_is_gone_replaces_its_row(tmp_path):
+    crawl_offline(tmp_path, {"/": story("home")})
+    crawl_offline(tmp_path, {}, revisit_after=0)
+    assert [row["status"] for row in Crawl(tmp_path).rows()] == [200, 404]
+
+
+@pytest.mark.parametrize(("lost", "rows"), [("moorings.md", 0), ("_sidebar.md", 1)])
+def test_a_hash_route_whose_document_is_missing_is_no_page(tmp_path, lost, rows):
+    url = HOME + "#/moorings"
+    shown = replace(rendering(page("<h1>Dim byd yma eto</h1>"), url), missing=(("xhr", HOME + lost),))
+    crawl_offline(tmp_path, lambda _: {"html": SHELL, "decision": RENDER, "rendering": shown}, [url])
+    assert len(kept_paths(tmp_path)) == rows
+
+
+def test_a_challenge_with_an_error_status_is_reported_as_a_wall(tmp_path):
+    crawl_offline(tmp_path, {"/": {"html": page("Just a moment"), "status": 503, "decision": CHALLENGE}})
+    assert [row["action"] for row in Crawl(tmp_path).rows()] == ["blocked"]
+
+
+def test_a_static_copy_with_content_stands_in_until_the_render_works(tmp_path):
+    static = {"html": story("home"), "decision": RENDER}
+    crawl_offline(tmp_path, {"/": static | {"not_rendered": "failed_request"}})
+    assert Crawl(tmp_path).statuses() == {HOME: ("failed", "failed_request")}
+    crawl_offline(tmp_path, {"/": static | {"rendering": rendering(story("home", more="<p>Boats</p>"))}})
+    rows = Crawl(tmp_path).rows()
+    assert [(row["not_rendered"], row["js_text"]) for row in rows] == [
+        ("failed_request", ""),
+        (None, "Boats"),
+    ]
+
+
+def test_an_unexpected_error_fails_that_page_alone(tmp_path, monkeypatch):
+    read = reading.read_article
+
+    def read_or_break(html, *arguments, **options):
+        return 1 / 0 if b"About odd" in html else read(html, *arguments, **options)
+
+    monkeypatch.setattr(reading, "read_article", read_or_break)
+    crawl_offline(tmp_path, {"/": story("home", "/odd", "/a"), "/odd": story("odd"), "/a": story("a")})
+    assert kept_paths(tmp_path) == ["/", "/a"]
+    with closing(Session(tmp_path)) as later:
+        assert later.available() == [HOME + "odd"]

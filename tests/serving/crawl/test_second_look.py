@@ -1,0 +1,95 @@
+"""Site memory in a crawl."""
+
+import json
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+
+import pytest
+from support.crawling import DEADLINE, Crawl, prose, story
+from support.pages import NAV, PROSE, page
+from support.service import wait_until
+
+BOATS = [f"/boats/{number}" for number in range(8)]
+OPTIONS = ("--include", "/(boats|log)/", "--audit-share", 0, "--host-concurrency", 8, "--workers", 1)
+ADD = "html => document.querySelector('main').insertAdjacentHTML('beforeend', html)"
+
+
+def add_boats(site, script):
+    """Pages that look whole. A hash route is always rendered, so the last link teaches their kind."""
+    site.add("/js/menu.js", script, content_type="text/javascript")
+    for path in [*BOATS, "/boats/new"]:
+        body = f"{NAV}<main><h1>Boat</h1>{PROSE}{prose(path, 40)}</main>"
+        site.add(path, page(body, '<script src="/js/menu.js"></script>'))
+    return site.add("/", story("home", *BOATS, "/boats/new#/report"))
+
+
+@pytest.fixture
+def start(site):
+    """Script adds a report and a link to each boat's page."""
+    for path in [*BOATS, "/boats/new"]:
+        log = site.add(path.replace("boats", "log"), story(f"log of {path}"))
+        report = f'{prose(path * 2, 300)}<a href="{log}">Log</a>'
+        site.add(f"{path}.json", json.dumps(report), content_type="application/json")
+    return add_boats(site, f"fetch(location.pathname + '.json').then(answer => answer.json()).then({ADD})")
+
+
+@contextmanager
+def crawling_with_reports_held(site, crawl, *arguments):
+    """No render ends inside the block, so memory learns nothing until then."""
+    release = threading.Event()
+    for path, answer in site.routes.items():
+        if path.endswith(".json"):
+            site.routes[path] = lambda handler, answer=answer: release.wait(DEADLINE) and answer(handler)
+    command = crawl.arguments(*arguments, *OPTIONS, "--render-timeout", DEADLINE)
+    with subprocess.Popen([sys.executable, *command]) as process:
+        try:
+            yield process
+        finally:
+            release.set()
+
+
+def crawl_with_most_boats_left_static(site, crawl, *arguments):
+    pages = crawl.folder / "pages.jsonl"
+    with crawling_with_reports_held(site, crawl, *arguments) as process:
+        wait_until(lambda: pages.exists() and pages.read_text().count("\n") >= len(BOATS) - 1)
+    assert process.returncode == 0
+
+
+def test_pages_left_static_are_rendered_before_the_end_and_their_links_followed(site, start, tmp_path):
+    crawl = Crawl(tmp_path)
+    crawl_with_most_boats_left_static(site, crawl, start)
+    pages = crawl.pages()
+    assert all(pages[site.url(path)]["js_links"] for path in BOATS)
+    assert all(site.url(path.replace("boats", "log")) in pages for path in BOATS)
+    assert (tmp_path / "memory.db").exists()
+
+
+def test_the_second_look_keeps_to_the_render_limit_and_survives_a_kill(site, start, tmp_path):
+    crawl = Crawl(tmp_path)
+    crawl_with_most_boats_left_static(site, crawl, start, "--max-renders", 4)
+    assert sum(row["rendered"] for row in crawl.rows()) == 4
+    assert not any(row["not_rendered"] for row in crawl.rows())
+
+    asked = len(site.requests)
+    with crawling_with_reports_held(site, crawl) as process:
+        wait_until(lambda: any(path.endswith(".json") for path in site.paths()[asked:]))
+        process.kill()
+    rendered = sorted(row["url"] for row in crawl.run(*OPTIONS).rows() if row["js_links"])
+    assert rendered == [site.url(path) for path in [*BOATS, "/boats/new#/report"]]
+
+
+def test_without_memory_no_page_is_looked_at_again(site, start, tmp_path):
+    crawl = Crawl(tmp_path).run(start, "--no-learn", *OPTIONS[:2])
+    assert [row["reason"] for row in crawl.rows() if row["rendered"]] == ["hash_route"]
+    assert not (tmp_path / "memory.db").exists()
+
+
+def test_skip_repeats_leaves_out_a_menu_that_the_crawl_has(site, tmp_path):
+    menu = "".join(f'<a href="/quay/{number}">{prose(number, 3)}</a>' for number in range(40))
+    start = add_boats(site, f"onload = () => document.body.innerHTML += {json.dumps(f'<nav>{menu}</nav>')}")
+    options = (*OPTIONS, "--skip-repeats", "--concurrency", 1)
+    rows = Crawl(tmp_path).run(site.url("/boats/new#/report"), start, *options).rows()
+    assert sum(row["reason"] == "repeat" and not row["rendered"] for row in rows) >= 3
+    assert len(rows) == len(BOATS) + 2
