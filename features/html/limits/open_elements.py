@@ -87,7 +87,8 @@ class OpenElements:
 
     def awaiting_an_end(self) -> list[bytes]:
         """The names of the open elements that a start tag here could end."""
-        found = [name for name in (b"p", b"button") if self.innermost(name) >= max(0, self._shield_of(name))]
+        ended = (b"p", b"button", b"select")
+        found = [name for name in ended if self.innermost(name) >= max(0, self._shield_of(name))]
         block = self.stack[self._opaque_blocks[-1]].name if self._opaque_blocks[-1] >= 0 else b""
         return [*found, block] if block in _ITEMS else found
 
@@ -141,6 +142,8 @@ class OpenElements:
             self._reopen(copy)
 
     def end(self, name: bytes) -> None:
+        while name in (b"br", b"p") and self.in_drawing():
+            self._pop()
         if self.stack and (drawing := self.stack[-1].drawing) >= 0:
             place = max(self.innermost(b"svg:" + name), self.innermost(b"math:" + name))
             if place >= drawing:

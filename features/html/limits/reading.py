@@ -43,7 +43,7 @@ class _Reading:
         self._moved_text: dict[int, int] = {}
         """The same for the text that is moved out of each open table, by the table's depth."""
         self._after_body = False
-        self._also_end_paragraph = names("hr xmp table" if b"<!doctype" in markup[:1024] else "hr xmp")
+        self._also_end_paragraph = names("hr xmp form" + " table" * (b"<!doctype" in markup[:1024]))
 
     def read(self) -> None:
         markup, work, stack = self._markup, self._work, self._elements.stack

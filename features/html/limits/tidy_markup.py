@@ -22,10 +22,8 @@ _LEVELS = 3
 ATTRIBUTES_OF_TAGS = re.compile(rb"<\w++(\s(?:%b)*+)" % ATTRIBUTE)
 """For a stretch that one of the other patterns has matched."""
 
-ENDED_BY = {
-    name.encode(): re.compile(rf"<(?:{enders})[\s>]".encode())
-    for name, enders in {"p": _BLOCK, "li": "li", "dd": "d[dt]", "dt": "d[dt]", "button": "button"}.items()
-}
+_ENDERS = {"p": _BLOCK, "li": "li", "dd": "d[dt]", "dt": "d[dt]", "button": "button", "select": "input"}
+ENDED_BY = {name.encode(): re.compile(rf"<(?:{tags})[\s/>]".encode()) for name, tags in _ENDERS.items()}
 """The tags in such a stretch that could end an element which was open before it."""
 
 _group_numbers = count()
