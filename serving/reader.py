@@ -4,7 +4,7 @@ import asyncio
 import threading
 import weakref
 from collections import OrderedDict
-from collections.abc import Coroutine, Mapping
+from collections.abc import Collection, Coroutine, Mapping
 from concurrent.futures import CancelledError
 from dataclasses import fields, replace
 from typing import TYPE_CHECKING, Any, Self, TypeVar
@@ -17,11 +17,12 @@ from jsgate.features.html.urls import normalise_url
 from jsgate.options import DEFAULT_AUDIT_SHARE
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook, as_static
 from jsgate.serving.read_page import ReadPage, read_page
-from jsgate.web.browser.launch import BrowserError
+from jsgate.web.browser.launch import SKIPPED, BrowserError
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
 
 if TYPE_CHECKING:  # A base install has no Playwright.
     from jsgate.web.browser.pool import BrowserPool
+    from jsgate.web.browser.settling import Rendering
 
 __all__ = ["AsyncReader", "ReadPage", "Reader"]
 
@@ -43,12 +44,14 @@ class AsyncReader:
         *,
         browser: str | None = None,
         workers: int = 4,
-        load: tuple[str, ...] = (),
+        load: Collection[str] = (),
         allow_private: bool = True,
         **options: Any,
     ) -> None:
         if workers < 1:
             raise InputError(f"workers must be 1 or more, not {workers}")
+        if not set(load) <= set(SKIPPED):
+            raise InputError(f"load takes a list of some of {', '.join(SKIPPED)}, not {load!r}")
         fetching, settings = _read_options(options)
         self._browser, self._workers, self._load = browser, workers, frozenset(load)
         self._allow_private = allow_private
@@ -56,6 +59,7 @@ class AsyncReader:
         self._second_look = SecondLook(self._gate)
         self._fetcher = Fetcher(fetching)
         self._browsers: BrowserPool | None = None
+        self._renders_under_way = 0
         self._has_browser = True
         self._first_urls: OrderedDict[str, str] = OrderedDict()
         self._reads: set[asyncio.Task[ReadPage]] = set()
@@ -128,7 +132,7 @@ class AsyncReader:
     async def _render(self, fetched: Fetched, named_url: str, outcome: Outcome) -> Outcome:
         page, decision = _page(fetched), outcome.decision
         try:
-            rendering, _ = await self._open_browsers().render(fetched, named_url)
+            rendering = await self._in_browser(fetched, named_url)
         except (BrowserError, InputError, MissingExtraError) as error:
             self._has_browser = False
             outcome = self._gate.render_failed(page, decision, BrowserError(str(error)))
@@ -151,15 +155,24 @@ class AsyncReader:
             outcome if has_page or decision.reason not in ("check", "audit") else Outcome(as_static(decision))
         )
 
-    def _open_browsers(self) -> "BrowserPool":
+    async def _in_browser(self, fetched: Fetched, named_url: str) -> "Rendering":
         if self._browsers is None:
-            with needs_extra("collect"):
+            with needs_extra("browser"):
                 from jsgate.web.browser.pool import BrowserPool
                 from jsgate.web.browser.renderer import RenderSettings
 
-            settings = RenderSettings(self._browser, self._gate.settings.render_timeout)
+            settings = RenderSettings(self._browser, self._gate.settings.render_timeout, load=self._load)
             self._browsers = BrowserPool(self._fetcher.settings, settings, self._workers)
-        return self._browsers
+        self._renders_under_way += 1
+        try:
+            return (await self._browsers.render(fetched, named_url))[0]
+        except BrowserError:
+            if self._renders_under_way == 1:  # Playwright itself may have died, so the next page starts anew.
+                broken, self._browsers = self._browsers, None
+                await broken.aclose()
+            raise
+        finally:
+            self._renders_under_way -= 1
 
 
 class Reader:

@@ -15,9 +15,12 @@ with needs_extra("scrapy"):
     from scrapy.http import HtmlResponse, Response
     from scrapy.http.request import NO_CALLBACK
     from scrapy.settings import BaseSettings
+    from scrapy.utils.misc import load_object
+    from scrapy.utils.request import RequestFingerprinter
     from tldextract import TLDExtract
 
     from jsgate.serving import scrapy_render
+    from jsgate.serving.scrapy_routes import RouteFingerprinter
 
 from jsgate.decision import Page
 from jsgate.errors import InputError
@@ -53,6 +56,11 @@ class GateMiddleware:
         crawler.signals.connect(self._look_again, signals.spider_idle)
         crawler.signals.connect(self._gate.close, signals.spider_closed)
         _use_packaged_suffix_list()
+        self._routes = RouteFingerprinter()
+        # The duplicate filter and the cache take it later, when the spider opens. A project's own stays.
+        is_stock = load_object(crawler.settings["REQUEST_FINGERPRINTER_CLASS"]) is RequestFingerprinter
+        if is_stock and not settings.log_only:
+            crawler.request_fingerprinter = self._routes
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -76,6 +84,7 @@ class GateMiddleware:
             outcome = await self._try_render(request, response, page, outcome)
         if outcome.rendering:
             response = _rendered_response(response, outcome.rendering)
+            self._routes.learn_anchors(response)
         if self._second_look:
             self._second_look.note(url, outcome)
         meta["jsgate"] = outcome
@@ -87,18 +96,16 @@ class GateMiddleware:
     async def _try_render(
         self, request: Request, response: Response, page: Page, outcome: Outcome
     ) -> Outcome:
+        routed = request.replace(url=self._routes.without_anchor(request.url))
+        timeout = self._gate.settings.render_timeout
         try:
-            rendering = await self._render(request, response)
+            rendering = await scrapy_render.render(self._crawler, routed, response.status, timeout)
         except Exception as error:
             return self._gate.render_failed(page, outcome.decision, error)
         # A cut page looks like a shell, which would teach site memory the wrong thing.
         return await self._gate.rendered(
             page, outcome.decision, rendering, learn="dataloss" not in response.flags
         )
-
-    async def _render(self, request: Request, response: Response) -> Rendering:
-        timeout = self._gate.settings.render_timeout
-        return await scrapy_render.render(self._crawler, request, response.status, timeout)
 
     def _follow(self, request: Request, response: Response, target: str) -> Request | Response:
         """Hands a script's redirect to Scrapy as an HTTP one, for its limits."""
@@ -148,7 +155,7 @@ def _read_settings(settings: BaseSettings) -> GateSettings:
     return GateSettings(**given)
 
 
-def _rendered_response(static: Response, rendering: Rendering) -> Response:
+def _rendered_response(static: Response, rendering: Rendering) -> HtmlResponse:
     response = static.replace(
         cls=HtmlResponse,
         url=rendering.final_url,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from urllib.parse import unquote
 
 from turbohtml import Element, Markdown, Text
 
@@ -88,7 +89,7 @@ def _mend_link(link: Element, address_of: AddressOf) -> None:
         link.unwrap()
     elif within_page and not any(map(_WORD.search, link.strings)) and not link.select_one("img"):
         link.extract()  # The ¶ or # beside a heading.
-    elif not target:
+    elif not target or _leads_to_own_heading(link, href):
         link.unwrap()
     elif heading := link.select_one(_HEADINGS):
         # A link cannot hold blocks, so that of a card moves into its heading.
@@ -97,6 +98,13 @@ def _mend_link(link: Element, address_of: AddressOf) -> None:
     else:
         link.attrs.clear()  # A title would repeat the text.
         link.attrs["href"] = target
+
+
+def _leads_to_own_heading(link: Element, href: str) -> bool:
+    """Within a hash route an anchor is a parameter, as in `#/guide?id=install`."""
+    heading = link.parent
+    name = heading.attr("id") if isinstance(heading, Element) and heading.matches(_HEADINGS) else None
+    return bool(name) and unquote(href).endswith((f"#{name}", f"={name}"))
 
 
 def _mend_table(table: Element) -> None:

@@ -24,19 +24,22 @@ _MAX_NOTICE_CHARS = 400
 
 def parse_tree(markup: bytes) -> Document:
     """The tree that a browser with scripting on would build from UTF-8, or `LimitError`."""
-    check_shape(markup)
-    text = (markup.count(b"<") > _MANY_TAGS and _flattened(markup)) or markup.decode("utf-8", "replace")
+    if markup.count(b"<") > _MANY_TAGS:
+        markup = _within_depth(markup)
+    else:
+        check_shape(markup)
+    text = markup.decode("utf-8", "replace")
     return turbohtml.parse(text, scripting=True, positions=False, allow_declarative_shadow_roots=False)
 
 
-def _flattened(markup: bytes) -> str | None:
-    """The page with its deepest parts as plain text, if it has any. turbohtml's time is tags times depth."""
+def _within_depth(markup: bytes) -> bytes:
+    """The page with its deepest parts as plain text, or `LimitError`. turbohtml's time is tags times depth."""
     tree = parse(_TEMPLATE_TAG.sub(rb"\1div", markup))  # A selector does not look into a template.
     tree.strip_tags(["script", "style"])
     too_deep = tree.css(":root" + " > *" * _MAX_DEPTH_OF_MANY)
     for node in too_deep:
         node.replace_with(node.text(separator=" "))
-    return tree.html if too_deep else None
+    return (tree.html or "").encode() if too_deep else markup
 
 
 def text_length(node: Node) -> int:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from jsgate.cli.browser_options import browser_option, browsers_option, render_timeout_option
+from jsgate.cli.browser_options import browser_option, browsers_option, load_option, render_timeout_option
 from jsgate.cli.fetch_options import fetch_options
 from jsgate.cli.gate_options import json_option, model_option, require_option, tradeoff_options
 from jsgate.cli.memory_options import default_memory_options
@@ -40,6 +40,7 @@ _DRIVES_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-
 @default_memory_options
 @browser_option
 @browsers_option
+@load_option
 @render_timeout_option
 @fetch_options
 def read(

@@ -9,6 +9,7 @@ from crawlee.sessions import SessionPool
 from crawlee.storage_clients import MemoryStorageClient
 from crawlee.storages import RequestQueue
 from support.crawling import add_app, article, json_lines, python
+from support.learning import GAIN, add_deceptive_pages
 from support.loopback import LoopbackSite
 from support.members import add_members_app, secrets_seen_by, sent
 from support.pages import SHELL, page
@@ -42,13 +43,17 @@ def scrape(requests, settings, at_once=4, **options):
 
         @crawler.router.default_handler
         async def note(context):
-            assert context.request.url not in seen
+            assert context.request.url not in seen or context.request.label == "again"
             heading = (await context.parse_with_static_parser()).css("h1::text").get()
             seen[context.request.url] = SimpleNamespace(
                 heading=heading, outcome=crawler.outcome(context), headers=context.request.headers
             )
 
         await crawler.run(requests)
+        while urls := await crawler.look_again():
+            again = [Request.from_url(url, label="again", always_enqueue=True) for url in urls]
+            crawler.gate_stats["asked_again"] += len(again)
+            await crawler.run(again, purge_request_queue=False)
         return crawler.gate_stats
 
     return seen, asyncio.run(crawl())
@@ -62,10 +67,15 @@ def run(tmp_path_factory):
             handler.reply(*(("No robots", 403) if site.paths().count("/once") == 2 else (SHELL, 200)))
 
         site.routes["/once"] = refuse_second_visit
+        site.add("/assets/down-4f9c2a1b.js", "Try later", status=503)
         requests = {
             "article": Request.from_url(site.add("/article", article("Plain"))),
             "app": Request.from_url(add_app(site, "/app", "Filled")),
             "once": Request.from_url(site.url("/once")),
+            "spoilt": Request.from_url(site.add("/spoilt", SHELL.replace("index-", "down-"))),
+            "refreshed": Request.from_url(
+                site.add("/moved", page("Moved"), headers={"Refresh": "0; url=/new"})
+            ),
             "denied": Request.from_url(site.add("/denied", page("Forbidden"), status=403)),
             "deep": Request.from_url(site.add("/deep", "<div>" * 100_000)),
             "always": Request.from_url(always.add("/", article("Plain"))),
@@ -108,6 +118,11 @@ def test_neither_a_refusal_nor_a_post_goes_to_the_browser(run):
 def test_the_handler_gets_the_static_page_when_the_gate_or_the_render_fails(run):
     assert run.deep.outcome.decision.reason == "gate_error"
     assert run.once.outcome.not_rendered == "http_status"
+    assert (run.spoilt.outcome.rendered, run.spoilt.outcome.not_rendered) == (False, "failed_request")
+
+
+def test_the_gate_is_given_the_headers(run):
+    assert run.refreshed.outcome.decision.redirect_to == run.site.url("/new")
 
 
 def test_stats_count_decisions_and_what_memory_was_told(run):
@@ -139,6 +154,15 @@ def test_credentials_stay_at_their_origin_and_the_session_travels_both_ways(site
     assert "renewed=app" in sent(site, "/after", "Cookie")[0]
     assert {"/app-frame", "/app-landing", "/left"} <= set(other.paths())
     assert secrets_seen_by(other) == []
+
+
+def test_one_setting_learns_the_site_and_names_the_pages_to_ask_for_again(site):
+    urls = add_deceptive_pages(site, 5)
+    # All are decided while the first renders are under way, so some are left static.
+    forced = [Request.from_url(url, user_data={"jsgate_render": True}) for url in urls[3:]]
+    seen, stats = scrape([*urls[:3], *forced], GateSettings(learn=True, audit_share=0), at_once=5)
+    assert [GAIN in seen[url].outcome.rendering.html for url in urls] == [True] * 5
+    assert stats["asked_again"] > 0
 
 
 def test_log_only_renders_nothing(site):

@@ -7,7 +7,7 @@ from support.pages import ARTICLE, PROSE, SHELL, page
 from jsgate import Decision, Page
 from jsgate.memory.site_memory import SiteMemory
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings
-from jsgate.web.browser.settling import Rendering
+from jsgate.web.browser.settling import RenderError, Rendering
 
 URL = "https://harbour.example/boats"
 
@@ -44,7 +44,7 @@ def test_pages_that_are_never_rendered_spend_no_budget():
                 outcome = decide(gate, SHELL, f"https://off.example/{number}/{copy}")
                 assert (outcome.decision.action, outcome.decision.reason) == ("static", "never_render")
             allowed.append(decide(gate, SHELL, f"{URL}/{number}").decision.needs_js)
-    assert sum(allowed) >= 6
+    assert sum(allowed) >= 24  # Of the 30 renders that 150 pages earn, a running budget holds a few back.
 
 
 def test_pages_that_are_never_rendered_draw_no_audit(tmp_path):
@@ -94,3 +94,26 @@ def test_a_render_that_a_passing_failure_spoilt_is_not_given(shown, cause, not_r
             gate.rendered(Page(SHELL, URL), Decision("render", 1, "empty_shell"), rendering)
         )
     assert (outcome.not_rendered, outcome.rendered) == (not_rendered, not_rendered is None)
+
+
+@pytest.mark.parametrize("end", ["failed", "spoilt", "cut page", None])
+def test_a_check_that_teaches_nothing_passes_to_the_next_page(end):
+    with closing(CrawlerGate(GateSettings(learn=True, audit_share=0), bool)) as gate:
+        urls = (f"{URL}/{number}" for number in range(200))
+        url = next(url for url in urls if decide(gate, ARTICLE, url).decision.reason == "check")
+        checked, decision = Page(ARTICLE, url), Decision("render", 0.1, "check")
+        rendering = Rendering(ARTICLE, url, True, (), (), (), "status_503" if end == "spoilt" else None)
+        if end == "failed":
+            gate.render_failed(checked, decision, RenderError("hung", "it hung"))
+        elif end:
+            asyncio.run(gate.rendered(checked, decision, rendering, learn=False))
+        gate.worth_asking_again([])  # It waits for the release.
+        assert any(decide(gate, ARTICLE, url).decision.reason == "check" for url in urls) == bool(end)
+
+
+@pytest.mark.parametrize("limit", [{"max_renders": 0}, {"log_only": True}])
+def test_no_check_is_started_that_could_not_be_made(limit):
+    with closing(CrawlerGate(GateSettings(learn=True, **limit), bool)) as gate:
+        assert {decide(gate, ARTICLE, f"{URL}/{number}").decision.action for number in range(20)} == {
+            "static"
+        }

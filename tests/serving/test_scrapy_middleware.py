@@ -5,8 +5,9 @@ import pytest
 from scrapy.crawler import Crawler
 from scrapy.spiders import Spider
 from support.crawling import add_app, article, json_lines, python
+from support.learning import GAIN, add_deceptive_pages
 from support.loopback import LoopbackSite
-from support.pages import ARTICLE, SHELL, page
+from support.pages import ARTICLE, PROSE, SHELL, page
 from support.scrapy_project import run_spider
 from support.service import RunningService
 
@@ -36,6 +37,10 @@ def run(tmp_path_factory):
         site.routes["/once"] = refuse_second_visit
         site.routes["/stall"] = lambda handler: handler.rfile.read()
         site.add("/target", article("Target"))
+        stall = f"""root.innerHTML = `{PROSE}`;
+            document.head.append(Object.assign(document.createElement("script"), {{src: "/stall"}}))"""
+        site.add("/fresh", article("Fresh"))
+        site.add("/assets/down-4f9c2a1b.js", "Try later", status=503)
         site.add("/found", article("Found"))
         proxied = site.url("/proxied")
         proxy.add(proxied, SHELL)
@@ -44,10 +49,10 @@ def run(tmp_path_factory):
             "app": add_app(site, "/app", "Café 東京"),
             "stubborn": add_app(site, "/stubborn", "", script="document.body.append('Hello')"),
             "endless": add_app(site, "/endless", "", script="for (;;);"),
-            "stalled": site.add(
-                "/stalled", SHELL.replace("</head>", '<script async src="/stall"></script></head>')
-            ),
+            "stalled": add_app(site, "/stalled", "", script=stall),
             "once": site.url("/once"),
+            "refreshed": site.add("/refreshed", page("Moved"), headers={"Refresh": "0; url=/fresh"}),
+            "spoilt": site.add("/spoilt", SHELL.replace("index-", "down-")),
             "deep": site.add("/deep", "<div>" * 100_000),
             "pdf": always.add("/a.pdf", "%PDF-1.7", content_type="application/pdf"),
             "denied": always.add("/denied", page("Forbidden"), status=403),
@@ -154,12 +159,20 @@ def test_the_spider_gets_the_static_page_when_the_page_hangs_or_refuses_the_brow
     assert (run.once.cause, run.once.status, run.once.body) == ("http_status", 200, SHELL)
 
 
+def test_an_app_whose_bundle_was_down_is_not_given_as_rendered(run):
+    assert (run.spoilt.rendered, run.spoilt.cause) == (False, "failed_request")
+
+
+def test_a_refresh_header_is_followed(run):
+    assert run.refreshed.url == run.site.url("/fresh")
+
+
 def test_the_spider_gets_the_static_page_when_the_gate_fails(run):
     assert (run.deep.reason, len(run.deep.body)) == ("gate_error", 500_000)
 
 
 def test_stats_count_actions_reasons_and_renders(run):
-    assert run.stats["jsgate/action/render"] == 9
+    assert run.stats["jsgate/action/render"] == 10
     assert run.stats["jsgate/reason/request_override"] == 3
     assert run.stats["jsgate/rendered"] == 7
     assert run.stats["jsgate/not_rendered/hung"] == 1
@@ -219,6 +232,7 @@ def test_the_service_decides_and_learns_and_its_outage_costs_no_page(site, other
         ({"JSGATE_MAX_RENDERS": -1}, "0 or more"),
         ({"JSGATE_REQUIRE": ["//td["]}, r"//td\["),
         ({"JSGATE_NEVER_RENDER": ["example.com/blog"]}, "not a site"),
+        ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_SKIP_REPEATS": "1"}, "jsgate serve"),
         ({"JSGATE_SAVE_AUDITS": "audits"}, "needs site memory"),
         ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_MODEL": "model"}, "jsgate serve"),
         ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_RECALL": 0.9, "JSGATE_BUDGET": 0.1}, "one of"),
@@ -229,11 +243,33 @@ def test_a_bad_setting_stops_the_crawl_before_it_starts(settings, message):
         GateMiddleware.from_crawler(Crawler(Spider, settings))
 
 
+def test_one_setting_learns_the_site_and_the_spider_is_told_what_to_ask_for_again(site):
+    urls = add_deceptive_pages(site, 5)
+    # All are decided while the first renders are under way, so some are left static.
+    forced = [{"url": url, "meta": {"jsgate_render": True}} for url in urls[3:]]
+    result = run_spider(*urls[:3], *forced, JSGATE_LEARN=True, JSGATE_AUDIT_SHARE=0)
+    assert [GAIN in result.seen[url][-1].body for url in urls] == [True] * 5
+    assert sum(map(len, result.seen.values())) - 5 == result.stats["jsgate/look_again"] > 0
+
+
+def test_the_example_takes_each_hash_route_once(site, tmp_path):
+    script = """const name = location.hash.slice(2).split(/[?#]/)[0] || "home";
+        const links = ["", "one", "two"].flatMap(to => [`#/${to}`, `#/${to}?id=top`, `#/${to}#end`]);
+        root.innerHTML = `<h1 id="top">${name}</h1>` + links.map(to => `<a href="${to}">On</a> `).join("");"""
+    start = add_app(site, "/docs", "", script=script)
+    assert sorted(item["heading"] for item in run_example(start, tmp_path)) == ["home", "one", "two"]
+
+
+def run_example(start, folder):
+    example, output = TESTS.parent / "examples/scrapy_spider.py", folder / "pages.jsonl"
+    result = python("-m", "scrapy", "runspider", example, "-a", f"url={start}", "-o", output, cwd=folder)
+    assert "Traceback" not in result.stderr
+    return json_lines(output.read_text())
+
+
 def test_the_example_follows_links_that_script_made(site, tmp_path):
     start = site.add("/", article("Home", "http://[bad", "/app"))
     add_app(site, "/app", "Filled", "/hidden")
     site.add("/hidden", article("Hidden"))
-    example, output = TESTS.parent / "examples/scrapy_spider.py", tmp_path / "pages.jsonl"
-    result = python("-m", "scrapy", "runspider", example, "-a", f"url={start}", "-o", output, cwd=tmp_path)
-    rendered = {item["heading"]: item["rendered"] for item in json_lines(output.read_text())}
-    assert rendered == {"Home": False, "Filled": True, "Hidden": False}, result.stderr
+    rendered = {item["heading"]: item["rendered"] for item in run_example(start, tmp_path)}
+    assert rendered == {"Home": False, "Filled": True, "Hidden": False}

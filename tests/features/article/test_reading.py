@@ -46,6 +46,7 @@ def markdown(body, **options):
             '<a href="/b"><h3>Boat</h3><p>For sale</p></a>',
             "### [Boat](https://harbour.example/b)\n\nFor sale",
         ),
+        ('<h2 id="use"><a href="#/guide?id=use">Use</a></h2>', "## Use"),
         ('<a href="#/guide">Guide</a>', "[Guide](https://harbour.example/docs/tides#/guide)"),
         ('<a href="javascript:go()">Go</a> <img src="data:image/png;base64,AAAA" alt="chart">', "Go chart"),
         ("<span>Price</span><span>10</span> <span>H</span><span>i</span>", "Price 10 Hi"),
