@@ -15,7 +15,7 @@ from jsgate.features.html.limits.work import ATTRIBUTE, ATTRIBUTE_NAME, MAX_ATTR
 _LONG_LINK = 600
 # Thousands of different names take at least this much room each.
 _BYTES_FOR_A_NAME = 4
-_SAMPLES_FOR_AN_ALLOWANCE = 8
+_SAMPLES_FOR_AN_ALLOWANCE = 4
 
 # The parser copies an unclosed formatting tag into each later block, and merges the attributes of
 # each `html` and `body` tag. Tags without attributes are copied three times at most.
