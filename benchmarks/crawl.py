@@ -64,8 +64,9 @@ def crawl(addresses: dict[str, str], flags: list[str] | None, folder: Path) -> C
     if flags is None:
         command = [Path(__file__).resolve().with_name("crawlee_peer.py"), "pages.jsonl", scope]
     else:
-        pace = ["--delay", "0", "--host-concurrency", "4"]
-        command = ["-m", "jsgate", "crawl", "-o", ".", "--include", scope, *pace, *flags]
+        # Crawlee has no delay and follows `nofollow` links, of which a new wiki is full.
+        like_crawlee = ["--delay", "0", "--host-concurrency", "4", "--no-robots-tags"]
+        command = ["-m", "jsgate", "crawl", "-o", ".", "--include", scope, *like_crawlee, *flags]
     cpu = cpu_of([sys.executable, *command, *addresses.values()], folder)
     # A page that was looked at again has a second row, which replaces its first.
     rows = {row["url"]: row for row in map(json.loads, (folder / "pages.jsonl").open())}

@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from os import fspath
 
 from jsgate.errors import InputError
@@ -59,8 +59,13 @@ def _read(stream: Stream, name: str, column: str | None, on_sitemap: Callable[[s
     first = next(_entries(head), "")
     if re.match(r'\[\s*(["{]|$)', first):
         raise InputError("this is a JSON array; give one item a line (jq -c '.[]')")
-    if first.startswith("{"):
-        yield from _from_json_lines(head, lines, column)
+    records = list(dropwhile(lambda line: not line.lstrip().startswith("{"), head))
+    if (
+        records
+        and not _holds_url(head[: -len(records)], ",")
+        and (first[0] == "{" or _json_record(records[0]))
+    ):
+        yield from _from_json_lines(records, lines, column)
     elif first:
         yield from _from_table(head, lines, column, is_csv=name.lower().removesuffix(".gz").endswith(".csv"))
 
@@ -146,7 +151,7 @@ def _from_json_lines(head: list[str], rest: Iterable[str], column: str | None) -
 
 def _json_record(line: str) -> dict[str, object]:
     try:
-        record = json.loads(line)
+        record = json.loads(line.rstrip().removesuffix(","))
     except (ValueError, RecursionError):
         return {}
     if not isinstance(record, dict):

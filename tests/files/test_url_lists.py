@@ -35,6 +35,7 @@ LISTS = {
     "bars": f"id|link\n1|{A}\n2|{B}\n",
     "json lines": f'{{"id": 1, "URL": "{A}"}}\n\n{{"url": "{B}"}}\n',
     "json lines, found": f'{{"id": 1, "page": "{A}"}}\n{{"page": "{B}"}}\n',
+    "json lines, typed": f'// an export\n{{"url": "{A}"}},\n{{"url": "{B}"}},\n',
     "sitemap": SITEMAP,
 }
 
