@@ -26,8 +26,8 @@ import real_web
 from jsgate.cli.terminal import print_table
 
 MODES = {
-    "never": ["--never-render", "*"],
-    "always": ["--always-render", "*"],
+    "never": ["--never-render", "*", "--no-learn"],
+    "always": ["--always-render", "*", "--no-learn"],
     "jsgate": [],
     "jsgate --skip-repeats": ["--skip-repeats"],
     "crawlee": None,

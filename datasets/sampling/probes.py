@@ -9,7 +9,7 @@ from jsgate.features.extract import survey_page
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError
 
 if TYPE_CHECKING:
-    from jsgate import Gate
+    from jsgate.gate import Gate
 
 ProbeResult = float | str
 """A live page's suspicion, or the cause of its being dropped."""
