@@ -170,6 +170,16 @@ class CrawlerGate:
         self.release(page)
         return self._stay_static(decision, error.code if isinstance(error, JsgateError) else "browser_error")
 
+    async def wall_in(self, rendering: "Rendering") -> Decision | None:
+        """The decision on a rendered page, if its scripts led to a wall. It counts towards nothing."""
+        try:
+            shown = await asyncio.to_thread(
+                self._gate.decide, rendering.html, rendering.final_url, render=False
+            )
+        except JsgateError:
+            return None
+        return shown if shown.action == "blocked" else None
+
     def release(self, page: Page) -> None:
         """Lets another page take over the check that this one may have been. Unreleased, it expires."""
         if self.learns and page.url:

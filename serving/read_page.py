@@ -24,7 +24,7 @@ class ReadPage:
     not_rendered: str | None
     """Why a page that needs a browser is given static, such as `no_browser`."""
     html: str = field(default="", repr=False)
-    """As downloaded or, after a render, the DOM with its open shadow roots."""
+    """As downloaded or, after a render, the DOM with its shadow roots."""
     title: str | None = None
     language: str | None = None
     canonical: str | None = None

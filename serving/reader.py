@@ -6,7 +6,7 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Collection, Coroutine, Mapping
 from concurrent.futures import CancelledError
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from jsgate.decision import Page
@@ -144,10 +144,9 @@ class AsyncReader:
         else:
             self._has_browser = True
             # A shell's scripts may lead to a wall, which must neither teach nor pass for the content.
-            shown = await self._gate.decide(Page(rendering.html, rendering.final_url), render=False)
-            if shown.decision.action == "blocked":
+            if wall := await self._gate.wall_in(rendering):
                 self._gate.release(page)
-                outcome = replace(shown, rendering=rendering)
+                outcome = Outcome(wall, rendering)
             else:
                 outcome = await self._gate.rendered(page, decision, rendering)
         has_page = outcome.rendered and outcome.decision.needs_js
