@@ -3,12 +3,13 @@
     python benchmarks/crawl_overhead.py [--pages 5000]
 
 The spider writes each page's URL, text and links as JSON Lines, with Scrapy's default components. CPU
-time includes start-up. Memory is the peak of the crawling process, also for a fifth of the pages.
+time includes start-up, and the browsers of site memory's checks and audits. Memory is the peak of the
+crawling process, also for a fifth of the pages. Linux only.
 """
 
-import os
+import ctypes
+import json
 import random
-import subprocess
 import sys
 import tempfile
 import threading
@@ -18,6 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import click
+from crawl import PR_SET_CHILD_SUBREAPER, cpu_of
 
 from jsgate.cli.terminal import print_table
 
@@ -34,6 +36,11 @@ class Plain(scrapy.Spider):
         links = [response.urljoin(href) for href in response.css("a::attr(href)").getall()]
         yield {"url": response.url, "text": " ".join(response.css("body ::text").getall()), "links": links}
         yield from response.follow_all(links)
+"""
+NOTE_PEAK = """
+import atexit, pathlib, resource, runpy
+atexit.register(lambda: pathlib.Path("peak").write_text(str(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)))
+runpy.run_module("{}", run_name="__main__")
 """
 # Cookies are off because Scrapy's middleware for them downloads the public suffix list.
 SCRAPY_SETTINGS = (
@@ -88,41 +95,37 @@ def serve(pages: int) -> Iterator[str]:
         server.shutdown()
 
 
-def measure(crawler: str, pages: int) -> tuple[int, float, float]:
-    """Rows, CPU seconds and peak megabytes."""
-    with tempfile.TemporaryDirectory() as folder, serve(pages) as url:
+def measure(crawler: str, pages: int) -> tuple[int, int, float, float]:
+    """Rows, those of them rendered, CPU seconds and peak megabytes."""
+    with tempfile.TemporaryDirectory() as scratch, serve(pages) as url:
+        folder = Path(scratch)
         if crawler == "scrapy":
-            Path(folder, "plain.py").write_text(SPIDER)
+            (folder / "plain.py").write_text(SPIDER)
             settings = [f"--set={setting}" for setting in SCRAPY_SETTINGS]
             arguments = ["runspider", "plain.py", "-a", f"url={url}", "-o", "pages.jsonl", *settings]
         else:
-            # The cost of renders is measured by benchmarks/crawl.py. The gate and its memory still run.
-            limits = ["--delay", "0", "--host-concurrency", "8", "--max-renders", "0"]
-            arguments = ["crawl", url, "-o", ".", *limits]
-        process = subprocess.Popen(
-            [sys.executable, "-m", crawler, *arguments], cwd=folder, stdout=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise click.ClickException(f"{crawler} failed")
-        with Path(folder, "pages.jsonl").open("rb") as rows:
-            return sum(1 for _ in rows), usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+            arguments = ["crawl", url, "-o", ".", "--delay", "0", "--host-concurrency", "8"]
+        cpu = cpu_of([sys.executable, "-c", NOTE_PEAK.format(crawler), *arguments], folder)
+        with (folder / "pages.jsonl").open() as rows:
+            rendered = [json.loads(row).get("rendered", False) for row in rows]
+        return len(rendered), sum(rendered), cpu, int((folder / "peak").read_text()) / 1024
 
 
 @click.command(help=__doc__)
 @click.option("--pages", type=click.IntRange(100), default=5000)
 def main(pages: int) -> None:
+    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     plan = [("scrapy", pages), ("jsgate", pages), ("jsgate", pages // 5)]
     plain, gated, smaller = runs = [measure(*run) for run in plan]
     print_table(
-        ("crawler", "rows", "CPU s", "pages per CPU s", "peak MB"),
+        ("crawler", "rows", "rendered", "CPU s", "pages per CPU s", "peak MB"),
         [
-            (crawler, rows, f"{cpu:.1f}", f"{rows / cpu:.0f}", f"{peak:.0f}")
-            for (crawler, _), (rows, cpu, peak) in zip(plan, runs, strict=True)
+            (crawler, rows, rendered, f"{cpu:.1f}", f"{rows / cpu:.0f}", f"{peak:.0f}")
+            for (crawler, _), (rows, rendered, cpu, peak) in zip(plan, runs, strict=True)
         ],
     )
-    click.echo(f"CPU against plain Scrapy: {gated[1] / plain[1]:.2f} times (target: at most 2).")
-    click.echo(f"Memory for five times the pages: {gated[2] / smaller[2]:.2f} times (target: flat).")
+    click.echo(f"CPU against plain Scrapy: {gated[2] / plain[2]:.2f} times (target: at most 2).")
+    click.echo(f"Memory for five times the pages: {gated[3] / smaller[3]:.2f} times (target: flat).")
 
 
 if __name__ == "__main__":

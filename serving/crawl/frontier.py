@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import product
 
-from jsgate.serving.crawl.scope import Scope, is_sitemap
+from jsgate.serving.crawl.scope import Scope, as_sitemap
 from jsgate.serving.crawl.store import Entry, Turn, UrlStore, Waiting
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -48,6 +48,10 @@ class Frontier:
         for url in urls:
             self._add_once(url, depth, redirects, private, turn)
 
+    def add_sitemaps(self, urls: Iterable[str], depth: int, *, redirects: int = 0, private: bool) -> None:
+        if self._scope.rules.sitemaps:
+            self.add(map(as_sitemap, urls), depth, redirects=redirects, private=private, turn=Turn.SITEMAP)
+
     def _add(self, url: str, depth: int, redirects: int, private: bool, turn: Turn) -> None:
         entry = Entry(url, depth, redirects, private, turn)
         if self._store.add(entry):
@@ -67,7 +71,7 @@ class Frontier:
         if len(self._in_flight) >= self._fetching.concurrency:
             return None
         entry = self._next(last=False)
-        if not entry and all(other.turn > Turn.USUAL for other in self._in_flight.values()):
+        if not entry and all(other.turn >= Turn.SPENT_PATTERN for other in self._in_flight.values()):
             entry = self._next(last=True)
         if entry:
             self._store.update(entry.url, status="fetching")
@@ -107,7 +111,7 @@ class Frontier:
         for status, hosts in self._open_rings(last):
             while host := next((h for h in hosts if self._busy[h] < self._fetching.host_concurrency), None):
                 entry = self._first_in_line(status, host)
-                if entry and (last or entry.turn <= Turn.USUAL):
+                if entry and (last or entry.turn < Turn.SPENT_PATTERN):
                     return entry
                 del hosts[host]
                 if entry:
@@ -123,8 +127,7 @@ class Frontier:
 
     def _first_in_line(self, status: Waiting, host: str) -> Entry | None:
         while (entry := self._store.peek(status, host)) and status == "queued" and entry.turn == Turn.USUAL:
-            exempt = entry.is_start or entry.second_look or is_sitemap(entry.url)
-            if exempt or not (pattern := self._store.patterns.spent(entry.url)):
+            if entry.is_start or entry.second_look or not (pattern := self._store.patterns.spent(entry.url)):
                 break
             self._store.update(entry.url, turn=Turn.SPENT_PATTERN, last_for=pattern)
         return entry

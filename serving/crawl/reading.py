@@ -109,11 +109,9 @@ class PageReader:
         if _FRAME.search(html) or any("#" in link for link in links):
             tree = parse_page(html, kind)
             sources = (frame.attrs.sget("src") for frame in tree.css("frame[src], iframe[src]"))
-            base = tree.css_first("base[href]")
-            frames = normalised(
-                resolve_links(sources, url, base and base.attrs.get("href"), content.encoding)
-            )
-            headings = frozenset(node.id or "" for node in tree.css(_ANCHORS))
+            base = node.attrs.get("href") if (node := tree.css_first("base[href]")) else None
+            frames = normalised(resolve_links(sources, url, base, content.encoding))
+            headings = frozenset(anchor.id or "" for anchor in tree.css(_ANCHORS))
         return _Copy(content, article, links, frames, headings)
 
     def _row(self, visit: Visit, copy: _Copy) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from jsgate.serving.crawl.failures import failed_render, failed_response, has_ow
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.reading import PageReader, Reading, normalised
-from jsgate.serving.crawl.scope import Scope, as_sitemap, place_of
+from jsgate.serving.crawl.scope import Scope, place_of
 from jsgate.serving.crawl.sitemaps import Listing, looks_like_sitemap, robots_of
 from jsgate.serving.crawl.store import Entry, Finished, Known, Turn
 from jsgate.serving.crawl.visitor import CHECKS, Visit
@@ -49,8 +49,8 @@ class Recorder:
     def listing(self, listing: Listing) -> None:
         entry, private = listing.entry, listing.private
         # An index is a step towards a sitemap as a redirect is, with the same limit.
-        sitemaps = map(as_sitemap, normalised(listing.sitemaps))
-        self._frontier.add(sitemaps, entry.depth, redirects=entry.redirects + 1, private=private)
+        sitemaps = normalised(listing.sitemaps)
+        self._frontier.add_sitemaps(sitemaps, entry.depth, redirects=entry.redirects + 1, private=private)
         self._frontier.add(normalised(listing.pages), entry.depth + 1, private=private)
         self._finish(entry, "sitemap", listing.reason)
 
@@ -211,7 +211,7 @@ class Recorder:
 
     def _follow(self, reading: Reading, turn: Turn = Turn.USUAL) -> None:
         entry, row, private = reading.visit.entry, reading.row, _is_private(reading)
-        add = self._frontier.add
+        add, add_sitemaps = self._frontier.add, self._frontier.add_sitemaps
         if row["redirect_to"]:
             return add(
                 normalised([row["redirect_to"]]), entry.depth, redirects=entry.redirects + 1, private=private
@@ -220,10 +220,10 @@ class Recorder:
         is_page = row["action"] != "blocked" and (row["status"] < 400 or row["rendered"])
         if is_page and not self._says_nofollow(reading):
             add([*reading.frames, *row["links"]], entry.depth + 1, private=private, turn=turn)
-        if self._scope.rules.sitemaps and row["action"] != "blocked":
-            if row["action"] == "skip" and looks_like_sitemap(reading.visit.fetched):
-                add([as_sitemap(entry.url)], entry.depth, redirects=entry.redirects + 1, private=private)
-            add([as_sitemap(robots_of(entry.url))], entry.depth + 1, private=reading.visit.fetched.private)
+        if row["action"] == "skip" and looks_like_sitemap(reading.visit.fetched):
+            add_sitemaps([entry.url], entry.depth, redirects=entry.redirects + 1, private=private)
+        elif row["action"] != "blocked":
+            add_sitemaps([robots_of(entry.url)], entry.depth + 1, private=reading.visit.fetched.private)
         return None
 
     def _says_nofollow(self, reading: Reading) -> bool:

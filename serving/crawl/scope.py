@@ -43,6 +43,7 @@ class Scope:
         self.rules = rules
         self._max_redirects = max_redirects
         self._starts: dict[tuple[str, int | None], str] = {}
+        self._hosts: dict[str, str] = {}
         self._allowed, self._denied = SiteList(rules.allow_site), SiteList(rules.deny_site)
         self._high, self._low = SiteList(rules.high_priority), SiteList(rules.low_priority)
         self._include, self._exclude = _compile(rules.include), _compile(rules.exclude)
@@ -53,10 +54,13 @@ class Scope:
 
     def start_at(self, url: str) -> None:
         self._starts[place_of(url)] = url
+        # What is meant for a host over HTTP may go to it over HTTPS too, but not the other way.
+        if url.startswith("http:") or _host_and_port(url) not in self._hosts:
+            self._hosts[_host_and_port(url)] = url
 
     def start_for(self, url: str) -> str:
-        """A start URL on the same site and port, or "" when there is none."""
-        return self._starts.get(place_of(url), "")
+        """A start URL on the same port and host, or else site, or "". It decides where credentials go."""
+        return self._hosts.get(_host_and_port(url)) or self._starts.get(place_of(url), "")
 
     def exclusion(self, url: str, depth: int, redirects: int) -> str | None:
         """Why a URL is not to be fetched, or None."""
@@ -105,6 +109,10 @@ def is_sitemap(url: str) -> bool:
 def place_of(url: str) -> tuple[str, int | None]:
     """Another port is another service, most of all on localhost. Normalised URLs omit the usual ports."""
     return site_of(url), urlsplit(url).port
+
+
+def _host_and_port(url: str) -> str:
+    return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
 
 
 def _exceeds(value: int, limit: int | None) -> bool:

@@ -34,8 +34,11 @@ class Turn(IntEnum):
     CANONICAL = -1
     """A page in hand names it, and waits to be compared with it."""
     USUAL = 0
-    SPENT_PATTERN = 1
-    BEHIND_DUPLICATES = 2
+    SITEMAP = 1
+    """A site may have thousands, so one is read only when the pages of the last have been taken."""
+    SPENT_PATTERN = 2
+    """From here on, a URL is put last."""
+    BEHIND_DUPLICATES = 3
     """Only duplicates link to it."""
 
 
@@ -235,7 +238,8 @@ class UrlStore:
         self._db.execute(f"UPDATE urls SET {changes} WHERE url = ?", [*columns.values(), url])
 
     def finish(self, url: str, status: Finished, reason: str, **columns: Any) -> None:
-        self.update(url, status=status, reason=reason, checked_at=time.time(), turn=Turn.USUAL, **columns)
+        turn = Turn.SITEMAP if status == "sitemap" else Turn.USUAL
+        self.update(url, status=status, reason=reason, checked_at=time.time(), turn=turn, **columns)
 
     def queue_again(self, url: str) -> None:
         """For a whole answer: "not modified" would say nothing to the caller."""

@@ -138,3 +138,14 @@ def test_the_usual_sitemap_is_tried_when_the_depth_allows_and_again_after_a_fail
     crawl.run("--retries", 0)
     site.add("/sitemap.xml", sitemap(orphan), content_type="application/xml")
     assert list(crawl.run().pages()) == [start, orphan]
+
+
+def test_a_start_url_may_be_an_index_whose_sitemaps_are_read_only_as_needed(site, tmp_path):
+    def part(number):
+        pages = [site.add(f"/{number}/{name}", story(f"{name} {number}")) for name in "abc"]
+        return site.add(f"/part-{number}.xml", sitemap(*pages), content_type="text/xml")
+
+    index = sitemap(*map(part, range(20)), root="sitemapindex", item="sitemap")
+    crawl = Crawl(tmp_path).run(site.add("/index.xml", index, content_type="text/xml"), "--max-pages", 4)
+    assert [row["depth"] for row in crawl.rows()] == [1] * 4
+    assert sum(path.startswith("/part") for path in site.paths()) <= 4

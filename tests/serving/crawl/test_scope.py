@@ -68,3 +68,11 @@ def test_content_types_match_without_case_or_parameters():
 def test_a_bad_rule_is_named(rules, message):
     with pytest.raises(InputError, match=message):
         scope(**rules)
+
+
+def test_each_start_host_of_one_site_gets_its_own_credentials():
+    scope = Scope(Rules(), 10)
+    starts = ["https://shop.example.com/", "https://example.com/"]
+    for url in starts:
+        scope.start_at(url)
+    assert [scope.start_for(f"https://{name}.example.com/a") for name in ("shop", "www")] == starts

@@ -17,10 +17,10 @@ ADD = "html => document.querySelector('main').insertAdjacentHTML('beforeend', ht
 
 
 def add_boats(site, script):
-    """Pages that look whole. A hash route is always rendered, so the last link teaches their kind."""
+    """Pages that look whole, two of them alike. A hash route is always rendered, so it teaches their kind."""
     site.add("/js/menu.js", script, content_type="text/javascript")
     for path in [*BOATS, "/boats/new"]:
-        body = f"{NAV}<main><h1>Boat</h1>{PROSE}{prose(path, 40)}</main>"
+        body = f"{NAV}<main><h1>Boat</h1>{PROSE}{prose(path.replace('7', '6'), 40)}</main>"
         site.add(path, page(body, '<script src="/js/menu.js"></script>'))
     return site.add("/", story("home", *BOATS, "/boats/new#/report"))
 
@@ -53,7 +53,7 @@ def crawling_with_reports_held(site, crawl, *arguments):
 def crawl_with_most_boats_left_static(site, crawl, *arguments):
     pages = crawl.folder / "pages.jsonl"
     with crawling_with_reports_held(site, crawl, *arguments) as process:
-        wait_until(lambda: pages.exists() and pages.read_text().count("\n") >= len(BOATS) - 1)
+        wait_until(lambda: pages.exists() and pages.read_text().count("\n") >= len(BOATS) - 2)
     assert process.returncode == 0
 
 
@@ -92,4 +92,3 @@ def test_skip_repeats_leaves_out_a_menu_that_the_crawl_has(site, tmp_path):
     options = (*OPTIONS, "--skip-repeats", "--concurrency", 1)
     rows = Crawl(tmp_path).run(site.url("/boats/new#/report"), start, *options).rows()
     assert sum(row["reason"] == "repeat" and not row["rendered"] for row in rows) >= 3
-    assert len(rows) == len(BOATS) + 2
