@@ -82,11 +82,11 @@ def crawl(addresses: dict[str, str], flags: list[str] | None, folder: Path) -> C
 
 def text_share(found: set[tuple[str, str]], wanted: set[tuple[str, str]]) -> str:
     got, whole = (sum(len(line.split()) for _, line in lines) for lines in (found & wanted, wanted))
-    return f"{got / whole:.1%}" if whole else "-"
+    return f"{got / whole:.2%}" if whole else "-"
 
 
 def link_share(found: set[tuple[str, str]], wanted: set[tuple[str, str]]) -> str:
-    return f"{len(found & wanted) / len(wanted):.1%}" if wanted else "-"
+    return f"{len(found & wanted) / len(wanted):.2%}" if wanted else "-"
 
 
 def print_totals(crawls: dict[str, Crawl]) -> None:

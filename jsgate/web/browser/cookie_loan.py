@@ -25,10 +25,8 @@ _shared: WeakKeyDictionary[BrowserContext, set[_Key]] = WeakKeyDictionary()
 class CookieLoan:
     """Only the cookies of the page's site travel. Call `lend` before navigating, and `take_back` after."""
 
-    def __init__(self, jar: CookieJar, context: BrowserContext, url: str, encoding: str = "utf-8") -> None:
-        """`encoding` gives the bytes of the jar's text. Chromium takes and gives only UTF-8."""
+    def __init__(self, jar: CookieJar, context: BrowserContext, url: str) -> None:
         self._jar = jar
-        self._encoding = encoding
         self._context = context
         self._site = site_of(url)
         self._before: dict[_Key, Any] = {}
@@ -57,7 +55,7 @@ class CookieLoan:
             if (lent := self._for_browser(cookie)) and _key(lent) in changed:
                 self._jar.clear(cookie.domain, cookie.path, cookie.name)
         for key in changed & after.keys():
-            self._jar.set_cookie(_for_jar(after[key], self._encoding))
+            self._jar.set_cookie(_for_jar(after[key]))
             _shared[self._context].add(key)
 
     async def _in_browser(self) -> dict[_Key, Any]:
@@ -73,8 +71,8 @@ class CookieLoan:
         attributes = {name.lower(): value for name, value in vars(cookie)["_rest"].items()}
         same_site = (attributes.get("samesite") or "").title()
         return {
-            "name": _recode(cookie.name, self._encoding, "utf-8"),
-            "value": _recode(cookie.value or "", self._encoding, "utf-8"),
+            "name": _well_formed(cookie.name),
+            "value": _well_formed(cookie.value or ""),
             "domain": domain,
             "path": cookie.path,
             "secure": cookie.secure,
@@ -88,17 +86,18 @@ def _key(cookie: Any) -> _Key:
     return cookie["domain"], cookie["path"], cookie["name"]
 
 
-def _recode(text: str, written: str, read: str) -> str:
-    return text.encode(written, "replace").decode(read, "replace")
+def _well_formed(text: str) -> str:
+    """Chromium can be given no bytes that are not UTF-8."""
+    return text.encode("utf-8", "replace").decode()
 
 
-def _for_jar(cookie: Any, encoding: str) -> Cookie:
+def _for_jar(cookie: Any) -> Cookie:
     domain: str = cookie["domain"]
     for_subdomains, expires = domain.startswith("."), int(cookie["expires"])
     return Cookie(
         version=0,
-        name=_recode(cookie["name"], "utf-8", encoding),
-        value=_recode(cookie["value"], "utf-8", encoding),
+        name=cookie["name"],
+        value=cookie["value"],
         port=None,
         port_specified=False,
         domain=domain if "." in domain else f"{domain}.local",

@@ -61,7 +61,7 @@ class Tab:
         """Load the bytes that were fetched, so that whatever differs from them is the scripts' doing."""
         assert self._filter
         if fetched.cookies:
-            self._loan = CookieLoan(fetched.cookies.jar, self.page.context, fetched.final_url, "latin-1")
+            self._loan = CookieLoan(fetched.cookies.jar, self.page.context, fetched.final_url)
             await self._loan.lend()
         self._filter.expect(fetched, named_url)
         self._watch.begin(fetched.body)

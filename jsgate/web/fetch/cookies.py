@@ -1,12 +1,11 @@
 """The cookies that sites set, kept apart by site and bounded."""
 
 from collections.abc import Iterable
-from email.message import Message
 from functools import lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from types import SimpleNamespace
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote_from_bytes, urlsplit
 from urllib.request import Request
 
 from jsgate.features.html.sites import site_of
@@ -15,6 +14,7 @@ MOST_SITES = 2048
 MOST_COOKIES = 180
 MOST_BYTES = 32 * 1024
 """Of one site's cookies together."""
+PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _LONGEST_COOKIE = 4096
 
 # A cookie with no Domain stays with its host, as in a browser.
@@ -34,7 +34,7 @@ def merge_cookies(given: str | None, kept: str | None) -> str:
 
 
 class SiteCookies:
-    """One site's cookies. Text is Latin-1, so that each byte goes back as it came."""
+    """One site's cookies. Bytes that are not UTF-8 are kept as surrogates, and go back as they came."""
 
     def __init__(self) -> None:
         self.jar = CookieJar(_POLICY)
@@ -46,14 +46,18 @@ class SiteCookies:
         self.jar.add_cookie_header(request)
         return request.get_header("Cookie")
 
-    def store(self, url: str, set_cookies: Iterable[str]) -> None:
+    def store(self, url: str, set_cookies: Iterable[bytes]) -> None:
         """Take the Set-Cookie values of a response from `url`."""
-        headers = Message()
-        for value in set_cookies:
-            if len(value.partition(";")[0]) <= _LONGEST_COOKIE:
-                headers["Set-Cookie"] = value
-        if not headers:
+        values = [
+            pair.decode("utf-8", "surrogateescape")
+            + quote_from_bytes(semicolon + attributes, PRINTABLE_ASCII)
+            for pair, semicolon, attributes in (value.partition(b";") for value in set_cookies)
+            if len(pair) <= _LONGEST_COOKIE
+        ]
+        if not values:
             return
+        # The jar asks a response for nothing but this.
+        headers = SimpleNamespace(get_all=lambda name, absent: values if name == "Set-Cookie" else absent)
         response: Any = SimpleNamespace(info=lambda: headers)
         self.jar.extract_cookies(response, _request(url))
         self.trim()

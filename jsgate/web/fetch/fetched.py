@@ -10,11 +10,10 @@ from jsgate.errors import JsgateError
 from jsgate.features.html.document import as_utf8
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
 from jsgate.features.html.urls import resolve
-from jsgate.web.fetch.cookies import SiteCookies
+from jsgate.web.fetch.cookies import PRINTABLE_ASCII, SiteCookies
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
-_PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _PASSING_CAUSES = frozenset(
     {"status_408", "status_429", "truncated"}
     | {"dns", "connection", "proxy", "timeout", "robots_unavailable", "asked_to_wait"}
@@ -60,7 +59,7 @@ class Fetched:
         targets = [value for name, value in self.headers.raw if name.lower() == b"location" and value]
         if self.status not in REDIRECTS or not targets:
             return None
-        target = quote_from_bytes(targets[0], _PRINTABLE_ASCII)
+        target = quote_from_bytes(targets[0], PRINTABLE_ASCII)
         return resolve(target, self.final_url) or target
 
     def is_html(self) -> bool:

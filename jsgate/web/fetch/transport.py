@@ -89,7 +89,7 @@ class Transport:
                 if not proxy:
                     addresses = [response.extensions["network_stream"].get_extra_info("server_addr")[0]]
                 received = httpx.Headers(response.headers)
-                cookies.store(url, httpx.Headers(received.raw, encoding="latin-1").get_list("set-cookie"))
+                cookies.store(url, [value for name, value in received.raw if name.lower() == b"set-cookie"])
                 if response.status in REDIRECTS and received.get("location"):
                     raw, cut = await _skip_body(response), False
                 else:
@@ -123,9 +123,9 @@ class Transport:
         if parts.username or parts.password:
             login = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password}"))
             headers["authorization"] = f"Basic {login.decode()}"
-        sent = {name.encode(): value.encode() for name, value in headers.items()}
-        if cookie := merge_cookies(sent.pop(b"cookie", b"").decode("latin-1"), cookies.header_for(url)):
-            sent[b"cookie"] = cookie.encode("latin-1")
+        if cookie := merge_cookies(headers.pop("cookie", None), cookies.header_for(url)):
+            headers["cookie"] = cookie
+        sent = [(name.encode(), value.encode("utf-8", "surrogateescape")) for name, value in headers.items()]
         query = "?" if not parts.search and url.partition("#")[0].endswith("?") else parts.search
         target = httpcore.URL(
             scheme=parts.protocol.removesuffix(":"),
@@ -133,7 +133,7 @@ class Transport:
             port=int(parts.port) if parts.port else None,
             target=parts.pathname + query,
         )
-        return httpcore.Request("GET", target, headers=list(sent.items()))
+        return httpcore.Request("GET", target, headers=sent)
 
     def _pool(self, proxy: str | None, allow_private: bool) -> httpcore.AsyncConnectionPool:
         """Apart by `allow_private`, or a public page could borrow an open private connection."""

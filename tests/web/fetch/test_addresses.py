@@ -126,7 +126,7 @@ def test_nothing_is_fetched_if_httpcore_stops_taking_the_guard(site, monkeypatch
     assert site.requests == []
 
 
-def test_a_link_is_private_only_with_leave(site):
+def test_a_link_may_be_private_only_if_allowed(site):
     async def follow(allow_private):
         async with Fetcher(FetchSettings(delay=0)) as fetcher:
             return await fetcher.fetch_link(redirect(site, "/b"), named_url="", allow_private=allow_private)

@@ -37,7 +37,7 @@ def test_a_crawler_gets_the_page_that_sets_a_cookie_and_redirects_to_itself(site
     assert (page.body, looping.location, site.paths().count("/loop")) == (b"page", loop, 1)
 
 
-@pytest.mark.parametrize("value", ["caf\xe9", "café".encode().decode("latin-1"), '"a b"'])
+@pytest.mark.parametrize("value", ["caf\xe9", "città".encode().decode("latin-1"), '"a b"'])
 def test_a_cookie_goes_back_byte_for_byte(site, value):
     fetch(redirect(site, "/", "/next", **{"Set-Cookie": f"town={value}"}), **IN_TURN)
     assert sent(site) == [None, f"town={value}"]
@@ -62,7 +62,9 @@ def test_the_site_may_renew_a_cookie_that_the_user_gave(site):
 def test_cookies_stay_with_their_host_and_never_leave_their_site(url, expected):
     store, home = CookieStore(), "https://shop.co.uk/"
     values = ["host=1", "site=1; Domain=shop.co.uk", "suffix=1; Domain=co.uk", "safe=1; Secure"]
-    store.of(home).store(home, [*values, "gone=1; Max-Age=0", "planted=1; Domain=other.co.uk"])
+    store.of(home).store(
+        home, map(str.encode, [*values, "gone=1; Max-Age=0", "planted=1; Domain=other.co.uk"])
+    )
     assert set((store.of(url).header_for(url) or "").replace("=1", "").replace(";", "").split()) == expected
 
 
@@ -70,7 +72,7 @@ def test_cookies_stay_with_their_host_and_never_leave_their_site(url, expected):
 def test_a_site_keeps_only_its_newest_cookies(size):
     cookies, url = SiteCookies(), "http://a.test/"
     for number in range(300):
-        cookies.store(url, [f"c{number}={'x' * size}", f"huge={'x' * 5000}"])
+        cookies.store(url, [b"c%d=" % number + b"x" * size, b"huge=" + b"x" * 5000])
     header = cookies.header_for(url)
     assert len(header) <= MOST_BYTES + 3 * MOST_COOKIES and header.count("=") <= MOST_COOKIES
     assert "c299=" in header and "c0=" not in header and "huge" not in header
@@ -78,7 +80,7 @@ def test_a_site_keeps_only_its_newest_cookies(size):
 
 def test_the_sites_that_were_used_longest_ago_are_forgotten():
     store, url = CookieStore(), "http://a.test/"
-    store.of(url).store(url, ["a=1"])
+    store.of(url).store(url, [b"a=1"])
     for number in range(MOST_SITES):
         store.of(f"http://site{number}.test/")
     assert store.of(url).header_for(url) is None
@@ -90,6 +92,6 @@ PIECES = [*'a=;, "\xe9/.9-', "; Expires=", "; Max-Age=", "; Domain=", "; Path=",
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_no_set_cookie_header_spoils_the_jar(value):
     cookies, url = SiteCookies(), "http://a.test/"
-    cookies.store(url, ["first=1"])
-    cookies.store(url, [value])
+    cookies.store(url, [b"first=1"])
+    cookies.store(url, [value.encode("latin-1")])
     assert "first=1" in cookies.header_for(url)

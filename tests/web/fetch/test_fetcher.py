@@ -11,11 +11,12 @@ from itertools import count
 
 import pytest
 import trustme
-from support.fetching import fetch, fetch_all, fetcher, redirect
+from support.fetching import POLICY, fetch, fetch_all, fetcher, redirect
 from support.internet import PRIVATE, stand_in_policy
 from support.loopback import LoopbackSite
 
 from jsgate import InputError
+from jsgate.web.browser.proxy import guarded_context
 from jsgate.web.fetch.fetcher import FetchError, FetchSettings
 from jsgate.web.fetch.politeness import retry_after
 
@@ -58,6 +59,16 @@ def test_https_is_verified_against_the_name_and_not_the_address(tmp_path, monkey
     with site:
         assert fetch(f"https://a.test:{site.server_port}/").body == b"secure"
         assert fetch(f"https://b.test:{site.server_port}/").code == "tls"
+        assert asyncio.run(through_a_tunnel(f"https://a.test:{site.server_port}/")).body == b"secure"
+
+
+async def through_a_tunnel(url):
+    """The browser's proxy stands in for a user's."""
+    async with (
+        guarded_context(FetchSettings(policy=POLICY), lambda: True) as options,
+        fetcher(proxy=options["proxy"]["server"]) as client,
+    ):
+        return await client.fetch(url)
 
 
 def test_the_next_address_is_tried_when_one_refuses(site):
