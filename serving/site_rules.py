@@ -23,6 +23,8 @@ class SiteList:
         return self._closeness(url) > other._closeness(url)
 
     def _closeness(self, url: str) -> int:
+        if not self._sites:
+            return int(self._everything)
         parts = urlsplit(url)
         labels = (parts.hostname or "").rstrip(".").split(".")
         for length in range(len(labels), 0, -1):

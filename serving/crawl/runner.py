@@ -80,6 +80,8 @@ def _scrapy_settings(job: CrawlJob, output: Path) -> dict[str, Any]:
         "EXTENSIONS_BASE": {"scrapy.extensions.corestats.CoreStats": 0},
         "CONCURRENT_REQUESTS": job.fetching.concurrency,
         "CONCURRENT_REQUESTS_PER_DOMAIN": job.fetching.concurrency,
+        # Scrapy starts this many tasks for each response, to take items that the spider never yields.
+        "CONCURRENT_ITEMS": 1,
         "TWISTED_REACTOR_ENABLED": False,
         "LOG_FILE": output / LOG,
         "LOG_LEVEL": "WARNING",
