@@ -35,7 +35,7 @@ MODES = {
 PR_SET_CHILD_SUBREAPER = 36
 
 
-class Crawl(NamedTuple):
+class CrawlResult(NamedTuple):
     cpu: float
     pages: Counter[str]
     rendered: Counter[str]
@@ -58,7 +58,7 @@ def cpu_of(command: list, folder: Path) -> float:
     return spent() - before
 
 
-def crawl(addresses: dict[str, str], flags: list[str] | None, folder: Path) -> Crawl:
+def crawl(addresses: dict[str, str], flags: list[str] | None, folder: Path) -> CrawlResult:
     """With Crawlee if `flags` is None."""
     scope = "|".join(f"^{re.escape(addresses[name])}{site.paths}$" for name, site in real_web.SITES.items())
     if flags is None:
@@ -71,7 +71,7 @@ def crawl(addresses: dict[str, str], flags: list[str] | None, folder: Path) -> C
     # A page that was looked at again has a second row, which replaces its first.
     rows = {row["url"]: row for row in map(json.loads, (folder / "pages.jsonl").open())}
     pages = [(urlsplit(url).netloc, row) for url, row in rows.items() if not row.get("redirect_to")]
-    return Crawl(
+    return CrawlResult(
         cpu,
         Counter(host for host, _ in pages),
         Counter(host for host, row in pages if row["rendered"]),
@@ -89,7 +89,7 @@ def link_share(found: set[tuple[str, str]], wanted: set[tuple[str, str]]) -> str
     return f"{len(found & wanted) / len(wanted):.2%}" if wanted else "-"
 
 
-def print_totals(crawls: dict[str, Crawl]) -> None:
+def print_totals(crawls: dict[str, CrawlResult]) -> None:
     always, never = crawls["always"], crawls["never"]
     print_table(
         ("mode", "pages", "rendered", "text", "links", "text that needs script", "CPU s", "CPU"),
@@ -109,7 +109,7 @@ def print_totals(crawls: dict[str, Crawl]) -> None:
     )
 
 
-def print_sites(crawls: dict[str, Crawl], addresses: dict[str, str]) -> None:
+def print_sites(crawls: dict[str, CrawlResult], addresses: dict[str, str]) -> None:
     rows = []
     for name, address in addresses.items():
         host = urlsplit(address).netloc

@@ -124,19 +124,19 @@ def build_dokuwiki(work: Path, site: Path) -> None:
     site.symlink_to(root / "usr/share/dokuwiki")
 
 
-class Site(NamedTuple):
+class SiteRecipe(NamedTuple):
     build: Callable[[Path, Path], None]
     paths: str
     """A pattern for the paths that a benchmark crawls, which keeps the web small."""
 
 
 SITES = {
-    "sphinx": Site(build_sphinx, r"(?:(?:tutorial|faq|using)/[\w-]+\.html|search\.html)?"),
-    "doxygen": Site(build_doxygen, r"(?:(?!struct|functions|globals_)\w+\.html)?"),
-    "mkdocs": Site(build_mkdocs, r"(?:(?:using|configuring)-npm/[\w-]+/)?"),
-    "docsify": Site(build_docsify, r"(?:#/docs/[\w-]+)?"),
-    "vitepress": Site(build_vitepress, r"(?:[\w-]+\.html)?"),
-    "dokuwiki": Site(
+    "sphinx": SiteRecipe(build_sphinx, r"(?:(?:tutorial|faq|using)/[\w-]+\.html|search\.html)?"),
+    "doxygen": SiteRecipe(build_doxygen, r"(?:(?!struct|functions|globals_)\w+\.html)?"),
+    "mkdocs": SiteRecipe(build_mkdocs, r"(?:(?:using|configuring)-npm/[\w-]+/)?"),
+    "docsify": SiteRecipe(build_docsify, r"(?:#/docs/[\w-]+)?"),
+    "vitepress": SiteRecipe(build_vitepress, r"(?:[\w-]+\.html)?"),
+    "dokuwiki": SiteRecipe(
         build_dokuwiki, r"(?:doku\.php\?id=(?:start|wiki:\w+)(?:&do=(?:index|recent|revisions|backlink))?)?"
     ),
 }

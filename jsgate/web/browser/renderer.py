@@ -9,7 +9,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from jsgate.web.browser.launch import LEAN_SWITCHES, SETTLE_TIMEOUT, BrowserError, launch_options
 from jsgate.web.browser.settling import READ_TIMEOUT, RenderError, Rendering
-from jsgate.web.browser.tab import SCREENSHOT_TIMEOUT, Tab, tab_key
+from jsgate.web.browser.tab import SCREENSHOT_TIMEOUT, SiteTab, tab_key
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -39,7 +39,7 @@ class Renderer:
         self._settings = settings
         self._browser: Browser | None = None
         self._pages = 0
-        self._tabs: dict[object, Tab] = {}
+        self._tabs: dict[object, SiteTab] = {}
 
     def has_tab_for(self, fetched: Fetched) -> bool:
         return tab_key(fetched) in self._tabs
@@ -120,7 +120,7 @@ class Renderer:
     ) -> tuple[Rendering, dict[str, bytes]]:
         key, load = tab_key(fetched), self._settings.load
         kept = self._tabs.pop(key, None)
-        tab = kept or Tab()
+        tab = kept or SiteTab()
         try:
             if not kept:
                 await tab.open(browser, fetched, self._fetching, load, scripts=True)
@@ -138,7 +138,7 @@ class Renderer:
         return rendering, screenshots
 
     async def _screenshots(
-        self, browser: Browser, rendered: Tab, fetched: Fetched, named_url: str
+        self, browser: Browser, rendered: SiteTab, fetched: Fetched, named_url: str
     ) -> dict[str, bytes]:
         """A missing picture does not spoil the capture."""
         screenshots: dict[str, bytes] = {}
@@ -148,7 +148,7 @@ class Renderer:
             await rendered.page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
             screenshots["rendered-screenshot"] = await rendered.page.screenshot()
         with suppress(PlaywrightError):
-            async with aclosing(Tab()) as static:
+            async with aclosing(SiteTab()) as static:
                 await static.open(browser, fetched, self._fetching, self._settings.load, scripts=False)
                 await static.show(fetched, named_url)
                 await static.page.wait_for_load_state()

@@ -20,7 +20,7 @@ from jsgate.features.html.limits import MAX_BYTES, check_size
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.browser.request_filter import RequestFilter
 from jsgate.web.browser.snapshot import Snapshot
-from jsgate.web.browser.traffic import MOST_NOTES, Traffic
+from jsgate.web.browser.traffic import MOST_NOTES, PageTraffic
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -85,7 +85,7 @@ async def prepare_page(
 
 
 class PageWatch:
-    """Follows what one page is waiting for: its requests in `Traffic`, its timers and DOM in settling.js."""
+    """Follows what a page waits for: its requests in `PageTraffic`, its timers and DOM in settling.js."""
 
     def __init__(self, page: Page, session: CDPSession, requests: RequestFilter | None = None) -> None:
         self.requests = requests
@@ -107,7 +107,7 @@ class PageWatch:
 
     def begin(self, source: bytes | None = None) -> None:
         """Forget the last render. `source` is the next page's HTML, where that is known."""
-        self._traffic = Traffic(self._page)
+        self._traffic = PageTraffic(self._page)
         self._errors: list[str] = []
         self._source = source
 

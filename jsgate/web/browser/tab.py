@@ -25,7 +25,7 @@ def tab_key(fetched: Fetched) -> object:
     return session_of(fetched.final_url), fetched.private
 
 
-class Tab:
+class SiteTab:
     """Starting a page's process costs more than most renders, and a kept one has the site's scripts cached."""
 
     page: Page

@@ -33,7 +33,7 @@ class Setback(NamedTuple):
     error: str = ""
 
 
-class Traffic:
+class PageTraffic:
     """Follows the main frame only, since other frames are not part of the DOM that is read."""
 
     def __init__(self, page: Page) -> None:

@@ -29,7 +29,7 @@ _READ_AHEAD = 50_000
 
 
 @dataclass(slots=True)
-class _Visit:
+class _RedirectChain:
     """What one URL's requests pass on to each other."""
 
     named_url: str
@@ -76,8 +76,8 @@ class Fetcher:
         """
         try:
             start = _target(url)
-            visit = self._visit(named_url or start, allow_private, max_bytes)
-            return replace(_within_cap(await self._follow(start, visit), visit), url=url)
+            chain = self._chain(named_url or start, allow_private, max_bytes)
+            return replace(_within_cap(await self._follow(start, chain), chain), url=url)
         except FetchError as error:
             error.url = url
             raise
@@ -95,24 +95,24 @@ class Fetcher:
 
         A redirect to the same URL that sets a cookie is followed, since a crawler visits each URL once.
         """
-        visit = self._visit(named_url, allow_private, max_bytes)
-        visit.headers.update((name.lower(), value) for name, value in (headers or {}).items())
+        chain = self._chain(named_url, allow_private, max_bytes)
+        chain.headers.update((name.lower(), value) for name, value in (headers or {}).items())
         target = _target(url)
-        cookies = visit.cookies.of(target)
+        cookies = chain.cookies.of(target)
         for _ in range(self.settings.max_redirects + 1):
             sent = cookies.header_for(target)
-            page = await self._request(target, visit)
+            page = await self._request(target, chain)
             to_itself = (page.location or "").partition("#")[0] == target.partition("#")[0]
             if not to_itself or cookies.header_for(target) == sent:
                 break
-        return replace(_within_cap(page, visit), url=url)
+        return replace(_within_cap(page, chain), url=url)
 
     async def named_sitemaps(
         self, url: str, *, allow_private: bool, named_url: str | None = None
     ) -> list[str]:
         """The sitemaps that the robots.txt of `url` names, or `FetchError` if it cannot be read."""
         url = _target(url)
-        fetch = partial(self._fetch_robots, self._visit(named_url or url, allow_private))
+        fetch = partial(self._fetch_robots, self._chain(named_url or url, allow_private))
         return (await self._host(_host_of(url)).robots(url, fetch)).sitemaps
 
     def back_off(self, url: str) -> None:
@@ -173,34 +173,36 @@ class Fetcher:
         if broken_source:
             raise broken_source
 
-    def _visit(self, named_url: str, allow_private: bool, max_bytes: int | None = None) -> _Visit:
+    def _chain(self, named_url: str, allow_private: bool, max_bytes: int | None = None) -> _RedirectChain:
         settings = self.settings
         cookies = self._cookies if settings.keep_cookies else CookieStore()
-        return _Visit(named_url, allow_private, settings.timeout, max_bytes or settings.max_bytes, cookies)
+        return _RedirectChain(
+            named_url, allow_private, settings.timeout, max_bytes or settings.max_bytes, cookies
+        )
 
-    async def _follow(self, url: str, visit: _Visit) -> Fetched:
+    async def _follow(self, url: str, chain: _RedirectChain) -> Fetched:
         for _ in range(self.settings.max_redirects + 1):
-            page = await self._request(url, visit)
+            page = await self._request(url, chain)
             if not (location := page.location):
                 return page
             if not is_url(location):
                 raise FetchError("bad_url", f"bad redirect to {location!r}")
             url = normalise_url(location)
-            visit.allow_private = page.private
+            chain.allow_private = page.private
         raise FetchError("too_many_redirects", f"more than {self.settings.max_redirects} redirects")
 
-    async def _fetch_robots(self, visit: _Visit, url: str) -> Fetched:
-        own = self._visit(visit.named_url, visit.allow_private, MAX_ROBOTS_BYTES)
+    async def _fetch_robots(self, chain: _RedirectChain, url: str) -> Fetched:
+        own = self._chain(chain.named_url, chain.allow_private, MAX_ROBOTS_BYTES)
         return await self._follow(url, replace(own, obey_robots=False, cookies=CookieStore()))
 
-    async def _request(self, url: str, visit: _Visit) -> Fetched:
+    async def _request(self, url: str, chain: _RedirectChain) -> Fetched:
         """One URL, asked for again after a passing failure. This is the only place that tries again."""
         host = self._host(_host_of(url))
-        if self.settings.obey_robots and visit.obey_robots:
-            await host.check_robots(url, partial(self._fetch_robots, visit))
+        if self.settings.obey_robots and chain.obey_robots:
+            await host.check_robots(url, partial(self._fetch_robots, chain))
         for tries in range(1, self.settings.retries + 1):
             try:
-                page, asked = await self._attempt(url, host, visit, tries)
+                page, asked = await self._attempt(url, host, chain, tries)
             except FetchError as error:
                 if error.code != "connection":
                     raise
@@ -209,33 +211,35 @@ class Fetcher:
                     return page
                 if asked is None:
                     await asyncio.sleep(back_off(tries, self.settings))
-        return (await self._attempt(url, host, visit, self.settings.retries + 1))[0]
+        return (await self._attempt(url, host, chain, self.settings.retries + 1))[0]
 
-    async def _attempt(self, url: str, host: Host, visit: _Visit, tries: int) -> tuple[Fetched, float | None]:
+    async def _attempt(
+        self, url: str, host: Host, chain: _RedirectChain, tries: int
+    ) -> tuple[Fetched, float | None]:
         """The response, and the pause that it asks for."""
-        headers = self.settings.headers_for(url, visit.named_url) | visit.headers
-        cookies = visit.cookies.of(url)
+        headers = self.settings.headers_for(url, chain.named_url) | chain.headers
+        cookies = chain.cookies.of(url)
         async with host.turn():
             start = time.monotonic()
             try:
-                async with asyncio.timeout(visit.seconds_left):
+                async with asyncio.timeout(chain.seconds_left):
                     page = await self._transport.get(
-                        url, headers, cookies, allow_private=visit.allow_private, max_bytes=visit.max_bytes
+                        url, headers, cookies, allow_private=chain.allow_private, max_bytes=chain.max_bytes
                     )
             except TimeoutError:
                 raise FetchError("timeout", f"no whole answer in {self.settings.timeout:g} s") from None
             finally:
-                visit.seconds_left -= time.monotonic() - start
+                chain.seconds_left -= time.monotonic() - start
             asked = retry_after(page.status, page.headers.get("retry-after"))
             if page.status in BUSY_STATUSES:
                 host.pause(back_off(tries, self.settings) if asked is None else asked)
         return page, asked
 
 
-def _within_cap(page: Fetched, visit: _Visit) -> Fetched:
+def _within_cap(page: Fetched, chain: _RedirectChain) -> Fetched:
     """The start of a film or an archive is enough to skip it. The start of a page would mislead."""
     if page.oversized and not declared_other_type(page.content_type):
-        raise FetchError("too_large", f"the page is larger than {visit.max_bytes:,} bytes")
+        raise FetchError("too_large", f"the page is larger than {chain.max_bytes:,} bytes")
     return page
 
 
