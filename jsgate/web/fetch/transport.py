@@ -5,6 +5,7 @@ import contextlib
 import ssl
 from base64 import b64encode
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote_to_bytes
 
@@ -25,6 +26,7 @@ _DEFAULT_HEADERS = {
 }
 _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 _IDLE_CONNECTIONS = 20
+_REMEMBERED_ORIGINS = 2048
 _IDLE_SECONDS = 5
 _REDIRECT_BODY_SECONDS = 0.25
 _REDIRECT_BODY_BYTES = 64 * 1024
@@ -69,6 +71,8 @@ class Transport:
 
     def __init__(self, settings: FetchSettings) -> None:
         self._settings = settings
+        # Reading the environment for each request would cost a fast crawl several percent.
+        self._proxy_for = lru_cache(_REMEMBERED_ORIGINS)(settings.proxy_for)
         self._tls = httpx.create_ssl_context()
         self._pools: dict[tuple[str | None, bool], httpcore.AsyncConnectionPool] = {}
 
@@ -80,7 +84,7 @@ class Transport:
         self, url: str, headers: dict[str, str], cookies: SiteCookies, *, allow_private: bool, max_bytes: int
     ) -> Fetched:
         """Follows no redirect. A body past `max_bytes` is cut there."""
-        policy, proxy = self._settings.policy, self._settings.proxy_for(url)
+        policy, proxy = self._settings.policy, self._proxy_for("/".join(url.split("/", 3)[:3]))
         addresses = await self._settings.addresses_for(url, allow_private=allow_private) if proxy else []
         try:
             request = self._request(url, headers, cookies)
