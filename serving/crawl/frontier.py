@@ -130,6 +130,8 @@ class Frontier:
             if entry.is_start or entry.second_look or not (pattern := self._store.patterns.spent(entry.url)):
                 break
             self._store.update(entry.url, turn=Turn.SPENT_PATTERN, last_for=pattern)
+        if entry and entry.turn == Turn.BEHIND_DUPLICATES and not entry.last_for:
+            self._store.update(entry.url, last_for=self._store.patterns.spent(entry.url))
         return entry
 
     def _join(self, host: str, status: Waiting, *, last: bool = False) -> None:

@@ -11,6 +11,7 @@ from scrapy.crawler import AsyncCrawlerProcess
 from jsgate.errors import InputError
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.url_lists import read_urls
+from jsgate.memory import SiteMemory
 from jsgate.serving.batch.inputs import is_file_name, is_web_address
 from jsgate.serving.crawl.folder import LOG, MEMORY, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
@@ -54,7 +55,7 @@ def run_crawl(
         store = folder.store
         store.resume(starts)
         if job.gate.memory_on and not job.gate.memory:
-            job = replace(job, gate=replace(job.gate, memory=str(output / MEMORY)))
+            job = replace(job, gate=replace(job.gate, memory=_usable_memory(output / MEMORY)))
         if job.gate.max_renders is not None:
             renders_left = max(0, job.gate.max_renders - store.renders())
             job = replace(job, gate=replace(job.gate, max_renders=renders_left))
@@ -68,6 +69,14 @@ def run_crawl(
         if crawler.stats.get_value("finish_reason") != "finished":
             raise KeyboardInterrupt
         return store.summary()
+
+
+def _usable_memory(path: Path) -> str:
+    try:
+        SiteMemory(path).close()
+    except InputError as error:
+        raise InputError(f"{error}; delete it to resume, which loses no page") from None
+    return str(path)
 
 
 def _scrapy_settings(job: CrawlJob, output: Path) -> dict[str, Any]:

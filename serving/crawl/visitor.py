@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 
 from jsgate.decision import Page
 from jsgate.errors import InputError
-from jsgate.features.html.urls import normalise_url
+from jsgate.features.html.document import parse_page
+from jsgate.features.html.refresh import parse_refresh
+from jsgate.features.html.urls import normalise_url, resolve
 from jsgate.serving.crawl.duplicates.addresses import Addresses
 from jsgate.serving.crawl.scope import Rules, Scope, is_sitemap
 from jsgate.serving.crawl.sitemaps import Listing, read_listing
@@ -21,6 +23,7 @@ from jsgate.web.fetch.settings import FetchSettings
 CHECKS = ("check", "audit")
 """The reasons for rendering a page that looks static."""
 _SAME_PAGE_HOPS = 3
+_STUB_BYTES = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +57,10 @@ class Visitor:
         if is_sitemap(entry.url):
             return await read_listing(self._fetcher, entry, self._scope.start_for(entry.url))
         fetched = await self._fetch_as_tidied_or_as_linked(entry)
+        if self._fetcher.settings.keep_cookies and _reloads_with_cookie(fetched):
+            fetched = await self._fetch(entry, fetched.final_url, allow_private=fetched.private)
         outcome = await self._decide(fetched)
-        # A redirect that only adds a session id or a cookie would otherwise lead to a duplicate of itself.
+        # A redirect that only adds a session id would otherwise lead to a duplicate of itself.
         for _ in range(_SAME_PAGE_HOPS):
             if not (target := self._same_page_target(fetched, outcome)):
                 break
@@ -106,9 +111,7 @@ class Visitor:
         except InputError:
             return None
         is_same = self._addresses.key(target) == self._addresses.key(fetched.url)
-        # The fetcher has already asked again after an HTTP redirect that set a cookie.
-        has_new_cookie = "set-cookie" in fetched.headers and not fetched.location
-        return target if is_same and (target != fetched.final_url or has_new_cookie) else None
+        return target if is_same and target != fetched.final_url else None
 
     async def _decide(self, fetched: Fetched) -> Outcome:
         page = _page(fetched)
@@ -128,6 +131,19 @@ class Visitor:
         if rendering.passing_failure and urlsplit(fetched.url).netloc in failing_hosts:
             self._fetcher.back_off(fetched.url)
         return await self._gate.rendered(page, outcome.decision, rendering)
+
+
+def _reloads_with_cookie(fetched: Fetched) -> bool:
+    """Whether it is a stub that sets a cookie and refreshes to itself, which a browser sees only once."""
+    if fetched.status != 200 or "set-cookie" not in fetched.headers or len(fetched.body) > _STUB_BYTES:
+        return False
+    metas = parse_page(fetched.body, fetched.content_type).css('meta[http-equiv="refresh" i]')
+    values = [fetched.headers.get("refresh", ""), *(meta.attrs.sget("content") for meta in metas)]
+    refreshes = filter(None, map(parse_refresh, values))
+    return any(
+        resolve(each.target or fetched.final_url, fetched.final_url) == fetched.final_url
+        for each in refreshes
+    )
 
 
 def _page(fetched: Fetched) -> Page:

@@ -16,10 +16,10 @@ def sitemap(*urls, root="urlset", item="url"):
     return f'<{root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{items}</{root}>'
 
 
-def with_cookie(name, otherwise):
+def with_cookie(name, otherwise, status=302):
     def route(handler):
         has_it = f"{name}=1" in handler.headers.get("Cookie", "")
-        handler.reply(story(name)) if has_it else handler.reply("", 302, headers=otherwise)
+        handler.reply(story(name)) if has_it else handler.reply("", status, headers=otherwise)
 
     return route
 
@@ -42,6 +42,7 @@ def run(tmp_path_factory):
         gbk = '<meta charset="gbk"><h1>目录</h1><a href="/show?name=港口">港口</a>'
         site.add("/gbk", gbk.encode("gbk"), content_type="text/html")
         site.routes["/itself"] = with_cookie("own", {"Location": "/itself", "Set-Cookie": "own=1"})
+        site.routes["/again"] = with_cookie("new", {"Refresh": "0", "Set-Cookie": "new=1"}, status=200)
         site.routes["/bounces"] = with_cookie("far", {"Location": "/set"})
         site.add("/set", "", status=302, headers={"Location": "/bounces", "Set-Cookie": "far=1"})
         site.add("/ping", "", status=302, headers={"Location": "/pong"})
@@ -51,7 +52,9 @@ def run(tmp_path_factory):
         site.add("/needs;jsessionid=1", story("needs"))
         described = '<html lang="cy"><title>Llanw</title><link rel="canonical" href="/tides"><nav>Menu</nav>'
         site.add("/tides", f"{described}<main><h1>Tides</h1>{prose(1)}<ul><li>High<li>Low</ul></main>")
-        links = "frames embeds meta header refresh challenge reloads gbk itself bounces ping session tides"
+        links = (
+            "frames embeds meta header refresh challenge reloads gbk itself again bounces ping session tides"
+        )
         start = site.add("/", story("home", *links.split(), "needs;jsessionid=1"))
 
         orphans = [site.add(f"/orphan-{name}", story(name)) for name in "ab"]
@@ -119,7 +122,14 @@ def test_a_link_is_requested_in_the_encoding_of_its_page(run):
 
 
 @pytest.mark.parametrize(
-    ("path", "name"), [("/itself", "own"), ("/bounces", "far"), ("/session", "session"), ("/needs", "needs")]
+    ("path", "name"),
+    [
+        ("/itself", "own"),
+        ("/again", "new"),
+        ("/bounces", "far"),
+        ("/session", "session"),
+        ("/needs", "needs"),
+    ],
 )
 def test_a_page_that_wants_a_cookie_or_a_session_first_is_fetched(run, path, name):
     assert run.pages[path]["text"].startswith(f"About {name}")

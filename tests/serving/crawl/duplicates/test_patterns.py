@@ -68,3 +68,9 @@ def test_a_pattern_that_gives_something_new_again_gets_its_turn_back(tmp_path):
     assert kept_paths(tmp_path) == list(site)
     with closing(Session(tmp_path)) as session:
         assert session.store.summary().put_last == [("a.test/boat/*", 3, 0)]
+
+
+def test_a_chain_of_duplicates_is_named_too(tmp_path):
+    crawl_offline(tmp_path, lambda path: story("same", f"/day/{int(path[5:] or 0) + 1}"))
+    with closing(Session(tmp_path)) as session:
+        assert [pattern for pattern, *_ in session.store.summary().put_last] == ["a.test/day/*"]
