@@ -42,7 +42,7 @@ lint: setup
 model: setup
 	@test -d "$(CORPUS)" || { echo "usage: make model CORPUS=folder (WARC files and an index.csv)"; exit 2; }
 	$(BIN)/jsgate label "$(CORPUS)" --labels "$(CORPUS)/index.csv" -o datasets/reference/pages.parquet
-	$(BIN)/python -m jsgate.training.reference "$(CORPUS)" examples/site
+	$(BIN)/python -m jsgate.training.reference "$(CORPUS)"
 	$(BIN)/jsgate train -o jsgate/model/shipped --overwrite
 	$(BIN)/python -m jsgate.features.signals.catalogue > docs/features.md
 

@@ -1,75 +1,133 @@
-"""The model's quality on a corpus, out of fold, beside rules. Labels are those of the corpus's index.csv.
+"""The gate's quality on a batch of sites that the model was neither designed nor trained on, beside rules.
 
-Usage: python benchmarks/quality.py CORPUS [--peers FILE]
-FILE is a Python file whose PEERS maps names to functions of (html, url).
+Usage: python benchmarks/quality.py CORPUS [--peers FILE] [--held-out BATCH]
+Labels and batches are those of the corpus's index.csv. FILE is a Python file whose PEERS maps names to
+functions of (html, url). Only totals are printed, so that the batch stays unread.
 """
 
 import argparse
 import csv
 import runpy
-from collections import defaultdict
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from jsgate import Page, rules
+from jsgate import Gate
 from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
+from jsgate.features.extract import survey_page
 from jsgate.training.examples import Examples
-from jsgate.training.fitting import Trainer, fit
-from jsgate.training.reference import cutout_rows, reference_rows
+from jsgate.training.fitting import Trainer
+from jsgate.training.reference import reference_rows
 from jsgate.training.scores import MEANINGS, Scored
 
-SEEDS = (0, 1, 2)
+RECALLS = (0.8, 0.9, 0.95)
+LONG_WORDS = 200
+RESAMPLES = 1000
 
 
-def figures(scored):
-    def rendered(keep):
-        return scored.where(keep).renders.mean()
-
-    return {MEANINGS[name]: value for name, value in scored.headline().metrics().items()} | {
-        "Paired static pages sent to the browser": rendered(
-            lambda r: r.evidence == "rendered" and r.label == "static"
-        ),
-        "Paired render pages of 50+ words found": rendered(
-            lambda r: r.evidence == "rendered" and r.label == "render" and r.static_words >= 50
-        ),
-        "Gold-text pages sent to the browser": rendered(lambda r: r.evidence == "gold-text"),
-        "Model-labelled render pages found": rendered(
-            lambda r: r.evidence == "model-labelled" and r.label == "render"
-        ),
-    }
+def read_index(corpus):
+    with (corpus / "index.csv").open(encoding="utf-8") as index:
+        return {row["url"]: row for row in csv.DictReader(index)}
 
 
-def report_cuts(corpus, rows):
-    """Scores cut pages with models that have seen neither them nor anything of their site."""
-    cuts = list(cutout_rows(corpus, for_training=False))
-    groups = {row.group for row in cuts}
-    known = [row for row in rows if row.group not in groups]
-    models = {"with cutouts": fit(known), "without": fit(row for row in known if not row.synthetic)}
-    examples = Examples(replace(row, synthetic=False) for row in cuts)
-    scored = [Scored.by_model(bundle, examples) for bundle in models.values()]
-    print("\nStatic pages with their main content cut out (synthetic): share sent to the browser")
-    print_table(
-        ("left in its place", "pages", *(f"trained {name}" for name in models)),
-        [
-            (kind, len(parts[0].rows), *(f"{part.renders.mean():.0%}" for part in parts))
-            for kind in sorted({row.evidence for row in cuts})
-            if (parts := [each.where(lambda row, kind=kind: row.evidence == kind) for each in scored])
-        ],
-    )
+def rows_without(groups):
+    """The reference rows in which none of these groups has a part."""
+    return [
+        row
+        for row in reference_rows()
+        if row.group not in groups and not (row.synthetic and row.stack in groups)
+    ]
 
 
-def report_outcomes(labels, ruled):
-    special = [url for url, label in labels.items() if label in ("redirect", "blocked")]
-    others = [url for url, label in labels.items() if label in ("render", "static")]
-    print()
-    for kind in ("redirect", "blocked"):
-        right = [ruled[url] == kind for url in special if labels[url] == kind]
-        print(f"{kind} pages decided so: {sum(right)} of {len(right)}")
+def gate_for(bundle, **options):
+    with tempfile.TemporaryDirectory() as folder:
+        return Gate(bundle.save(folder), **options)
+
+
+class Batch:
+    """The render and static pages of one batch."""
+
+    def __init__(self, corpus, index, name):
+        wanted = {
+            url for url, row in index.items() if row["batch"] == name and row["label"] in ("render", "static")
+        }
+        self.pages = [capture.response for capture in read_captures([corpus]) if capture.url in wanted]
+        rows = [index[page.url] for page in self.pages]
+        self.labels = np.array([row["label"] == "render" for row in rows])
+        self.long = np.array([float(row["static_words"] or 0) >= LONG_WORDS for row in rows])
+        sites, site_of = np.unique([row["group"] for row in rows], return_inverse=True)
+        self.sites = len(sites)
+        draws = np.random.default_rng(0).multinomial(
+            len(sites), np.full(len(sites), 1 / len(sites)), RESAMPLES
+        )
+        self._weights = np.vstack([np.ones(len(rows)), draws[:, site_of]])
+
+    def decisions(self, gate):
+        return [gate.decide(page.body, page.url, page.content_type) for page in self.pages]
+
+    def figures(self, renders):
+        """Each with its 95% interval from resampling whole sites."""
+        renders, labels = np.array(renders), self.labels
+
+        def share(part, whole):
+            values = (self._weights @ part) / np.maximum(self._weights @ whole, 1e-9)
+            return "{:.3f} ({:.2f} to {:.2f})".format(values[0], *np.quantile(values[1:], [0.025, 0.975]))
+
+        return {
+            "F1": share(2.0 * (renders & labels), 1.0 * renders + labels),
+            "precision": share(renders & labels, renders),
+            "recall": share(renders & labels, labels),
+            f"recall, {LONG_WORDS}+ static words": share(renders & labels & self.long, labels & self.long),
+            "static pages rendered": share(renders & ~labels, ~labels),
+            "all pages rendered": share(renders, np.ones(len(labels))),
+        }
+
+
+def report_held_out(batch, bundle, peers):
+    decisions = batch.decisions(gate_for(bundle))
+    answers = {"jsgate": [decision.needs_js for decision in decisions]}
+    for recall in RECALLS:
+        answers[f"recall={recall}"] = [
+            each.needs_js for each in batch.decisions(gate_for(bundle, recall=recall))
+        ]
+    answers["bare + framework"] = [
+        survey_page(page.body, page.url, page.content_type).looks_like_shell for page in batch.pages
+    ]
+    answers |= {name: [peer(page.body, page.url) for page in batch.pages] for name, peer in peers.items()}
+    figures = {name: batch.figures(renders) for name, renders in answers.items()}
+    print(f"{len(batch.pages)} pages of {batch.sites} held-out sites; {batch.labels.sum()} need a browser")
+    print_table(("", *figures["jsgate"]), [(name, *each.values()) for name, each in figures.items()])
+    probabilities = np.array([decision.probability for decision in decisions])
+    metrics = Scored(batch.pages, batch.labels, probabilities, np.array(answers["jsgate"])).metrics()
+    for name in ("average_precision", "calibration_error"):
+        print(f"{MEANINGS[name]}: {metrics[name]:.3f}")
+
+
+def report_folds(trainer, bundle):
+    scored = trainer.out_of_fold()
     print(
-        f"other pages taken for them: {sum(ruled[url] in ('redirect', 'blocked') for url in others)} of {len(others)}"
+        f"\nThe other batches, out of fold and without the rules: F1 {scored.headline().metrics()['f1']:.3f}"
+    )
+    cuts = {f"recall={recall}": bundle.calibration.threshold_for_recall(recall) for recall in RECALLS}
+    runs = {"jsgate": scored} | {
+        name: replace(scored, renders=scored.probabilities >= cut) for name, cut in cuts.items()
+    }
+    kinds = sorted({(row.evidence, row.label) for row in scored.rows})
+    print_table(
+        ("share rendered", *map(", ".join, kinds)),
+        [
+            (
+                name,
+                *(
+                    f"{run.where(lambda row, kind=kind: (row.evidence, row.label) == kind).renders.mean():.1%}"
+                    for kind in kinds
+                ),
+            )
+            for name, run in runs.items()
+        ],
     )
 
 
@@ -77,41 +135,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--peers")
+    parser.add_argument("--held-out", default="b")
     arguments = parser.parse_args()
-    peers = runpy.run_path(arguments.peers)["PEERS"] if arguments.peers else {}
-    with (arguments.corpus / "index.csv").open(encoding="utf-8") as index:
-        labels = {row["url"]: row["label"] for row in csv.DictReader(index)}
-    rows = [row if row.synthetic else replace(row, label=labels[row.url] or None) for row in reference_rows()]
-
-    ruled, by_rule = {}, defaultdict(dict)
-    for capture in read_captures([arguments.corpus]):
-        url, page = capture.url, Page(capture.response.body, capture.url, capture.response.content_type)
-        survey = rules.survey_if_html(page)
-        ruling = rules.rule(page, survey, likely=True) if survey else rules.rule_without_html(page)
-        ruled[url] = ruling and ruling.action
-        by_rule["bare + framework"][url] = bool(survey and survey.looks_like_shell)
-        for name, peer in peers.items():
-            by_rule[name][url] = peer(page.html, url)
-
-    runs = [Trainer(Examples(rows), seed).out_of_fold() for seed in SEEDS]
-    pages = runs[0].rows
-    open_to_model = np.array([not ruled[row.url] for row in pages])
-    gated = [figures(replace(run, renders=run.renders & open_to_model)) for run in runs]
-    columns = {"jsgate": {name: np.mean([run[name] for run in gated]) for name in gated[0]}}
-    for name, answers in by_rule.items():
-        renders = np.array([answers[row.url] for row in pages])
-        columns[name] = figures(replace(runs[0], renders=renders, probabilities=renders.astype(float)))
-        for ranked in ("average_precision", "static_rendered_at_90_recall", "calibration_error"):
-            del columns[name][MEANINGS[ranked]]
-    print_table(
-        ("", *columns),
-        [
-            (name, *(f"{each[name]:.3f}" if name in each else "-" for each in columns.values()))
-            for name in gated[0]
-        ],
+    index = read_index(arguments.corpus)
+    trainer = Trainer(
+        Examples(rows_without({row["group"] for row in index.values() if row["batch"] == arguments.held_out}))
     )
-    report_outcomes(labels, ruled)
-    report_cuts(arguments.corpus, rows)
+    bundle = trainer.bundle()
+    peers = runpy.run_path(arguments.peers)["PEERS"] if arguments.peers else {}
+    report_held_out(Batch(arguments.corpus, index, arguments.held_out), bundle, peers)
+    report_folds(trainer, bundle)
 
 
 if __name__ == "__main__":

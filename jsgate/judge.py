@@ -55,7 +55,7 @@ class Judgement(NamedTuple):
 class Judge:
     def __init__(self, bundle: Bundle, memory: SiteMemory | None) -> None:
         self._bundle = bundle
-        self._model = ModelFacts(bundle.version, getattr(bundle, "score_quantiles", ()))
+        self._model = ModelFacts(bundle.version, bundle.score_quantiles)
         self.memory = memory
         self.recent_scores = RecentScores(self._model.training_scores)
 
@@ -99,7 +99,9 @@ class Judge:
         explanation = None
         if explain:
             explanation = (
-                (_MEANINGS[ruled.reason],) if ruled else explain_score(self._bundle, values, render=likely)
+                (_MEANINGS[ruled.reason],)
+                if ruled
+                else explain_score(self._bundle, survey, values, render=likely)
             )
         ruling = ruled or self._rule_by_probability(survey, probability, cut)
         return Judgement(self._decision(ruling, probability, survey.frameworks, explanation), consulted)
@@ -181,7 +183,7 @@ class Judge:
         if probability < threshold:
             return rules.Ruling("static", self._static_reason(probability))
         likely = probability >= self._bundle.calibration.threshold
-        return rules.Ruling("render", rules.render_reason(survey) if likely else "low_threshold")
+        return rules.render_ruling(survey) if likely else rules.Ruling("render", "low_threshold")
 
     def _decision(
         self,

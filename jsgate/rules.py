@@ -10,6 +10,7 @@ from jsgate.features.outcomes.headers import wall_in_headers
 from jsgate.features.outcomes.redirects import destination, meta_target, refresh_target, script_target
 from jsgate.features.outcomes.walls import wall_at, wall_reason
 from jsgate.features.signals.scripts import can_run_script
+from jsgate.features.signals.state import selector_of
 from jsgate.features.signals.survey import Survey
 
 RENDER_REASONS = frozenset(
@@ -39,6 +40,8 @@ MEANINGS = {
 """What `explain` says where a rule sets the action."""
 _DENYING = {401: "access_denied", 403: "access_denied", 429: "rate_limited"}
 _EMBEDDED_WORDS = 20
+# Code has messages of its own, which are no text of the page.
+_EMBEDDED_WORDS_IN_CODE = 100
 # A longer body that is not HTML is a file in its own right, whatever `Refresh` header comes with it.
 _NOTICE_BYTES = 300
 
@@ -80,16 +83,20 @@ def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
     return None if scripted else Ruling("static", "no_script")
 
 
-def render_reason(survey: Survey) -> str:
+def render_ruling(survey: Survey) -> Ruling:
     """What is most plainly missing from a page that is sent to the browser."""
-    text = survey.text
-    if survey.unshown_words() >= max(_EMBEDDED_WORDS, text.words / 4):
-        return "embedded_json"
-    if text.mustaches:
-        return "unfilled_template"
-    if survey.is_bare and (survey.containers.counts["mount"] or survey.looks_like_shell or text.words < 5):
-        return "empty_shell"
-    return "empty_containers" if survey.containers.counts["open"] else "script_content"
+    words, script = survey.embedded_text()
+    if script is not None and words >= survey.main_words / 2:
+        is_data = script.text() in (*survey.scripts.state, *survey.scripts.linked_data)
+        if words >= (_EMBEDDED_WORDS if is_data else _EMBEDDED_WORDS_IN_CODE):
+            return Ruling("render", "embedded_json", selector_of(script))
+    if survey.text.placeholders:
+        return Ruling("render", "unfilled_template")
+    counts = survey.containers.counts
+    mount_alone = counts["mount"] and (survey.is_bare or not survey.content.core_words)
+    if mount_alone or survey.looks_like_shell or survey.text.words < 5:
+        return Ruling("render", "empty_shell")
+    return Ruling("render", "empty_containers" if counts["open"] else "script_content")
 
 
 def _announced_wall(page: Page) -> Ruling | None:

@@ -5,35 +5,55 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from jsgate.model.bundle import Calibration
-from jsgate.training.examples import Flags, Floats
+from jsgate.training.examples import Examples, Flags, Floats
 
 _RECALL_STEPS = 200
 _THRESHOLDS = np.linspace(0.01, 0.99, 99)
 _NEAR_PEAK = 0.01
+_RESAMPLES = 200
+_UNLUCKY_SHARE = 0.2
+_HARD_WORDS = 30
+_LEAST_HARD_SITES = 10
 
 
-def calibrate(scores: Floats, labels: Flags, weights: Floats | None = None) -> Calibration:
-    """Platt scaling, which keeps the ranking that a budget depends on."""
-    weights = np.ones(len(labels)) if weights is None else weights
+def calibrate(scores: Floats, examples: Examples, known: Flags) -> Calibration:
+    """From the `known` rows' scores, by Platt scaling, which keeps the ranking that a budget depends on."""
+    scores, labels, weights = scores[known], examples.labels[known], examples.weights[known]
     platt = LogisticRegression().fit(scores[:, None], labels, weights)
     # On a handful of pages the fit can come out flat or reversed; the trees' order is still the best there is.
     slope, intercept = max(float(platt.coef_[0, 0]), 0.05), float(platt.intercept_[0])
     probabilities = expit(slope * scores + intercept)
-    cuts = np.quantile(
-        probabilities[labels],
-        np.linspace(1, 0, _RECALL_STEPS + 1),
-        method="inverted_cdf",
-        weights=weights[labels],
+
+    # Any model finds an empty shell, so a recall measured with shells says more about their share of the data
+    # than about another crawl. The promise is made on the other render pages, where enough sites have some.
+    groups = examples.groups[known]
+    hard = labels & np.array([(row.static_words or 0) >= _HARD_WORDS for row in examples.rows])[known]
+    promised = hard if len(set(groups[hard])) >= _LEAST_HARD_SITES else labels
+    cuts = np.minimum.reduce(
+        [_recall_thresholds(probabilities[rows], weights[rows], groups[rows]) for rows in (promised, labels)]
     )
+    return Calibration(
+        slope, intercept, _best_threshold(probabilities, labels, weights), tuple(cuts.tolist())
+    )
+
+
+def _recall_thresholds(probabilities: Floats, weights: Floats, groups: np.ndarray) -> Floats:
+    """For each recall, the threshold that reaches it in all but the unluckiest resamples of whole sites."""
+    sites, site_of = np.unique(groups, return_inverse=True)
+    draws = np.random.default_rng(0).multinomial(len(sites), np.full(len(sites), 1 / len(sites)), _RESAMPLES)
+    order = np.argsort(-probabilities, kind="stable")
+    found = (draws[:, site_of] * weights)[:, order].cumsum(axis=1)
+    recalls = np.quantile(found / found[:, -1:], _UNLUCKY_SHARE, axis=0)
+    reached = np.searchsorted(recalls, np.linspace(0, 1, _RECALL_STEPS + 1) - 1e-9)
+    # Rounding up could pass a block of pages that share one template, and so one probability.
+    cuts: Floats = np.floor(probabilities[order][reached] * 1e6) / 1e6
     # No sample shows where the last page of all lies, so full recall renders whatever can run script.
     cuts[0], cuts[-1] = 1, 0
-    return Calibration(
-        slope, intercept, _best_threshold(probabilities, labels, weights), tuple(np.round(cuts, 6).tolist())
-    )
+    return cuts
 
 
 def _best_threshold(probabilities: Floats, labels: Flags, weights: Floats) -> float:
-    """The middle of the range where F1 is near its peak, which is steadier than the peak itself."""
+    """Low in the range where F1 is near its peak, since the render pages of new sites score lower than these."""
     renders = probabilities >= _THRESHOLDS[:, None]
     f1 = 2 * ((renders & labels) @ weights) / (renders @ weights + labels @ weights)
-    return round(float(np.median(_THRESHOLDS[f1 >= f1.max() - _NEAR_PEAK])), 3)
+    return round(float(np.quantile(_THRESHOLDS[f1 >= f1.max() - _NEAR_PEAK], 0.25)), 3)

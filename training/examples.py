@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import InputError
-from jsgate.features.extract import FEATURE_NAMES
+from jsgate.features.extract import EXTRACTOR_VERSION, FEATURE_NAMES, RETIRED_NAMES
 from jsgate.features.html.sites import site_of
-from jsgate.model.bundle import Bundle, site_digest
+from jsgate.model.bundle import site_digest
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -30,6 +30,9 @@ class Examples:
         fold_key: Callable[[LabelledPage], str] = lambda row: row.group,
     ) -> None:
         usable = [row for row in rows if row.label in ("render", "static") and row.features]
+        self.names = _names_in_all([row for row in usable if not row.synthetic])
+        """The signals to train on."""
+        usable = [row for row in usable if not row.synthetic or row.features.keys() >= set(self.names)]
         self.rows = sorted(
             usable, key=lambda row: (row.synthetic, row.group, row.url, row.evidence, row.label)
         )
@@ -37,8 +40,7 @@ class Examples:
         self.groups = np.array([fold_key(row) for row in self.rows], str)
         self.weights: Floats = np.array([weight(row) for row in self.rows], float)
         self.real: Flags = np.array([not row.synthetic for row in self.rows], bool)
-        # A signal that only some tables have would tell the model which table a row came from.
-        self.names = [name for name in FEATURE_NAMES if all(name in row.features for row in self.rows)]
+        self.extractor = min((row.extractor for row in self.rows), default=EXTRACTOR_VERSION)
 
     def matrix(self, names: Sequence[str]) -> Floats:
         """A signal newer than the table is missing, which LightGBM accepts."""
@@ -73,17 +75,20 @@ class Examples:
                 )
 
 
+def _names_in_all(rows: list[LabelledPage]) -> list[str]:
+    """The current signals or, where a table is too old for most of them, the retired ones.
+
+    A signal that only some tables have would tell the model which table a row came from.
+    """
+    shared = (
+        set(rows[0].features).intersection(*(row.features for row in rows)) if rows else set(FEATURE_NAMES)
+    )
+    current, retired = (
+        [name for name in names if name in shared] for names in (FEATURE_NAMES, RETIRED_NAMES)
+    )
+    return retired if len(current) < len(FEATURE_NAMES) / 2 and len(retired) > len(current) else current
+
+
 def site_digests(row: LabelledPage) -> set[str]:
     """A row is known by its group and by its site, since two tables may group one site differently."""
     return {site_digest(name) for name in (row.group, site_of(row.url)) if name}
-
-
-def unseen_by(bundles: Iterable[Bundle], rows: Iterable[LabelledPage]) -> list[LabelledPage]:
-    """The real pages of sites that none of the models was trained on."""
-    seen = frozenset().union(*(bundle.sites for bundle in bundles))
-    return [row for row in rows if not row.synthetic and seen.isdisjoint(site_digests(row))]
-
-
-def is_held_out(row: LabelledPage, share: float) -> bool:
-    """It depends on the group alone, so every model trained with this share leaves out the same sites."""
-    return int(site_digest(row.group)[:8], 16) < share * 16**8

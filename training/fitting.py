@@ -15,20 +15,19 @@ from jsgate.training.examples import Examples, Flags, Floats, site_digests
 from jsgate.training.scores import Scored
 
 FOLDS = 5
-# There are few sites to learn from and some of their labels are noise. Squared error, small steps and
-# random splits on a few signals each all keep any one site from shaping the trees.
+# There are few sites to learn from and some of their labels are noise. Small steps and random splits on a
+# few signals each keep any one site from shaping the trees.
 PARAMETERS = {
-    "objective": "l2",
-    "num_iterations": 120,
-    "learning_rate": 0.025,
-    "num_leaves": 40,
-    "feature_fraction": 0.12,
+    "objective": "binary",
+    "num_iterations": 160,
+    "learning_rate": 0.1,
+    "num_leaves": 24,
+    "feature_fraction": 0.35,
     "extra_trees": True,
-    "min_sum_hessian_in_leaf": 2,
-    "bagging_fraction": 0.7,
-    "bagging_freq": 1,
+    "max_bin": 31,
 }
-SYNTHETIC_WEIGHT = 0.1
+SYNTHETIC_WEIGHT = 0.25
+_QUANTILES = 101
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
 
 
@@ -38,11 +37,16 @@ class Trainer:
         self.examples = examples
         self.parameters = {
             **PARAMETERS,
-            "min_data_in_leaf": int(np.clip(len(examples.rows) // 20, 1, 3)),
+            # A table of a few dozen pages must still be able to split.
+            "min_data_in_leaf": int(np.clip(len(examples.rows) // 100, 1, 10)),
+            "min_data_in_bin": 1,
+            "min_sum_hessian_in_leaf": min(1, len(examples.rows) / 1000),
+            "lambda_l2": min(5, len(examples.rows) / 100),
             "seed": seed,
         }
         self._matrix = examples.matrix(examples.names)
-        self._folds = _assign_folds(examples, seed)
+        self._coarse = _coarsen(self._matrix)
+        self._folds, self._donor_folds = _assign_folds(examples, seed)
         self._scores = np.zeros(len(examples.rows))
         for fold in range(FOLDS):
             self._scores[self._folds == fold] = self._scores_without(fold)[self._folds == fold]
@@ -50,13 +54,15 @@ class Trainer:
     def bundle(self) -> Bundle:
         """The model fitted on every row, calibrated on the folds."""
         examples = self.examples
+        calibration = calibrate(self._scores, examples, examples.real)
+        probabilities = [calibration.probability(score) for score in self._scores[examples.real]]
         return Bundle(
             self._booster(np.ones_like(examples.real)).model_to_string(),
-            calibrate(
-                self._scores[examples.real], examples.labels[examples.real], examples.weights[examples.real]
-            ),
+            calibration,
             set().union(*map(site_digests, examples.rows)),
             examples.digest(),
+            examples.extractor,
+            np.quantile(probabilities, np.linspace(0, 1, _QUANTILES)).round(6),
         )
 
     def out_of_fold(self) -> Scored:
@@ -70,7 +76,7 @@ class Trainer:
         probabilities, renders = np.zeros(len(folds)), np.zeros(len(folds), bool)
         for fold in range(FOLDS):
             held, known = folds == fold, examples.real & (folds != fold)
-            calibration = calibrate(inner[fold, known], examples.labels[known], examples.weights[known])
+            calibration = calibrate(inner[fold], examples, known)
             probabilities[held] = [calibration.probability(score) for score in self._scores[held]]
             renders[held] = probabilities[held] >= calibration.threshold
         return Scored(examples.rows, examples.labels, probabilities, renders).where(
@@ -78,12 +84,12 @@ class Trainer:
         )
 
     def _scores_without(self, *folds: int) -> Floats:
-        booster = self._booster(~np.isin(self._folds, folds))
+        booster = self._booster(~np.isin(self._folds, folds) & ~np.isin(self._donor_folds, folds))
         return np.asarray(booster.predict(self._matrix, raw_score=True, num_threads=1))
 
     def _booster(self, rows: Flags) -> lightgbm.Booster:
         data = lightgbm.Dataset(
-            _coarsen(self._matrix[rows]),
+            self._coarse[rows],
             self.examples.labels[rows],
             weight=self.examples.weights[rows] * np.where(self.examples.real[rows], 1, SYNTHETIC_WEIGHT),
             feature_name=self.examples.names,
@@ -101,9 +107,15 @@ def _coarsen(matrix: Floats) -> Floats:
     return np.where(matrix > 0, np.exp2(steps / 2), matrix)
 
 
-def _assign_folds(examples: Examples, seed: int) -> NDArray[np.int64]:
-    """Real rows are split by site; a synthetic row goes where its site went."""
+def _assign_folds(examples: Examples, seed: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each row's fold, and the fold of the site that gave its boilerplate; -1 for none.
+
+    Real rows are split by site. A synthetic row is left out whenever either of its sites is.
+    """
     groups, labels = examples.groups[examples.real], examples.labels[examples.real]
     splits = StratifiedGroupKFold(FOLDS, shuffle=True, random_state=seed).split(groups, labels, groups)
     fold_of = {group: fold for fold, (_, held) in enumerate(splits) for group in groups[held]}
-    return np.array([fold_of.get(group, -1) for group in examples.groups])
+    donors = [row.stack if row.synthetic else "" for row in examples.rows]
+    return np.array([fold_of.get(each, -1) for each in examples.groups]), np.array(
+        [fold_of.get(each, -1) for each in donors]
+    )

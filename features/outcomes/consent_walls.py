@@ -76,7 +76,7 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
     if own_links > _MOST_OWN_LINKS or _is_policy(url):
         return False
     # It also comes to the point at once, which clears most other pages cheaply.
-    lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.boilerplate[:_LEAD_LETTERS]}"
+    lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.whole[:_LEAD_LETTERS]}"
     if not _mentions(lead) and not any(map(_is_consent_form, tree.tags("form")[:_MOST_NOTICES])):
         return False
     shown = tree.clone()

@@ -117,7 +117,7 @@ def _by_markup_or_wording(survey: Survey, is_app: bool) -> str | None:
     if reason := _TITLES.get(survey.title.lower().rstrip(".…")):
         return reason if text.words <= _MOST_WORDS_FOR_A_PHRASE else None
     found = set() if is_app else VENDOR_MARKUP.find(_both_ends(survey.tree.raw_html).lower())
-    said = _SAYINGS.find(folded(" ".join(f"{text.main} {survey.noscript.text[:1000]}".split())))
+    said = _SAYINGS.find(folded(" ".join(f"{text.whole} {survey.noscript.text[:1000]}".split())))
     titled = _SAYINGS.find(folded(survey.title)) if len(survey.title) < 70 else set()
     if text.words <= _MOST_WORDS_FOR_A_PHRASE and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.

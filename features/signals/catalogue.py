@@ -12,13 +12,23 @@ _INTRODUCTION = """\
 The model reads these signals from the static HTML alone. `make model` writes this page from
 the declarations in `features/signals/`; `jsgate.features.extract.extract(html)` returns the values.
 
+- **Boilerplate** is told by structure, never by a class, an id or a phrase. It is `header`, `footer`, `nav`, `aside`,
+  dialogs and forms (as elements or roles), and any element that has little prose and is mostly short links, ends
+  in a copyright line, or is a sentence with its buttons. The rest is **content**.
+- **Main text** is the content's writing, short links and buttons aside. It includes declarative shadow DOM and hidden
+  streamed segments. A copy of the page in `noscript` takes its place; a notice there counts for nothing.
+- An **open container** is an element of the content that holds nothing, or only a loading notice, a `{{ }}`
+  placeholder or a heading. It has an id, a source or some other sign of a purpose, and is no ornament or widget.
 - Words are runs between spaces. A letter of a script written without spaces is half a word, and a long text is
   sampled. The [label](labels.md) counts more strictly.
-- Text includes `noscript` content, declarative shadow DOM and hidden streamed segments.
-- An empty container holds no text, image or control. Its score sums signs such as its name, a heading before it,
-  a comment inside it and a script of the same name; ornaments and dialogs count against it.
+- "For each 100 words" divides by the main text's words plus 100, so that an empty page has a value too.
+- Reading stops after 2,500 letters outside the boilerplate elements and 600 nodes, or after 50,000 nodes. Script
+  files are counted to the end.
 - Status, headers and host names are never signals. The page's URL only tells its own scripts from third parties'.
-- Yes is 1, no is 0, and -1 stands for an element that the page lacks.
+- Yes is 1 and no is 0.
+
+`extract` and `jsgate label` also give the signals of extractor version 1, which
+`features/signals/retired/declarations.py` lists. A decision computes those only for a model that names them.
 """
 
 

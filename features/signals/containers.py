@@ -1,149 +1,130 @@
-"""Empty containers, and how much each looks like a place that a script will fill."""
+"""Empty containers, and the signs that each one shows of being a place that a script will fill."""
 
-import math
 import re
 from collections import Counter
-from functools import cached_property
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from jsgate.features.signals import vocabulary
-from jsgate.features.signals.outline import Outline
+from jsgate.features.signals.fingerprints import mark_of
+from jsgate.features.signals.outline import CONTROL, Outline
 from jsgate.features.signals.scripts import Scripts
 from jsgate.features.signals.text import PageText
 
-# What each sign adds to a container's score. Most sizes follow a logistic fit of which containers
-# gained content in rendered pages; a score of EVEN is about an even chance.
-WEIGHTS = {
-    "id": 0.9,
-    "list": 0.7,
-    "table_body": 1.2,
-    "section": 0.5,
-    "main": 2.6,
-    "custom": 0.8,
-    "mount": 2.6,
-    "collection": 0.6,
-    "subject": 0.7,
-    "boilerplate": 2.3,
-    "include": 0.8,
-    "sourced": 1.5,
-    "fragment": 2.3,
-    "waiting": 1.2,
-    "remark": 1.4,
-    "headed": 0.4,
-    "alone": 0.8,
-    "named": 0.7,
-    "fed": 0.8,
-    "named_like_script": 1.4,
-    "ornament": -1.8,
-    "widget": -1.9,
-    "hidden": -0.4,
-    "in_dialog": -1.5,
-    "in_boilerplate": -0.8,
-}
-EVEN = 2.2
-
-_LISTS = frozenset({"ul", "ol", "dl", "table", "tbody", "select"})
-_SECTIONS = frozenset({"main", "article", "section"})
-_BOILERPLATE_TAGS = frozenset({"header", "footer", "nav"})
-_PHRASING = frozenset(
-    {"span", "strong", "small", "font", "a", "p", "h1", "h2", "h3", "h4", "h5", "h6", "figcaption"}
-)
+_LISTS = frozenset({"ul", "ol", "dl", "table", "tbody"})
+_MENU_TAGS = frozenset({"header", "footer", "nav"})
+_STRUCTURAL = _LISTS | _MENU_TAGS | {"article", "section"}
+_PHRASING = frozenset({"span", "a", "p", "h1", "h2", "h3", "h4", "h5", "h6", "figcaption", "dt", "dd"})
 # Angular's outlet stays empty: its content is put beside it.
-_NEVER_FILLED = frozenset({"head", "body", "tr", "form", "map", "area", "param", "slot", "router-outlet"})
-_GLYPHS = frozenset({"i", "b", "em", "ins", "sup", "sub", "u", "td", "tr", "li"})
-_USUAL_MOUNTS = frozenset({"app", "root", "main", "content", "__next", "__nuxt"})
+_NEVER_FILLED = frozenset({"head", "body", "form", "map", "slot", "router-outlet", "dialog", "figure"})
+# Attributes that say where an element's content comes from: a file, a component, a binding or a translation.
 _SOURCE = re.compile(
-    r"includ|partial|hx-get|-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown|template)\b"
+    r"includ|partial|hx-get|data-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown|template)\b|"
+    r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)|i18|data-(?:translate|lang|key|t)\b"
 )
-_BINDING = re.compile(r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)")
-_TRANSLATION = re.compile(r"i18|data-(?:translate|lang|key|t)\b")
-_TELLING = vocabulary.COLLECTION | vocabulary.SUBJECT | vocabulary.BOILERPLATE
+_PLURAL = re.compile(r"[a-z]{2}[^\W\dsu_]s(?![a-z])")
+# What a build tool makes of a name: digits among letters, and no word.
+_HASHED = re.compile(r"(?=.*\d)(?!.*[g-z]{2}[a-z]{3})(?:[a-z]{0,3}[_-])?[a-zA-Z\d]{5,}")
 _NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
-_MOST_EXAMINED = 40
-_MOST_EXAMINED_IF_LONG = 8
-_MOST_READ = 120
-_ANCESTORS = 5
-_LEAST_STAND_IN = 0.3
-_MOST_FOR_DATA = 2
-_FEW_WORDS = 25
+_CONTENT = vocabulary.COLLECTION | vocabulary.SUBJECT
+_MOST_READ = 400
+_ANCESTORS = 4
+_FEW_PIECES = 12
+_MOST_READ_IF_LONG = 15
+
+
+class Container(NamedTuple):
+    node: LexborNode
+    at: int
+    """The place of the piece that follows it, or of its loading notice."""
+    signs: set[str]
+    words: frozenset[str] = frozenset()
+    """The words in its id and classes."""
+    notice: str = ""
+    """What it holds in the meantime."""
 
 
 class Containers:
     def __init__(self, outline: Outline, text: PageText, scripts: Scripts) -> None:
-        self.scores: list[float] = []
-        """For each empty container, the sum of the signs that it awaits content; highest first."""
+        self.open: list[Container] = []
+        """Those that may await content, the one with the most signs first. Ornaments and widgets are left out."""
         self.counts: Counter[str] = Counter()
-        """How many containers show each sign, ornaments and widgets aside."""
+        """How many of them show each sign; and how many spinners there are."""
         self.marks: list[str] = []
         """Tags, ids and attribute names, for fingerprints."""
-        self._text, self._scripts = text, scripts
+        self._outline, self._text, self._scripts = outline, text, scripts
         self._dialogs: dict[int, bool] = {}
-        loading = set(text.notices["loading"])
-        waiting = {at: node for node, at in outline.brief if at in loading or _trails_off(outline.pieces[at])}
-        for at, node in waiting.items():
-            self._examine(node, node.attributes, at, innermost=True, waiting=True)
-        headed = [
-            (node, at + 1, True)
-            for node, at in outline.brief
-            if at in text.headings and text.ends_section(at + 1)
-        ]
-        self._examine_distinct(outline.empty[:_MOST_READ] + headed)
-        stand_ins = self._stand_ins(outline, len(set(text.loading_places) - waiting.keys()))
-        self.scores += [EVEN + min(amount, 2) for amount in stand_ins if amount >= _LEAST_STAND_IN]
-        self.scores.sort(reverse=True)
-
-    def expect_data(self, unshown: float) -> None:
-        """Prose that the page holds only as data is most likely meant for its likeliest container."""
-        if unshown <= 1:
-            return
-        if self._text.main_words < _FEW_WORDS / 2 and max(self.scores, default=0) < EVEN:
-            self.scores.insert(0, EVEN)
-        if self.scores and self.scores[0] > 0:
-            self.scores[0] += min(math.log2(unshown), _MOST_FOR_DATA)
-
-    @cached_property
-    def expected(self) -> float:
-        """About how many of the containers will be filled."""
-        return sum([1 / (1 + math.exp(EVEN + 1 - score)) for score in self.scores])
+        self._examine_empty()
+        self._examine_brief()
+        self._examine_streamed()
+        self.open.sort(key=lambda container: -len(container.signs))
+        self.counts.update([sign for container in self.open for sign in container.signs])
+        self.counts["open"] = len(self.open)
 
     def dismiss(self) -> None:
         """What they await stands elsewhere in the page."""
-        self.scores.clear()
+        self.open.clear()
         self.counts.clear()
 
-    def _stand_ins(self, outline: Outline, loading_notices: int) -> tuple[float, ...]:
-        """How much there is of each thing that marks a place for content as surely as an empty container."""
-        text, counts = self._text, self.counts
-        builds = self._scripts.counts["bundle"] > 0 or self._scripts.does["markup"] > 0
-        return (
-            loading_notices,
-            counts["skeleton"],
-            (counts["bound"] + counts["translated"]) / 2,
-            20 * text.mustaches / (text.words + 20),
-            4 * counts["blank_text"] / (text.words + 20),
-            counts["spinner"] > 0 and text.words < _FEW_WORDS,
-            bool(text.notices["javascript"]) and text.main_words < _FEW_WORDS,
-            sum("x-for" in node.attrs for node in outline.templates[:20]),
-            2 * (text.words == 0 or (text.main_pieces == 0 and builds)),
-        )
-
-    def _examine_distinct(self, candidates: list[tuple[LexborNode, int, bool]]) -> None:
+    def _examine_empty(self) -> None:
         seen: set[tuple[int | str | None, ...]] = set()
-        most = _MOST_EXAMINED_IF_LONG if self._text.is_long else _MOST_EXAMINED
-        for node, at, innermost in candidates:
-            tag = node.tag
-            # However many came before it, the page's main element or mount node must not be passed over.
-            if tag in _GLYPHS or (len(seen) >= most and tag != "main" and node.id not in _USUAL_MOUNTS):
+        most = _MOST_READ_IF_LONG if self._outline.is_long else _MOST_READ
+        for (node, at, _), in_boilerplate in zip(self._outline.empty, self._text.around.empty, strict=True):
+            if in_boilerplate and not node.id:
                 continue
             attributes = node.attributes
-            alike = (node.tag_id, *attributes.values())
-            if alike not in seen:
+            if (alike := (node.tag_id, *attributes.values())) not in seen:
                 seen.add(alike)
-                self._examine(node, attributes, at, innermost, waiting=False)
+                self._examine(node, attributes, at, bool(in_boilerplate))
+                if len(seen) >= most:
+                    break
+
+    def _examine_brief(self) -> None:
+        """An element that holds only a loading notice, a `{{ }}` placeholder or a heading is as good as empty."""
+        text = self._text
+        waiting = {*text.notices["loading"], *text.placeholders}
+        if not (places := waiting.union(text.bare_headings)):
+            return
+        # Of the elements around one piece, the innermost with an id stands for all.
+        holders: dict[int, LexborNode] = {}
+        for node, at in self._outline.brief:
+            if (
+                at in places
+                and node.tag != "body"
+                and (at not in holders or (node.id and not holders[at].id))
+            ):
+                holders[at] = node
+        # A notice that opens a full page is a splash screen over it.
+        splash = text.places[:2] if len(text.places) > _FEW_PIECES else []
+        for at, node in list(holders.items())[:_MOST_READ]:
+            if at in waiting and at not in splash:
+                self._examine(node, node.attributes, at, notice=self._outline.pieces[at])
+            elif node.id and node.tag not in _PHRASING and at not in waiting:
+                self._examine(node, node.attributes, at + 1)
+
+    def _examine_streamed(self) -> None:
+        """React streams a placeholder `B:1` and later its content `S:1`. One that never came is left to script."""
+        waiting = [
+            (node, at)
+            for node, at in self._outline.templates[:_MOST_READ]
+            if (node.id or "").startswith("B:")
+        ]
+        if not waiting:
+            return
+        came = {node.id for node in waiting[0][0].parser.css('[id^="S:"]')}
+        missing = [(node, at) for node, at in waiting if f"S{(node.id or '')[1:]}" not in came]
+        if not missing:
+            self.dismiss()
+        self.open += [Container(node, at, {"id", "waiting", "sourced"}) for node, at in missing]
 
     def _examine(
-        self, node: LexborNode, attributes: dict[str, str | None], at: int, innermost: bool, *, waiting: bool
+        self,
+        node: LexborNode,
+        attributes: dict[str, str | None],
+        at: int,
+        in_boilerplate: bool = False,
+        notice: str = "",
     ) -> None:
         counts, tag = self.counts, (node.tag or "")[:80]
         name = (attributes.pop("id", None) or "")[:80]
@@ -153,65 +134,64 @@ class Containers:
         custom = "-" in tag
         if name or custom or others:
             self.marks.append(mark_of(tag, name, attributes))
-        if others:
-            counts["bound"] += bool(_BINDING.search(others))
-            counts["translated"] += bool(_TRANSLATION.search(others))
         own = vocabulary.tokens_of(f"{name} {tag}" if custom else name)
-        words = own | vocabulary.tokens_of(classes)
-        if not words.isdisjoint(vocabulary.WAITING):
-            counts["spinner" if words.isdisjoint(vocabulary.SKELETON) else "skeleton"] += 1
-        if tag in _PHRASING:
-            counts["blank_text"] += tag[0] in "ph" and bool(name or others)
-            counts["field"] += bool(name) and words.isdisjoint(_NOT_CONTENT)
+        if in_boilerplate:
+            counts["menu"] += tag in ("ul", "nav") or vocabulary.names_boilerplate(own)
             return
+        words = own | vocabulary.tokens_of(classes)
+        waiting = bool(notice)
+        if not words.isdisjoint(vocabulary.WAITING):
+            counts["spinner"] += 1
+            waiting = waiting or not words.isdisjoint(vocabulary.SKELETON)
         sourced = bool(others and _SOURCE.search(others))
-        remark = at in self._text.remarks
-        structural = tag in _LISTS or tag in _SECTIONS or tag in _BOILERPLATE_TAGS
-        telling = innermost and (remark or not words.isdisjoint(_TELLING))
-        if tag in _NEVER_FILLED or not (name or custom or structural or sourced or telling):
+        if tag in _PHRASING and not (waiting or sourced):
+            return
+        comment = at in self._text.filling_comments
+        is_main = tag == "main" or attributes.get("role") == "main"
+        marked = bool(name or custom or sourced or waiting or comment or is_main)
+        if tag in _NEVER_FILLED or not (marked or tag in _STRUCTURAL or not words.isdisjoint(_CONTENT)):
             return
         own = own or words
-        if not (name or structural or sourced or own.isdisjoint(_NOT_CONTENT)):
+        widget = not own.isdisjoint(_NOT_CONTENT) or (
+            own.isdisjoint(_CONTENT) and not words.isdisjoint(vocabulary.WIDGET)
+        )
+        if (widget and not notice and "includ" not in others) or "background" in style:
             return
-        named = bool(name) and self._scripts.mentions(name)
+        if (name and tag in _MENU_TAGS) or (
+            vocabulary.names_boilerplate(own)
+            if name or custom
+            else tag in _MENU_TAGS and own <= vocabulary.BOILERPLATE
+        ):
+            self.open.append(Container(node, at, {"menu", *["id"] * bool(name), *["sourced"] * sourced}))
+            return
+        headed = self._text.heading_before(at) is not None
+        hidden = "hidden" in others or "none" in style or not words.isdisjoint(vocabulary.HIDDEN)
+        if hidden or not (marked or headed) or self._in_dialog(node):
+            return
         signs = {
             "id": bool(name),
-            "list": tag in _LISTS,
-            "table_body": tag == "tbody",
-            "section": tag in _SECTIONS,
-            "main": tag == "main" or attributes.get("role") == "main",
-            "custom": custom,
+            "hashed": bool(_HASHED.fullmatch(name)),
+            "main": is_main,
             "mount": bool(name or custom) and vocabulary.names_a_mount(own),
-            "collection": not words.isdisjoint(vocabulary.COLLECTION),
+            "listing": tag in _LISTS
+            or not words.isdisjoint(vocabulary.LISTING)
+            or bool(_PLURAL.search(name)),
             "subject": not words.isdisjoint(vocabulary.SUBJECT),
-            "boilerplate": vocabulary.names_boilerplate(own)
-            if name or custom
-            else tag in _BOILERPLATE_TAGS and own <= vocabulary.BOILERPLATE,
-            "include": bool(name) and not own.isdisjoint(vocabulary.INCLUDE),
-            "fragment": sourced and any(".htm" in (value or "") for value in attributes.values()),
             "sourced": sourced,
             "waiting": waiting or "aria-busy" in attributes,
-            "remark": remark,
-            "headed": at - 1 in self._text.headings or at - 2 in self._text.headings,
-            "alone": at - 1 in self._text.headings and self._text.ends_section(at),
-            "named": named,
-            "fed": named and bool(self._scripts.does["fetch"] and self._scripts.does["write"]),
+            "comment": comment,
+            "headed": headed,
+            "after_control": at > 0 and self._outline.kinds[at - 1] == CONTROL,
+            "named_by_code": (named := bool(name) and self._scripts.mentions(name)),
+            "fetched": named and bool(self._scripts.does["fetch"] and self._scripts.does["write"]),
             "named_like_script": not words.isdisjoint(self._scripts.names),
-            "ornament": not own.isdisjoint(vocabulary.ORNAMENT) or "background" in style,
-            "widget": not own.isdisjoint(vocabulary.WIDGET),
-            "hidden": "hidden" in others or "none" in style or not words.isdisjoint(vocabulary.HIDDEN),
-            "in_boilerplate": self._text.inside_boilerplate(at),
         }
-        shown = [sign for sign, present in signs.items() if present]
-        if not (signs["ornament"] or signs["widget"]):
-            if self._in_dialog(node):
-                shown.append("in_dialog")
-            else:
-                counts.update([*shown, "open"])
-        self.scores.append(sum([WEIGHTS[sign] for sign in shown]))
+        self.open.append(
+            Container(node, at, {sign for sign, present in signs.items() if present}, words, notice)
+        )
 
     def _in_dialog(self, node: LexborNode) -> bool:
-        """Whether the container lies in a dialog, a form or the like, which only a visitor's action fills."""
+        """Whether the container lies in a pop-up or the like, which only a visitor's action fills."""
         parent = node.parent
         for _ in range(_ANCESTORS):
             if parent is None or not parent.is_element_node or parent.tag in ("body", "main"):
@@ -219,19 +199,9 @@ class Containers:
             dialog = self._dialogs.get(parent.mem_id)
             if dialog is None:
                 words = vocabulary.tokens_of(f"{parent.id or ''} {parent.attrs.sget('class')}"[:120])
-                dialog = parent.tag in ("dialog", "form") or not words.isdisjoint(vocabulary.DIALOG)
+                dialog = parent.tag == "dialog" or not words.isdisjoint(vocabulary.DIALOG)
                 self._dialogs[parent.mem_id] = dialog
             if dialog:
                 return True
             parent = parent.parent
         return False
-
-
-def _trails_off(piece: str) -> bool:
-    """A few words and an ellipsis mean "wait" in any language."""
-    return len(piece) < 30 and piece.endswith(("...", "…"))
-
-
-def mark_of(tag: str, name: str, attributes: dict[str, str | None]) -> str:
-    """An element as `fingerprints` reads it."""
-    return f"<{tag} #{name} [{' ['.join(attributes)} client={attributes.get('client')}"

@@ -1,34 +1,70 @@
 """Every signal, declared once: its name, what it means and how it is computed.
 
-Models and tables pick signals by name. Detecting the same thing better keeps the name; a new
-meaning or unit takes a new one, and no name is ever removed. -1 stands for an absent element.
+Models and tables pick signals by name. Detecting the same thing better keeps the name and raises
+`EXTRACTOR_VERSION`; a new meaning or unit takes a new name. A signal is a count or a ratio of counts, and
+holds no weights. None counts the boilerplate, since a longer menu must not change the answer.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
-from jsgate.features.signals import clues
+from jsgate.features.signals import findings
+from jsgate.features.signals.findings import Finding
+from jsgate.features.signals.outline import ENOUGH_LINKS, HEADING, LONG_LINK, MENU_LINK, SENTENCE
 from jsgate.features.signals.survey import Survey
 
+Reading = TypeVar("Reading")
 Compute = Callable[[Survey], float]
 
 
-class Signal(NamedTuple):
+class Signal(NamedTuple, Generic[Reading]):
     name: str
     meaning: str
-    compute: Compute
+    compute: Callable[[Reading], float]
+    finding: Finding | None = None
+    """What an explanation says of the page for it."""
 
 
-def _scripts(kind: str) -> Compute:
-    return lambda page: page.scripts.counts[kind]
+def _about(finding: Finding, *signals: tuple[str, str, Compute]) -> tuple[Signal[Survey], ...]:
+    return tuple(Signal(*signal, finding) for signal in signals)
+
+
+def _per_word(compute: Compute) -> Compute:
+    """A render must add more to a longer page, so the same evidence counts for less there."""
+    return lambda page: 100 * compute(page) / (page.content.main_words + 100)
+
+
+def _per_link(compute: Compute) -> Compute:
+    return lambda page: count / (min(page.links, ENOUGH_LINKS) + 3) if (count := compute(page)) else 0
+
+
+def _pieces(*kinds: int) -> Compute:
+    return lambda page: sum(map(page.content.kinds.count, kinds))
+
+
+def _containers(sign: str) -> Compute:
+    return lambda page: page.containers.counts[sign]
+
+
+def _containers_with(*signs: str) -> Compute:
+    wanted = frozenset(signs)
+    return lambda page: sum([wanted <= container.signs for container in page.containers.open])
+
+
+def _places(page: Survey) -> int:
+    return len({container.at for container in page.containers.open})
+
+
+def _announced(page: Survey) -> int:
+    return sum([not container.signs.isdisjoint(findings.ANNOUNCING) for container in page.containers.open])
+
+
+def _scripts(*traits: str) -> Compute:
+    return lambda page: sum(map(page.scripts.counts.__getitem__, traits))
 
 
 def _code(action: str) -> Compute:
     return lambda page: page.scripts.does[action]
-
-
-def _empty(sign: str) -> Compute:
-    return lambda page: page.containers.counts[sign]
 
 
 def _family(family: str) -> Compute:
@@ -36,145 +72,113 @@ def _family(family: str) -> Compute:
 
 
 # fmt: off
-FAMILIES: dict[str, tuple[Signal, ...]] = {
-    "Text ratio": (
-        Signal("words", "Words in the page", lambda p: p.words),
-        Signal("main_words", "Words outside the header, footer and menus", lambda p: p.main_words),
-        Signal("frame_words", "Words in the header, footer and menus",
-               lambda p: p.text.words - p.text.main_words),
-        Signal("main_share", "Share of the words that are main text", lambda p: p.main_words / (p.words + 1)),
-        Signal("main_element_text", "Letters in the <main> element", lambda p: p.text.landmark_letters("main")),
-        Signal("article_text", "Letters in the largest <article>",
-               lambda p: p.text.landmark_letters("article")),
-        Signal("footer_text", "Letters in the <footer>", lambda p: p.text.landmark_letters("footer")),
-        Signal("longest_text", "Letters in the longest run of text", lambda p: p.text.longest_piece),
-        Signal("elements", "Layout elements", lambda p: p.outline.boxes),
-        Signal("words_per_element", "Words for each layout element", lambda p: p.words / (p.outline.boxes + 1)),
-        Signal("main_pieces", "Texts, images and controls in the main part", lambda p: p.text.main_pieces),
-        Signal("headings", "Headings", lambda p: len(p.outline.headings)),
-        Signal("words_per_heading", "Words of main text for each heading",
-               lambda p: p.main_words / (len(p.outline.headings) + 1)),
-        Signal("links", "Pages that the first 120 links lead to", lambda p: p.links),
-        Signal("relative_links", "Pages linked to by a relative address", lambda p: p.text.relative_pages),
-        Signal("other_anchors", "Links that repeat or lead to no page",
-               lambda p: len(p.outline.anchors) - len(p.text.pages)),
-        Signal("navigation_text", "Letters in the largest <nav> or <header>",
-               lambda p: p.text.landmark_letters("nav", "header")),
-        Signal("links_per_word", "Links for each word", lambda p: len(p.outline.anchors) / (p.words + 1)),
-        Signal("media", "Images, videos, frames and controls", lambda p: p.outline.pieces.count("")),
-        Signal("inputs", "Form inputs", lambda p: len(p.outline.controls)),
-        Signal("sign_in", "Sign-in or administration page", clues.asks_to_sign_in),
-        Signal("meta_tags", "Meta tags", lambda p: len(p.metas)),
+FAMILIES: dict[str, tuple[Signal[Survey], ...]] = {
+    "Text ratio": _about(
+        findings.main_text,
+        ("content_words", "Words of main text", lambda p: p.content.main_words),
+        ("core_words", "Those of them in <main> or, without one, from the first heading on",
+         lambda p: p.content.core_words),
+        ("inner_words", "Those of them outside the first and last sentences", lambda p: p.content.inner_words),
+        ("sentences", "Runs of main text as long as a sentence", _pieces(SENTENCE)),
+        ("content_pieces", "Texts, links, images and controls in the content", lambda p: len(p.content.kinds)),
+        ("content_headings", "Headings in the content", _pieces(HEADING)),
+        ("content_links", "Links in the content", _pieces(MENU_LINK, LONG_LINK)),
+        ("long_page", "So much text that only the start of the page is read", lambda p: p.outline.is_long),
+        ("has_h1", "A top-level heading", lambda p: bool(p.outline.titles)),
+        ("main_element_pieces", "Texts, links, images and controls in <main>, its menus included",
+         lambda p: main.end - main.start if (main := p.content.around.main) else 0),
+    ) + _about(
+        findings.form,
+        ("form_controls", "Controls in forms that stand in <main> or right under the top heading",
+         lambda p: p.content.form_controls),
     ),
-    "Empty containers": (
-        Signal("best_container",
-               "How strongly the likeliest empty container awaits content, from 0 to about 10",
-               clues.best_container),
-        Signal("second_container", "How strongly the second likeliest empty container awaits content",
-               lambda p: clues.best_container(p, 1)),
-        Signal("awaiting_containers", "Empty containers that are likely to be filled",
-               lambda p: p.containers.expected),
-        Signal("containers_per_word", "Containers awaiting content for each 100 words",
-               lambda p: 100 * p.containers.expected / (p.words + 30)),
-        Signal("containers_per_link", "Containers awaiting content for each link",
-               lambda p: p.containers.expected / (p.links + 3)),
-        Signal("container_against_text", "Weight of the likeliest empty container against the text",
-               clues.container_against_text),
-        Signal("container_against_main_text", "Weight of the likeliest empty container against the main text",
-               clues.container_against_main_text),
-        Signal("hollow", "An empty <main> or mount node, and almost no main text", clues.is_hollow),
-        Signal("empty_share", "Share of the layout elements that are empty",
-               lambda p: len(p.outline.empty) / (p.outline.boxes + 1)),
-        Signal("empty_mounts", "Empty mount nodes, such as #root or <app-root>", _empty("mount")),
-        Signal("filled_mount", "A mount node that already has content", clues.mount_is_filled),
-        Signal("empty_main", "Empty <main> elements", _empty("main")),
-        Signal("empty_sections", "Empty sections and articles", _empty("section")),
-        Signal("empty_lists", "Empty lists and tables", _empty("list")),
-        Signal("empty_custom_elements", "Empty custom elements", _empty("custom")),
-        Signal("empty_frames", "Empty headers, footers and menus", _empty("boilerplate")),
-        Signal("empty_with_id", "Empty containers with an id", _empty("id")),
-        Signal("empty_collections", "Empty containers named like a list, grid or content",
-               _empty("collection")),
-        Signal("empty_subjects", "Empty containers named for news, events, products and the like",
-               _empty("subject")),
-        Signal("empty_after_heading", "Empty containers that follow a heading", _empty("headed")),
-        Signal("empty_named_by_code", "Empty containers that inline code names", _empty("named")),
-        Signal("empty_script_namesakes", "Empty containers named like one of the scripts", _empty("named_like_script")),
-        Signal("empty_fields", "Empty headings, paragraphs and spans with an id", _empty("field")),
-        Signal("bare_headings", "Headings with nothing under them", lambda p: p.text.bare_headings),
-        Signal("filling_comments", "Comments saying that script fills a place", lambda p: len(p.text.remarks)),
-        Signal("loading_notices", "Loading notices amid the main text", lambda p: len(p.text.loading_places)),
-        Signal("nothing_found_notices", "Notices that nothing was found",
-               lambda p: len(p.text.notices["nothing"])),
-        Signal("skeletons", "Skeleton placeholders", _empty("skeleton")),
-        Signal("mustaches", "Unfilled {{ }} placeholders", lambda p: p.text.mustaches),
-        Signal("templates", "Inert templates",
-               lambda p: len(p.outline.templates) + p.scripts.counts["template"]),
-        Signal("waiting_signs", "Signs in the markup that the page is unfinished", clues.waiting_signs),
-        Signal("splash_per_word", "Spinners, loading and JavaScript notices for each 100 words of main text",
-               lambda p: 100 * clues.splash_signs(p) / (p.main_words + 10)),
+    "Empty containers": _about(
+        findings.containers,
+        ("open_containers", "Containers that may await content", _containers("open")),
+        ("open_per_word", "Open containers for each 100 words", _per_word(_containers("open"))),
+        ("open_places", "Places in the text where open containers stand", _places),
+        ("places_per_word", "Such places for each 100 words", _per_word(_places)),
+        ("blank_elements", "Empty elements of any kind in the content", lambda p: p.text.around.empty.count(0)),
+        ("open_share", "Share of those that are open containers",
+         lambda p: len(p.containers.open) / (p.text.around.empty.count(0) + 3)),
+        ("open_with_id", "Open containers with an id", _containers("id")),
+        ("open_mounts", "Open mount nodes, such as #root or <app-root>", _containers("mount")),
+        ("mount_per_word", "An open mount node or <main>, for each 100 words",
+         _per_word(lambda p: bool(p.containers.counts["main"] or p.containers.counts["mount"]))),
+        ("listings_per_word", "Open containers with an id that are, or are named like, lists, for each 100 words",
+         _per_word(_containers_with("id", "listing"))),
+        ("subjects_per_word", "Those with an id that are named for news, products and the like, for each 100 words",
+         _per_word(_containers_with("id", "subject"))),
+        ("headed_per_word", "Those with an id that follow a heading, for each 100 words",
+         _per_word(_containers_with("id", "headed"))),
+        ("hashed_per_word", "Open containers whose id is a hash and tells nothing, for each 100 words",
+         _per_word(_containers("hashed"))),
+        ("headed_listings", "Open lists with an id that follow a heading", _containers_with("id", "headed", "listing")),
+        ("headed_share", "Open containers that follow a heading, for each heading",
+         lambda p: p.containers.counts["headed"] / (p.content.kinds.count(HEADING) + 2)),
+        ("announced_containers",
+         "Open containers with a loading notice, a comment, a source, a script of their name or code that fetches",
+         _announced),
+        ("announced_per_word", "The same for each 100 words", _per_word(_announced)),
+        ("waiting_per_word", "Loading notices, skeletons and {{ }} placeholders for each 100 words",
+         _per_word(_containers("waiting"))),
+        ("coded_per_word", "Open containers that inline code names, for each 100 words",
+         _per_word(_containers("named_by_code"))),
+        ("open_after_control", "Open containers right after an input or a button", _containers("after_control")),
+    ) + _about(
+        findings.spinner,
+        ("spinner_per_word", "A spinner, for each 20 words",
+         lambda p: 20 * bool(p.containers.counts["spinner"]) / (p.content.main_words + 20)),
+    ) + _about(
+        findings.menus,
+        ("menu_slots", "Empty headers, footers and menus", _containers("menu")),
+        ("menu_slots_per_link", "The same for each link in the page", _per_link(_containers("menu"))),
+        ("menu_scripts_per_link", "Scripts that are named for a menu or load a fragment, for each link in the page",
+         _per_link(lambda p: p.scripts.counts["boilerplate"] + p.scripts.does["include"])),
     ),
-    "Script density": (
-        Signal("scripts", "Scripts that run", _scripts("runnable")),
-        Signal("scripts_per_word", "Scripts for each word of main text",
-               lambda p: p.scripts.counts["runnable"] / (p.main_words + 10)),
-        Signal("inline_scripts", "Inline scripts", lambda p: len(p.scripts.inline)),
-        Signal("inline_size", "Characters of inline script", lambda p: sum(map(len, p.scripts.inline))),
-        Signal("own_code_size", "Bytes of inline code that is no tracker, state or minified library",
-               lambda p: len(p.scripts.code)),
-        Signal("modules", "Module scripts", _scripts("module")),
-        Signal("bundles", "Script bundles from a build tool", _scripts("bundle")),
-        Signal("own_scripts", "Script files from the page's own site", _scripts("own")),
-        Signal("third_party_scripts", "Script files from other sites, trackers aside", _scripts("third_party")),
-        Signal("trackers", "Tracking, advertising and consent scripts", _scripts("tracker")),
-        Signal("library_scripts", "Own script files that are common libraries", _scripts("library")),
-        Signal("custom_share", "Share of the script files that were written for the site",
-               lambda p: p.scripts.counts["custom"] / (p.scripts.counts["external"] + 1)),
-        Signal("loader_scripts", "Scripts named like a loader of data or components", _scripts("loader")),
-        Signal("data_libraries", "Libraries that load or lay out data", _scripts("data_library")),
-        Signal("translation_signs", "Translation scripts and empty translation slots",
-               lambda p: p.scripts.counts["translation"] + p.containers.counts["translated"]),
-        Signal("page_script", "A script named like the page's heading", clues.has_script_of_its_name),
-        Signal("code_fetches", "Data requests in inline code", _code("fetch")),
-        Signal("code_includes", "HTML fragments that inline code loads", _code("include")),
-        Signal("code_writes", "Writes to the DOM in inline code", _code("write")),
-        Signal("code_links", "Links that inline code makes", _code("link")),
-        Signal("code_redirects", "Redirects in inline code", _code("redirect")),
-        Signal("code_content_per_word", "Markup and records in inline code for each word",
-               lambda p: sum(p.scripts.does[action] for action in ("markup", "write", "record")) / (p.words + 30)),
-        Signal("fetching_per_word", "Signs that scripts load content, for each 100 words",
-               lambda p: 100 * p.scripts.fetching_signs / (p.words + 30)),
-        Signal("includes_per_link", "Signs that scripts add the menus, for each link",
-               lambda p: clues.include_signs(p) / (p.links + 3)),
-        Signal("all_signs", "Signs of late content in scripts, markup and containers together",
-               clues.all_signs),
-        Signal("signs_per_word", "Signs of late content for each 100 words",
-               lambda p: 100 * clues.all_signs(p) / (p.words + 100)),
-        Signal("signs_per_link", "Signs of late content for each link",
-               lambda p: clues.all_signs(p) / (p.links + 3)),
+    "Script density": _about(
+        findings.script_files,
+        ("working_scripts", "Scripts that run and are no trackers, up to 3",
+         lambda p: min(3, p.scripts.counts["runnable"] - p.scripts.counts["tracker"])),
+        ("own_scripts", "Script files from the page's own site", _scripts("own")),
+        ("bundles", "Script bundles from a build tool", _scripts("bundle")),
+        ("custom_per_word", "Script files written for the site, for each 100 words", _per_word(_scripts("custom"))),
+        ("loader_scripts", "Scripts named like a loader of data or components", _scripts("loader")),
+        ("loaders_per_word", "Scripts named for loading, a subject or a menu, and data libraries, for each 100 words",
+         _per_word(_scripts(*findings.LOADING))),
+    ) + _about(
+        findings.inline_code,
+        ("own_code_scripts", "Inline scripts that are no tracker, state or minified library", _scripts("own_code")),
+        ("own_code_size", "Their size in bytes", lambda p: len(p.scripts.code)),
+        ("code_fetches", "Data requests in inline code", _code("fetch")),
+        ("code_includes", "HTML fragments that inline code loads", _code("include")),
+        ("code_writes", "Writes to the DOM in inline code", _code("write")),
+        ("code_renders", "Functions of inline code named for rendering or loading", _code("render")),
+        ("markup_per_word", "Tags in inline code for each 100 words", _per_word(_code("markup"))),
+        ("redirect_per_word", "A redirect in inline code, for each 20 words",
+         lambda p: 20 * bool(p.scripts.does["redirect"]) / (p.content.main_words + 20)),
     ),
-    "Framework fingerprints": (
-        Signal("client_framework", "A framework that usually renders in the browser", _family("client")),
-        Signal("hybrid_framework", "A framework that renders on either side", _family("hybrid")),
-        Signal("sprinkle_framework", "A library that binds parts of a served page", _family("sprinkle")),
-        Signal("site_generator", "A static site generator", _family("generator")),
-        Signal("cms", "A content management system or site builder", _family("cms")),
-        Signal("prerendered", "The framework's mark of a page rendered on the server",
-               lambda p: p.fingerprints.prerendered),
-        Signal("framework_shell", "The framework's mark of rendering left to the browser",
-               lambda p: p.fingerprints.shell),
+    "Framework fingerprints": _about(
+        findings.frameworks,
+        ("client_framework", "A framework that usually renders in the browser", _family("client")),
+        ("hybrid_framework", "A framework that renders on either side", _family("hybrid")),
+        ("site_generator", "A static site generator", _family("generator")),
+        ("cms", "A content management system or site builder", _family("cms")),
+        ("prerendered", "The framework's mark of a page rendered on the server", lambda p: p.fingerprints.prerendered),
+        ("framework_shell", "The framework's mark of rendering left to the browser", lambda p: p.fingerprints.shell),
     ),
-    "Noscript content": (
-        Signal("noscript_plea", "A request for JavaScript in <noscript>", lambda p: p.noscript.asks_for_js),
-        Signal("noscript_pixel", "A tracking pixel in <noscript>", lambda p: p.noscript.pixel),
-        Signal("noscript_words", "Words of content in <noscript>", lambda p: p.noscript.content_words),
+    "Noscript content": _about(
+        findings.noscript,
+        ("noscript_asks_for_js", "A request for JavaScript in <noscript>",
+         lambda p: p.noscript.asks_for_js and not p.has_copy),
+        ("notice_per_word", "A request for JavaScript in the main text, for each 20 words",
+         lambda p: 20 * bool(p.content.notices["javascript"]) / (p.content.main_words + 20)),
+        ("noscript_copy", "A copy of the page in <noscript>", lambda p: p.has_copy),
     ),
-    "Embedded state": (
-        Signal("state_size", "Characters of hydration state", lambda p: sum(map(len, p.scripts.state))),
-        Signal("unshown_state",
-               "Words in state and JSON-LD that a short page does not show, for each word of main text",
-               lambda p: p.unshown),
-        Signal("json_ld_size", "Characters of JSON-LD", lambda p: sum(map(len, p.scripts.linked_data))),
+    "Embedded state": _about(
+        findings.embedded,
+        ("unshown_per_word", "Words of prose in scripts that a short page does not show, for each word of main text",
+         lambda p: p.unshown.words / (p.content.main_words + 30)),
     ),
 }
 # fmt: on

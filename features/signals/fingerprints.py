@@ -9,6 +9,8 @@ an article about a framework does not carry its fingerprint.
 from dataclasses import dataclass
 from typing import Literal
 
+from selectolax.lexbor import LexborNode
+
 from jsgate.features.html.phrases import Lexicon
 
 Family = Literal["client", "hybrid", "sprinkle", "generator", "cms"]
@@ -88,7 +90,7 @@ FRAMEWORKS = (
               "<redoc |<rapi-doc "),
     Framework("alpine", "sprinkle", "alpinejs|/alpine.|[x-data "),
     Framework("htmx", "sprinkle", "/htmx|[hx-get |[hx-boost "),
-    Framework("hotwire", "sprinkle", "<turbo-boilerplate |@hotwired/|[data-turbo"),
+    Framework("hotwire", "sprinkle", "<turbo-frame |@hotwired/|[data-turbo"),
     Framework("livewire", "sprinkle", "/livewire|[wire:id "),
     Framework("docusaurus", "generator", "gen:docusaurus|#__docusaurus "),
     Framework("vitepress", "generator", "gen:vitepress|__vp_hash_map__"),
@@ -138,3 +140,28 @@ class Fingerprints:
         self.families = {framework.family for framework in found}
         self.prerendered = any(f"{name} pre" in marks for name in self.names)
         self.shell = any(f"{name} shell" in marks for name in self.names)
+
+
+def mark_of(tag: str, name: str, attributes: dict[str, str | None]) -> str:
+    """An element with this id and these other attributes, as the digest spells it."""
+    return f"<{tag} #{name} [{' ['.join(attributes)} client={attributes.get('client')}"
+
+
+def page_marks(
+    outer: list[LexborNode],
+    metas: list[dict[str, str | None]],
+    links: list[LexborNode],
+    comments: list[str],
+    templates: list[LexborNode],
+) -> list[str]:
+    """The lines of the digest, apart from those of scripts and empty elements."""
+    marks = []
+    for node in outer:
+        attributes = node.attributes
+        marks.append(mark_of(node.tag or "", attributes.pop("id", None) or "", attributes))
+    for meta in metas:
+        name = meta.get("name") or ""
+        marks.append(f"gen:{meta.get('content')}" if name.lower() == "generator" else name)
+    marks += [node.attrs.sget("href")[:200] for node in links[:10]]
+    marks += {f"<!{comment[:20]} " for comment in comments}
+    return marks + [node.attrs.sget("data-dgst") for node in templates[:20]]

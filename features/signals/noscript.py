@@ -4,13 +4,20 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from jsgate.errors import LimitError
+from jsgate.features.html.document import parse
 from jsgate.features.html.phrases import PHRASES, folded
-from jsgate.features.signals.text import estimate_words
+from jsgate.features.signals.outline import SENTENCE, outline_of
+from jsgate.features.signals.text import PageText, estimate_words
 
-# The parser keeps a `noscript` as raw text. Signals need only its amount, so no second tree is built.
+# The parser keeps a `noscript` as raw text. Most hold a pixel or a line, and need no second tree.
 _NOT_TEXT = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?|<[^<>]*+>", re.I | re.S)
 _PIXEL = re.compile(rb"(?:width|height)=[\"']?[01]\b|display: ?none|googletagmanager")
 _NOTICE_WORDS = 120
+_LEAST_COPY_WORDS = 30
+_COPY_SENTENCES = 3
+_COPY_LINKS = 12
+_MOST_READ = 100_000
 
 
 class Noscript:
@@ -25,7 +32,30 @@ class Noscript:
         self.asks_for_js = self.refresh or (
             self.words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(self.text))
         )
-        self.content_words = 0 if self.asks_for_js else self.words
+
+    def copy_of_page(self, title: str) -> PageText | None:
+        """Its text, if that is a copy of the page and no notice.
+
+        A notice is a paragraph or two in any language. A copy goes on for longer, or has many links, or has
+        some links and is marked as the page's main part or headed by the page's title.
+        """
+        if self.words < _LEAST_COPY_WORDS:
+            return None
+        try:
+            outline = outline_of(parse(f"<body>{self.markup[:_MOST_READ]}"))
+        except LimitError:
+            return None
+        text = PageText(outline)
+        if text.main_words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(text.main)):
+            return None
+        titled = any(len(heading := outline.pieces[at]) > 3 and heading in title for at in outline.titles)
+        is_copy = (
+            (text.main_words >= _NOTICE_WORDS and text.kinds.count(SENTENCE) >= _COPY_SENTENCES)
+            or text.main_words >= 3 * _NOTICE_WORDS
+            or len(text.pages) >= _COPY_LINKS
+            or (len(text.pages) >= _COPY_LINKS / 4 and (titled or text.around.main is not None))
+        )
+        return text if is_copy else None
 
 
 def _unescape(text: str) -> str:

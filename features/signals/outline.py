@@ -1,146 +1,216 @@
 """One walk over the DOM that gathers what every signal needs. This is the hot path.
 
-Paragraphs, list items and inline elements are read whole by the parser's own `text()`, and
-attributes are read only where a signal needs them.
+It enters every element but links, buttons and code, which the parser's own `text()` reads whole.
+Attributes are read only where a signal needs them.
 """
 
-import re
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-# The walk compares these by order: up to _LABEL an element may have to be entered.
-_BOX, _HEADING, _LANDMARK, _WHOLE, _LABEL = range(5)
-_TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(5, 13)
+# The kinds of piece, one byte each, so that `bytearray.count` can describe any part of a page.
+TEXT, SENTENCE, HEADING, MENU_LINK, LONG_LINK, IMAGE, CONTROL = range(7)
+
+# What the walk does with each element. It compares these by order: up to _BUTTON one may have to be entered.
+_BOX, _INLINE, _HEADING, _LIST, _ASIDE, _LANDMARK, _LINK, _BUTTON = range(8)
+_TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(8, 16)
 _KEPT_TAGS = "script noscript meta link title base"
-_KINDS = {
-    tag: kind
-    for kind, tags in (
-        (_HEADING, "h1 h2 h3 h4 h5 h6"),
-        (_LANDMARK, "header footer nav aside main article"),
-        (_WHOLE, "p li span dd dt strong em b figure blockquote select"),
-        (_LABEL, "a button label time th option"),
-        (_CODE, "pre code textarea"),
-        (_TEXT, "-text"),
-        (_MEDIA, "img picture svg video audio canvas iframe object embed math"),
-        (_KEPT, _KEPT_TAGS),
-        (_COMMENT, "-comment"),
-        (_INPUT, "input"),
-        (_TEMPLATE, "template"),
-        (_IGNORED, "style br hr wbr source col colgroup frame"),
-    )
-    for tag in tags.split()
+_TAGS = {
+    _INLINE: "i b em strong small sup sub u ins font label time td th tr li",
+    _HEADING: "h1 h2 h3 h4 h5 h6",
+    _LIST: "ul",
+    _ASIDE: "header footer nav aside dialog",
+    _LANDMARK: "main article form",
+    _LINK: "a",
+    _BUTTON: "button select",
+    _CODE: "pre code",
+    _TEXT: "-text",
+    _MEDIA: "img picture svg video audio canvas iframe object embed math",
+    _KEPT: _KEPT_TAGS,
+    _COMMENT: "-comment",
+    _INPUT: "input textarea",
+    _TEMPLATE: "template",
+    _IGNORED: "style br hr wbr source col colgroup frame area param",
 }
-_BOILERPLATE_NAME = re.compile(r"(?<![a-z])(?:foot|nav|menu|header|masthead|sidebar|cookie|consent)")
-# Layouts are named for the sidebar or menu that stands beside them.
-_WRAPPER_NAME = re.compile(r"(?:has|with|without|not?|content)[-_](?:sidebar|nav|foot)|nav-content|layout")
-# Python's own stack sets this; what lies deeper is read as plain text.
-_WALKED_DEPTH = 150
-_BOILERPLATE_DEPTH = 8
-_SHALLOW = 3
-# Past this many pieces a page is plainly long, and inner boxes are read whole too.
-_MANY_PIECES = 160
-_MOST_BRIEF = 60
+# The parser's number for a tag is quicker to read than its name.
+_SAMPLE = LexborHTMLParser("<body>text<!--comment-->")
+_TAG_IDS = {node.tag: node.tag_id for node in _SAMPLE.tags("body")[0].iter(include_text=True)}
+_TAG_IDS |= {
+    tag: _SAMPLE.create_node(tag).tag_id for tags in _TAGS.values() for tag in tags.split() if tag[0] != "-"
+}
+_ACTIONS = {_TAG_IDS[tag]: action for action, tags in _TAGS.items() for tag in tags.split()}
+
+ENOUGH_LINKS = 30
+"""Past this many, one more link tells nothing."""
+_SENTENCE_LETTERS = 50
+_LONGEST_LINK = 400
+_LEAST_REGION = 3
+_MENU_LETTERS = 36
+_SMALL_PRINT = 500
+# Once it has seen this much text outside the menus, and this many nodes, the walk has seen enough.
+_LONG_LETTERS = 2500
+_LONG_NODES = 600
+# Python's own stack sets the first of these; what lies deeper is read as plain text. Time sets the others.
+_WALKED_DEPTH = 200
+_WALKED_NODES = 50_000
+_MOST_SCRIPTS = 2000
+_OUTER_DEPTH = 4
+
+
+class Region(NamedTuple):
+    """An element, with the ranges of `Outline.pieces` and `Outline.empty` that lie in it."""
+
+    node: LexborNode
+    tag: str
+    start: int
+    end: int
+    first_empty: int
+    end_empty: int
 
 
 @dataclass(slots=True)
 class Outline:
     """A page's content as a flat list of pieces, and the elements worth a closer look."""
 
-    anchors: list[LexborNode]
     kept: dict[str, list[LexborNode]]
     """The `script`, `noscript`, `meta`, `link`, `title` and `base` elements."""
     pieces: list[str] = field(default_factory=list)
-    """Text in page order. An image or a control is an empty piece."""
-    boilerplate: list[tuple[int, int]] = field(default_factory=list)
-    """The ranges of pieces in elements named like a header, footer, menu or sidebar."""
-    landmarks: list[tuple[str, int, int]] = field(default_factory=list)
-    """Their tags and ranges of pieces."""
-    headings: list[int] = field(default_factory=list)
+    """The text of each text node, link and button, in page order. An image or an input has none."""
+    kinds: bytearray = field(default_factory=bytearray)
+    """The kind of each piece."""
+    anchors: list[LexborNode] = field(default_factory=list)
+    regions: list[tuple[LexborNode, str, int, int, int, int]] = field(default_factory=list)
+    """The fields of a `Region` for each landmark and each element of several pieces, inner ones first."""
+    titles: list[int] = field(default_factory=list)
+    """The places of the `h1` elements. A place is an index of `pieces`."""
     empty: list[tuple[LexborNode, int, bool]] = field(default_factory=list)
-    """Elements with no piece in them, their place, and whether they hold no other such element."""
+    """The elements with no piece in them, the place of the next piece, and whether they hold no other such element."""
     brief: list[tuple[LexborNode, int]] = field(default_factory=list)
-    """Elements with an id and a single piece, which may be a placeholder, and their place."""
+    """The elements with a single piece, which may be a placeholder, and its place."""
     comments: list[tuple[LexborNode, int]] = field(default_factory=list)
-    templates: list[LexborNode] = field(default_factory=list)
-    shallow: list[LexborNode] = field(default_factory=list)
-    """The outermost elements, where frameworks leave their marks."""
+    templates: list[tuple[LexborNode, int]] = field(default_factory=list)
+    outer: list[list[LexborNode]] = field(default_factory=lambda: [[] for _ in range(_OUTER_DEPTH)])
+    """The outermost elements, where frameworks leave their marks, by depth."""
     controls: list[str] = field(default_factory=list)
     """The type of each `input`."""
-    boxes: int = 0
+    is_long: bool = False
+    """Whether the page is so long that the walk stopped early. Of the rest, only the scripts are here."""
 
 
 def outline_of(tree: LexborHTMLParser) -> Outline:
-    outline = Outline(tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
-    pieces, empty, brief, kind_of = outline.pieces, outline.empty, outline.brief, _KINDS.get
-    boxes = 0
+    outline = Outline({tag: [] for tag in _KEPT_TAGS.split()})
+    pieces, kinds, empty, action_of = outline.pieces, outline.kinds, outline.empty, _ACTIONS.get
+    anchors, regions, brief, outer = outline.anchors, outline.regions, outline.brief, outline.outer
+    letters, nodes_left = 0, _WALKED_NODES
 
-    def visit(parent: LexborNode, depth: int) -> None:
-        nonlocal boxes
+    def visit(parent: LexborNode, depth: int, aside: bool) -> None:
+        nonlocal letters, nodes_left
         for node in parent.iter(True, True):
-            tag = node.tag or "br"
-            kind = kind_of(tag, _BOX)
-            if _WHOLE <= kind <= _LABEL or (kind == _BOX and depth > _SHALLOW and len(pieces) > _MANY_PIECES):
-                text = node.text(True, " ").strip()
-                # A brace or a bracket may come from a style sheet, script or noscript inside, which is not text.
-                if (text or kind == _LABEL) and "{" not in text and "<" not in text:
-                    pieces.append(text)
-                    continue
-            if kind <= _LABEL:
-                start, holes = len(pieces), len(empty)
-                if depth < _WALKED_DEPTH:
-                    visit(node, depth + 1)  # noqa: F821 (deleted only after the walk)
-                else:
-                    pieces.append(node.text(True, " "))
-                boxes += 1
-                size = len(pieces) - start
-                if depth <= _SHALLOW:
-                    outline.shallow.append(node)
-                if not size:
-                    empty.append((node, start, len(empty) == holes))
-                elif kind == _HEADING:
-                    outline.headings.append(start + size - 1)
-                elif size == 1 and len(brief) < _MOST_BRIEF and node.id:
-                    brief.append((node, start))
-                # Deep down there are too many small boxes to read the name of each.
-                deepest = _BOILERPLATE_DEPTH if size > 4 else _SHALLOW
-                if size and kind == _BOX and 0 < depth < deepest and _is_boilerplate(node):
-                    outline.boilerplate.append((start, start + size))
-                if kind == _LANDMARK:
-                    outline.landmarks.append((tag, start, start + size))
-            elif kind == _TEXT:
-                if text := (node.text_content or "").strip():
-                    pieces.append(text)
-            elif kind == _MEDIA:
-                pieces.append("")
-            elif kind == _KEPT:
-                outline.kept[tag].append(node)
-            elif kind == _COMMENT:
-                outline.comments.append((node, len(pieces)))
-            elif kind == _CODE:
-                pieces.append(node.text().replace("{{", "{"))  # Here a placeholder is quoted, not unfilled.
-            elif kind == _INPUT:
-                if (control := node.attrs.sget("type").lower()) != "hidden":
-                    outline.controls.append(control)
+            if not nodes_left:
+                return
+            nodes_left -= 1
+            action = action_of(node.tag_id, _BOX)
+            if action > _BUTTON:
+                if action == _TEXT:
+                    if text := (node.text_content or "").strip():
+                        pieces.append(text)
+                        kinds.append(SENTENCE if (size := len(text)) >= _SENTENCE_LETTERS else TEXT)
+                        if not aside:
+                            letters += size
+                            if letters > _LONG_LETTERS and nodes_left < _WALKED_NODES - _LONG_NODES:
+                                nodes_left = 0
+                elif action == _MEDIA:
                     pieces.append("")
-            elif kind == _TEMPLATE:
-                if "shadowrootmode" not in node.attrs:
-                    outline.templates.append(node)
-                elif depth < _WALKED_DEPTH:
+                    kinds.append(IMAGE)
+                elif action == _TEMPLATE and depth < _WALKED_DEPTH and "shadowrootmode" in node.attrs:
                     for shadow_root in node.template_fragments()[:1]:
-                        outline.anchors += shadow_root.css("a")
-                        visit(shadow_root, depth + 1)  # noqa: F821
+                        visit(shadow_root, depth + 1, aside)  # noqa: F821 (deleted only after the walk)
+                elif action != _IGNORED:
+                    _read_leaf(outline, node, action)
+                continue
+            if action >= _LINK:
+                if action == _LINK:
+                    anchors.append(node)
+                text = node.text(True, " ").strip()
+                if len(text) >= _SENTENCE_LETTERS:
+                    text = " ".join(text.split())
+                # A brace or a bracket may come from a style sheet, script or noscript inside, which is not text.
+                if "{" not in text and "<" not in text and (size := len(text)) < _LONGEST_LINK:
+                    pieces.append(text)
+                    link = IMAGE if not size else MENU_LINK if size < _SENTENCE_LETTERS else LONG_LINK
+                    kinds.append(CONTROL if action == _BUTTON else link)
+                    continue
+            elif (
+                _LIST <= action <= _ASIDE
+                and len(anchors) > ENOUGH_LINKS
+                and _read_as_menu(outline, node, action)
+            ):
+                continue
+            start, first_empty = len(pieces), len(empty)
+            if depth < _WALKED_DEPTH:
+                visit(node, depth + 1, aside or action == _ASIDE)  # noqa: F821
+            elif text := node.text(True, " ").strip():
+                pieces.append(text)
+                kinds.append(SENTENCE)
+            if action == _INLINE:
+                continue
+            if depth < _OUTER_DEPTH:
+                outer[depth].append(node)
+            size = len(pieces) - start
+            if not size:
+                empty.append((node, start, len(empty) == first_empty))
+                continue
+            if size == 1:
+                brief.append((node, start))
+            if action == _HEADING:
+                kinds[-1] = HEADING
+                if node.tag == "h1":
+                    outline.titles.append(start)
+            elif size >= _LEAST_REGION or _ASIDE <= action <= _LANDMARK:
+                regions.append((node, node.tag or "", start, start + size, first_empty, len(empty)))
 
     if tree.root is not None:
-        outline.shallow.append(tree.root)
-        visit(tree.root, 0)
+        outer[0].append(tree.root)
+        visit(tree.root, 0, False)
     del visit  # It refers to itself, which would keep the whole tree alive until the next collection.
-    outline.boxes = boxes
+    outline.is_long = not nodes_left
+    scripts = tree.tags("script") if outline.is_long else outline.kept["script"]
+    outline.kept["script"] = scripts[:_MOST_SCRIPTS]
     return outline
 
 
-def _is_boilerplate(node: LexborNode) -> bool:
-    attributes = node.attributes
-    names = f"{attributes.get('id')} {attributes.get('role')} {attributes.get('class')}"
-    names = names[:80].lower()
-    return _BOILERPLATE_NAME.search(names) is not None and _WRAPPER_NAME.search(names) is None
+def _read_as_menu(outline: Outline, node: LexborNode, action: int) -> bool:
+    """Menus are most of a large page's elements. Take one as so many links, if there is little else in it."""
+    found = node.css("a, script, h1, main")
+    if len(found) < _LEAST_REGION or [each for each in found if each.tag_id != _TAG_IDS["a"]]:
+        return False
+    text = node.text(True, " ", True)
+    if (
+        "{" in text
+        or "<" in text
+        or len(text) > _MENU_LETTERS * len(found) + (action == _ASIDE) * _SMALL_PRINT
+    ):
+        return False
+    start, empty = len(outline.pieces), len(outline.empty)
+    outline.pieces += [text] + [""] * (len(found) - 1)
+    outline.kinds += bytes([MENU_LINK]) * len(found)
+    outline.regions.append((node, node.tag or "", start, len(outline.pieces), empty, empty))
+    return True
+
+
+def _read_leaf(outline: Outline, node: LexborNode, action: int) -> None:
+    pieces, kinds = outline.pieces, outline.kinds
+    if action == _KEPT:
+        outline.kept[node.tag or ""].append(node)
+    elif action == _COMMENT:
+        outline.comments.append((node, len(pieces)))
+    elif action == _CODE:
+        pieces.append(node.text().replace("{{", "{"))  # Here a placeholder is quoted, not unfilled.
+        kinds.append(TEXT)
+    elif action == _INPUT and (control := node.attrs.sget("type").lower()) != "hidden":
+        outline.controls.append(control)
+        pieces.append("")
+        kinds.append(CONTROL)
+    elif action == _TEMPLATE and "shadowrootmode" not in node.attrs:
+        outline.templates.append((node, len(pieces)))

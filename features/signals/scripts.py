@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -37,6 +38,7 @@ _SELF_STARTING = (
     "script, [onload], [onerror], [onpageshow], [onanimationstart], [onanimationend], [autofocus][onfocus], "
     "[open][ontoggle], iframe[srcdoc], iframe[src^='javascript:' i]"
 )
+_STARTERS = Lexicon({"any": "script|onload|onerror|onpageshow|onanimation|onfocus|ontoggle|iframe"})
 # Of a long script the start tells what it does; the rest is usually data or a library.
 _READ_PER_SCRIPT = 30_000
 _READ_PER_PAGE = 60_000
@@ -71,9 +73,17 @@ CODE = Lexicon(
 )
 
 
+class ScriptFile(NamedTuple):
+    address: str
+    traits: tuple[str, ...]
+    words: frozenset[str]
+    """The words in its name, if it was written for the site."""
+
+
 def can_run_script(tree: LexborHTMLParser) -> bool:
     """Whether anything runs without a visitor's action, in the places that the outline passes over too."""
-    return any(
+    # On a very large page a search of the source is far quicker than the selectors.
+    return bool(_STARTERS.find(tree.raw_html.lower())) and any(
         node.tag != "script" or _role_of_type(node.attrs.sget("type")) in _RUNNING
         for node in tree.css(_SELF_STARTING)
     )
@@ -88,6 +98,9 @@ class Scripts:
     def __init__(self, nodes: list[LexborNode], site: str, *, skim: bool) -> None:
         self.names: set[str] = set()
         """The words in the names of the page's own scripts, libraries and bundles aside."""
+        self.files: list[ScriptFile] = []
+        self.data: list[tuple[LexborNode, str]] = []
+        """The scripts that may hold the page's text, with their source: all inline ones but trackers."""
         self.inline: list[str] = []
         self.state: list[str] = []
         self.linked_data: list[str] = []
@@ -109,18 +122,22 @@ class Scripts:
                     file_traits, words = _read_address(address, site)
                     traits += file_traits
                     self.names |= words
+                    self.files.append(ScriptFile(address, file_traits, words))
                 else:
-                    traits.append(self._add_inline(node.text()))
+                    traits.append(self._add_inline(text := node.text()))
+                    if traits[-1] != "tracker":
+                        self.data.append((node, text))
             elif role == "linked_data":
-                self.linked_data.append(node.text())
+                self.linked_data.append(text := node.text())
+                self.data.append((node, text))
             elif role == "state":
                 self.state.append(text := node.text())
+                self.data.append((node, text))
                 self.marks.append(text[:200] + text[-400:])
         self.counts = Counter(traits)
         self.code = b"\n".join(self._code)
         """The page's own inline code, folded to lower case."""
         self.does = CODE.count(self.code)
-        self.fetching_signs = _fetching_signs(self.counts, self.does)
 
     def mentions(self, element_id: str) -> bool:
         at = self.code.find(key := folded(element_id))
@@ -143,17 +160,6 @@ class Scripts:
         self._code.append(code := folded(text[: min(_READ_PER_SCRIPT, self._unread)]))
         self._unread = max(0, self._unread - len(code))
         return "own_code"
-
-
-def _fetching_signs(counts: Counter[str], does: Counter[str]) -> float:
-    """Signs that content is loaded, each kind capped so that no one kind decides."""
-    return (
-        min(3, counts["loader"] + counts["subject"] + counts["boilerplate"] + counts["data_library"])
-        + min(2, does["fetch"] + does["include"])
-        + min(2, does["markup"] / 4)
-        + min(1, does["render"])
-        + 2 * min(1, does["mount"] + counts["compiled"])
-    )
 
 
 @lru_cache(maxsize=256)

@@ -6,18 +6,20 @@ from selectolax.lexbor import LexborHTMLParser
 
 from jsgate.features.html.phrases import folded
 from jsgate.features.html.sites import site_of
-from jsgate.features.signals.containers import Containers, mark_of
-from jsgate.features.signals.fingerprints import Fingerprints
+from jsgate.features.signals.containers import Containers
+from jsgate.features.signals.fingerprints import Fingerprints, page_marks
 from jsgate.features.signals.noscript import Noscript
 from jsgate.features.signals.outline import outline_of
 from jsgate.features.signals.scripts import Scripts
-from jsgate.features.signals.state import unseen_words
+from jsgate.features.signals.state import EmbeddedText, embedded_text
 from jsgate.features.signals.text import PageText
 
 _BARE_WORDS = 50
-# Reading the prose in data is slow, and on a longer page it would not change the answer.
-_MOST_WORDS_FOR_DATA = 150
-_DATA_READ = 30_000
+# Reading the prose in scripts is slow, and beside a longer main text it would not change the answer.
+_MOST_WORDS_FOR_DATA = 200
+_DATA_READ = 15_000
+_LEAST_WORDS_A_LETTER = 0.1
+_OUTER_ELEMENTS = 24
 
 
 class Survey:
@@ -27,29 +29,39 @@ class Survey:
         self.outline = outline = outline_of(tree)
         self.metas = [node.attributes for node in outline.kept["meta"][:40]]
         self.text = PageText(outline)
-        self.scripts = Scripts(outline.kept["script"], site_of(url), skim=self.text.is_long)
+        self.scripts = Scripts(outline.kept["script"], site_of(url), skim=outline.is_long)
         self.noscript = Noscript(outline.kept["noscript"])
         self.containers = Containers(outline, self.text, self.scripts)
-        short = self.main_words < _MOST_WORDS_FOR_DATA
-        self.unshown = self.unshown_words(_DATA_READ) / (self.main_words + 30) if short else 0
-        """The prose that a short page holds only as data, for each word of its main text."""
-        self.containers.expect_data(self.unshown)
-        if self._has_content_elsewhere():
+        copy = self.noscript.copy_of_page(self.title) if self.noscript.words > self.text.main_words else None
+        self.has_copy = copy is not None
+        """Whether `noscript` holds a copy of the page."""
+        self.content = copy or self.text
+        """What a crawler has without a browser: that copy, or else the page's own text."""
+        if self.has_copy:
             self.containers.dismiss()
         self.fingerprints = Fingerprints(self._digest())
 
-    @cached_property
+    @property
     def words(self) -> float:
-        """What a crawler has without a browser, a copy of the page in `noscript` included."""
-        return self.text.words + self.noscript.content_words
+        """All that a crawler has without a browser, what the walk left unread included."""
+        return self.text.words + (self.content.words if self.has_copy else 0) + self._unread_words
 
-    @cached_property
+    @property
     def main_words(self) -> float:
-        return self.text.main_words + self.noscript.content_words
+        return self.content.main_words + self._unread_words
 
     @cached_property
+    def _unread_words(self) -> float:
+        """Roughly, since the model has no need of them."""
+        if not self.outline.is_long or (body := self.tree.body) is None:
+            return 0
+        code = sum([len(node.text(strip=True)) for node in body.css("script, style, noscript")])
+        letters, read = len(body.text(strip=True)) - code, sum(map(len, self.outline.pieces))
+        return round(max(0, letters - read) * max(self.text.words / (read + 1), _LEAST_WORDS_A_LETTER))
+
+    @property
     def links(self) -> int:
-        return len(self.text.pages) + self.noscript.links
+        return len(self.text.pages | self.content.pages)
 
     @property
     def frameworks(self) -> tuple[str, ...]:
@@ -58,7 +70,7 @@ class Survey:
     @property
     def is_bare(self) -> bool:
         """Whether the page has almost no main text."""
-        return self.main_words < _BARE_WORDS
+        return self.content.main_words < _BARE_WORDS and not self.outline.is_long
 
     @property
     def looks_like_shell(self) -> bool:
@@ -70,31 +82,22 @@ class Survey:
         titles = self.outline.kept["title"]
         return " ".join(titles[0].text()[:300].split()) if titles else ""
 
-    def unshown_words(self, read: int = 200_000) -> float:
-        """Words of prose in state and JSON-LD that are not in the text, the title or a description."""
-        if not (data := self.scripts.linked_data + self.scripts.state):
-            return 0
-        descriptions = [meta.get("content") or "" for meta in self.metas]
-        return unseen_words(
-            data, " ".join([self.title, *descriptions, self.text.main, self.text.boilerplate]), read
-        )
+    @cached_property
+    def unshown(self) -> EmbeddedText:
+        """A quick reading of `embedded_text`, for the model."""
+        return self.embedded_text(_DATA_READ if self.content.main_words < _MOST_WORDS_FOR_DATA else 0)
 
-    def _has_content_elsewhere(self) -> bool:
-        """In a copy in `noscript`, or in React's streamed segments, which follow their placeholders."""
-        if self.noscript.content_words >= max(_BARE_WORDS, self.text.main_words):
-            return True
-        return not self.is_bare and any((node.id or "").startswith("B:") for node in self.outline.templates)
+    def embedded_text(self, read: int = 200_000) -> EmbeddedText:
+        """The prose in scripts that is not in the text, the title or a description."""
+        if not (read and self.scripts.data):
+            return EmbeddedText(0, None)
+        descriptions = [meta.get("content") or "" for meta in self.metas]
+        shown = " ".join([self.title, *descriptions, self.content.main, self.content.whole])
+        return embedded_text(self.scripts.data, shown, read)
 
     def _digest(self) -> bytes:
         outline = self.outline
-        parts = [*self.scripts.marks, *self.containers.marks]
-        for node in outline.shallow[:16] + outline.shallow[16:][-8:]:
-            attributes = node.attributes
-            parts.append(mark_of(node.tag or "", attributes.pop("id", None) or "", attributes))
-        for meta in self.metas:
-            name = meta.get("name") or ""
-            parts.append(f"gen:{meta.get('content')}" if name.lower() == "generator" else name)
-        parts += [node.attrs.sget("href")[:200] for node in outline.kept["link"][:10]]
-        parts += {f"<!{comment[:20]} " for comment in self.text.comments}
-        parts += [node.attrs.sget("data-dgst") for node in outline.templates[:20]]
-        return folded("\n".join(parts))
+        outer = [node for level in outline.outer for node in level[:_OUTER_ELEMENTS]][:_OUTER_ELEMENTS]
+        templates = [node for node, _ in outline.templates]
+        marks = page_marks(outer, self.metas, outline.kept["link"], self.text.comments, templates)
+        return folded("\n".join([*self.scripts.marks, *self.containers.marks, *marks]))

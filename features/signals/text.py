@@ -1,26 +1,27 @@
 """How much a page says and links to, and where."""
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
 from functools import cached_property
 from itertools import compress
 
 from jsgate.features.html.phrases import PHRASES, REMARKS, folded
 from jsgate.features.html.words import PLACEHOLDER, UNSPACED
-from jsgate.features.signals.outline import Outline
+from jsgate.features.signals.boilerplate import Boilerplate
+from jsgate.features.signals.outline import CONTROL, ENOUGH_LINKS, HEADING, MENU_LINK, SENTENCE, TEXT, Outline
 
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
-_BOILERPLATE_TAGS = ("header", "footer", "nav", "aside")
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
+_IS_WRITING = bytes(kind not in (MENU_LINK, CONTROL) for kind in range(256))
+_IS_HEADING = bytes(kind == HEADING for kind in range(256))
 _SAMPLE = 1200
-_MOST_LINKS = 120
-_LONG_PAGE_WORDS = 500
-_LONG_PAGE_LINKS = 25
+_MOST_COMMENTS = 100
+_LONGEST_COMMENT = 160
 _SHORT = 60
+_NEAR = 4
 _LONGEST_PLACEHOLDER = 120
-_NEARLY_ALL = 0.8
-_PIECES_READ = 400
+_PIECES_READ = 150
 
 
 def estimate_words(text: str) -> float:
@@ -39,124 +40,134 @@ def estimate_words(text: str) -> float:
 
 
 class PageText:
-    """Text is split into the boilerplate (header, footer, menus, sidebars) and the main text, which is the rest."""
+    """The content is what is left beside the boilerplate. The main text is its writing, short links aside."""
 
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
-        pieces = outline.pieces
-        self.in_boilerplate = bytearray(len(pieces) + 1)
-        self._boilerplate_parts = dict(self._boilerplate_ranges())
-        for start, end in self._boilerplate_parts.items():
-            self.in_boilerplate[start:end] = b"\1" * (end - start)
-        main = dict.fromkeys(compress(pieces, self.in_boilerplate.translate(_INVERSE)))
-        boilerplate = [piece for piece in dict.fromkeys(pieces) if piece not in main]
-        self.main = " ".join(main)
-        self.boilerplate = " ".join(boilerplate)
+        self.around = Boilerplate(outline)
+        is_content = self.around.pieces.translate(_INVERSE)
+        self.places = list(compress(range(len(outline.pieces)), is_content))
+        """Where the pieces of content stand."""
+        self.kinds = bytes(compress(outline.kinds, is_content))
+        """The kind of each piece of content."""
+        self._content = list(compress(outline.pieces, is_content))
+        self.main = self._writing(0, len(self.kinds))
         self.main_words = estimate_words(self.main)
-        self.words = self.main_words + estimate_words(self.boilerplate)
-        hrefs = {anchor.attrs.sget("href") for anchor in outline.anchors[:_MOST_LINKS]}
-        self.pages = {href for href in hrefs if href and not href.startswith(_NOT_PAGES)}
-        self.comments = [node.comment_content or "" for node, _ in outline.comments[:100]]
-        self.relative_pages = sum("//" not in href[:8] for href in self.pages)
-        self.headings = set(outline.headings)
-        self.is_long = self.main_words >= _LONG_PAGE_WORDS and len(self.pages) >= _LONG_PAGE_LINKS
-        """A render would have to add a great deal to such a page, so less of it needs a close reading."""
+        self.comments = [node.comment_content or "" for node, _ in outline.comments[:_MOST_COMMENTS]]
+
+    def _writing(self, start: int, end: int) -> str:
+        """Of these pieces of content. A repeated one counts once, as it does for the label."""
+        return " ".join(
+            dict.fromkeys(compress(self._content[start:end], self.kinds[start:end].translate(_IS_WRITING)))
+        )
+
+    @cached_property
+    def whole(self) -> str:
+        return " ".join(dict.fromkeys(self._outline.pieces))
+
+    @cached_property
+    def words(self) -> float:
+        return estimate_words(self.whole)
+
+    @cached_property
+    def core_words(self) -> float:
+        """The main text's words within the `main` element or, without one, from the first heading on."""
+        if main := self.around.main:
+            start, end = bisect_left(self.places, main.start), bisect_left(self.places, main.end)
+        else:
+            start, end = self.kinds.find(HEADING), len(self.kinds)
+        if start < 0:
+            return 0
+        return (
+            self.main_words if end - start == len(self.kinds) else estimate_words(self._writing(start, end))
+        )
+
+    @cached_property
+    def form_controls(self) -> int:
+        """The controls of forms that are the page's purpose: in the `main` element or right under the first `h1`."""
+        outline, main = self._outline, self.around.main
+        if main:
+            first, last = main.start, main.end
+        elif outline.titles:
+            first, last = outline.titles[0], outline.titles[0] + _NEAR
+        else:
+            return 0
+        return sum(
+            [outline.kinds.count(CONTROL, *form) for form in self.around.forms if first <= form[0] < last]
+        )
+
+    @cached_property
+    def inner_words(self) -> float:
+        """The main text's words without its first and last sentences, where notices and small print stand."""
+        first, last = self.kinds.find(SENTENCE), self.kinds.rfind(SENTENCE)
+        edges = " ".join({self._content[at] for at in (first, last) if at >= 0})
+        return max(0, self.main_words - estimate_words(edges))
+
+    @cached_property
+    def pages(self) -> set[str]:
+        """The addresses of the pages that the first links lead to."""
+        hrefs = {anchor.attrs.sget("href") for anchor in self._outline.anchors[: 2 * ENOUGH_LINKS]}
+        return {href for href in hrefs if href and not href.startswith(_NOT_PAGES)}
+
+    @property
+    def relative_pages(self) -> int:
+        return sum("//" not in href[:8] for href in self.pages)
+
+    def heading_before(self, at: int) -> int | None:
+        """The place of a heading of the content that stands at most a line or two before this place."""
+        place = self._outline.kinds.rfind(HEADING, max(0, at - _NEAR + 1), at)
+        return place if place >= 0 and not self.around.pieces[place] else None
 
     def ends_section(self, at: int) -> bool:
         """Whether a heading, the boilerplate or the end of the page comes at this place."""
-        return at in self.headings or at == len(self._outline.pieces) or bool(self.in_boilerplate[at])
-
-    def inside_boilerplate(self, at: int) -> bool:
-        """Whether this place is within one part of the boilerplate, and not between a header and a footer."""
-        return (
-            bool(self.in_boilerplate[at] and self.in_boilerplate[at - 1])
-            and at not in self._boilerplate_parts
-        )
-
-    def _boilerplate_ranges(self) -> Iterator[tuple[int, int]]:
-        """The outermost ones, in order."""
-        outline = self._outline
-        ranges = [(start, end) for tag, start, end in outline.landmarks if tag in _BOILERPLATE_TAGS]
-        # A wrapper named "sidebar-right" or "menu-open" is no menu, and nor is an unclosed `header`.
-        ranges += [(start, end) for start, end in outline.boilerplate if not self._wraps_page(start, end)]
-        first, last = self._core()
-        reached = 0
-        for start, end in sorted(ranges, key=lambda span: (span[0], -span[1])):
-            if end > max(start, reached) and not start <= first < last <= end:
-                yield max(start, reached), end
-                reached = end
-
-    def _wraps_page(self, start: int, end: int) -> bool:
-        """In a shell, a real menu is nearly all of the page too. It is made of short links."""
-        pieces, size = self._outline.pieces, end - start
-        if size < _NEARLY_ALL * len(pieces):
-            return False
-        return (
-            len(self._outline.anchors) < _NEARLY_ALL * size or max(map(len, pieces[start:end])) > 2 * _SHORT
-        )
-
-    def _core(self) -> tuple[int, int]:
-        """The range of the `main` element or, without one, of an article that is a tenth of the page."""
-        least = {"main": 1, "article": len(self._outline.pieces) / 10}
-        cores = [
-            (tag == "main", end - start, start, end)
-            for tag, start, end in self._outline.landmarks
-            if tag in least and end - start >= least[tag]
-        ]
-        return max(cores)[2:] if cores else (0, 0)
-
-    def landmark_letters(self, *tags: str) -> int:
-        """The letters in the largest such landmark, or -1 if there is none."""
-        spans = [(end - start, start) for tag, start, end in self._outline.landmarks if tag in tags]
-        if not spans:
-            return -1
-        size, start = max(spans)
-        return sum(map(len, self._outline.pieces[start : start + size]))
+        kinds = self._outline.kinds
+        return at == len(kinds) or kinds[at] == HEADING or bool(self.around.pieces[at])
 
     @cached_property
-    def main_pieces(self) -> int:
-        return self.in_boilerplate.count(0) - 1
+    def bare_headings(self) -> list[int]:
+        """The places of the content's headings that have nothing under them."""
+        headings = compress(self.places, self.kinds.translate(_IS_HEADING))
+        return [at for at in headings if self.ends_section(at + 1)]
 
     @cached_property
-    def loading_places(self) -> list[int]:
-        """Loading notices amid the main text. One that opens the page is usually a splash over a full page."""
-        first = self.in_boilerplate.find(0) if self.words > 100 and not self.in_boilerplate[0] else -9
-        return [at for at in self.notices["loading"] if not self.in_boilerplate[at] and at > first + 2]
-
-    @cached_property
-    def longest_piece(self) -> int:
-        return min(1000, max(map(len, self._outline.pieces), default=0))
-
-    @cached_property
-    def bare_headings(self) -> int:
-        """Headings of the main text with nothing between them and the next heading, the boilerplate or the end."""
-        return sum([self.ends_section(at + 1) for at in self.headings if not self.in_boilerplate[at]])
-
-    @cached_property
-    def remarks(self) -> set[int]:
-        """The places of comments such as "filled in by JavaScript"."""
+    def filling_comments(self) -> dict[int, str]:
+        """Comments such as "filled in by JavaScript", by place."""
         comments = self.comments
-        short = folded("\0".join([comment if len(comment) < 160 else "" for comment in comments]))
-        return {self._outline.comments[at][1] for at, _ in REMARKS.locate(short, ("filled",))}
+        short = folded("\0".join([each if len(each) < _LONGEST_COMMENT else "" for each in comments]))
+        return {
+            self._outline.comments[at][1]: comments[at]
+            for at, _ in sorted(REMARKS.locate(short, ("filled",)))
+        }
 
     @cached_property
-    def mustaches(self) -> int:
-        found = (
-            each
-            for text in (self.main, self.boilerplate)
-            if "{{" in text
-            for each in PLACEHOLDER.findall(text)
-        )
-        return sum(0 < len(each) - len("{{}}") <= _LONGEST_PLACEHOLDER for each in found)
+    def placeholders(self) -> list[int]:
+        """The places of the pieces of content that hold an unfilled `{{ }}` placeholder."""
+        if "{{" not in self.main:
+            return []
+        return [
+            at
+            for at, piece in zip(self.places, self._content, strict=True)
+            if any(0 < len(each) - len("{{}}") <= _LONGEST_PLACEHOLDER for each in PLACEHOLDER.findall(piece))
+        ]
 
     @cached_property
     def notices(self) -> dict[str, list[int]]:
-        """The places of short pieces that say "loading", say "nothing found" or ask for JavaScript."""
-        pieces = self._outline.pieces[: 0 if self.is_long else _PIECES_READ]
+        """The places of short pieces of content that say "loading" or ask for JavaScript."""
+        pieces = self._content[: 0 if self._outline.is_long else _PIECES_READ]
         short = folded("\0".join([piece if len(piece) < 3 * _SHORT else "" for piece in pieces]))
-        places: dict[str, list[int]] = {"loading": [], "nothing": [], "javascript": []}
-        for at, group in PHRASES.locate(short, places):
+        places: dict[str, list[int]] = {"loading": [], "javascript": []}
+        for at, group in sorted(PHRASES.locate(short, places)):
             piece = " ".join(pieces[at].split())
             if "enable" in PHRASES.find(folded(piece)) if group == "javascript" else len(piece) < _SHORT:
-                places[group].append(at)
+                places[group].append(self.places[at])
+        # A few words and an ellipsis mean "wait" in any language.
+        places["loading"] += [
+            at
+            for at, piece, kind in zip(self.places, pieces, self.kinds, strict=False)
+            if kind == TEXT
+            and 3 < len(piece) < _SHORT / 2
+            and piece.endswith(("...", "…"))
+            and piece.count(" ") < 4
+            and at not in places["loading"]
+        ]
         return places

@@ -22,6 +22,10 @@ COLLECTION = _words(
     "listing lista liste contenedor conteudo contenido inhalt catalog catalogue directory archive timeline "
     "leaderboard markdown md docs details dynamic placeholder target output data index tree track carousel"
 )
+LISTING = _words(
+    "list grid cards table tbody feed listing lista liste catalog catalogue directory archive timeline "
+    "leaderboard gallery track"
+)
 SUBJECT = _words(
     "news blog posts articles events products projects publications papers pubs members team people staff "
     "speakers schedule agenda program programme courses jobs careers faq testimonials reviews portfolio works "

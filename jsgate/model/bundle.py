@@ -2,29 +2,35 @@
 
 import hashlib
 import json
+import logging
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from jsgate.errors import ModelError
-from jsgate.features.signals.declarations import SIGNALS
+from jsgate.features.extract import EXTRACTOR_VERSION
+from jsgate.features.signals.declarations import SIGNALS, Signal
+from jsgate.features.signals.retired.declarations import RETIRED_SIGNALS
+from jsgate.features.signals.retired.survey import RetiredSurvey
 from jsgate.features.signals.survey import Survey
 from jsgate.model.forest import Forest
 
 if TYPE_CHECKING:
     import lightgbm
 
-FORMAT = 1
+FORMAT = 2
 TREES_FILE = "model.txt"
 SETTINGS_FILE = "bundle.json"
 SHIPPED = Path(__file__).parent / "shipped"
-_SIGNALS = {signal.name: signal for signal in SIGNALS}
+_CURRENT = {signal.name: signal for signal in SIGNALS}
+_RETIRED = {signal.name: signal for signal in RETIRED_SIGNALS}
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,16 +64,28 @@ class Calibration:
 class Bundle:
     """`trees` is LightGBM's text, which names its signals; `sites` are digests of what it was trained on."""
 
-    extractor = 1
-    """The version of the extractor whose signals it was trained on."""
-
-    def __init__(self, trees: str, calibration: Calibration, sites: Iterable[str], data_digest: str) -> None:
+    def __init__(
+        self,
+        trees: str,
+        calibration: Calibration,
+        sites: Iterable[str],
+        data_digest: str,
+        extractor: int = EXTRACTOR_VERSION,
+        score_quantiles: Iterable[float] = (),
+    ) -> None:
         self.trees, self.calibration = trees, calibration
         self.sites, self.data_digest = frozenset(sites), data_digest
+        self.extractor = extractor
+        """The version of the extractor whose signals it was trained on."""
+        self.score_quantiles = tuple(map(float, score_quantiles))
+        """Its real training pages' out-of-fold probabilities at even ranks from 0 to 1; none in format 1."""
         self.version = _digest(trees + json.dumps(asdict(calibration)))[:12]
         self._forest = Forest(trees)
+        names = set(self._forest.names)
+        self._reads_retired = names <= _RETIRED.keys() and (extractor == 1 or not names <= _CURRENT.keys())
+        known: Mapping[str, Signal[Any]] = _RETIRED if self._reads_retired else _CURRENT
         try:
-            self.signals = tuple(_SIGNALS[name] for name in self._forest.names)
+            self.signals = tuple(known[name] for name in self._forest.names)
         except KeyError as error:
             raise ModelError(
                 f"the model reads the signal {error}, which this release lacks; upgrade jsgate"
@@ -84,10 +102,12 @@ class Bundle:
             raise ModelError(f"LightGBM cannot read the model: {error}") from error
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Bundle, (self.trees, self.calibration, self.sites, self.data_digest)
+        fields = (self.sites, self.data_digest, self.extractor, self.score_quantiles)
+        return Bundle, (self.trees, self.calibration, *fields)
 
     def values(self, survey: Survey) -> list[float]:
-        return [signal.compute(survey) for signal in self.signals]
+        reading = RetiredSurvey(survey.tree, survey.url) if self._reads_retired else survey
+        return [signal.compute(reading) for signal in self.signals]
 
     def probability(self, values: list[float]) -> float:
         return self.calibration.probability(self._forest.score(values))
@@ -105,9 +125,11 @@ class Bundle:
     def save(self, folder: str | Path) -> Path:
         settings = {
             "format": FORMAT,
+            "extractor": self.extractor,
             "trees_sha256": _digest(self.trees),
             "data_digest": self.data_digest,
             "calibration": asdict(self.calibration),
+            "score_quantiles": self.score_quantiles,
             "sites": " ".join(sorted(self.sites)),
         }
         folder = Path(folder)
@@ -123,7 +145,7 @@ class Bundle:
         folder = Path(folder)
         try:
             settings = json.loads((folder / SETTINGS_FILE).read_bytes())
-            if settings["format"] != FORMAT:
+            if settings["format"] not in (1, FORMAT):
                 raise ModelError(
                     f"{folder} is a model of format {settings['format']}; upgrade jsgate to read it"
                 )
@@ -133,11 +155,29 @@ class Bundle:
                 raise ValueError(f"{TREES_FILE} does not match its checksum")
             fields = settings["calibration"]
             calibration = Calibration(**{**fields, "recall_thresholds": tuple(fields["recall_thresholds"])})
-            return cls(trees, calibration, settings["sites"].split(), settings["data_digest"])
+            extractor, quantiles = (
+                int(settings.get("extractor", 1)),
+                settings.get("score_quantiles", ()),
+            )
+            bundle = cls(
+                trees, calibration, settings["sites"].split(), settings["data_digest"], extractor, quantiles
+            )
         except (FileNotFoundError, NotADirectoryError) as error:
             raise ModelError(f"no model at {folder}: it needs {SETTINGS_FILE} and {TREES_FILE}") from error
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelError(f"the model at {folder} is damaged: {error}") from error
+        if extractor != EXTRACTOR_VERSION:
+            effect = (
+                "It decides as it did, but more slowly"
+                if bundle._reads_retired
+                else "Its decisions may differ"
+            )
+            logger.warning(
+                "The model at %s was trained on signals from extractor version %d, and this release has version %d. "
+                "%s. To renew it, label your captures and train again.",
+                *(folder, extractor, EXTRACTOR_VERSION, effect),
+            )
+        return bundle
 
 
 def site_digest(name: str) -> str:

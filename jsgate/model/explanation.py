@@ -1,24 +1,35 @@
 """LightGBM's contributions in plain words."""
 
+from collections import defaultdict
+
+from jsgate.features.signals.findings import Finding
+from jsgate.features.signals.survey import Survey
 from jsgate.model.bundle import Bundle
 
 _MOST_FOR = 4
-_SMALLEST_SHARE = 0.15
+_SMALLEST_SHARE = 0.1
 
 
-def explain_score(bundle: Bundle, values: list[float], *, render: bool) -> tuple[str, ...]:
-    """The signals that most support the answer, strongest first, then the strongest one against it."""
-    contributions = bundle.contributions(values)
-    support = contributions if render else -contributions
-    order = (-support).argsort(kind="stable")
-    floor = _SMALLEST_SHARE * abs(support).max()
-    chosen = [at for at in order[:_MOST_FOR] if support[at] > floor] + [
-        at for at in order[-1:] if -support[at] > floor
+def explain_score(bundle: Bundle, survey: Survey, values: list[float], *, render: bool) -> tuple[str, ...]:
+    """What in the page most supports the answer, strongest first, then the strongest thing against it.
+
+    The signals that describe one thing count together. A retired signal is given by its meaning and value.
+    """
+    pulls: dict[Finding | str, float] = defaultdict(float)
+    for signal, value, pull in zip(bundle.signals, values, bundle.contributions(values), strict=True):
+        pulls[signal.finding or f"{signal.meaning}: {_spell(value)}"] += pull if render else -pull
+    seen = [
+        (pull, sentence)
+        for about, pull in pulls.items()
+        if (sentence := about if isinstance(about, str) else about(survey))
     ]
+    seen.sort(key=lambda each: -each[0])
+    floor = _SMALLEST_SHARE * max((abs(pull) for pull, _ in seen), default=0)
+    chosen = [each for each in seen[:_MOST_FOR] if each[0] > floor]
+    chosen += [each for each in seen[-1:] if -each[0] > floor]
     return tuple(
-        f"{bundle.signals[at].meaning}: {_spell(values[at])} "
-        f"({'points to a browser' if contributions[at] > 0 else 'points to static'})"
-        for at in chosen
+        f"{sentence} ({'points to a browser' if (pull > 0) == render else 'points to static'})"
+        for pull, sentence in chosen
     )
 
 

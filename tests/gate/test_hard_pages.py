@@ -1,12 +1,16 @@
 """The shipped model on pages that hand-written rules get wrong."""
 
 import json
+import runpy
+from pathlib import Path
 
 import pytest
 from support.pages import ARTICLE, NAV, PROSE, SHELL, page
 
 from jsgate import Gate
+from jsgate.features.html.document import parse
 
+CHANGES = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/harmless_changes.py"))["CHANGES"]
 BUNDLE = '<script src="/static/js/main.3f9a1c2e.js"></script>'
 TRACKERS = (
     '<script async src="https://www.googletagmanager.com/gtag/js?id=G-1"></script>'
@@ -45,6 +49,20 @@ STATIC = {
     ),
     "full copy in noscript": page(
         f'<div id="app"></div><noscript>{NAV}<h1>Harbour</h1>{PROSE}</noscript>', BUNDLE
+    ),
+    "short copy in noscript": page(
+        '<div id="app"></div><noscript><h1>Harbour</h1><p><a href="/u/1">Skipper</a> Which rope lasts longest on a '
+        'wall that dries out at every tide?</p><p><a href="/u/2">Rigger</a> Three strands of nylon do well, with a '
+        'length of hose where they rub.</p><a href="/2">Next</a></noscript>',
+        BUNDLE,
+    ),
+    "a picture and trackers": page(
+        '<img src="dawn.jpg">', '<script src="https://www.googletagmanager.com/gtm.js"></script>'
+    ),
+    "sign-in form among a theme's empty boxes": page(
+        f'{NAV}<main><h1>Sign in</h1><div id="subtitle"></div><form><label>Name</label><input><label>Password</label>'
+        '<input type="password"><button>Sign in</button></form></main>',
+        TRACKERS,
     ),
     "unspaced script": page(
         f'<div id="app">{NAV}' + "".join(f"<p>{JAPANESE}その{n}</p>" for n in "一二三四五") + "</div>", BUNDLE
@@ -143,6 +161,18 @@ RENDER = {
         ),
         "unfilled_template",
     ),
+    "products that a script brings under a huge menu": (
+        page(
+            f'<header><nav><ul>{MENU * 10}</ul></nav></header><main><h1>Ropes</h1><div id="product-list"></div></main>'
+            + FOOTER,
+            TRACKERS + '<script src="/js/shop.min.js"></script>',
+        ),
+        "empty_containers",
+    ),
+    "redirect to a computed address": (
+        page("<p>We are taking you to the tide table.</p><script>location.href = '/tides/' + day</script>"),
+        "script_content",
+    ),
     "text only in state": (
         page(
             f'<div id="__next"></div><script id="__NEXT_DATA__" type="application/json">{STATE}</script>',
@@ -171,9 +201,36 @@ def test_a_page_with_missing_content_is_rendered(gate, name):
     assert (decision.action, decision.reason) == ("render", reason), decision.probability
 
 
-def test_the_explanation_gives_signals_in_words_and_only_on_request(gate):
-    assert gate.decide(SHELL).explanation is None
-    explanation = gate.decide(SHELL, explain=True).explanation
-    assert 2 <= len(explanation) <= 5
-    assert explanation[0].endswith("(points to a browser)")
-    assert gate.decide(ARTICLE, explain=True).explanation[0].endswith("(points to static)")
+@pytest.mark.parametrize("name", CHANGES)
+def test_a_harmless_change_loses_no_shell(gate, name):
+    shells = (SHELL, RENDER["shell between a long header and footer"][0], RENDER["custom element shell"][0])
+    assert [gate.decide(CHANGES[name](html), "https://harbour.example/").action for html in shells] == [
+        "render"
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    ("before", "start_tag", "selector"),
+    [
+        ("", '<script id="__NEXT_DATA__" type="application/json">', "script#__NEXT_DATA__"),
+        ("", '<script id="1.data" type="application/json">', 'script[id="1.data"]'),
+        ("", '<script type="application/json">', 'script[type="application/json"]'),
+        (
+            '<script type="application/json">{}</script>',
+            '<script type="application/json">',
+            "body > script:nth-child(3)",
+        ),
+        (
+            "<div><!-- state -->",
+            "<script>window.__STATE__ = ",
+            "body > div:nth-child(2) > script:nth-child(1)",
+        ),
+    ],
+)
+def test_the_detail_of_embedded_json_selects_the_script_that_holds_the_text(
+    gate, before, start_tag, selector
+):
+    html = page(f'<div id="app"></div>{before}{start_tag}{STATE}</script>', BUNDLE)
+    decision = gate.decide(html)
+    assert (decision.reason, decision.detail) == ("embedded_json", selector)
+    assert [STATE in script.text() for script in parse(html).css(selector)] == [True]

@@ -1,4 +1,5 @@
 import json
+import pickle
 import shutil
 
 import pytest
@@ -6,6 +7,7 @@ from support.models import register_champion, small_bundle
 from support.pages import SHELL
 
 from jsgate import Gate, ModelError
+from jsgate.features.extract import EXTRACTOR_VERSION
 from jsgate.model.bundle import Bundle
 from jsgate.model.registry import CHAMPION_URI, revision
 
@@ -36,7 +38,7 @@ def test_a_bundle_is_text_and_survives_a_copy_with_other_line_ends(folder, tmp_p
         (lambda folder: (folder / "model.txt").write_text("tree\nversion=v4\n"), "checksum"),
         (lambda folder: (folder / "bundle.json").write_text("[]"), "damaged"),
         (lambda folder: edit_settings(folder, calibration={"slope": 1}), "damaged"),
-        (lambda folder: edit_settings(folder, format=2), "upgrade jsgate"),
+        (lambda folder: edit_settings(folder, format=3), "upgrade jsgate"),
     ],
 )
 def test_a_broken_bundle_is_refused_with_the_cause(folder, damage, message):
@@ -48,7 +50,18 @@ def test_a_broken_bundle_is_refused_with_the_cause(folder, damage, message):
 def test_a_model_that_reads_an_unknown_signal_asks_for_an_upgrade(folder):
     bundle = Bundle.load(folder)
     with pytest.raises(ModelError, match="later_signal"):
-        Bundle(bundle.trees.replace("main_words", "later_signal"), bundle.calibration, (), "")
+        Bundle(bundle.trees.replace("core_words", "later_signal"), bundle.calibration, (), "")
+
+
+def test_a_bundle_keeps_its_extractor_and_the_spread_of_its_training_scores(folder, caplog):
+    bundle = pickle.loads(pickle.dumps(Bundle.load(folder)))
+    assert bundle.extractor == EXTRACTOR_VERSION
+    assert list(bundle.score_quantiles) == sorted(bundle.score_quantiles)
+    assert bundle.score_quantiles[25] < 0.5 < bundle.score_quantiles[75]
+    assert not caplog.records
+    edit_settings(folder, extractor=EXTRACTOR_VERSION + 1)
+    assert Gate(folder).decide(SHELL).needs_js
+    assert f"extractor version {EXTRACTOR_VERSION + 1}" in caplog.text
 
 
 def test_the_champion_is_found_in_mlflow_and_its_revision_follows_the_alias(tmp_path, monkeypatch):

@@ -1,3 +1,5 @@
+from random import Random
+
 import pytest
 from support.pages import NAV, PROSE, page
 
@@ -8,8 +10,8 @@ from jsgate.training.cutouts import STAND_INS, cut_main_content, cut_menus, cut_
 URL = "https://harbour.example/"
 FOOTER = '<footer><a href="/terms">Terms</a> <a href="/privacy">Privacy</a></footer>'
 WHOLE = page(f'{NAV}<main>{PROSE * 2}</main>{FOOTER}<script src="/js/site.js"></script>')
-CUTS = {name: cut_main_content(WHOLE, name) for name in STAND_INS}
-CUTS |= {"splash": cut_to_splash(WHOLE), "menus": cut_menus(WHOLE)}
+CUTS = {name: cut_main_content(WHOLE, Random(0), name) for name in STAND_INS}
+CUTS |= {"splash": cut_to_splash(WHOLE, Random(0)), "menus": cut_menus(WHOLE, Random(0))}
 
 
 @pytest.mark.parametrize("name", CUTS)
@@ -21,4 +23,4 @@ def test_a_cut_page_keeps_its_scripts_and_would_be_labelled_render_against_the_w
 
 def test_a_page_with_little_to_cut_is_passed_over():
     short = page('<nav><a href="/">Home</a></nav><main><p>Closed today.</p></main>')
-    assert (cut_main_content(short), cut_menus(short)) == (None, None)
+    assert (cut_main_content(short, Random(0)), cut_menus(short, Random(0))) == (None, None)

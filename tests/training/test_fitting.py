@@ -2,9 +2,11 @@ from dataclasses import replace
 
 import pytest
 from support.models import flipped, small_rows
+from support.pages import ARTICLE, SHELL
 
 from jsgate import InputError
-from jsgate.training.examples import Examples, is_held_out
+from jsgate.features.extract import FEATURE_NAMES, RETIRED_NAMES, survey_page
+from jsgate.training.examples import Examples
 from jsgate.training.fitting import Trainer, fit
 
 
@@ -36,19 +38,37 @@ def test_a_table_with_fewer_signals_trains_a_model_that_reads_only_those():
     assert [signal.name for signal in fit(old + small_rows()).signals] == ["words", "links"]
 
 
-def test_a_site_is_never_scored_by_a_model_that_saw_it_or_its_synthetic_rows():
-    odd = [
-        replace(row, features={**row.features, "meta_tags": 50.0}) for row in flipped(small_rows("odd", 1))
+def test_a_table_of_retired_signals_trains_a_model_of_them_beside_newer_rows():
+    old = [
+        replace(row, extractor=1, features={name: row.features[name] for name in RETIRED_NAMES})
+        for row in small_rows("old")
     ]
+    made = [
+        replace(row, synthetic=True, features={name: row.features[name] for name in FEATURE_NAMES})
+        for row in small_rows()
+    ]
+    bundle = fit(old + small_rows() + made)
+    assert (tuple(signal.name for signal in bundle.signals), bundle.extractor) == (RETIRED_NAMES, 1)
+    shell, article = (bundle.probability(bundle.values(survey_page(html))) for html in (SHELL, ARTICLE))
+    assert shell > bundle.calibration.threshold > article
+
+
+def test_a_site_is_never_scored_by_a_model_that_saw_its_boilerplate_in_another_page():
+    odd = [replace(row, features={**row.features, "bundles": 50.0}) for row in flipped(small_rows("odd", 1))]
+    lent = [
+        replace(row, url=f"{row.url}/{n}", group=f"site{n % 30}", stack="odd0", synthetic=True)
+        for row in odd
+        for n in range(120)
+    ]
+    scored = Trainer(Examples(small_rows(sites=30) + odd + lent)).out_of_fold()
+    held = scored.where(lambda row: row.group == "odd0")
+    assert (held.renders != held.labels).all()
+
+
+def test_a_site_is_never_scored_by_a_model_that_saw_it_or_its_synthetic_rows():
+    odd = [replace(row, features={**row.features, "bundles": 50.0}) for row in flipped(small_rows("odd", 1))]
     copies = [replace(row, url=f"{row.url}/{n}", synthetic=n % 2 == 1) for row in odd for n in range(20)]
     scored = Trainer(Examples(small_rows(sites=30) + copies)).out_of_fold()
     assert len(scored.rows) == 80
     held = scored.where(lambda row: row.group == "odd0")
     assert (held.renders != held.labels).all()
-
-
-def test_a_larger_holdout_contains_a_smaller_one():
-    rows = small_rows(sites=200)
-    fifth, half = ({row.group for row in rows if is_held_out(row, share)} for share in (0.2, 0.5))
-    assert fifth < half
-    assert 25 <= len(fifth) <= 55

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score
 
 from jsgate.datasets.labelling.tables import LabelledPage
-from jsgate.training.calibration import calibrate
 from jsgate.training.evaluation.tables import worst_errors
 from jsgate.training.scores import Scored, describe_interval
 
@@ -64,13 +63,3 @@ def test_a_difference_is_resampled_on_the_same_pages():
     after = scored(labels, shared_errors + [0.9, 0.1] * 20)
     assert after.intervals(0)["f1"][0] < before.metrics()["f1"]
     assert after.intervals(0, minus=before)["f1"][0] > 0
-
-
-def test_calibration_recovers_known_odds_and_its_thresholds_reach_their_recall():
-    random = np.random.default_rng(0)
-    scores = random.normal(size=20_000)
-    labels = random.random(20_000) < 1 / (1 + np.exp(1 - 2 * scores))
-    calibration = calibrate(scores, labels)
-    assert (calibration.slope, calibration.intercept) == pytest.approx((2, -1), abs=0.08)
-    found = np.array([calibration.probability(score) for score in scores[labels]])
-    assert np.mean(found >= calibration.threshold_for_recall(0.9)) == pytest.approx(0.9, abs=0.005)

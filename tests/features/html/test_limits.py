@@ -19,7 +19,7 @@ def test_a_costly_shape_is_refused(name):
 
 @pytest.mark.parametrize("name", UNTIDY)
 def test_an_untidy_page_is_read(name):
-    assert tuple(extract(UNTIDY[name]().encode())) == FEATURE_NAMES
+    assert extract(UNTIDY[name]().encode()).keys() >= set(FEATURE_NAMES)
 
 
 @pytest.mark.parametrize(

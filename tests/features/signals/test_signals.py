@@ -3,11 +3,12 @@ from pathlib import Path
 import pytest
 from support.pages import NAV, PROSE, SHELL, page
 
-from jsgate.features.extract import FEATURE_NAMES, extract, survey_page
+from jsgate.features.extract import FEATURE_NAMES, RETIRED_NAMES, extract, survey_page
 from jsgate.features.signals.catalogue import catalogue
-from jsgate.features.signals.fingerprints import FRAMEWORKS
 
 URL = "https://www.harbour.example/news"
+SENTENCE = "The office on the quay answers the telephone from six onwards. "
+LINKS = "".join(f'<a href="/{n}">Page {n}</a>' for n in range(8))
 
 
 def signals(body, *names, head=""):
@@ -20,40 +21,90 @@ def test_each_signal_has_its_own_name_and_the_docs_list_them_all():
     assert (Path(__file__).parents[3] / "docs/features.md").read_text("utf-8") == catalogue() + "\n"
 
 
+def test_extract_gives_the_current_signals_and_then_the_retired_ones():
+    assert list(extract(SHELL)) == list(dict.fromkeys(FEATURE_NAMES + RETIRED_NAMES))
+
+
 def test_main_text_leaves_out_the_boilerplate_scripts_styles_and_inert_templates():
     body = (
         f"{NAV}<main>one two <a href=/x>three<style>a{{b:c}}</style></a><script>var four</script>"
         "<template>five</template></main><footer>six seven</footer>"
     )
-    assert signals(body, "words", "main_words", "links") == (11, 3, 7)
+    survey = survey_page(page(body))
+    assert (survey.words, survey.main_words, survey.links) == (11, 3, 7)
 
 
 @pytest.mark.parametrize(
-    ("wrapper", "main_words"),
+    "part",
     [
-        ('<div class="sidebar">{}</div>', 0),
-        ('<div class="site-footer">{}</div>', 0),
-        ('<div class="doc has-sidebar">{}</div>', 10),
-        ('<section class="nav-content-wrap">{}</section>', 10),
-        ('<div class="sidebar-right"><main>{}</main></div>', 10),
-        ('<div class="menu-open"><article>{}</article></div>', 10),
-        ("<header><main>{}</main>", 10),
+        f"<div>{LINKS}</div>",
+        f"<div><h4>About us</h4><p>{SENTENCE}</p>{LINKS}</div>",
+        f"<div><h4>About us</h4><p>{SENTENCE}</p><p>© Harbour</p></div>",
+        f"<div><p>{SENTENCE}</p><button>Yes</button><button>No</button></div>",
+        f'<div role="dialog">{PROSE}</div>',
+        f"<aside>{PROSE}</aside>",
+        f"<form><label>{SENTENCE}</label><input></form>",
+        f"<noscript><h2>Note</h2><p>{SENTENCE * 6}</p></noscript>",
     ],
 )
-def test_a_layout_named_for_its_sidebar_or_menu_still_holds_main_text(wrapper, main_words):
-    body = NAV + wrapper.format("".join(f"<p>part {letter}</p>" for letter in "abcde"))
-    assert signals(body, "main_words") == (main_words,)
+def test_boilerplate_is_known_by_its_structure(part):
+    content = "<h1>Tides</h1><p>High water at six</p>"
+    assert signals(content + part, "content_words") == signals(part + content, "content_words") == (5,)
+
+
+@pytest.mark.parametrize(
+    "wrapper",
+    [
+        '<div class="footer sidebar menu">{}</div>',
+        f"<div><div>{LINKS}</div>{{}}<div>{LINKS}</div></div>",
+        f"<div><header>{LINKS}</header>{{}}<footer>© Harbour</footer></div>",
+        "<form>{}</form>",
+        "<header><main>{}</main>",
+    ],
+)
+def test_a_wrapper_of_the_content_is_no_boilerplate_whatever_its_name(wrapper):
+    assert signals(wrapper.format(f"<h2>Tides</h2><p>{SENTENCE}</p><p>Six</p>"), "content_words") == (13,)
+
+
+def test_a_listing_of_linked_cards_is_content():
+    cards = "".join(
+        f'<div><a href="/{n}"><img></a><a href="/{n}">Rope</a><b>{n} euros</b></div>' for n in range(20)
+    )
+    assert signals(f"{NAV}<div>{cards}</div>", "content_words", "content_links") == (40, 20)
+
+
+@pytest.mark.parametrize(
+    "wrapper", ["<span>{}</span>", "<ul><li>{}</li></ul>", "<p><b>{}</b></p>", "<form>{}</form>"]
+)
+def test_containers_and_scripts_are_found_in_any_element(wrapper):
+    inside = 'Boats <boat-list id="boats"></boat-list><script src="/js/boats.js"></script>'
+    assert signals(wrapper.format(inside), "open_with_id", "own_scripts") == (1, 1)
+
+
+def test_no_menu_is_long_enough_to_hide_what_follows_it():
+    menu = "".join(f'<li><a href="/{n}">Ropes {n}</a><p>{SENTENCE}</p></li>' for n in range(900))
+    body = f'<nav><ul>{menu}</ul></nav><h1>Ropes</h1><div id="product-list"></div>'
+    assert signals(body, "content_words", "headed_listings", "long_page") == (1, 1, 0)
+
+
+def test_of_a_long_page_the_rest_is_only_measured_and_searched_for_scripts():
+    body = "".join(f"<p>{SENTENCE} {n}</p>" for n in range(2000)) + '<script src="/late.js"></script>'
+    survey = survey_page(page(body))
+    assert survey.outline.is_long
+    assert len(survey.outline.pieces) < 400
+    assert survey.main_words == pytest.approx(2000 * 12, rel=0.15)
+    assert survey.scripts.counts["own"] == 1
 
 
 def test_a_letter_of_an_unspaced_script_is_half_a_word():
-    assert signals("<p>港の事務所は朝開く harbour office</p>", "words") == (6.5,)
+    assert signals("<p>港の事務所は朝開く harbour office</p>", "content_words") == (6.5,)
 
 
 def test_links_count_distinct_pages():
     anchors = "".join(
         f'<a href="{href}">a</a>' for href in ("/a", "/a", "#top", "mailto:a@b", "https://b.example/")
     )
-    assert signals(anchors, "links", "relative_links", "other_anchors") == (2, 1, 3)
+    assert survey_page(page(anchors)).text.pages == {"/a", "https://b.example/"}
 
 
 def test_scripts_are_told_apart_by_origin_and_name():
@@ -85,40 +136,45 @@ def test_inline_code_is_read_unless_it_is_a_tracker():
 
 
 @pytest.mark.parametrize(
-    ("body", "name"),
+    ("body", "sign"),
     [
-        ('<div id="app"> <!-- x --> </div>', "empty_mounts"),
-        ("<main><div></div></main>", "empty_main"),
-        ("<ul></ul>", "empty_lists"),
-        ("<boat-list></boat-list>", "empty_custom_elements"),
-        ('<div id="site-header"></div>', "empty_frames"),
-        ('<h2>Boats</h2><div id="x"></div>', "empty_after_heading"),
-        ("<div id=x></div><script>document.getElementById('x')</script>", "empty_named_by_code"),
-        ('<div id="boatGrid"></div><script src="boats.js"></script>', "empty_script_namesakes"),
-        ("<div><!-- filled in by JavaScript --></div>", "filling_comments"),
-        ("<h1>Boote</h1><p>Wird geladen…</p>", "loading_notices"),
-        ('<div class="skeleton"></div>', "skeletons"),
-        ("<p>{{ boat.name }}</p>", "mustaches"),
+        ('<div id="app"> <!-- x --> </div>', "mount"),
+        ("<main></main>", "main"),
+        ('<ul id="x"></ul>', "listing"),
+        ('<div id="berths"></div>', "listing"),
+        ('<div id="news"></div>', "subject"),
+        ('<div id="c4f9a2b"></div>', "hashed"),
+        ('<div id="site-header"></div>', "menu"),
+        ('<div data-include="top.html"></div>', "sourced"),
+        ('<h2>Boats</h2><div id="x"></div>', "headed"),
+        ('<button>Go</button><div id="x"></div>', "after_control"),
+        ("<div id=x></div><script>document.getElementById('x')</script>", "named_by_code"),
+        ('<div id="boatGrid"></div><script src="boats.js"></script>', "named_like_script"),
+        ("<div><!-- filled in by JavaScript --></div>", "comment"),
+        ("<h1>Boote</h1><p>Wird geladen…</p>", "waiting"),
+        ('<div class="skeleton"></div>', "waiting"),
+        ("<p>{{ boat.name }}</p>", "waiting"),
+        ('<template id="B:0"></template>', "waiting"),
     ],
 )
-def test_each_kind_of_empty_container_is_counted(body, name):
-    assert signals(body, name) == (1,)
-    assert signals(PROSE, name) == (0,)
+def test_each_sign_of_an_open_container_is_seen(body, sign):
+    assert [sign in each.signs for each in survey_page(page(body)).containers.open] == [True]
 
 
-def test_a_container_between_the_header_and_the_footer_is_in_neither():
-    top, bottom, container = "<header>{}</header>", "<footer>Terms</footer>", '<div id="news-list"></div>'
-    between = signals(top.format(NAV) + container + bottom, "best_container")
-    assert between > signals(top.format(NAV + container + NAV) + bottom, "best_container")
-
-
-def test_a_container_for_content_outscores_an_ornament_or_one_in_a_dialog():
-    def score(body):
-        return signals(f"<p>Harbour</p>{body}", "best_container")[0]
-
-    assert score('<div id="news-list"></div>') > score('<dialog><div id="news-list"></div></dialog>')
-    assert score('<div id="news-list"></div>') > score('<div id="overlay"></div>')
-    assert score('<div id="gallery"><img src="a.png"></div>') == 0
+@pytest.mark.parametrize(
+    "body",
+    [
+        '<dialog><div id="news-list"></div></dialog>',
+        '<div class="modal"><div id="news-list"></div></div>',
+        f'<header>{NAV}<div id="news-list"></div></header>',
+        '<div id="news-list" hidden></div>',
+        '<div id="overlay"></div>',
+        '<div id="gallery"><img src="a.png"></div>',
+        '<template id="B:0"></template><p>Loading…</p><div hidden id="S:0">Boats</div>',
+    ],
+)
+def test_what_awaits_no_content_is_no_open_container(body):
+    assert signals(f"<p>Harbour</p>{body}", "open_containers") == (0,)
 
 
 @pytest.mark.parametrize(
@@ -132,68 +188,31 @@ def test_a_container_for_content_outscores_an_ornament_or_one_in_a_dialog():
     ],
 )
 def test_a_notice_is_no_content(notice):
-    assert signals(f"<noscript>{notice}</noscript>", "noscript_plea", "words") == (1, 0)
+    assert signals(f"<noscript>{notice}</noscript>", "noscript_asks_for_js", "content_words") == (1, 0)
 
 
-def test_a_pixel_and_a_copy_of_the_page_are_no_notice():
-    names = ("noscript_plea", "noscript_pixel", "noscript_words")
-    assert signals('<noscript><img width="1" height="1" src="/p"></noscript>', *names) == (0, 1, 0)
-    assert signals("<noscript><h1>Harbour</h1><p>Open daily</p></noscript>", *names) == (0, 0, 3)
+def test_a_copy_of_the_page_in_noscript_is_its_text_and_a_long_notice_is_not():
+    names = ("noscript_copy", "open_mounts", "content_headings")
+    assert signals(f'<div id="app"></div><noscript><h2>Quay</h2>{PROSE}</noscript>', *names) == (1, 0, 1)
+    notice = f"<h1>Sorry</h1><p>{SENTENCE * 5}</p><p>{SENTENCE}</p>{NAV}"
+    assert signals(f'<div id="app"></div><noscript>{notice}</noscript>', *names) == (0, 1, 0)
 
 
 def test_state_counts_the_prose_that_the_page_does_not_show():
-    sentence = "The first boats come in at six with the catch"
-    state = f'<script>window.__STATE__ = {{"text": "{sentence}", "class": "a-b c-d e-f g-h"}}</script>'
-    assert signals(state, "unshown_state") == (pytest.approx(10 / 30),)
-    assert signals(f"<p>{sentence}</p>{state}", "unshown_state") == (0,)
-    assert signals('<script type="application/ld+json">{}</script>', "json_ld_size", "scripts") == (2, 0)
-
-
-@pytest.mark.parametrize(
-    ("html", "name", "prerendered", "shell"),
-    [
-        ('<app-root ng-version="17" ng-server-context="ssg">a</app-root>', "angular", True, False),
-        ("<app-root></app-root>", "angular", False, False),
-        (
-            '<div id="__nuxt">a</div><script type="application/json" id="__NUXT_DATA__" data-ssr="true">[]</script>',
-            "nuxt",
-            True,
-            False,
-        ),
-        (
-            '<div id="__nuxt"></div><script type="application/json" id="__NUXT_DATA__" data-ssr="false">[]</script>',
-            "nuxt",
-            False,
-            True,
-        ),
-        (
-            '<body><template data-dgst="BAILOUT_TO_CLIENT_SIDE_RENDERING"></template>'
-            "<script>self.__next_f.push()</script>",
-            "next-app",
-            False,
-            True,
-        ),
-        ('<astro-island client="only"></astro-island>', "astro", False, True),
-        ("<script>window.$docsify = {}</script>", "docsify", False, True),
-        ('<meta name="Generator" content="WordPress 6">', "wordpress", False, False),
-        (SHELL, "vite", False, False),
-    ],
-)
-def test_a_fingerprint_tells_a_prerendered_page_from_a_shell(html, name, prerendered, shell):
-    found = survey_page(html).fingerprints
-    assert (found.names, found.prerendered, found.shell) == ((name,), prerendered, shell)
-
-
-def test_an_article_about_frameworks_has_no_fingerprint():
-    assert len(FRAMEWORKS) >= 40
-    assert survey_page(page("<p>Load /_nuxt/ files, react-dom and window.$docsify.</p>")).frameworks == ()
+    text = f"{SENTENCE}Call any day."
+    state = f'<script>window.__STATE__ = {{"text": "{text}", "class": "{"a-b c-d " * 9}"}}</script>'
+    assert signals(state, "unshown_per_word") == (pytest.approx(14 / 30),)
+    assert signals(f"<p>{text}</p>{state}", "unshown_per_word") == (0,)
+    assert signals(f"<script>\n// {text}\nstart();\n// {text}\n</script>", "unshown_per_word") == (0,)
 
 
 def test_a_container_at_the_top_of_a_shadow_root_is_counted():
     body = '<x-y><template shadowrootmode="open"><div id="items"></div></template></x-y>'
-    assert signals(body, "empty_with_id") == (1,)
+    assert signals(body, "open_with_id") == (1,)
 
 
 @pytest.mark.parametrize("reference", ["&#" + "9" * 5000, "&#x" + "f" * 5000, "&#xd800;", "&#0;"])
 def test_a_character_reference_out_of_range_in_noscript_is_read_past(reference):
-    assert signals(f"<noscript>Please enable{reference} JavaScript</noscript>", "noscript_plea") == (1,)
+    assert signals(f"<noscript>Please enable{reference} JavaScript</noscript>", "noscript_asks_for_js") == (
+        1,
+    )

@@ -3,10 +3,10 @@
 import math
 
 from jsgate.features.signals import vocabulary
-from jsgate.features.signals.survey import Survey
+from jsgate.features.signals.retired.survey import RetiredSurvey
 
 
-def waiting_signs(page: Survey) -> float:
+def waiting_signs(page: RetiredSurvey) -> float:
     """Signs in the markup that the page is not finished."""
     text, counts = page.text, page.containers.counts
     return (
@@ -20,11 +20,23 @@ def waiting_signs(page: Survey) -> float:
     )
 
 
-def all_signs(page: Survey) -> float:
-    return page.scripts.fetching_signs + waiting_signs(page) + min(4, 2 * page.containers.expected)
+def fetching_signs(page: RetiredSurvey) -> float:
+    """Signs that content is loaded, each kind capped so that no one kind decides."""
+    counts, does = page.scripts.counts, page.scripts.does
+    return (
+        min(3, counts["loader"] + counts["subject"] + counts["boilerplate"] + counts["data_library"])
+        + min(2, does["fetch"] + does["include"])
+        + min(2, does["markup"] / 4)
+        + min(1, does["render"])
+        + 2 * min(1, does["mount"] + counts["compiled"])
+    )
 
 
-def splash_signs(page: Survey) -> int:
+def all_signs(page: RetiredSurvey) -> float:
+    return fetching_signs(page) + waiting_signs(page) + min(4, 2 * page.containers.expected)
+
+
+def splash_signs(page: RetiredSurvey) -> int:
     counts, notices = page.containers.counts, page.text.notices
     return (
         bool(counts["spinner"] or counts["skeleton"])
@@ -33,7 +45,7 @@ def splash_signs(page: Survey) -> int:
     )
 
 
-def include_signs(page: Survey) -> int:
+def include_signs(page: RetiredSurvey) -> int:
     """Signs that the header, menu or footer is put in by script."""
     counts, scripts = page.containers.counts, page.scripts
     return (
@@ -44,40 +56,40 @@ def include_signs(page: Survey) -> int:
     )
 
 
-def best_container(page: Survey, rank: int = 0) -> float:
+def best_container(page: RetiredSurvey, rank: int = 0) -> float:
     """The container's score, shifted so that 0 is no container at all."""
     scores = page.containers.scores
     return max(0, scores[rank] + 3) if rank < len(scores) else 0
 
 
-def container_against_text(page: Survey) -> float:
+def container_against_text(page: RetiredSurvey) -> float:
     return math.exp(best_container(page) - 3) / (page.words + 10)
 
 
-def container_against_main_text(page: Survey) -> float:
+def container_against_main_text(page: RetiredSurvey) -> float:
     return math.exp(best_container(page) - 3) / (page.main_words + 5)
 
 
-def is_hollow(page: Survey) -> bool:
+def is_hollow(page: RetiredSurvey) -> bool:
     """A shell between a header and a footer, however long those are."""
     counts = page.containers.counts
     return page.is_bare and bool(counts["main"] or counts["mount"])
 
 
-def mount_is_filled(page: Survey) -> bool:
+def mount_is_filled(page: RetiredSurvey) -> bool:
     if page.containers.counts["mount"]:
         return False
     names = (node.id or (tag if "-" in (tag := node.tag or "") else "") for node in page.outline.shallow[:40])
     return any(vocabulary.names_a_mount(vocabulary.tokens_of(name[:80])) for name in names if name)
 
 
-def asks_to_sign_in(page: Survey) -> bool:
+def asks_to_sign_in(page: RetiredSurvey) -> bool:
     """Its empty containers fill only after a visitor has signed in."""
     names = page.scripts.names | vocabulary.tokens_of(page.title)
     return "password" in page.outline.controls or not names.isdisjoint(vocabulary.SIGN_IN)
 
 
-def has_script_of_its_name(page: Survey) -> bool:
+def has_script_of_its_name(page: RetiredSurvey) -> bool:
     """A page headed "Events" that loads `events.js`."""
     outline = page.outline
     heading = " ".join([page.title, *(outline.pieces[at][:50] for at in outline.headings[:2])])
