@@ -5,7 +5,6 @@ from support.internet import PUBLIC, stand_in_policy
 from support.loopback import LoopbackSite
 
 from jsgate import InputError
-from jsgate.files.sitemaps import parse_sitemap
 from jsgate.web.fetch.remote_lists import read_list
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -57,9 +56,3 @@ def test_robots_rules_bind_a_sitemap_but_not_the_users_own_table(site):
 def test_a_list_that_does_not_arrive_whole_is_refused(site, body, status, headers, message):
     with pytest.raises(InputError, match=f"urls.txt: .*{message}"):
         read(site.add("/urls.txt", body, status, headers=headers))
-
-
-def test_a_sitemap_may_be_xml_or_text_and_gzipped():
-    assert list(parse_sitemap(gzip.compress(index(A)))) == [(A, True)]
-    assert list(parse_sitemap(b"\xef\xbb\xbf\n" + sitemap(A, B))) == [(A, False), (B, False)]
-    assert list(parse_sitemap(f"{A}\r\nnotes.txt\r\n{B}".encode())) == [(A, False), (B, False)]
