@@ -53,13 +53,16 @@ def unzipped(body: bytes, limit: int) -> Stream:
 
 def parse_xml(chunks: Iterable[str]) -> Iterator[SitemapEntry]:
     parser = etree.XMLPullParser(("start", "end"), resolve_entities=False)
+    all_fed = False
     try:
         for chunk in _mended(chunks):
             parser.feed(chunk)
             yield from _entries(parser.read_events())
+        all_fed = True
         parser.close()
     except etree.XMLSyntaxError as error:
-        yield from _entries(parser.read_events())
+        if not all_fed:  # Closing ends the entry that a cut left open, with half its URL.
+            yield from _entries(parser.read_events())
         raise InputError(f"the sitemap is not valid XML: {error.msg}") from error
 
 
