@@ -74,7 +74,14 @@ TIDY_TAGS = [
 
 
 @settings(max_examples=300, derandomize=True)
-@given(elements(TIDY_TAGS, ["", "a=b", "a='</b>'"], ["a", "<br>", "<hr>"], ["</{}>"] * 9 + [""]))
+@given(
+    elements(
+        TIDY_TAGS,
+        ["", "a=b", "a='</b>'"],
+        ["a", "<br>", "<hr>", "<!-- a -->", "<!-- > "],
+        ["</{}>"] * 9 + [""],
+    )
+)
 def test_what_the_limits_take_for_tidy_leaves_nothing_open(markup):
     if run := tidy_elements().match(markup.encode()):
         after = markup[run.end() :].partition(" ")[0]

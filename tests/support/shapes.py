@@ -68,7 +68,9 @@ UNTIDY = {
     "a table of 100,000 rows": lambda: (
         "<table>" + numbered('<tr><td><a href="/N">N</a></td><td>Quay</td></tr>', 100_000)
     ),
-    "100,000 unclosed rows": lambda: "<font><table>" + numbered("<tr><td>N<td><b>Quay<td>6", 100_000),
+    "100,000 unclosed rows": lambda: (
+        "<font><table>" + numbered("<tr><!----><td>N<!-- --><td><b>Quay", 100_000)
+    ),
     "100,000 items": lambda: "<ul>" + numbered('<li class="boat"><a href="/N">Boat N</a></li>\n', 100_000),
     "a comma after each row": lambda: "<table>" + "<tr><td>a</td></tr>," * 10_000,
     "a long data address": lambda: '<img src="data:' + "x" * 2_000_000 + '">',

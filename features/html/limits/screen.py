@@ -92,7 +92,8 @@ class Screen:
     def _letters(self) -> NDArray[np.intp]:
         """The two bytes after each `<`, as one number."""
         first, second = self._data[1:][self._starts], self._data[2:][self._starts]
-        return np.asarray(first.astype(np.intp) << 8 | second)
+        letters: NDArray[np.intp] = first.astype(np.intp) << 8 | second
+        return letters
 
     def _may_nest(self) -> bool:
         """A rough count of open tags. What it misses is too small to be costly."""

@@ -10,12 +10,17 @@ from itertools import count
 
 from jsgate.features.html.limits.work import ATTRIBUTE
 
-_INLINE = "a|span|b|i|strong|em|code|small|sup|sub|u|font|time|abbr|label|option|tt|var|kbd|svg|path|use|g"
+_INLINE = (
+    "a|span|b|i|strong|em|code|small|sup|sub|u|font|time|abbr|label|option|tt|var|kbd|svg|path|use|g|"
+    "s|q|cite|mark|big|del|ins|samp|bdi"
+)
 _BLOCK = (
-    "div|li|p|ul|ol|h[1-6]|dd|dt|dl|pre|article|section|button|figure|figcaption|blockquote|header|footer"
+    "div|li|p|ul|ol|h[1-6]|dd|dt|dl|pre|article|section|button|figure|figcaption|blockquote|header|footer|"
+    "center|nav|aside|details|summary"
 )
 _ATTRIBUTES = rf"(?:>|(?=\s)(?:{ATTRIBUTE.decode()}){{0,32}}+[\s/]*+>)"
 _VOID = rf"(?:br|img|input|wbr)(?:/>|{_ATTRIBUTES})"
+_COMMENT = "!--[^<>]*+(?<=--)>"
 _TEXT = "[^<]*+"
 _LEVELS = 3
 
@@ -45,7 +50,7 @@ def _element(levels: int, *, blocks: bool) -> str:
         group = f"g{next(_group_numbers)}"
         children = _many(f"<(?!/){_element(levels - 1, blocks=holds_blocks)}{_TEXT}") if levels else ""
         choices.append(f"(?P<{group}>{names}){_ATTRIBUTES}{_TEXT}{children}</(?P={group})>")
-    return f"(?>{'|'.join(choices)}|{_VOID})"
+    return f"(?>{'|'.join(choices)}|{_VOID}|{_COMMENT})"
 
 
 @cache
@@ -54,7 +59,7 @@ def tidy_elements() -> re.Pattern[bytes]:
     inline = _many(f"<(?!/|(?P=item)[ >]){_element(_LEVELS - 1, blocks=False)}{_TEXT}")
     ended_by_the_next = rf"(?P<item>li|p|option|d[dt]){_ATTRIBUTES}{_TEXT}{inline}(?=<(?P=item)[\s>])"
     return re.compile(
-        _many(f"<(?:{_element(_LEVELS, blocks=True)}{_TEXT}|{ended_by_the_next})", "+").encode()
+        _many(f"<(?!!)(?:{_element(_LEVELS, blocks=True)}{_TEXT}|{ended_by_the_next})", "+").encode()
     )
 
 
@@ -63,7 +68,8 @@ def tidy_rows() -> re.Pattern[bytes]:
     """The end of a cell closes all that is in it, and end tags are optional."""
     content = _many(f"<(?!/|t[dhr]){_element(_LEVELS, blocks=True)}{_TEXT}")
     left_open = f"(?:<(?!svg)(?:{_INLINE}){_ATTRIBUTES}{_TEXT}){{0,4}}+"
+    gap = rf"\s*+(?:<{_COMMENT}\s*+)*+"
     cell = (
-        rf"<t[dh]{_ATTRIBUTES}{_TEXT}(?:</t[dh]>\s*+|{content}{left_open}(?:</t[dh]>\s*+|(?=</?tr|<t[dh])))"
+        rf"<t[dh]{_ATTRIBUTES}{_TEXT}(?:</t[dh]>{gap}|{content}{left_open}(?:</t[dh]>{gap}|(?=</?tr|<t[dh])))"
     )
-    return re.compile(_many(rf"<tr{_ATTRIBUTES}\s*+{_many(cell)}(?:</tr>\s*+|(?=<tr[\s>]))", "+").encode())
+    return re.compile(_many(rf"<tr{_ATTRIBUTES}{gap}{_many(cell)}(?:</tr>{gap}|(?=<tr[\s>]))", "+").encode())

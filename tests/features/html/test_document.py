@@ -2,6 +2,7 @@ import pytest
 from support.pages import PROSE
 
 from jsgate import Gate, LimitError
+from jsgate.features.extract import extract
 from jsgate.features.html.document import page_encoding, parse_page
 from jsgate.features.html.selectors import SelectablePage
 
@@ -17,7 +18,8 @@ def xhtml(body, doctype=""):
 
 @pytest.mark.parametrize("content_type", [XHTML, "Application/XHTML+XML; q=1", None])
 def test_a_self_closed_script_does_not_swallow_xhtml(content_type):
-    assert Gate().decide(xhtml(PROSE), content_type=content_type).action == "static"
+    same_in_html = xhtml(PROSE).replace(b"<title/>", b"<title></title>").replace(b'.js"/>', b'.js"></script>')
+    assert extract(xhtml(PROSE), None, content_type) == extract(same_in_html, None, "text/html")
 
 
 def test_the_same_bytes_served_as_html_are_html():
