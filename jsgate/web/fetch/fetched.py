@@ -6,14 +6,17 @@ from urllib.parse import quote_from_bytes
 
 from httpx import Headers
 
-from jsgate.errors import JsgateError
-from jsgate.features.html.document import as_utf8
+from jsgate.errors import JsgateError, LimitError
+from jsgate.features.html.document import as_utf8, parse_page
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
+from jsgate.features.html.refresh import parse_refresh
 from jsgate.features.html.urls import resolve
 from jsgate.web.fetch.cookies import PRINTABLE_ASCII, SiteCookies
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
 
+_STUB_BYTES = 16 * 1024
+_STUB_SECONDS = 30
 _PASSING_CAUSES = frozenset(
     {"status_408", "status_429", "truncated"}
     | {"dns", "connection", "proxy", "timeout", "robots_unavailable", "asked_to_wait"}
@@ -61,6 +64,21 @@ class Fetched:
             return None
         target = quote_from_bytes(targets[0], PRINTABLE_ASCII)
         return resolve(target, self.final_url) or target
+
+    def reloads_itself(self) -> bool:
+        """Whether it is a stub whose Refresh header or meta refresh soon asks for the same URL."""
+        if self.status >= 300 or len(self.body) > _STUB_BYTES:
+            return False
+        try:
+            metas = parse_page(self.body, self.content_type).css('meta[http-equiv="refresh" i]')
+        except LimitError:
+            return False
+        values = [self.headers.get("refresh", ""), *(meta.attrs.sget("content") for meta in metas)]
+        here = self.final_url.partition("#")[0]
+        return any(
+            refresh.seconds <= _STUB_SECONDS and resolve(refresh.target or here, here) == here
+            for refresh in filter(None, map(parse_refresh, values))
+        )
 
     def is_html(self) -> bool:
         """By both its content type and its body, as the gate decides it."""

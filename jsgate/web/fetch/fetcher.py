@@ -101,7 +101,7 @@ class Fetcher:
         cookies = chain.cookies.of(target)
         for _ in range(self.settings.max_redirects + 1):
             sent = cookies.header_for(target)
-            page = await self._request(target, chain)
+            page = await self._load(target, chain)
             to_itself = (page.location or "").partition("#")[0] == target.partition("#")[0]
             if not to_itself or cookies.header_for(target) == sent:
                 break
@@ -182,7 +182,7 @@ class Fetcher:
 
     async def _follow(self, url: str, chain: _RedirectChain) -> Fetched:
         for _ in range(self.settings.max_redirects + 1):
-            page = await self._request(url, chain)
+            page = await self._load(url, chain)
             if not (location := page.location):
                 return page
             if not is_url(location):
@@ -194,6 +194,15 @@ class Fetcher:
     async def _fetch_robots(self, chain: _RedirectChain, url: str) -> Fetched:
         own = self._chain(chain.named_url, chain.allow_private, MAX_ROBOTS_BYTES)
         return await self._follow(url, replace(own, obey_robots=False, cookies=CookieStore()))
+
+    async def _load(self, url: str, chain: _RedirectChain) -> Fetched:
+        """One URL, asked for once more if it is a stub that sets a cookie and reloads."""
+        cookies = chain.cookies.of(url)
+        sent = cookies.header_for(url)
+        page = await self._request(url, chain)
+        if "set-cookie" in page.headers and cookies.header_for(url) != sent and page.reloads_itself():
+            return await self._request(url, chain)
+        return page
 
     async def _request(self, url: str, chain: _RedirectChain) -> Fetched:
         """One URL, asked for again after a passing failure. This is the only place that tries again."""

@@ -37,6 +37,23 @@ def test_a_crawler_gets_the_page_that_sets_a_cookie_and_redirects_to_itself(site
     assert (page.body, looping.location, site.paths().count("/loop")) == (b"page", loop, 1)
 
 
+@pytest.mark.parametrize(
+    ("body", "headers", "requests"),
+    [
+        ('<meta http-equiv="Refresh" content="0">', {}, 2),
+        ("Wait", {"Refresh": "1; url=/"}, 2),
+        ('<meta http-equiv="refresh" content="300">', {}, 1),
+        ('<meta http-equiv="refresh" content="0; url=/other">', {}, 1),
+    ],
+)
+def test_a_stub_that_sets_a_cookie_and_reloads_is_asked_for_once_more(site, body, headers, requests):
+    site.routes["/"] = lambda handler: handler.reply(
+        body, headers=headers | {"Set-Cookie": f"n={len(site.requests)}"}
+    )
+    fetch(site.url(), **IN_TURN)
+    assert sent(site) == [None, "n=1"][:requests]
+
+
 @pytest.mark.parametrize("value", ["caf\xe9", "città".encode().decode("latin-1"), '"a b"'])
 def test_a_cookie_goes_back_byte_for_byte(site, value):
     fetch(redirect(site, "/", "/next", **{"Set-Cookie": f"town={value}"}), **IN_TURN)
