@@ -86,14 +86,12 @@ class Screen:
 
     @cached_property
     def _starts(self) -> NDArray[np.intp]:
-        return self._opening.nonzero()[0]
+        return np.flatnonzero(self._opening)
 
     @cached_property
     def _letters(self) -> NDArray[np.intp]:
         """The two bytes after each `<`, as one number."""
-        first, second = self._data[1:][self._starts], self._data[2:][self._starts]
-        letters: NDArray[np.intp] = first.astype(np.intp) << 8 | second
-        return letters
+        return self._data[1:][self._starts].astype(np.intp) << 8 | self._data[2:][self._starts]
 
     def _may_nest(self) -> bool:
         """A rough count of open tags. What it misses is too small to be costly."""
