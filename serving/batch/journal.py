@@ -27,6 +27,11 @@ _DEFAULTS_OF_VERSION_1 = {
     "--user-agent": "jsgate/0.1.0 (automated; checks whether pages need JavaScript)",
 }
 _UNREAD_BY_VERSION_1 = (".zst", ".wacz")
+# It also gave a 100 or 103 status a row, which shifts the later ones. Such an archive, if unfinished, starts again.
+_FORGET_INTERIM_ROWS = """
+    DELETE FROM rows WHERE item IN (SELECT number FROM pending JOIN rows ON item = number
+        WHERE kind = 'archive' AND json_extract(rows.json, '$.status') IN (100, 102, 103))
+"""
 
 _SCHEMA = f"""
     BEGIN;
@@ -79,6 +84,8 @@ class Journal:
             for name, value in _DEFAULTS_OF_VERSION_1.items():
                 if settings[name] == DEFAULT and old[name] == _digest(value):
                     old[name] = new[name]
+            with self._db:
+                self._db.execute(_FORGET_INTERIM_ROWS)
         with self._db:
             new["the inputs"] = self._replace_items(items)
             changed = [name for name in new if new[name] != old.get(name)]

@@ -113,3 +113,13 @@ def test_a_later_or_damaged_journal_gets_a_clear_error(interrupt):
     assert "later jsgate" in score("a.html", "-o", OUT, code=1).stderr
     (RESUME / "journal.sqlite").write_bytes(b"damaged" * 1000)
     assert "delete it to start again" in score("a.html", "-o", OUT, code=1).stderr
+
+
+def test_no_page_is_lost_where_version_1_gave_an_interim_status_a_row(interrupt):
+    urls = write_archive(Path("a.warc.gz"), 100)
+    interrupt("a.warc.gz", "-o", OUT)
+    with closing(sqlite3.connect(RESUME / "journal.sqlite")) as database, database:
+        database.execute("PRAGMA user_version = 1")
+        database.execute("INSERT INTO rows SELECT item, max(position) + 1, '{\"status\": 103}' FROM rows")
+    score("a.warc.gz", "-o", OUT)
+    assert [row["url"] for row in read_rows(OUT)] == urls
