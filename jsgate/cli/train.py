@@ -97,7 +97,9 @@ def train(
     if split == "site" and len({row.group for row in data.own}) < FOLDS:
         warn("your tables hold few sites. If you will crawl those same sites, pass --split page.")
     if lacking := len(set(FEATURE_NAMES).difference(examples.names)):
-        warn(f"{lacking} signals are newer than a table and are left out; label it again to use them.")
+        warn(
+            f"a table lacks {lacking} of this release's signals, so the model goes without; label it again to use them."
+        )
     check_store()
 
     trainer = Trainer(examples, seed)

@@ -12,9 +12,8 @@ from jsgate.training.fitting import FOLDS
 from jsgate.training.scores import MEANINGS, Scored, describe_interval
 from jsgate.training.trained_model import TrainedModel
 
-# One judges the ranking, which a budget relies on; the other the default threshold.
-DECIDING = ("average_precision", "f1")
-_COMPARED = (*DECIDING, "precision", "recall")
+_DECIDING = ("average_precision", "f1")
+_COMPARED = (*_DECIDING, "precision", "recall")
 _LEAST_SITES = 3
 _LEAST_PAGES = 3
 
@@ -107,9 +106,16 @@ class Comparison:
     def examples(self) -> Examples:
         """Without the pages that would flatter the baseline, unless that leaves too few."""
         rows = self.trial.examples.rows
-        fair = [row for row in rows if self._baseline_has_fair_folds or not self.baseline.has_seen(row)]
+        fair = [row for row in rows if not self._flatters_baseline(row)]
         enough = 2 * len(fair) >= len(rows) and _pages_of_each_label(fair) >= _LEAST_PAGES
         return Examples(fair) if enough else self.trial.examples
+
+    def _flatters_baseline(self, row: LabelledPage) -> bool:
+        if self.baseline.has_seen(row):
+            return not self._baseline_has_fair_folds
+        # An earlier capture of the URL helps too, which is fair only if it helps both.
+        helps_candidate = self.candidate.has_seen_url(row) and not self.candidate.has_seen(row)
+        return self.baseline.has_seen_url(row) and not helps_candidate
 
     @cached_property
     def _after(self) -> Scored:
@@ -130,7 +136,7 @@ class Comparison:
     @cached_property
     def _gains(self) -> dict[str, float]:
         before = self._before.metrics()
-        return {name: value - before[name] for name, value in self._after.metrics().items()}
+        return {name: round(value - before[name], 9) for name, value in self._after.metrics().items()}
 
     @cached_property
     def _intervals(self) -> dict[str, tuple[float, float]]:
@@ -138,18 +144,15 @@ class Comparison:
 
     @property
     def is_worse(self) -> bool:
-        """A fall in either metric counts, unless chance can explain it and the other has clearly risen."""
-        if not any(self._gains[name] < -1e-9 for name in DECIDING):
-            return False
-        return self._is_clearly_lower or not self._is_clearly_higher
+        """F1 judges the decisions that a gate makes by default, and must not fall.
 
-    @property
-    def _is_clearly_higher(self) -> bool:
-        return any(self._intervals[name][0] > 0 for name in DECIDING)
-
-    @property
-    def _is_clearly_lower(self) -> bool:
-        return any(self._intervals[name][1] < 0 for name in DECIDING)
+        Average precision judges the ranking that a budget relies on. Where F1 rises it may fall within
+        chance, because it is noisy on few pages and ranks the results of different folds together.
+        """
+        f1, ranking = self._gains["f1"], self._gains["average_precision"]
+        if f1 > 0:
+            return self._intervals["average_precision"][1] < 0
+        return f1 < 0 or ranking < 0
 
     @property
     def scope(self) -> str:
@@ -176,15 +179,16 @@ class Comparison:
 
     @property
     def verdict(self) -> str:
-        gains, rival = [self._gains[name] for name in DECIDING], self.baseline.name
-        if self.is_worse and max(gains) > 1e-9:
-            finding = f"is worse than {rival} in {'F1' if self._gains['f1'] < 0 else 'average precision'}"
-        elif self.is_worse or max(gains) > 1e-9:
-            finding = f"is {'worse' if self.is_worse else 'better'} than {rival}"
-            if not (self._is_clearly_lower or self._is_clearly_higher):
-                finding += ", but by no more than chance could explain"
-        else:
+        rival = self.baseline.name
+        risen, fallen = ([name for name in _DECIDING if sign * self._gains[name] > 0] for sign in (1, -1))
+        deciding = fallen if self.is_worse else risen
+        finding = f"is {'worse' if self.is_worse else 'better'} than {rival}"
+        if risen and fallen:
+            finding += f" in {'F1' if deciding == ['f1'] else 'average precision'}"
+        if not deciding:
             finding = f"scores the same as {rival}"
+        elif not any(low * high > 0 for low, high in map(self._intervals.__getitem__, deciding)):
+            finding += ", but by no more than chance could explain"
         mistakes = [int((each.renders != each.labels).sum()) for each in (self._after, self._before)]
         return "On these pages {} {}. Wrong decisions: {:,} against {:,}.".format(
             self.candidate.name, finding, *mistakes
@@ -192,12 +196,16 @@ class Comparison:
 
     @property
     def warnings(self) -> list[str]:
-        """What makes the baseline's side of the comparison less than fair."""
+        """What makes the comparison less than fair, and what a candidate that passes has given up."""
         baseline, rows = self.baseline, self.examples.rows
         warnings = baseline.mismatches(rows)
-        if not self._baseline_has_fair_folds and (seen := sum(map(baseline.has_seen, rows))):
+        if seen := sum(map(self._flatters_baseline, rows)):
             verb = "may have been" if baseline.pages is None else "was"
             warnings.append(f"{baseline.name} {verb} trained on {seen:,} of these pages, which favours it.")
+        if self._gains["average_precision"] < 0 and not self.is_worse:
+            warnings.append(
+                f"{self.candidate.name} has the lower average precision, which matters under --budget."
+            )
         return warnings
 
 

@@ -1,11 +1,14 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from support.models import fixed_site_rows, flipped, small_rows, trained_model
 
 from jsgate import InputError
 from jsgate.training.evaluation.evaluator import evaluate
 from jsgate.training.evaluation.trials import choose_trial, compare
+from jsgate.training.scores import Scored
+from jsgate.training.trained_model import TrainedModel
 
 
 @pytest.fixture(scope="module")
@@ -68,6 +71,12 @@ def test_a_baseline_that_cannot_be_scored_fairly_is_favoured_and_that_is_said(fi
     assert not compare(fixed, fixed, fixed_site_rows()).warnings
 
 
+def test_an_earlier_capture_favours_the_baseline_unless_the_candidate_had_one_too(fixed):
+    retrained = trained_model(fixed_site_rows(day=9), "page")
+    assert "favours it" in compare(retrained, fixed, fixed_site_rows(day=9)).warnings[0]
+    assert not compare(retrained, fixed, fixed_site_rows(day=20)).warnings
+
+
 def test_a_few_pages_that_the_baseline_has_seen_are_left_out(broad, fixed):
     comparison = compare(fixed, broad, fixed_site_rows(day=9) + small_rows()[:2])
     assert urls(comparison.examples.rows) == urls(fixed_site_rows())
@@ -80,6 +89,25 @@ def test_a_comparison_knows_better_from_worse_and_from_the_same(broad):
     assert [pair.is_worse for pair in pairs] == [False, True, False]
     assert "Wrong decisions: 0 against 10" in pairs[0].verdict
     assert "scores the same" in pairs[2].verdict
+
+
+@pytest.mark.parametrize(
+    ("missed", "misranked", "is_worse"), [(0, 0, False), (0, 1, False), (0, 15, True), (19, 0, True)]
+)
+def test_better_decisions_excuse_only_a_fall_in_ranking_that_chance_explains(
+    broad, missed, misranked, is_worse
+):
+    rows = small_rows(sites=20)
+
+    def with_results(missed, misranked):
+        labels = np.array([row.label == "render" for row in rows])
+        probabilities, renders, needing = np.where(labels, 0.9, 0.1), labels.copy(), np.flatnonzero(labels)
+        renders[needing[:missed]], probabilities[needing[:misranked]] = False, 0
+        return TrainedModel.from_folds(broad.bundle, Scored(rows, labels, probabilities, renders), rows)
+
+    comparison = compare(with_results(missed, misranked), with_results(5, 0), rows)
+    assert comparison.is_worse == is_worse
+    assert any("--budget" in warning for warning in comparison.warnings) == (misranked == 1)
 
 
 def test_a_table_older_than_the_model_is_scored_with_a_warning(broad):
