@@ -83,11 +83,17 @@ class TrainedModel:
                 f"{self.name} was trained on signals from extractor version {self.bundle.extractor}, and a table "
                 f"holds those of version {others[0]}. A signal may differ under the same name."
             )
-        if lacking := sum(any(each.name not in row.features for row in rows) for each in self.bundle.signals):
-            warnings.append(
-                f"a table lacks {lacking} of the signals that {self.name} reads, so it may score too low."
-            )
+        if lacking := self._lacking(rows):
+            effect = "it may score too low" if self.can_read(rows) else "these pages cannot judge it"
+            warnings.append(f"a table lacks {lacking} of the signals that {self.name} reads, so {effect}.")
         return warnings
+
+    def can_read(self, rows: Sequence[LabelledPage]) -> bool:
+        """Whether the rows hold most of its signals."""
+        return 2 * self._lacking(rows) <= len(self.bundle.signals)
+
+    def _lacking(self, rows: Sequence[LabelledPage]) -> int:
+        return sum(any(each.name not in row.features for row in rows) for each in self.bundle.signals)
 
     def save(self, folder: Path) -> Path:
         record = {

@@ -48,7 +48,12 @@ def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, 
                 warn(warning)
             click.echo(f"{comparison.trial.method}\n{comparison.scope}\n")
             print_comparison(comparison)
-            if comparison.is_worse:
+            if not comparison.is_possible:
+                # A table from an older release cannot judge the shipped model, and must stay of use.
+                objection = (
+                    f"version {candidate} cannot be compared with {baseline.name}" if champion else None
+                )
+            elif comparison.is_worse:
                 objection = f"version {candidate} is worse than {baseline.name}"
     except (InputError, ModelError) as error:
         objection = f"cannot compare version {candidate} with the model in service: {error}"

@@ -69,5 +69,7 @@ def print_evaluation(evaluation: "Evaluation") -> None:
 
 
 def print_comparison(comparison: "Comparison") -> None:
-    print_table(*comparison.table)
-    click.echo(printable(f"\n{comparison.verdict}", keep_lines=True))
+    if comparison.is_possible:
+        print_table(*comparison.table)
+        click.echo()
+    click.echo(printable(comparison.verdict))

@@ -1,10 +1,12 @@
 """Scores a model on pages that it has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from jsgate.datasets.labelling.tables import LabelledPage
+from jsgate.errors import InputError
 from jsgate.files.report import Table
 from jsgate.training.evaluation.trials import Comparison, Trial, choose_trial, cross_validated, no_fair_trial
 from jsgate.training.examples import Examples
@@ -57,17 +59,34 @@ def evaluate(
     baseline: TrainedModel | None = None,
 ) -> Evaluation:
     """If nothing of the rows can judge the model itself, its recipe is cross-validated on them."""
-    trial = choose_trial(model, rows, split)
+    trial, real = choose_trial(model, rows, split), [row for row in Examples(rows).rows if not row.synthetic]
+    if not model.can_read(real):
+        # Where the sites are too few for that, the model's own scores come with a warning.
+        with suppress(InputError):
+            return _evaluate_recipe(
+                rows, seed, f"The tables lack most of the signals that {model.name} reads"
+            )
     if trial is None:
-        if not all(map(model.has_seen_site, Examples(rows).rows)):
+        if not all(map(model.has_seen_site, real)):
             raise no_fair_trial(model)
-        trainer = Trainer(Examples(rows), seed)
-        out_of_fold = trainer.out_of_fold()
-        pages = TrainedModel.from_folds(model.bundle, out_of_fold).pages
-        method = "The model was trained on all of these sites, so this scores its recipe instead."
-        trial = Trial(Examples(out_of_fold.rows), f"{method} {cross_validated(False)}", False)
-        return Evaluation(TrainedModel(model.name, model.bundle, pages), trial, seed)
-    return Evaluation(model, trial, seed, Comparison(model, baseline, trial, seed) if baseline else None)
+        return _evaluate_recipe(rows, seed, "The model was trained on all of these sites")
+    return _compared(model, trial, seed, baseline, trial)
+
+
+def _evaluate_recipe(rows: Sequence[LabelledPage], seed: int, reason: str) -> Evaluation:
+    trainer = Trainer(Examples(rows), seed)
+    out_of_fold = trainer.out_of_fold()
+    model = replace(
+        TrainedModel.from_folds(trainer.bundle(), out_of_fold), name="a model fitted to the tables"
+    )
+    method = f"{reason}, so this scores its recipe instead. {cross_validated(False)}"
+    return Evaluation(model, Trial(Examples(out_of_fold.rows), method, False), seed)
+
+
+def _compared(
+    model: TrainedModel, trial: Trial, seed: int, baseline: TrainedModel | None, shared: Trial
+) -> Evaluation:
+    return Evaluation(model, trial, seed, Comparison(model, baseline, shared, seed) if baseline else None)
 
 
 def fit_and_evaluate(
@@ -82,4 +101,4 @@ def fit_and_evaluate(
         return Evaluation(model, Trial(Examples(out_of_fold.rows), cross_validated(False), False), seed)
     on_own = Trial(Examples(own.rows), cross_validated(same_sites), same_sites)
     trial = on_own if same_sites else Trial(Examples(out_of_fold.rows), on_own.method, False)
-    return Evaluation(model, trial, seed, Comparison(model, baseline, on_own, seed) if baseline else None)
+    return _compared(model, trial, seed, baseline, on_own)

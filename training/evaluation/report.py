@@ -13,7 +13,8 @@ its probability reaches the threshold. Recall is the share of the pages needing 
 the share of renders that gain something.
 
 Of these pages, {needing:.0%} need a browser. Where fewer do, precision and the share rendered will be lower, and a \
-budget will go further. A budget has no fixed threshold: the table shows the one that it came to here."""
+budget will go further. --recall leaves a margin for harder sites, so it often finds more than it names. \
+A budget has no fixed threshold: the table shows the one that it came to here."""
 
 _EVIDENCE = {
     "rendered": "the page was opened in a browser, and the two copies were compared. This is the surest kind.",
@@ -40,7 +41,7 @@ def report_sections(evaluation: Evaluation) -> list[Section]:
             evaluation.summary,
         ),
     ]
-    if comparison := evaluation.comparison:
+    if (comparison := evaluation.comparison) and comparison.is_possible:
         sections.append(
             Section("Comparison", f"{comparison.verdict}\n\n{comparison.scope}", comparison.table)
         )

@@ -143,6 +143,10 @@ class Comparison:
         return self._after.intervals(self.seed, by_page=self.trial.same_sites, minus=self._before)
 
     @property
+    def is_possible(self) -> bool:
+        return all(model.can_read(self.examples.rows) for model in (self.candidate, self.baseline))
+
+    @property
     def is_worse(self) -> bool:
         """F1 judges the decisions that a gate makes by default, and must not fall.
 
@@ -180,6 +184,10 @@ class Comparison:
     @property
     def verdict(self) -> str:
         rival = self.baseline.name
+        if not self.is_possible:
+            return (
+                f"These tables cannot compare {self.candidate.name} with {rival}; label the captures again."
+            )
         risen, fallen = ([name for name in _DECIDING if sign * self._gains[name] > 0] for sign in (1, -1))
         deciding = fallen if self.is_worse else risen
         finding = f"is {'worse' if self.is_worse else 'better'} than {rival}"
@@ -202,7 +210,7 @@ class Comparison:
         if seen := sum(map(self._flatters_baseline, rows)):
             verb = "may have been" if baseline.pages is None else "was"
             warnings.append(f"{baseline.name} {verb} trained on {seen:,} of these pages, which favours it.")
-        if self._gains["average_precision"] < 0 and not self.is_worse:
+        if self._gains["average_precision"] < 0 and self.is_possible and not self.is_worse:
             warnings.append(
                 f"{self.candidate.name} has the lower average precision, which matters under --budget."
             )

@@ -114,4 +114,12 @@ def test_a_table_older_than_the_model_is_scored_with_a_warning(broad):
     rows, absent = small_rows("fresh", 3), broad.bundle.signals[0].name
     assert not evaluate(broad, rows).warnings
     old = [replace(row, features={k: v for k, v in row.features.items() if k != absent}) for row in rows]
-    assert "lacks 1 of the signals" in evaluate(broad, old).warnings[0]
+    assert "may score too low" in evaluate(broad, old).warnings[0]
+
+
+def test_a_table_without_most_of_a_models_signals_scores_the_recipe_and_compares_nothing(broad):
+    kept = [signal.name for signal in broad.bundle.signals[:5]]
+    old = [replace(row, features={name: row.features[name] for name in kept}) for row in small_rows("old", 6)]
+    assert "lack most of the signals" in evaluate(broad, old).trial.method
+    assert "cannot judge it" in evaluate(broad, old[:4]).warnings[0]
+    assert "cannot compare" in compare(trained_model(old), broad, old).verdict
