@@ -63,7 +63,7 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
     "--max-failed",
     metavar="SHARE",
     type=SHARE,
-    default=0.1,
+    default=0.0,
     help="Exit with 1 if more than this share of the requested URLs failed.",
 )
 @click.option("--sitemaps/--no-sitemaps", default=True, help="Also crawl the pages that sitemaps list.")

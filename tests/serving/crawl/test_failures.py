@@ -61,6 +61,15 @@ def test_failures_are_recorded_retried_on_resume_and_never_replace_a_row(site, t
     assert "Warning: 5 of 6 URLs failed" in crawl.errors
 
 
+def test_one_url_left_to_retry_shows_in_the_exit_code(site, tmp_path):
+    paths = [f"/{number}" for number in range(12)]
+    for path in paths:
+        site.add(path, story(path))
+    site.add("/busy", "Slow down", status=429, headers={"Retry-After": 0})
+    crawl = Crawl(tmp_path).run(site.add("/", story("home", *paths, "/busy")), exit_code=1)
+    assert "1 of 14 URLs failed" in crawl.errors
+
+
 @pytest.mark.parametrize(
     ("later", "status"),
     [
