@@ -127,7 +127,8 @@ def crawl(
     rendering = RenderSettings(find_browser(browser), gate.render_timeout, load=frozenset(load))
     job = CrawlJob(rules, gate, fetch_settings, rendering, workers)
     with progress("Crawling") as advance:
-        summary = run_crawl(start_urls(urls, column, warn), output, job, overwrite=overwrite, advance=advance)
+        starts = start_urls(urls, column, warn)
+        summary = run_crawl(starts, output, job, overwrite=overwrite, advance=advance, warn=warn)
 
     _print_summary(summary, output / PAGES)
     if summary.nofollow:

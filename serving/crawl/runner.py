@@ -42,7 +42,13 @@ def _listed_urls(location: str, column: str | None) -> list[str]:
 
 
 def run_crawl(
-    starts: Sequence[str], output: Path, job: CrawlJob, *, overwrite: bool, advance: Callable[[int], None]
+    starts: Sequence[str],
+    output: Path,
+    job: CrawlJob,
+    *,
+    overwrite: bool,
+    advance: Callable[[int], None],
+    warn: Callable[[str], None],
 ) -> CrawlSummary:
     """Start or resume a crawl. Scrapy takes over the process's signals and logging while it runs."""
     # Whatever can be refused must be refused before `overwrite` drops anything.
@@ -55,7 +61,7 @@ def run_crawl(
         store = folder.store
         store.resume(starts)
         if job.gate.memory_on and not job.gate.memory:
-            job = replace(job, gate=replace(job.gate, memory=_usable_memory(output / MEMORY)))
+            job = replace(job, gate=replace(job.gate, memory=_usable_memory(output / MEMORY, warn)))
         if job.gate.max_renders is not None:
             renders_left = max(0, job.gate.max_renders - store.renders())
             job = replace(job, gate=replace(job.gate, max_renders=renders_left))
@@ -71,11 +77,13 @@ def run_crawl(
         return store.summary()
 
 
-def _usable_memory(path: Path) -> str:
+def _usable_memory(path: Path, warn: Callable[[str], None]) -> str | None:
+    """With None, site memory lasts for this run."""
     try:
         SiteMemory(path).close()
     except InputError as error:
-        raise InputError(f"{error}; delete it to resume, which loses no page") from None
+        warn(f"{error}. This run goes on without it; deleting it loses no page.")
+        return None
     return str(path)
 
 

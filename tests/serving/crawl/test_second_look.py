@@ -7,7 +7,7 @@ import threading
 from contextlib import contextmanager
 
 import pytest
-from support.crawling import DEADLINE, Crawl, prose, story
+from support.crawling import DEADLINE, Crawl, crawl_offline, prose, story
 from support.pages import NAV, PROSE, page
 from support.service import wait_until
 
@@ -92,3 +92,12 @@ def test_skip_repeats_leaves_out_a_menu_that_the_crawl_has(site, tmp_path):
     options = (*OPTIONS, "--skip-repeats", "--concurrency", 1)
     rows = Crawl(tmp_path).run(site.url("/boats/new#/report"), start, *options).rows()
     assert sum(row["reason"] == "repeat" and not row["rendered"] for row in rows) >= 3
+
+
+def test_a_damaged_memory_does_not_stop_a_resume(site, tmp_path):
+    crawl_offline(tmp_path, lambda _: story("home", "/a"), [site.url("/")], max_pages=1)
+    (tmp_path / "memory.db").write_bytes(b"torn" * 1000)
+    waiting = site.add("/a", story("a"))
+    crawl = Crawl(tmp_path).run()
+    assert waiting in crawl.pages()
+    assert "goes on without it" in crawl.errors
