@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from hashlib import blake2b
 from pathlib import Path
@@ -12,6 +12,7 @@ from jsgate.errors import InputError
 from jsgate.features.html.sites import site_of
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.streams import as_text, open_bytes
+from jsgate.serving.crawl.folder import PAGES, withdrawn_urls
 
 _MAX_REDIRECTS = 10
 
@@ -38,7 +39,9 @@ class _Page(NamedTuple):
 
 def read_link_graph(path: Path) -> LinkGraph:
     """The graph without same-site links and duplicate pages. `path` is a crawl's folder or its file."""
-    urls, pages, moved = _read_pages(path / "pages.jsonl" if path.is_dir() else path)
+    file = path / PAGES if path.is_dir() else path
+    withdrawn = withdrawn_urls(file.parent) if file.name == PAGES else set()
+    urls, pages, moved = _read_pages(row for row in _read_rows(file) if row["url"] not in withdrawn)
     sites = [site_of(url) for url in urls]
 
     def final(target: int) -> int:
@@ -70,7 +73,7 @@ def read_link_graph(path: Path) -> LinkGraph:
     return LinkGraph(urls, sites, links, js_links, len({sites[page] for page in links}), dict(funnel))
 
 
-def _read_pages(path: Path) -> tuple[list[str], dict[int, _Page], dict[int, int]]:
+def _read_pages(rows: Iterable[dict[str, Any]]) -> tuple[list[str], dict[int, _Page], dict[int, int]]:
     """Every URL met, the pages by their final URL, and where URLs redirect. A URL's last row wins."""
     numbers: dict[str, int] = {}
 
@@ -83,7 +86,7 @@ def _read_pages(path: Path) -> tuple[list[str], dict[int, _Page], dict[int, int]
 
     pages: dict[int, _Page] = {}
     moved: dict[int, int] = {}
-    for row in _read_rows(path):
+    for row in rows:
         end = row.get("redirect_to") or row.get("final_url") or row["url"]
         if not (route := list(numbered([row["url"], end]))):
             continue

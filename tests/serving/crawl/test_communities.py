@@ -5,6 +5,7 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.crawling import crawl_offline, story
 
 from jsgate import InputError, LimitError
 from jsgate.cli.main import main
@@ -137,3 +138,11 @@ def test_the_command_shows_cores_that_need_javascript_and_writes_the_members(cor
         "js_links": 2,
         "needs_js": True,
     }
+
+
+def test_a_page_that_a_revisit_dropped_gives_no_links(tmp_path):
+    site = {"/": story("home", "/a", CENTRES[0]), "/a": story("a", CENTRES[1], more="<p>Casino</p>")}
+    crawl_offline(tmp_path, site)
+    assert CENTRES[1] in read_link_graph(tmp_path).urls
+    crawl_offline(tmp_path, site, revisit_after=0, drop_word=["casino"])
+    assert set(CENTRES) & set(read_link_graph(tmp_path).urls) == {CENTRES[0]}
