@@ -97,6 +97,8 @@ class GateMiddleware:
         self, request: Request, response: Response, page: Page, outcome: Outcome
     ) -> Outcome:
         routed = request.replace(url=self._routes.without_anchor(request.url))
+        if redirected_from := request.meta.get("redirect_urls"):
+            _keep_credentials_at(redirected_from[0], routed)
         timeout = self._gate.settings.render_timeout
         try:
             rendering = await scrapy_render.render(self._crawler, routed, response.status, timeout)

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
-from support.crawling import article
+from support.crawling import add_app, article
 from support.loopback import LoopbackSite
 from support.members import add_members_app, secrets_seen_by, sent
 from support.pages import page
@@ -86,3 +86,14 @@ def test_the_context_keywords_of_a_request_are_kept_with_or_without_a_proxy(run)
     assert "<h2>nl</h2>" in run.bodies["bob"]
     assert "</script>nl" in run.bodies["proxied"]
     assert "<h2>nl</h2>" not in run.bodies["in"]
+
+
+def test_a_render_after_an_http_redirect_gives_the_other_origin_no_credentials(site):
+    with LoopbackSite() as other:
+        app = add_app(other, "/app", "Elsewhere")
+        result = run_spider({"url": site.add("/", "", 302, headers={"Location": app}), "headers": SECRETS})
+    assert "<h1>Elsewhere</h1>" in next(iter(result.seen.values()))[0].body
+    _scrapys_own, *from_browser = other.requests
+    assert {(seen.headers["X-Api-Key"], seen.headers["Authorization"]) for seen in from_browser} == {
+        (None, None)
+    }
