@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from jsgate.errors import InputError
+from jsgate.web.fetch.fetched import is_passing
 
 STATE_VERSION = 2
 
@@ -58,16 +59,36 @@ def bring_up_to_date(db: sqlite3.Connection, path: Path, pages: Path) -> None:
         return
     db.executescript(f"BEGIN; {'' if version else _VERSION_1} {_TO_VERSION_2}")
     for (length,) in db.execute("SELECT length FROM files WHERE name = ?", [pages.name]).fetchall():
-        db.executemany("UPDATE urls SET row_at = ? WHERE url = ?", _row_offsets(pages, length))
+        _take_in_rows(db, pages, length)
     db.execute(f"PRAGMA user_version = {STATE_VERSION}")
 
 
-def _row_offsets(pages: Path, length: int) -> Iterator[tuple[int, str]]:
+def _take_in_rows(db: sqlite3.Connection, pages: Path, length: int) -> None:
+    """Note where each URL's last row is. Version 1 kept passing failures as pages, and those are tried again."""
+    failures: dict[str, str] = {}
     offset = 0
     with pages.open("rb") as file:
         while offset < length and (line := file.readline()):
             try:
-                yield offset, json.loads(line)["url"]
+                row = json.loads(line)
+                url, cause = row["url"], _passing_failure(row)
             except (ValueError, LookupError, TypeError):
                 raise InputError(f"{pages} is damaged after byte {offset}") from None
+            db.execute("UPDATE urls SET row_at = ? WHERE url = ?", (offset, url))
+            failures.pop(url, None)
+            if cause:
+                failures[url] = cause
             offset += len(line)
+    db.executemany(
+        """UPDATE urls SET status = 'failed', reason = ?, etag = NULL, last_modified = NULL
+        WHERE url = ? AND digest IS NOT NULL""",
+        ((cause, url) for url, cause in failures.items()),
+    )
+
+
+def _passing_failure(row: dict[str, Any]) -> str | None:
+    if row["rendered"]:
+        return None if row["text"] else "failed_request"
+    if is_passing(f"status_{row['status']}"):
+        return f"http_{row['status']}"
+    return "truncated" if row["truncated"] and row["action"] != "skip" else None

@@ -1,4 +1,6 @@
+import json
 import shutil
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -46,6 +48,29 @@ def test_version_1_knows_its_pages_at_other_addresses(tmp_path):
         session.visit("/boats?utm_source=tides")
     assert Crawl(path).statuses()[HOME + "boats?utm_source=tides"] == ("duplicate", "address")
     assert [row["url"] for row in Crawl(path).rows()] == [HOME, HOME + "boats", HOME + "tides"]
+
+
+@pytest.mark.parametrize(
+    ("spoilt", "cause"),
+    [
+        ({"status": 429}, "http_429"),
+        ({"truncated": True}, "truncated"),
+        ({"rendered": True, "text": ""}, "failed_request"),
+    ],
+)
+def test_a_passing_failure_that_version_1_kept_as_a_page_is_tried_again(tmp_path, spoilt, cause):
+    path = shutil.copytree(SAMPLE, tmp_path / "crawl")
+    home, boats = Crawl(path).rows()
+    rows = (boats | spoilt, boats, home | spoilt)
+    length = (path / "pages.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    with closing(sqlite3.connect(path / "state.sqlite")) as db, db:
+        db.execute("UPDATE files SET length = ? WHERE name = 'pages.jsonl'", [length])
+    CrawlFolder(path, Scope(Rules(), max_redirects=10)).close()
+    statuses = Crawl(path).statuses()
+    assert (statuses[HOME], statuses[HOME + "boats"]) == (("failed", cause), ("fetched", "render"))
+    with closing(Session(path, starts=())) as session:
+        first = session.take()
+    assert (first.url, first.etag) == (HOME, None)
 
 
 def test_a_migration_that_fails_leaves_version_1(tmp_path):
