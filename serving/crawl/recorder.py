@@ -1,7 +1,6 @@
 """Finishes a visited URL: as a row and a capture, a duplicate or a failure, with the URLs that it leads to."""
 
 import logging
-from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,7 +22,6 @@ logger = logging.getLogger(__name__)
 _NO_ROW = dict.fromkeys(("digest", "main_digest", "etag", "last_modified"))
 _UNFINISHED = ("queued", "stale", "fetching")
 _MOST_HELD = 100
-_LONGEST_CHAIN = 10
 _SHELL_WORDS = 20
 
 
@@ -180,22 +178,13 @@ class Recorder:
                     self._frontier.add(
                         [url], entry.depth + 1, private=_is_private(reading), turn=Turn.CANONICAL
                     )
-                chain = list(self._chain(url))
+                chain = list(self._store.chain(url))
                 return chain[-1] if chain and all(known.url != entry.url for known in chain) else None
         return None
 
-    def _chain(self, url: str) -> Iterator[Known]:
-        """The URL, and then what each is a duplicate of or redirects to."""
-        known = self._store.find(url)
-        for _ in range(_LONGEST_CHAIN):
-            if not known:
-                return
-            yield known
-            known = self._store.find(known.same_as) if known.same_as else None
-
     def _ask_again_after_bounce(self, entry: Entry, target: str) -> None:
         """A page that sends its first visitor away for a cookie, and back, answers the second time."""
-        chain = [known for known in self._chain(target) if known.status == "fetched"]
+        chain = [known for known in self._store.chain(target) if known.status == "fetched"]
         is_bounce = entry.url in [known.url for known in islice(chain, 1, None)] and chain[0].url != entry.url
         if is_bounce and self._bounced.isdisjoint((entry.url, chain[0].url)):
             self._bounced.add(chain[0].url)

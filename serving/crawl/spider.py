@@ -31,7 +31,7 @@ class GatedSpider(Spider):
         self, job: CrawlJob, scope: Scope, folder: CrawlFolder, advance: Callable[[int], None]
     ) -> None:
         super().__init__()
-        self.visitor = Visitor(job, scope, folder.store.addresses)
+        self.visitor = Visitor(job, scope, folder.store)
         self.fault: Exception | None = None
         self._store = folder.store
         self._frontier = Frontier(folder.store, scope, job.fetching)

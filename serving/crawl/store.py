@@ -26,6 +26,7 @@ _JUDGE = """(status, reason) = (
 )"""
 _UNCONDITIONAL = "etag = NULL, last_modified = NULL"
 _BATCH = 1000
+_LONGEST_CHAIN = 10
 
 
 class Turn(IntEnum):
@@ -264,6 +265,15 @@ class UrlStore:
     def find(self, url: str) -> Known | None:
         row = self._db.execute(f"SELECT {_KNOWN} FROM urls WHERE url = ?", [url]).fetchone()
         return Known(*row) if row else None
+
+    def chain(self, url: str) -> Iterator[Known]:
+        """The URL, and then what each is a duplicate of or redirects to."""
+        known = self.find(url)
+        for _ in range(_LONGEST_CHAIN):
+            if not known:
+                return
+            yield known
+            known = self.find(known.same_as) if known.same_as else None
 
     def with_content(self, main_digest: str, other_than: str) -> Known | None:
         query = f"SELECT {_KNOWN} FROM urls WHERE main_digest = ? AND url != ? LIMIT 1"

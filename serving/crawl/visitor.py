@@ -9,10 +9,9 @@ from jsgate.errors import InputError
 from jsgate.features.html.document import parse_page
 from jsgate.features.html.refresh import parse_refresh
 from jsgate.features.html.urls import normalise_url, resolve
-from jsgate.serving.crawl.duplicates.addresses import Addresses
 from jsgate.serving.crawl.scope import Rules, Scope, is_sitemap
 from jsgate.serving.crawl.sitemaps import Listing, read_listing
-from jsgate.serving.crawl.store import Entry
+from jsgate.serving.crawl.store import Entry, UrlStore
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, as_static
 from jsgate.web.browser.pool import BrowserPool
 from jsgate.web.browser.renderer import RenderSettings
@@ -44,9 +43,9 @@ class Visit:
 
 
 class Visitor:
-    def __init__(self, job: CrawlJob, scope: Scope, addresses: Addresses) -> None:
+    def __init__(self, job: CrawlJob, scope: Scope, store: UrlStore) -> None:
         self._scope = scope
-        self._addresses = addresses
+        self._store = store
         self._fetcher = Fetcher(job.fetching)
         self._browsers = BrowserPool(job.fetching, job.rendering, workers=job.workers)
         self._gate = CrawlerGate(job.gate, lambda _: None)
@@ -57,6 +56,8 @@ class Visitor:
         if is_sitemap(entry.url):
             return await read_listing(self._fetcher, entry, self._scope.start_for(entry.url))
         fetched = await self._fetch_as_tidied_or_as_linked(entry)
+        if entry.digest and fetched.location and self._fetcher.settings.keep_cookies:
+            fetched = await self._fetch_after_bounce(entry, fetched)
         if self._fetcher.settings.keep_cookies and _reloads_with_cookie(fetched):
             fetched = await self._fetch(entry, fetched.final_url, allow_private=fetched.private)
         outcome = await self._decide(fetched)
@@ -96,6 +97,15 @@ class Visitor:
             return as_linked if as_linked.status == 200 else fetched
         return fetched
 
+    async def _fetch_after_bounce(self, entry: Entry, fetched: Fetched) -> Fetched:
+        """A page may send a new visitor away for a cookie, and back. Each run is a new visitor."""
+        way = list(self._store.chain(_normalised(fetched.location) or ""))
+        leads_back = len(way) > 1 and (way[-1].url, way[-1].same_as) == (entry.url, None)
+        if leads_back and all(known.status != "excluded" for known in way):
+            for known in way:
+                fetched = await self._fetch(entry, known.url, allow_private=fetched.private)
+        return fetched
+
     async def _fetch(
         self, entry: Entry, url: str, allow_private: bool, headers: Mapping[str, str] | None = None
     ) -> Fetched:
@@ -106,11 +116,9 @@ class Visitor:
         return replace(fetched, url=entry.url)
 
     def _same_page_target(self, fetched: Fetched, outcome: Outcome) -> str | None:
-        try:
-            target = normalise_url(outcome.decision.redirect_to or "")
-        except InputError:
+        if not (target := _normalised(outcome.decision.redirect_to)):
             return None
-        is_same = self._addresses.key(target) == self._addresses.key(fetched.url)
+        is_same = self._store.addresses.key(target) == self._store.addresses.key(fetched.url)
         return target if is_same and target != fetched.final_url else None
 
     async def _decide(self, fetched: Fetched) -> Outcome:
@@ -144,6 +152,13 @@ def _reloads_with_cookie(fetched: Fetched) -> bool:
         resolve(each.target or fetched.final_url, fetched.final_url) == fetched.final_url
         for each in refreshes
     )
+
+
+def _normalised(target: str | None) -> str | None:
+    try:
+        return normalise_url(target or "")
+    except InputError:
+        return None
 
 
 def _page(fetched: Fetched) -> Page:

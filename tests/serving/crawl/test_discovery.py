@@ -135,6 +135,16 @@ def test_a_page_that_wants_a_cookie_or_a_session_first_is_fetched(run, path, nam
     assert run.pages[path]["text"].startswith(f"About {name}")
 
 
+def test_a_revisit_gets_the_cookie_again_and_keeps_the_row(site, tmp_path):
+    site.routes["/"] = with_cookie("far", {"Location": "/ask"})
+    site.add("/ask", "", status=302, headers={"Location": "/set"})
+    site.add("/set", "", status=302, headers={"Location": "/", "Set-Cookie": "far=1"})
+    crawl = Crawl(tmp_path)
+    rows = crawl.run(site.url("/")).rows()
+    assert rows[-1]["text"].startswith("About far")
+    assert crawl.run("--revisit-after", 0).rows() == rows
+
+
 def test_nothing_loops(run):
     assert run.site.paths().count("/reloads") == 1
     assert run.site.paths().count("/ping") + run.site.paths().count("/pong") == 3
