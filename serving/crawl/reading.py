@@ -15,7 +15,7 @@ from jsgate.features.gain.diff import Diff, compare
 from jsgate.features.gain.links import resolve_links
 from jsgate.features.html.document import parse_page
 from jsgate.features.html.urls import normalise_url
-from jsgate.serving.crawl.duplicates.addresses import Addresses
+from jsgate.serving.crawl.duplicates.addresses import Addresses, without_any_session
 from jsgate.serving.crawl.duplicates.content import Fingerprints
 from jsgate.serving.crawl.visitor import Visit
 from jsgate.serving.crawler_gate import Outcome
@@ -141,9 +141,9 @@ class PageReader:
         }
 
     def _fingerprints(self, visit: Visit, row: dict[str, Any], frames: list[str]) -> Fingerprints:
-        tidy = self._addresses.tidy
+        links = set(map(without_any_session, row["links"]))
         file = visit.fetched.body if row["action"] == "skip" else b""
-        return Fingerprints(row, set(map(tidy, row["links"])), map(tidy, frames), file)
+        return Fingerprints(row, links, map(self._addresses.tidy, frames), file)
 
 
 def normalised(urls: Iterable[str]) -> list[str]:

@@ -90,6 +90,14 @@ class Addresses:
         return {(one.netloc, match[1]) for match in matches} if len(matches) == len(differing) else set()
 
 
+def without_any_session(url: str) -> str:
+    """Less all that may be tracking or a session id, so that it is the same whatever has been learnt."""
+    if not _HAS_EXTRAS.search(url):
+        return url
+    document, mark, route = _SESSION_IN_PATH.sub("", url).partition("#")
+    return _without(document, lambda parameter: bool(_POSSIBLE_SESSION.fullmatch(parameter))) + mark + route
+
+
 def has_session_id(url: str) -> bool:
     return bool(_SESSION_IN_PATH.search(url) or _SESSION_IN_QUERY.search(url))
 

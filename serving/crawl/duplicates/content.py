@@ -36,7 +36,7 @@ _RUN = 3
 class Fingerprints:
     """Digests of a row that leave out its timestamps.
 
-    `links` and `frames` are tidy addresses, and `file` is the body of what is not HTML.
+    `links` and `frames` have no session ids, and `file` is the body of what is not HTML.
     """
 
     def __init__(self, row: Row, links: Iterable[str], frames: Iterable[str], file: bytes) -> None:

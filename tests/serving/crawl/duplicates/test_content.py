@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 from support.crawling import HOME, RENDER, Crawl, crawl_offline, kept_paths, prose, rendering, story
 from support.pages import SHELL, page
@@ -125,6 +127,17 @@ def test_a_revisit_tells_a_change_from_a_timestamp(tmp_path, part, before, after
     for version in (before, after):
         crawl_offline(tmp_path, {"/": story("home", **{part: version})}, revisit_after=0)
     assert len(kept_paths(tmp_path)) == rows
+
+
+def test_learning_a_session_parameter_changes_no_page(tmp_path):
+    sessions = count(10**20)
+
+    def forum(path):
+        return story(path.partition("?")[0], *(f"/{topic}?sid={next(sessions)}" for topic in "ab"))
+
+    crawl_offline(tmp_path, forum)
+    crawl_offline(tmp_path, forum, revisit_after=0)
+    assert len(kept_paths(tmp_path)) == 3
 
 
 def test_a_timestamp_is_no_change_on_a_page_that_marks_no_footer(tmp_path):
