@@ -6,9 +6,7 @@ from urllib.parse import urlsplit
 
 from jsgate.decision import Page
 from jsgate.errors import InputError
-from jsgate.features.html.document import parse_page
-from jsgate.features.html.refresh import parse_refresh
-from jsgate.features.html.urls import normalise_url, resolve
+from jsgate.features.html.urls import normalise_url
 from jsgate.serving.crawl.scope import Rules, Scope, is_sitemap
 from jsgate.serving.crawl.sitemaps import Listing, read_listing
 from jsgate.serving.crawl.store import Entry, UrlStore
@@ -22,7 +20,6 @@ from jsgate.web.fetch.settings import FetchSettings
 CHECKS = ("check", "audit")
 """The reasons for rendering a page that looks static."""
 _SAME_PAGE_HOPS = 3
-_STUB_BYTES = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,8 +55,6 @@ class Visitor:
         fetched = await self._fetch_as_tidied_or_as_linked(entry)
         if entry.digest and fetched.location and self._fetcher.settings.keep_cookies:
             fetched = await self._fetch_after_bounce(entry, fetched)
-        if self._fetcher.settings.keep_cookies and _reloads_with_cookie(fetched):
-            fetched = await self._fetch(entry, fetched.final_url, allow_private=fetched.private)
         outcome = await self._decide(fetched)
         # A redirect that only adds a session id would otherwise lead to a duplicate of itself.
         for _ in range(_SAME_PAGE_HOPS):
@@ -139,19 +134,6 @@ class Visitor:
         if rendering.passing_failure and urlsplit(fetched.url).netloc in failing_hosts:
             self._fetcher.back_off(fetched.url)
         return await self._gate.rendered(page, outcome.decision, rendering)
-
-
-def _reloads_with_cookie(fetched: Fetched) -> bool:
-    """Whether it is a stub that sets a cookie and refreshes to itself, which a browser sees only once."""
-    if fetched.status != 200 or "set-cookie" not in fetched.headers or len(fetched.body) > _STUB_BYTES:
-        return False
-    metas = parse_page(fetched.body, fetched.content_type).css('meta[http-equiv="refresh" i]')
-    values = [fetched.headers.get("refresh", ""), *(meta.attrs.sget("content") for meta in metas)]
-    refreshes = filter(None, map(parse_refresh, values))
-    return any(
-        resolve(each.target or fetched.final_url, fetched.final_url) == fetched.final_url
-        for each in refreshes
-    )
 
 
 def _normalised(target: str | None) -> str | None:
