@@ -12,15 +12,17 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jsgate.errors import InputError
 from jsgate.files.warc_writer import CaptureWriter
 from jsgate.serving.crawl.schema import stored_version
 from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.store import UrlStore
-from jsgate.web.browser.settling import Rendering
 from jsgate.web.fetch.fetched import Fetched
+
+if TYPE_CHECKING:  # Reading a crawl needs no Playwright.
+    from jsgate.web.browser.settling import Rendering
 
 PAGES, WARC, STATE, LOG = "pages.jsonl", "pages.warc.gz", "state.sqlite", "crawl.log"
 MEMORY = "memory.db"
@@ -50,7 +52,7 @@ class CrawlFolder:
             self._warc = stack.enter_context(CaptureWriter(path / WARC))
             self.close = stack.pop_all().close
 
-    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: Rendering | None) -> int:
+    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: "Rendering | None") -> int:
         """Gives the row's offset. Call it inside the transaction that finishes the page."""
         offset = _length(self.path / PAGES)
         self._warc.write(
