@@ -124,7 +124,7 @@ def _is_site_landmark(element: Element, size: _Size) -> bool:
     if _has_page_heading(element) or (size.own and not size.rest):
         return False
     if element.matches("nav, [role=navigation]"):
-        return not size.is_the_page or _is_mostly_links(element, size)
+        return not size.is_the_page or (_is_mostly_links(element, size) and not element.closest(_MAIN))
     if element.closest(f"{_MAIN}, article, section, blockquote, figure, li, [class*=footnote]"):
         holds_title = element.tag == "header" and element.select_one("h1, h2, h3")
         return not holds_title and _is_mostly_links(element, size)

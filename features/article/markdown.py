@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from turbohtml import Element, Markdown, Text
 
 from jsgate.features.article.declarations import AddressOf
+from jsgate.features.article.shown import text_length
 
 _STYLE = Markdown(tables=Markdown.Tables(cell_blocks="text"))
 _HEADINGS = "h1, h2, h3, h4, h5, h6"
@@ -15,6 +16,11 @@ _WORD = re.compile(r"\w")
 _SIDE_BY_SIDE = ":is(a, span, label, time, button, small) + :is(a, span, label, time, button, small)"
 _FENCE = re.compile(r"[-\d. >]*+(`{3,}+)[^`]*+")
 _NO_TEXT = re.compile(r"(?:#+|-)?(?:\s|&#160;)*+")
+_EXPONENT = re.compile(r"[-+−]?\d")
+# Gitea, GitHub, highlight.js and Doxygen give each line of a listing an element, and use no `pre`.
+_LINES_OF_CODE = "td:is(.lines-code, .blob-code, .hljs-ln-code), div.fragment > div.line"
+_TABLE_ROLE = ":is([role=table], [role=grid])"
+_CELL_TAGS = {"columnheader": "th", "rowheader": "th", "cell": "td", "gridcell": "td"}
 _MAX_SPAN = 100
 # Spans and short rows are filled with empty cells, which must not multiply the page's size.
 _MAX_FILLING = 4
@@ -23,6 +29,11 @@ _MAX_FILLING = 4
 def write_markdown(content: Element, address_of: AddressOf) -> str:
     """Addresses become absolute. The tree is changed on the way."""
     content.remove("td.gutter:has(> pre)")  # The line numbers beside a listing.
+    _join_lines_of_code(content)
+    _tag_tables_by_role(content)
+    for power in content.select("sup"):
+        if _EXPONENT.match(next(power.strings, "")) and not power.select_one("a"):
+            power.insert_before(Text("^"))  # 10 to the power of 3 is not 103.
     for formula in reversed(content.select("math")):
         _write_as_tex(formula)
     for image in content.select("img"):
@@ -55,6 +66,33 @@ def _without_empty_blocks(lines: list[str]) -> Iterator[str]:
             line = ""
         after_blank = not line
         yield line
+
+
+def _join_lines_of_code(content: Element) -> None:
+    listings: dict[Element, list[str]] = {}
+    for line in reversed(content.select(_LINES_OF_CODE)):
+        if listing := line.closest("table" if line.tag == "td" else "div.fragment"):
+            listings.setdefault(listing, []).append(line.extract().text.strip("\n"))
+    for listing, lines in listings.items():
+        code = Text("\n".join(reversed(lines)))
+        listing.replace_with(code if listing.closest("pre") else Element("pre", children=[code]))
+
+
+def _tag_tables_by_role(content: Element) -> None:
+    """Apps build tables of `div`s. One whose text is not all in its rows' cells stays plain blocks."""
+    for table in content.select(f"div{_TABLE_ROLE}"):
+        if table.select_one(_TABLE_ROLE):
+            continue
+        lines = table.select("[role=row]:not(:has([role=row]))")
+        rows = [
+            [cell for cell in line if isinstance(cell, Element) and cell.attr("role") in _CELL_TAGS]
+            for line in lines
+        ]
+        cells = [cell for row in rows for cell in row]
+        if sum(map(text_length, cells)) == text_length(table):
+            for cell in cells:
+                cell.tag = _CELL_TAGS[cell.attr("role") or ""]
+            table.replace_with(Element("table", children=[Element("tr", children=[*row]) for row in rows]))
 
 
 def _write_as_tex(formula: Element) -> None:

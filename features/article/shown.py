@@ -3,7 +3,7 @@
 import re
 
 import turbohtml
-from turbohtml import Document, Element, Node
+from turbohtml import Document, Element, Node, Text
 
 from jsgate.features.html.document import parse
 from jsgate.features.html.limits import check_shape
@@ -49,6 +49,7 @@ def text_length(node: Node) -> int:
 
 def keep_what_is_shown(body: Element, *, rendered: bool) -> None:
     _place_shadow_roots(body)
+    _spell_out_marks(body)
     body.remove(f"{_NEVER_TEXT}, template")
     noscripts = [] if rendered else [(each, each.text) for each in body.select("noscript")[:_MAX_NOSCRIPTS]]
     for noscript, _ in noscripts:
@@ -56,6 +57,15 @@ def keep_what_is_shown(body: Element, *, rendered: bool) -> None:
     if noscripts:
         _place_noscript_copies(body, noscripts)
     body.remove("noscript")
+
+
+def _spell_out_marks(body: Element) -> None:
+    """A tick is often all that a table's cell holds, and a box that cannot be changed marks a task."""
+    for box in body.select("input[type=checkbox][disabled]"):
+        box.replace_with(Text("☑ " if "checked" in box.attrs else "☐ "))
+    for icon in body.select(":is(svg, i:empty, span:empty)[aria-label]"):
+        if (cell := icon.closest("td, a, button")) and cell.tag == "td":
+            icon.replace_with(Text(f" {icon.attr('aria-label')} "))
 
 
 def _place_shadow_roots(body: Element) -> None:

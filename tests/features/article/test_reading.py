@@ -53,6 +53,30 @@ def markdown(body, **options):
         ("<p>One<p>&nbsp;<div><br></div><h2><button hidden>x</button></h2><p>Two", "One\n\nTwo"),
         ("<p>&lt;script&gt;go()&lt;/script&gt; [a](b)", "\\<script>go()\\</script> \\[a\\](b)"),
         ('<math alttext="x^2"><mi>x</mi><mn>2</mn></math>', "`x^2`"),
+        ("10<sup>3</sup> m on the 1<sup>st</sup>", "10^3 m on the 1st"),
+        (
+            '<table><tr><td>1<td class="lines-code"><code>if a:\n</code><tr><td>2<td class="lines-code">  b</table>',
+            "```\nif a:\n  b\n```",
+        ),
+        (
+            '<pre><code><table><tr><td class="hljs-ln-code">a<tr><td class="hljs-ln-code"> b</table></code></pre>',
+            "```\na\n b\n```",
+        ),
+        (
+            '<div class="fragment"><div class="line">a;</div><div class="line"> b;</div></div>',
+            "```\na;\n b;\n```",
+        ),
+        (
+            "<div role=grid><div role=row><b role=columnheader>Day</b><b role=columnheader>High</b></div>"
+            "<div><div role=row><div role=gridcell>Mon</div> <div role=gridcell>6</div></div></div></div>",
+            "| Day | High |\n| --- | --- |\n| Mon | 6 |",
+        ),
+        ("<div role=table><div role=row><div>Mon</div><div role=cell>6</div></div></div>", "Mon\n\n6"),
+        (
+            "<table><tr><th>Plan<th>Berth<tr><td>Gold<td><svg aria-label=Yes><path/></svg></table>",
+            "| Plan | Berth |\n| --- | --- |\n| Gold | Yes |",
+        ),
+        ("<ul><li><input type=checkbox disabled checked> Moor</ul>", "- ☑ Moor"),
     ],
 )
 def test_structure_becomes_markdown(body, expected):
@@ -94,6 +118,7 @@ def test_what_surrounds_the_content_is_left_out(surroundings):
         '<div style="display:none">Kept {}</div>',
         "<header>Kept {}",
         '<main><nav><a href="a">Kept</a> <a href="b">index</a></nav></main>',
+        '<main><h1>Index</h1><nav><a href="a">Kept: all the tide tables</a> <a href="b">Charts</a></nav></main>',
         "<main></main><div>Kept {}</div>",
         "<p>Loading</p><noscript><h1>Kept</h1>{}</noscript>",
     ],
@@ -143,6 +168,8 @@ TAGS = [
     "main", "nav", "header", "aside", "h1", "p", "pre", "code", "ul", "li", "table", "tr", "td colspan=2",
     "th rowspan=x", "a href=/a", "a href=#", "img src=//[", "math alttext=x", "svg", "noscript", "slot", "x-a",
     "template shadowrootmode=open", "div hidden", "div class=menu", "span", "button", "dialog", "base href=//[",
+    "div role=grid", "div role=row", "p role=cell", "td class=lines-code", "div class=fragment", "div class=line",
+    "sup", "svg aria-label=x",
 ]  # fmt: skip
 PIECES = st.sampled_from([*(f"<{tag}>" for tag in TAGS), *(f"</{tag.split()[0]}>" for tag in TAGS)])
 
