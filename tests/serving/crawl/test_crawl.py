@@ -75,6 +75,7 @@ def run(tmp_path_factory):
             header = "Authorization: Bearer key"
             learn = false
             [limits]
+            max_failed = 0.1
             max_depth = 2
             max_dir_depth = 1
             max_bytes = 1_000_000
@@ -163,7 +164,7 @@ def test_links_of_a_dropped_page_are_not_followed(run):
     assert "/more-games" not in run.statuses
 
 
-def test_a_few_failures_are_a_warning(run):
+def test_failures_within_the_allowed_share_are_a_warning(run):
     assert "Warning: 2 of " in run.crawl.errors
 
 

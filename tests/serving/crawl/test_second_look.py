@@ -95,7 +95,7 @@ def test_skip_repeats_leaves_out_a_menu_that_the_crawl_has(site, tmp_path):
 
 
 def test_a_damaged_memory_does_not_stop_a_resume(site, tmp_path):
-    crawl_offline(tmp_path, lambda _: story("home", "/a"), [site.url("/")], max_pages=1)
+    crawl_offline(tmp_path, lambda _: story("home"), [site.url("/"), site.url("/a")], max_pages=1)
     (tmp_path / "memory.db").write_bytes(b"torn" * 1000)
     waiting = site.add("/a", story("a"))
     crawl = Crawl(tmp_path).run()
