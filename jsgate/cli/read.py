@@ -75,6 +75,8 @@ def read(
                 click.echo(printable(f"Error: {url}: {problem}"), err=True)
             elif not isinstance(page, Failure) and page.not_rendered:
                 warn(f"{url} needs a browser, and is given without one ({page.not_rendered})")
+            elif not isinstance(page, Failure) and not page.markdown:
+                warn(f"{url} has no main content")
     if failed:
         sys.exit(1)
 

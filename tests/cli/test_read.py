@@ -53,3 +53,9 @@ def test_crawled_text_cannot_drive_the_terminal(site):
     assert not set(printed + as_json) & set("\x1b\x07\x9b\u202e")
     [line] = as_json.splitlines()
     assert TRICKS in json.loads(line)["markdown"]
+
+
+def test_a_page_without_main_content_says_so(site):
+    result = run(site.add("/", '<frameset><frame src="/a"></frameset>'))
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert "has no main content" in result.stderr

@@ -72,6 +72,14 @@ def test_redirects_of_every_kind_are_followed_and_credentials_stay_behind(site):
     assert (sent(site, "/script", "X-Api-Key"), secrets_seen_by(other)) == (["secret"], [])
 
 
+def test_a_page_that_sets_a_cookie_and_refreshes_is_read(site, reader):
+    stub = page("", '<meta http-equiv="refresh" content="0">')
+    site.routes["/"] = lambda handler: handler.reply(
+        article("In") if handler.headers["Cookie"] else stub, headers={"Set-Cookie": "seen=1"}
+    )
+    assert reader.read(site.url("/")).markdown.startswith("# In")
+
+
 def test_what_gives_no_whole_page_raises_with_its_cause(site, reader):
     for path, target in (("/a", "/b"), ("/b", "/a")):
         site.add(path, page(f'<script>location.replace("{target}")</script>'))
