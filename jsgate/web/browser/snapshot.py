@@ -9,7 +9,12 @@ _EMPTY_BELOW = 80
 """Characters of a page's own text."""
 _TRAILS_OFF = re.compile(r"(?:\.\.|…|\d ?%)\W*$")
 # These say "wait" only when they trail off, so the signals' list of phrases leaves them out.
-_BUSY_WORDS = re.compile(r"(?:start|boot|connect|prepar|launch|sett)ing\b|just a\b", re.IGNORECASE)
+_BUSY_WORDS = re.compile(
+    r"(?:start|boot|connect|prepar|launch|sett)ing\b|just a\b"
+    # Any other verb only in a line of two words at most, since longer ones are often shortened titles.
+    r"|(?!coming|\w*thing)\w{2,}ing(?: [a-z]+)? ?(?:\.\.|…)",
+    re.IGNORECASE,
+)
 _SECOND_SENTENCE = re.compile(r"\w\. \w+\W*$")
 """As in a teaser: `Loading a file. More...`"""
 

@@ -9,7 +9,16 @@ def showing(line, other_text=0):
 
 @pytest.mark.parametrize(
     "line",
-    ["Initializing…", "Please wait", "Loading", "Loading 40%", "Connecting to the server...", "加载中…"],
+    [
+        "Initializing…",
+        "Please wait",
+        "Decrypting…",
+        "Warming up...",
+        "Loading",
+        "Loading 40%",
+        "Connecting to the server...",
+        "加载中…",
+    ],
 )
 def test_a_page_that_only_asks_to_wait_is_a_loading_screen(line):
     assert showing(line).is_loading_screen
@@ -27,6 +36,7 @@ def test_a_page_that_only_asks_to_wait_is_a_loading_screen(line):
         "Save 40%",
         "Loading a file. More...",
         "Start here…",
+        "Building a boat in…",
     ],
 )
 def test_other_short_lines_are_content(line):
