@@ -62,6 +62,8 @@ class Rendering:
     """Uncaught exceptions."""
     passing_failure: str | None = None
     """Why this is not the page, though a later try may get it: `failed_request`, `still_loading` or a status."""
+    status: int | None = None
+    """Of the document that the browser ended on."""
 
     def metadata(self) -> dict[str, Any]:
         """The fields of a capture's `metadata` record."""
@@ -159,6 +161,7 @@ class PageWatch:
             missing=tuple(traffic.missing),
             errors=tuple(self._errors),
             passing_failure=self._passing_failure(snapshot),
+            status=traffic.document.status if traffic.document else None,
         )
 
     async def _settled_snapshot(self) -> Snapshot | None:

@@ -43,4 +43,6 @@ def test_an_async_page_settles_and_the_wrong_function_says_so(site):
                 render_page(tab, url)
             return await render_page_async(tab, url, timeout=60)
 
-    assert "TidesTides" in asyncio.run(run()).html
+    rendering = asyncio.run(run())
+    assert "TidesTides" in rendering.html
+    assert rendering.status == 200
