@@ -152,11 +152,11 @@ class CrawlerGate:
     async def rendered(
         self, page: Page, decision: Decision, rendering: "Rendering", *, learn: bool = True
     ) -> Outcome:
-        """A render that a passing failure spoilt is not the page, so the outcome says `not_rendered`."""
-        cause = rendering.passing_failure
-        if cause and not (
-            cause == "failed_request" and await asyncio.to_thread(_looks_whole, page, rendering)
-        ):
+        """A render that a failure spoilt is not the page, so the outcome says `not_rendered`."""
+        left_for_an_error = page.status < 400 <= (rendering.status or 0)
+        cause = rendering.passing_failure or ("http_status" if left_for_an_error else None)
+        may_be_whole = cause in ("failed_request", "http_status")
+        if cause and not (may_be_whole and await asyncio.to_thread(_looks_whole, page, rendering)):
             logger.warning("The render of %r was spoilt: %s", page.url, cause)
             self.release(page)
             return self._stay_static(decision, cause)

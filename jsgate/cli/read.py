@@ -94,6 +94,8 @@ def _problem(page: "ReadPage") -> str | None:
         return f"{decision.action} ({': '.join(filter(None, (decision.reason, decision.detail)))})"
     if page.not_rendered and is_passing(page.not_rendered):
         return f"its render failed ({page.not_rendered}); try again later"
+    if page.not_rendered == "http_status" and not page.markdown:
+        return "its scripts lead to an error page"
     # Apps are served with an error status too.
     return f"status {page.status}" if page.status >= 400 and not page.rendered else None
 

@@ -133,6 +133,9 @@ class Visitor:
         failing_hosts = {urlsplit(url).netloc for _, url in rendering.refused}
         if rendering.passing_failure and urlsplit(fetched.url).netloc in failing_hosts:
             self._fetcher.back_off(fetched.url)
+        if await self._gate.wall_in(rendering):
+            self._gate.release(page)
+            return Outcome(outcome.decision, not_rendered="blocked")
         return await self._gate.rendered(page, outcome.decision, rendering)
 
 

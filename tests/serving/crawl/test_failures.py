@@ -70,6 +70,21 @@ def test_one_url_left_to_retry_shows_in_the_exit_code(site, tmp_path):
     assert "1 of 14 URLs failed" in crawl.errors
 
 
+def test_a_wall_or_an_error_page_that_a_script_leads_to_is_not_the_content(site, tmp_path):
+    site.add("/wall", page('<h1>Verify you are human</h1><div class="h-captcha" data-sitekey="1"></div>'))
+    site.add("/served-as-404", story("app"), status=404)
+    apps = [
+        add_app(site, f"/to{target}", "", script=f"location = '{target}'")
+        for target in ("/wall", "/nowhere", "/served-as-404")
+    ]
+    pages = Crawl(tmp_path).run(*apps, "--workers", 1).pages()
+    assert [(pages[app]["not_rendered"], pages[app]["text"][:9]) for app in apps] == [
+        ("blocked", ""),
+        ("http_status", ""),
+        (None, "About app"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("later", "status"),
     [
