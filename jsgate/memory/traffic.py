@@ -14,6 +14,9 @@ from typing import Self
 # Bands of probability, half a step of the log-odds wide.
 _EDGES = tuple(1 / (1 + math.exp(-step / 2)) for step in range(-16, 13))
 _FLOORS = (0.0, *_EDGES)
+_MIDDLES = tuple((floor + edge) / 2 for floor, edge in zip(_FLOORS, (*_EDGES, 1), strict=True))
+_LOW = 0.05
+_PRIOR_RENDERS = 20
 PAGES_FOR_DRIFT = 200
 RECENT_PAGES = 5000
 _RECENT_RENDERS_PER_BAND = 200
@@ -88,21 +91,30 @@ class Traffic:
 
     def threshold_for(self, recall: float) -> float | None:
         """The highest threshold that reaches the recall on these pages, or None while they are too few."""
-        # A band's probability counts as one render of it, until renders and audits say better.
-        needing = [
-            pages * (needed + floor) / (rendered + 1)
-            for pages, rendered, needed, floor in zip(
-                self.pages, self.rendered, self.needed, _FLOORS, strict=True
-            )
-        ]
+        needing = [pages * share for pages, share in zip(self.pages, self._shares_needing(), strict=True)]
         if sum(needing) < _NEEDING_FOR_RECALL:
             return None
         # Misses beyond the allowed share are made up for, by allowing down to a quarter of it.
         allowed = 1 - recall
         excess = self.missed / max(self.found + self.missed, 1) - allowed
-        allowed = min(allowed, max(allowed - excess, allowed / 4))
+        allowed = min(allowed, max(allowed - 2 * excess, allowed / 4))
         left_out = bisect_right(list(accumulate(needing)), allowed * sum(needing))
         return (*_FLOORS, 1.0)[left_out] if allowed else 0.0
+
+    def _shares_needing(self) -> list[float]:
+        """For each band, what its renders showed, drawn towards its probability as the low bands correct it.
+
+        Audits are too few for each band to stand alone, so the low bands pool their surprises. They start with
+        half a miss, since a band that is overrated is soon rendered and corrected, and an underrated one is not.
+        """
+        bands = list(zip(_MIDDLES, self.rendered, self.needed, strict=True))
+        low = bands[: band_of(_LOW)]
+        surprises = sum(needed - rendered * middle for middle, rendered, needed in low)
+        excess = (surprises + 0.5) / (sum(rendered for _, rendered, _ in low) + _PRIOR_RENDERS)
+        return [
+            (needed + _PRIOR_RENDERS * min(max(middle + excess, 0), 1)) / (rendered + _PRIOR_RENDERS)
+            for middle, rendered, needed in bands
+        ]
 
     @classmethod
     def load(cls, db: Connection, model: str) -> Self:
