@@ -42,9 +42,9 @@ class MemoryReport:
         return asdict(self)
 
 
-def chance_of_audit(share: float, totals: Row) -> float:
+def chance_of_audit(share: float, owing: bool) -> float:
     """It is never 0 while audits are on, so the audits can stand for all static pages."""
-    return share / 2 if share < 1 and totals["called_static"] < totals["owed_until"] else share
+    return share / 2 if owing and share < 1 else share
 
 
 def pay_for_check(db: Connection, share: float) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
-from sqlite3 import Connection, Row
+from sqlite3 import Connection
 from typing import Any, NamedTuple, Self
 
 from jsgate.errors import InputError
@@ -47,12 +47,23 @@ class ModelFacts(NamedTuple):
     training_scores: Sequence[float]
 
 
+class Counts(NamedTuple):
+    """What a decision needs of the file's totals."""
+
+    listed: int
+    """Pages ever noted for a second look."""
+    swept: int
+    """As many as there were when the old ones were last removed."""
+    owing: bool
+    """Checks are still being paid for with fewer audits."""
+
+
 class Consultation(NamedTuple):
-    """A page, the advice on it, and the file's totals when that was given."""
+    """A page, the advice on it, and the file's counts when that was given."""
 
     page: Sketch
     advice: Advice
-    totals: Row
+    counts: Counts
 
 
 class SiteMemory:
@@ -124,18 +135,19 @@ class SiteMemory:
         """Advice on a page that is being decided."""
 
         def work(db: Connection) -> Consultation:
-            site, totals = self._read_site(db, page.site)
+            site, counts = self._read_site(db, page.site)
             if site.in_version_1 and page.kind not in site.evidence.kinds:
                 self._carry_over(db, page, survey)
-                site, totals = self._read_site(db, page.site)
+                site, counts = self._read_site(db, page.site)
             self._at_hand.count_page(site)
             advice = self._advise(db, site, page)
+            site.count_waiting(page.kind)
             _, scores, probabilities = self._unwritten.setdefault(model.version, (model, [], []))
             scores.append(page.probability)
             if not (advice.worth_a_check or advice.repeat):
                 probabilities.append(advice.probability)
             self._unwritten_pages += 1
-            return Consultation(page, advice, totals)
+            return Consultation(page, advice, counts)
 
         if self._unwritten_pages >= _PAGES_PER_WRITE:
             self._write_traffic()
@@ -154,17 +166,17 @@ class SiteMemory:
 
     def draw_audit(self, consulted: Consultation, *, may_audit: bool) -> bool:
         """Note a page that was called static, and say whether to render it all the same."""
-        page, advice, totals = consulted
-        chance = audits.chance_of_audit(self.audit_share, totals) if may_audit else 0
+        page, advice, counts = consulted
+        chance = audits.chance_of_audit(self.audit_share, counts.owing) if may_audit else 0
         self._draws += 1
         # A digest in place of a random number, so that the same crawl draws the same audits.
-        drawn = digest(f"{totals['listed']} {self._draws} {page.url}") < chance * 2**63
+        drawn = digest(f"{counts.listed} {self._draws} {page.url}") < chance * 2**63
 
         def work(db: Connection) -> bool:
             if drawn:
                 audits.start(db, page.url, chance, advice.repeat, self._max_entries)
             else:
-                self._list_static(db, page, totals, counted=chance > 0)
+                self._list_static(db, page, counts, counted=chance > 0)
             return drawn
 
         return bool(self._store.run(work, transaction=drawn))
@@ -234,17 +246,16 @@ class SiteMemory:
             return advice._replace(worth_a_check=False)
         return advice
 
-    def _read_site(self, db: Connection, key: int) -> tuple[SiteAtHand, Row]:
-        totals = db.execute(
-            """SELECT (SELECT revision FROM sites WHERE key = ?) AS revision,
-            called_static, owed_until, listed, swept FROM totals""",
+    def _read_site(self, db: Connection, key: int) -> tuple[SiteAtHand, Counts]:
+        stored, listed, swept, owing = db.execute(
+            "SELECT (SELECT revision FROM sites WHERE key = ?), listed, swept, called_static < owed_until FROM totals",
             (key,),
         ).fetchone()
-        site, revision = self._at_hand.get(key), (self._store.connections, totals["revision"])
+        site, revision = self._at_hand.get(key), (self._store.connections, stored)
         if site.revision != revision:
             site.evidence, site.revision = sites.load(db, key), revision
             site.in_version_1 = version_1.counts(db, key) is not None
-        return site, totals
+        return site, Counts(int(listed), int(swept), bool(owing))
 
     def _add_render(
         self, db: Connection, site: SiteAtHand, page: Sketch, finding: Finding | None, check: bool
@@ -267,18 +278,14 @@ class SiteMemory:
                 evidence.kinds.setdefault(page.kind, KindRecord(renders))
                 sites.save(db, page.site, evidence, sites.load_owners(db, page.site), self._max_entries)
 
-    def _list_static(self, db: Connection, page: Sketch, totals: Row, *, counted: bool) -> None:
-        self._at_hand.get(page.site).leave_static(page.kind)
+    def _list_static(self, db: Connection, page: Sketch, counts: Counts, *, counted: bool) -> None:
         db.execute(
             "INSERT OR REPLACE INTO static_pages VALUES (?, (SELECT listed FROM totals), ?, ?, ?)",
             (page.url, counted, page.site, page.pack()),
         )
         # An index by age would slow every write, so old pages go in a sweep now and then.
-        due = totals["listed"] - totals["swept"] >= self._max_entries / 10
-        if (
-            due
-            and db.execute("UPDATE totals SET swept = listed WHERE swept = ?", (totals["swept"],)).rowcount
-        ):
+        due = counts.listed - counts.swept >= self._max_entries / 10
+        if due and db.execute("UPDATE totals SET swept = listed WHERE swept = ?", (counts.swept,)).rowcount:
             db.execute(
                 "DELETE FROM static_pages WHERE number < (SELECT listed - ? FROM totals)",
                 (self._max_entries,),

@@ -62,9 +62,9 @@ class SiteAtHand:
     in_version_1: bool = False
     pages: int = 0
     waiting: dict[Kind, int] = field(default_factory=dict)
-    """For each kind of page, how many were left static since it was last rendered."""
+    """For each kind of page, how many were decided since one was last rendered."""
 
-    def leave_static(self, kind: Kind) -> None:
+    def count_waiting(self, kind: Kind) -> None:
         self.waiting[kind] = self.waiting.pop(kind, 0) + 1
         if len(self.waiting) > MOST_KINDS:
             del self.waiting[next(iter(self.waiting))]

@@ -21,7 +21,7 @@ PATIENCE_SECONDS = 1.0
 PAUSE_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 60
 # Damage that SQLite does not notice shows as a value that cannot be read.
-_FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, LookupError, struct.error)
+_FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
 _WRONG_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
 
 
