@@ -68,7 +68,7 @@ class Evidence:
 
     def add(self, page: Sketch, render: Render | None, *, check: bool, most_kinds: int = MOST_KINDS) -> None:
         """Take in a render, in place of any earlier one of its page. None is a spoilt render."""
-        record = self.kinds[page.kind] = self.kinds.pop(page.kind, None) or KindRecord()
+        record = self.kinds[page.kind] = self.kinds.pop(page.kind, KindRecord())
         while len(self.kinds) > most_kinds:
             del self.kinds[next(iter(self.kinds))]
         if check:
