@@ -3,19 +3,20 @@
     python benchmarks/site_memory/fit.py SITES [--cache FILE]
 
 The weights are logistic regressions on what memory knew at each page of a replayed crawl. Since that depends
-on the policy, replaying and fitting alternate. The thresholds are then chosen from a small grid. The replay
-here leaves out the file and the audits; `measure.py` uses the real gate.
+on the policy, replaying and fitting alternate. Each threshold is then chosen in turn from a few values. The
+replay here leaves out the file and the audits; `measure.py` uses the real gate.
 """
 
 import argparse
 import json
+import random
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
-from recorded import ORDERS, load, split
+from generated import generated_site
+from recorded import ORDERS, load, read_site, split
 from scipy.optimize import minimize
 from scipy.special import expit
 from scoring import HEADINGS, Crawl, score
@@ -24,30 +25,43 @@ from jsgate import Page
 from jsgate.judge import Judge
 from jsgate.memory.amounts import SLIGHT, Amount, own_reach
 from jsgate.memory.evidence import Evidence
-from jsgate.memory.policy import SHIPPED, Policy, Weights, may_be_repeat
+from jsgate.memory.policy import SHELL_WORDS, SHIPPED, Policy, Weights, may_be_repeat
 from jsgate.memory.repeats import compare_with_site
 from jsgate.memory.signs import Signs, read
 
 ROUNDS = 3
+# The model will meet sites whose signs it does not know. So that the policy does not lean on its luck with
+# these few, each site is also crawled with the model made blind.
+BLIND_ORDERS = 1
 # Each weight keeps the direction that its sign's meaning gives it, and is drawn towards 0.
-DIRECTIONS = Signs(
-    model=1, model_where_known=-1, vote=1, labels=1, carried=1, new_scripts=1, new_containers=1, cleared=-1, site=1,
-    size=-1,
-)  # fmt: skip
+DIRECTIONS = Signs(*[1] * len(Signs._fields))._replace(model_where_known=-1, cleared=-1)
 SHRINKAGE = 1.0
-# The targets are 2% missed and 8% wasted, so a point of one costs as much as four of the other.
-COST_OF_MISSING = 4
-# For `skip_repeats` they are 3% of the text and links lost, and 55% of the renders.
-COST_OF_LOSING = 55 / 3
+# The targets are 2% missed, 3% of the text lost and 8% wasted, and each is costed by its target.
+COST_OF_MISSING, COST_OF_LOSING = 8 / 2, 8 / 3
+# Waste past these shares, which leave room for the audits, costs as much as a miss.
+MOST_WASTED, MOST_WASTED_IF_LARGE = 0.073, 0.022
+# `skip_repeats` skips as much as it can while it keeps this share of the default's text and links.
+LEAST_KEPT = 0.98
 GRID = {
-    "render_from": (0.08, 0.12, 0.2, 0.3),
-    "check_from": (0.005, 0.01, 0.02, 0.04),
-    "settling": (0.5, 1, 2),
+    "render_from": (0.08, 0.12, 0.16, 0.2),
+    "first_check_from": (0.005, 0.01, 0.02),
+    "check_from": (0.2, 0.4, 0.8),
+    "untried_check_from": (0.015, 0.03, 0.06, 0.12),
+    "settling": (0, 0.5, 1),
 }
-REPEAT_GRID = (0.03, 0.05, 0.1, 0.15, 0.2, 0.3, 0.5)
+# The recorded sites are too short to show how soon a large section is checked, so a generated one has a say.
+GENERATED_PAGES, GENERATED_SEED, GENERATED_WEIGHT = 1500, 1, 0.25
+REPEAT_GRID = (0.3, 0.2, 0.15, 0.1, 0.05)
 _FOLLOW_THE_VOTE = Weights(0, Signs(*[0] * len(Signs._fields))._replace(model=0.5, vote=3))
 START = Policy(
-    _FOLLOW_THE_VOTE, _FOLLOW_THE_VOTE, render_from=0.2, check_from=0.02, settling=1, repeat_below=0.1
+    _FOLLOW_THE_VOTE,
+    _FOLLOW_THE_VOTE,
+    render_from=0.12,
+    first_check_from=0.005,
+    check_from=0.4,
+    untried_check_from=0.06,
+    settling=1,
+    repeat_below=0.1,
 )
 
 
@@ -89,36 +103,56 @@ class Replay:
 class Tuner:
     def __init__(self, sites):
         self.sites = sites
+        pages = generated_site(GENERATED_PAGES, GENERATED_SEED).pages
+        self.generated = read_site("generated", [(*page[:4], (), ()) for page in pages])
+        self.generated.model = sites[0].model
         self.sketches = {
             page.url: judge.sketch(Page(page.static, page.url, page.content_type))
-            for site in sites
+            for site in (*sites, self.generated)
             for judge in [Judge(site.model, None)]
             for page in site.pages
         }
+        self.blind_sketches = self._blinded()
 
-    def crawls(self, policy, *, skip_repeats=False, **hooks):
+    def _blinded(self):
+        """As a model would see the pages that gives all but shells the score of some static page."""
+        rng = random.Random(0)
+        static = [
+            self.sketches[page.url] for site in self.sites for page in site.pages if page.label == "static"
+        ]
+        scores = [sketch.probability for sketch in static if sketch and not sketch.likely]
+        return {
+            url: sketch._replace(probability=rng.choice(scores), likely=False)
+            if sketch and sketch.size.main_words >= SHELL_WORDS
+            else sketch
+            for url, sketch in self.sketches.items()
+        }
+
+    def crawls(self, policy, *, skip_repeats=False, blind=BLIND_ORDERS, **hooks):
+        views = [self.sketches] * ORDERS + [self.blind_sketches] * blind
         return [
-            (site, Replay(policy, site, self.sketches, skip_repeats).run(order, **hooks))
+            (site, Replay(policy, site, sketches, skip_repeats).run(order, **hooks))
             for site in self.sites
-            for order in range(ORDERS)
+            for order, sketches in enumerate(views)
         ]
 
     def fit(self):
         policy = START
         for _ in range(ROUNDS):
             policy = replace(policy, needs_browser=regress(self.examples(policy, own=False)))
-        grid = [replace(policy, **dict(zip(GRID, values, strict=True))) for values in product(*GRID.values())]
-        policy = min(grid, key=self.cost)
+        for name, values in [*GRID.items()] * 2:
+            policy = min((replace(policy, **{name: value}) for value in values), key=self.cost)
         for _ in range(ROUNDS):
             policy = replace(policy, has_own_gain=regress(self.examples(policy, own=True)))
-        return min((replace(policy, repeat_below=value) for value in REPEAT_GRID), key=self.cost_with_repeats)
+        policies = [replace(policy, repeat_below=value) for value in REPEAT_GRID]
+        return next(filter(self.keeps_enough, policies), policies[-1])
 
     def examples(self, policy, *, own):
         """The signs at each page, and whether it needed a browser or, with `own`, had something new."""
         examples = []
 
         def note(replay, page):
-            sketch = self.sketches[page.url]
+            sketch = replay.sketches[page.url]
             evidence, given = replay.evidence[sketch.site], replay.owners[sketch.site]
             if page.label not in ("render", "static") or not evidence.rendered:
                 return
@@ -134,12 +168,19 @@ class Tuner:
         return examples
 
     def cost(self, policy):
-        result = score(self.crawls(policy))
-        return COST_OF_MISSING * (1 - result.found) + result.wasted
+        recorded = score(self.crawls(policy))
+        replays = [Replay(policy, self.generated, self.sketches, False).run(order) for order in range(ORDERS)]
+        generated = score([(self.generated, crawl) for crawl in replays])
+        return _cost(recorded, MOST_WASTED) + GENERATED_WEIGHT * _cost(generated, MOST_WASTED_IF_LARGE)
 
-    def cost_with_repeats(self, policy):
-        result, default = score(self.crawls(policy, skip_repeats=True)), score(self.crawls(policy))
-        return COST_OF_LOSING * (1 - (result.text + result.links) / 2) + result.renders / default.renders
+    def keeps_enough(self, policy):
+        result, default = (score(self.crawls(policy, skip_repeats=skip)) for skip in (True, False))
+        return min(result.text / default.text, result.links / default.links) >= LEAST_KEPT
+
+
+def _cost(result, most_wasted):
+    excess = max(0, result.wasted - most_wasted)
+    return COST_OF_MISSING * (1 - result.found + excess) + COST_OF_LOSING * (1 - result.text) + result.wasted
 
 
 def regress(examples):
@@ -175,8 +216,8 @@ def main():
     tuner = Tuner(split(load(arguments.sites, arguments.cache))[0])
     write(policy := tuner.fit())
     print(f"{'':14}{HEADINGS}")
-    print(f"{'default':14}{score(tuner.crawls(policy))}")
-    print(f"{'skip_repeats':14}{score(tuner.crawls(policy, skip_repeats=True))}")
+    print(f"{'default':14}{score(tuner.crawls(policy, blind=0))}")
+    print(f"{'skip_repeats':14}{score(tuner.crawls(policy, skip_repeats=True, blind=0))}")
 
 
 if __name__ == "__main__":

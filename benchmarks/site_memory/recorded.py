@@ -97,7 +97,12 @@ def give_models(sites):
         names = {site.group for site in unseen} | {
             site_of(page.url) for site in unseen for page in site.pages
         }
-        model = fit([row for row in rows if row.group not in names and site_of(row.url) not in names])
+        # A synthetic row's `stack` is the group that lent it its boilerplate.
+        model = fit(
+            row
+            for row in rows
+            if names.isdisjoint({row.group, site_of(row.url), row.synthetic and row.stack})
+        )
         for site in unseen:
             site.model = model
     return sites

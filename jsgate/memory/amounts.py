@@ -5,6 +5,8 @@ from typing import NamedTuple
 from jsgate.features.gain.diff import LabelRule
 
 _RULE = LabelRule()
+# One link that no other page gives may be the only way to part of a site, so it must not count as slight.
+_OWN_LINKS = 2
 SLIGHT = 0.5
 """A gain that reaches less far than this counts as none, as it does for the label."""
 
@@ -38,4 +40,4 @@ def reach_on(page: Amount, gain: Amount) -> float:
 
 def own_reach(gain: Amount) -> float:
     """How far a gain that no other page gives reaches, however much the page already holds."""
-    return max(gain.words / _RULE.new_words, gain.links / _RULE.new_links)
+    return max(gain.words / _RULE.new_words, gain.links / _OWN_LINKS)

@@ -5,8 +5,10 @@ from math import sqrt
 from sqlite3 import Connection, Row
 from typing import Any
 
-# Checks are paid for by halving the chance of an audit for a while, and this many may be owed at a time.
-MOST_OWED = 10
+# Checks are paid for with fewer audits for a while, down to this part of their share where a page is not doubtful.
+_LEAST_PART = 0.25
+_DOUBTFUL = 0.1
+_MOST_OWED = 10
 # The recent figures follow about the last 500 audits and the last 2,000 renders.
 _AUDITS_KEPT = 1 - 1 / 500
 _RENDERS_KEPT = 1 - 1 / 2000
@@ -42,16 +44,19 @@ class MemoryReport:
         return asdict(self)
 
 
-def chance_of_audit(share: float, owing: bool) -> float:
+def chance_of_audit(share: float, owing: bool, probability: float) -> float:
     """It is never 0 while audits are on, so the audits can stand for all static pages."""
-    return share / 2 if owing and share < 1 else share
+    if owing and share < 1:
+        return share * min(max(probability / _DOUBTFUL, _LEAST_PART), 1)
+    return share
 
 
 def pay_for_check(db: Connection, share: float) -> None:
     if share:
+        pages = 1 / (share * (1 - _LEAST_PART))
         db.execute(
             "UPDATE totals SET owed_until = min(max(owed_until, called_static) + ?, called_static + ?)",
-            (2 / share, MOST_OWED * 2 / share),
+            (pages, _MOST_OWED * pages),
         )
 
 

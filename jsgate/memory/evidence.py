@@ -17,6 +17,8 @@ class Render(NamedTuple):
     """What one page's render added."""
 
     url: int
+    main_words: int
+    """Those of the static page."""
     reach: float
     """The gain as a multiple of what the label asks for: from 1 up, the page needed a browser."""
     gain: Amount
@@ -118,7 +120,7 @@ class Evidence:
         kinds, *counts = json.loads(text)
         records = {
             frozenset(traits): KindRecord(
-                [Render(url, reach, Amount(*gain), Amount(*own)) for url, reach, gain, own in renders], *rest
+                [Render(*figures, Amount(*gain), Amount(*own)) for *figures, gain, own in renders], *rest
             )
             for traits, renders, *rest in kinds
         }

@@ -19,27 +19,24 @@ from jsgate.memory.amounts import Amount
 _SERIAL = re.compile(r"\b[^\W\d]*+\d\w*")
 _CODE_STRING = re.compile(r"\"[^\"]*\"?|'[^']*'?")
 _CODE_NAME = re.compile(r"[A-Za-z_$][\w$.]*")
-_LISTS = frozenset(
-    {"ul", "ol", "dl", "table", "tbody", "main", "section", "article", "header", "footer", "nav"}
-)
+_BLOCKS = frozenset("div section article main aside header footer nav ul ol dl table tbody".split())  # noqa: SIM905
 _MOST_READ = 60
 _NAME_CHARS = 200
-_CODE_NAMES = 6
+_CODE_NAMES = 4
 _FIGURES = struct.Struct("<d?3f")
 
 
 class Trait(IntEnum):
-    """The sorts of trait. A trait is stored as a digest whose last two bits give its sort."""
+    """The sorts of trait. A trait is stored as a digest whose remainder gives its sort."""
 
     SCRIPT = 0
-    INLINE_SCRIPT = 1
+    NAMED_SCRIPT = 1
+    """A file written for the site and named for its job: no library, bundle or inline code."""
     CONTAINER = 2
     ADDRESS = 3
 
-    @classmethod
-    def of(cls, trait: int) -> int:
-        return trait % len(cls)
 
+_SORTS = len(Trait)
 
 Kind = frozenset[int]
 """Pages of one site that have the same traits."""
@@ -72,8 +69,12 @@ def sketch_of(survey: Survey, probability: float, likely: bool) -> Sketch | None
     if not (survey.url and (site := site_of(survey.url))):
         return None
     kind = frozenset([*_scripts(survey), *_containers(survey), *_address(survey.url)])
-    size = Amount(survey.words, survey.main_words, survey.links)
+    size = Amount(survey.words, survey.main_words, _links(survey))
     return Sketch(digest(survey.url), digest(site), kind, probability, likely, size)
+
+
+def sort_of(trait: int) -> int:
+    return trait % _SORTS
 
 
 def digest(text: str) -> int:
@@ -81,23 +82,34 @@ def digest(text: str) -> int:
     return int.from_bytes(blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1
 
 
+def _links(survey: Survey) -> int:
+    """The survey reads only the first links, and a page with many needs a larger gain."""
+    anchors = len(survey.tree.tags("a") if survey.outline.is_long else survey.outline.anchors)
+    return survey.links if anchors <= _MOST_READ else anchors
+
+
 def _scripts(survey: Survey) -> Iterator[int]:
-    for script in survey.outline.kept["script"][:_MOST_READ]:
-        attributes = script.attributes
-        if address := attributes.get("src"):
-            yield _trait(Trait.SCRIPT, address.partition("?")[0].rpartition("/")[2][:_NAME_CHARS])
-        elif "json" not in (attributes.get("type") or ""):
-            yield _inline_trait(script.text()[:_NAME_CHARS])
+    scripts = survey.scripts
+    for file in scripts.files[:_MOST_READ]:
+        sort = Trait.NAMED_SCRIPT if file.words else Trait.SCRIPT
+        yield _trait(sort, file.address.partition("?")[0].rpartition("/")[2])
+    # A framework's state is the page's own data, and says nothing of what its scripts will do.
+    state = set(map(id, scripts.state))
+    for code in scripts.inline[:_MOST_READ]:
+        if id(code) not in state:
+            yield _inline_trait(code[:_NAME_CHARS])
 
 
 def _containers(survey: Survey) -> Iterator[int]:
-    for node, _, innermost in survey.outline.empty[: 2 * _MOST_READ]:
-        tag, name = node.tag or "", node.id
-        if not name and (tag in _LISTS or "-" in tag):
-            name = tag
-        elif not name and tag == "div" and innermost:
-            name = node.attrs.sget("class").strip().partition(" ")[0]
-        if name:
+    """Those that look as if they await content, and any other empty block that a script can find by its id."""
+    for node, *_ in survey.containers.open[:_MOST_READ]:
+        name = node.id or node.attrs.sget("class").strip().partition(" ")[0] or node.tag or ""
+        yield _trait(Trait.CONTAINER, name[:_NAME_CHARS])
+    outline = survey.outline
+    # The outline of a long page ends early.
+    empty = survey.tree.css("[id]:blank") if outline.is_long else [node for node, *_ in outline.empty]
+    for node in empty[: 2 * _MOST_READ]:
+        if (name := node.id) and node.tag in _BLOCKS:
             yield _trait(Trait.CONTAINER, name[:_NAME_CHARS])
 
 
@@ -113,12 +125,12 @@ def _address(url: str) -> Iterator[int]:
 def _inline_trait(opening: str) -> int:
     """The first names in the code. Its strings and numbers are the page's data."""
     names = _CODE_NAME.findall(_CODE_STRING.sub("", opening))
-    return _trait(Trait.INLINE_SCRIPT, " ".join(names[:_CODE_NAMES]))
+    return _trait(Trait.SCRIPT, " ".join(names[:_CODE_NAMES]))
 
 
 @lru_cache(maxsize=16384)
 def _trait(sort: Trait, name: str) -> int:
-    return crc32(_SERIAL.sub("", name).encode("utf-8", "replace")) // len(Trait) * len(Trait) + sort
+    return crc32(_SERIAL.sub("", name).encode("utf-8", "replace")) // _SORTS * _SORTS + sort
 
 
 QUERY = _trait(Trait.ADDRESS, "?")

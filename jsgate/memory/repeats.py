@@ -62,7 +62,9 @@ def compare_with_site(finding: Finding, page: Sketch, evidence: Evidence, owners
         given_by.setdefault(owner, []).append(amount)
     for piece in list(owners)[:-_MOST_PIECES]:
         del owners[piece]
-    render = Render(me, finding.reach, finding.gain, _total(given_by.pop(me, ())))
+    render = Render(
+        me, round(page.size.main_words), finding.reach, finding.gain, _total(given_by.pop(me, ()))
+    )
     evidence.discount({owner: _total(amounts) for owner, amounts in given_by.items()})
     return render
 

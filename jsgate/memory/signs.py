@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from jsgate.memory.amounts import SLIGHT, own_reach, reach_on
 from jsgate.memory.evidence import MOST_KINDS, Evidence, KindRecord
-from jsgate.memory.page_kinds import Kind, Sketch, Trait
+from jsgate.memory.page_kinds import Kind, Sketch, Trait, sort_of
 
 # No evidence could move a probability of 0 or 1.
 LEAST_PROBABILITY = 0.005
+_FULL_WORDS = 100
 _NEAREST_KINDS = 6
 _NEAREST_RENDERS = 12
 # Among a kind's own renders, each counts for this much of the next, so that a change shows at once.
@@ -27,14 +28,13 @@ class Signs(NamedTuple):
     carried: float
     """From 0 to 1, the most that a gain would mean here, as far as the page has the traits that may cause it."""
     new_scripts: float
+    new_named_scripts: float
     new_containers: float
-    """With `new_scripts`, traits that no rendered page had."""
+    """With the two before, the logarithm of the traits that no rendered page had."""
     cleared: float
     """1 if each of its scripts and containers has been on a page that gained nothing."""
     site: float
     """The log-odds of the site's renders needing a browser."""
-    size: float
-    """The logarithm of the page's main words."""
 
 
 class Neighbour(NamedTuple):
@@ -57,8 +57,10 @@ class Neighbourhood(NamedTuple):
 
 class Reading(NamedTuple):
     signs: Signs
+    renders_in_kind: int
+    """The renders of the page's very kind that bear on it."""
     share_in_kind: float
-    """From 0 to 1, how far the renders of the page's very kind say that it gains."""
+    """From 0 to 1, how far those say that it gains."""
 
 
 def neighbourhood(evidence: Evidence, kind: Kind, *, own: bool) -> Neighbourhood:
@@ -74,7 +76,7 @@ def neighbourhood(evidence: Evidence, kind: Kind, *, own: bool) -> Neighbourhood
         new, uncleared = kind - traits.rendered, _without_address(kind - traits.cleared)
         if len(traits.derived) >= MOST_KINDS:
             traits.derived.clear()
-        near = Neighbourhood(neighbours, [*map(Trait.of, new)], [*map(Trait.of, uncleared)])
+        near = Neighbourhood(neighbours, [*map(sort_of, new)], [*map(sort_of, uncleared)])
         traits.derived[kind] = near
     return near
 
@@ -82,18 +84,25 @@ def neighbourhood(evidence: Evidence, kind: Kind, *, own: bool) -> Neighbourhood
 def read(evidence: Evidence, page: Sketch, *, own: bool) -> Reading:
     near = neighbourhood(evidence, page.kind, own=own)
     weight = vote = labels = carried = in_kind = in_kind_weight = 0.0
-    left = _NEAREST_RENDERS
+    left, renders_in_kind = _NEAREST_RENDERS, 0
+    # One app may serve full pages and empty ones, and that the full ones gain nothing is no news.
+    far_fuller = 2 * page.size.main_words + 20 if page.size.main_words < _FULL_WORDS else math.inf
     for record, closeness, shared in near.neighbours:
         renders = record.renders[-left:]
         for render in renders:
-            there = _lean(own_reach(render.own_gain) if own else render.reach)
-            here = there if own else _lean(reach_on(page.size, render.gain))
+            here = there = -1.0
+            if render.reach:
+                there = _lean(own_reach(render.own_gain) if own else render.reach)
+                here = there if own else _lean(reach_on(page.size, render.gain))
+            if here > -1:
+                carried = max(carried, shared * (here + 1) / 2)
+            elif render.main_words > far_fuller:
+                continue
             weight += closeness
             vote += closeness * here
             labels += closeness * there
-            if here > -1:
-                carried = max(carried, shared * (here + 1) / 2)
             if closeness == 1:
+                renders_in_kind += 1
                 in_kind, in_kind_weight = _RECENCY * in_kind + (here + 1) / 2, _RECENCY * in_kind_weight + 1
         if not (left := left - len(renders)):
             break
@@ -104,13 +113,13 @@ def read(evidence: Evidence, page: Sketch, *, own: bool) -> Reading:
         vote=vote / doubt,
         labels=labels / doubt,
         carried=carried,
-        new_scripts=math.log1p(near.new.count(Trait.SCRIPT) + near.new.count(Trait.INLINE_SCRIPT)),
+        new_scripts=math.log1p(near.new.count(Trait.SCRIPT)),
+        new_named_scripts=math.log1p(near.new.count(Trait.NAMED_SCRIPT)),
         new_containers=math.log1p(near.new.count(Trait.CONTAINER)),
         cleared=not near.uncleared,
         site=log_odds((evidence.needed + 0.5) / (evidence.rendered + 1)),
-        size=math.log1p(min(page.size.main_words, 1000) / 100),
     )
-    return Reading(signs, in_kind and in_kind / in_kind_weight)
+    return Reading(signs, renders_in_kind, in_kind and in_kind / in_kind_weight)
 
 
 def log_odds(probability: float) -> float:
@@ -124,4 +133,4 @@ def _lean(reach: float) -> float:
 
 
 def _without_address(traits: Kind) -> Kind:
-    return frozenset(trait for trait in traits if Trait.of(trait) != Trait.ADDRESS)
+    return frozenset(trait for trait in traits if sort_of(trait) != Trait.ADDRESS)

@@ -167,7 +167,9 @@ class SiteMemory:
     def draw_audit(self, consulted: Consultation, *, may_audit: bool) -> bool:
         """Note a page that was called static, and say whether to render it all the same."""
         page, advice, counts = consulted
-        chance = audits.chance_of_audit(self.audit_share, counts.owing) if may_audit else 0
+        chance = (
+            audits.chance_of_audit(self.audit_share, counts.owing, advice.probability) if may_audit else 0
+        )
         self._draws += 1
         # A digest in place of a random number, so that the same crawl draws the same audits.
         drawn = digest(f"{counts.listed} {self._draws} {page.url}") < chance * 2**63
@@ -239,8 +241,8 @@ class SiteMemory:
         return self._store.run(lambda db: traffic.threshold_for_recall(db, model, recall))
 
     def _advise(self, db: Connection, site: SiteAtHand, page: Sketch) -> Advice:
-        to_come = self._at_hand.pages_to_come(site, page)
-        advice = self.policy.advise(site.evidence, page, to_come, skip_repeats=self.skip_repeats)
+        waiting = self._at_hand.waiting(site, page)
+        advice = self.policy.advise(site.evidence, page, waiting, skip_repeats=self.skip_repeats)
         # Where every static page is audited, a check has nothing to add.
         if advice.worth_a_check and not (self.audit_share < 1 and checks.is_free(db, page)):
             return advice._replace(worth_a_check=False)

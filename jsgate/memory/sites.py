@@ -90,11 +90,11 @@ class SitesAtHand:
         self._begun += site.pages == 1
         self._continued += site.pages == 2
 
-    def pages_to_come(self, site: SiteAtHand, page: Sketch) -> float:
-        """A kind is expected to bring as many pages again as it has brought.
+    def waiting(self, site: SiteAtHand, page: Sketch) -> int:
+        """The pages of this kind since its last render.
 
-        In a crawl that takes one page from most sites, a site's first page promises next to none.
+        In a crawl that takes one page from most sites, a site's first page counts for none.
         """
         if site.pages <= 1 and not site.evidence.rendered:
-            return self._continued / self._begun
+            return int(2 * self._continued >= self._begun)
         return 1 + site.waiting.get(page.kind, 0)

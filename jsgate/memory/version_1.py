@@ -34,7 +34,10 @@ def renders_like(db: Connection, tree: LexborHTMLParser, url: str, size: Amount)
     observed, needed = counts(db, _key_of_kind(tree, url)) or (0, 0)
     gain = Amount(*(max(part, 50) for part in size))
     outcomes = [(0, Amount())] * round(observed - needed) + [(2, gain)] * round(needed)
-    return [Render(-2 - at, reach, amount, amount) for at, (reach, amount) in enumerate(outcomes)]
+    return [
+        Render(-2 - at, round(size.main_words), reach, amount, amount)
+        for at, (reach, amount) in enumerate(outcomes)
+    ]
 
 
 def _key_of_kind(tree: LexborHTMLParser, url: str) -> int:

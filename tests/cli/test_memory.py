@@ -3,7 +3,7 @@ import json
 import click
 import pytest
 from click.testing import CliRunner
-from support.site_pages import article, urls, visit
+from support.site_pages import MODEL, article, urls, visit
 
 from jsgate import Gate
 from jsgate.cli.main import main
@@ -17,7 +17,7 @@ def run(*arguments):
 
 def test_it_prints_missed_pages_wasted_renders_and_drift(tmp_path):
     with SiteMemory(tmp_path / "memory.db", audit_share=0.1) as memory:
-        gate = Gate(memory=memory)
+        gate = Gate(MODEL, memory=memory)
         for url in urls("news", 230):
             visit(gate, url, article())
     report, text = (

@@ -1,28 +1,39 @@
 import shutil
 from pathlib import Path
 
-import pytest
+from support.site_pages import MODEL, SITE, article, grown
 
-from jsgate.features.html.document import parse
-from jsgate.memory.page_kinds import kind_of
-from jsgate.memory.site_memory import Place, SiteMemory
+from jsgate import Gate
+from jsgate.memory import SiteMemory
 
-SAMPLE = Path(__file__).parent / "site-memory-1" / "memory.db"
 BOAT = '<script src="/js/boats.js"></script><main><h1>Ada</h1><div id="log"></div></main>'
 
 
-def place(url):
-    return Place(url, "harbour.example", kind_of(parse(BOAT), url))
+def sample(version, folder, **settings):
+    return SiteMemory(
+        shutil.copy(Path(__file__).parent / f"site-memory-{version}" / "memory.db", folder), **settings
+    )
 
 
 def test_version_1_opens_with_its_evidence_estimate_and_open_audit(tmp_path):
-    with SiteMemory(shutil.copy(SAMPLE, tmp_path)) as memory:
-        report = memory.report()
+    long_boat = BOAT.replace("</h1>", "</h1>" + "<p>She was built of larch on oak, and still sails.</p>" * 30)
+    with sample(1, tmp_path) as memory:
+        report, gate = memory.report(), Gate(MODEL, memory=memory)
         assert (report.observations, report.static_pages, report.audits, report.missed_pages) == (2, 22, 8, 7)
-        assert memory.adjust(place("https://harbour.example/boats/new"), 0.1) == pytest.approx(
-            0.801, abs=1e-3
-        )
-        assert memory.adjust(place("https://harbour.example/walks/new"), 0.1) == pytest.approx(
-            0.423, abs=1e-3
-        )
-        assert memory.close_audit("https://harbour.example/news/28", False)
+        assert not Gate(MODEL).decide(long_boat, f"{SITE}/boats/new").needs_js
+        boat, walk = (gate.decide(long_boat, f"{SITE}/{section}/new") for section in ("boats", "walks"))
+        assert (boat.reason, boat.probability > 0.6, walk.needs_js) == ("site_memory", True, True)
+        assert gate.observe(f"{SITE}/news/28", article(), article()).audit
+        assert memory.faults == 0
+
+
+def test_version_2_opens_with_its_evidence_repeats_static_pages_and_open_audit(tmp_path):
+    """Its pages are found by digests of their traits, so this also fails if a kind of page is read differently."""
+    with sample(2, tmp_path, skip_repeats=True, audit_share=0) as memory:
+        report, gate = memory.report(), Gate(MODEL, memory=memory)
+        assert (report.observations, report.static_pages, report.audits, report.checks) == (9, 25, 5, 1)
+        assert gate.decide(article("boats"), f"{SITE}/boats/new").reason == "repeat"
+        assert gate.decide(article("news"), f"{SITE}/news/new").probability < 0.01
+        assert gate.look_again([f"{SITE}/news/left", f"{SITE}/walks/left"]) == [f"{SITE}/walks/left"]
+        assert gate.observe(f"{SITE}/news/audited", article("news"), grown(article("news"))).audit
+        assert memory.faults == 0

@@ -1,4 +1,5 @@
 import pytest
+from support.site_pages import MODEL
 
 from jsgate import Gate
 from jsgate.memory import SiteMemory
@@ -18,7 +19,7 @@ def gate_with(path):
         memories.append(
             SiteMemory(path, audit_share=audit_share, skip_repeats=skip_repeats, max_entries=max_entries)
         )
-        return Gate(memory=memories[-1], **tradeoff)
+        return Gate(MODEL, memory=memories[-1], **tradeoff)
 
     yield make
     for memory in memories:

@@ -2,7 +2,7 @@ import random
 
 import pytest
 from support.pages import PROSE, SHELL, page
-from support.site_pages import SITE, article, grown, teach, urls, visit
+from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
 from jsgate import Gate, Page
 from jsgate.memory import SiteMemory
@@ -36,7 +36,7 @@ def test_only_pages_with_a_site_and_a_script_are_audited(gate_with):
 
 def test_the_estimate_is_not_misled_by_where_checks_were_aimed():
     """Checks go to new sites, whose pages all gain. One page in twenty of the large site gains too."""
-    gate, rng = Gate(memory=SiteMemory(audit_share=0.2), threshold=0.9), random.Random(0)
+    gate, rng = Gate(MODEL, memory=SiteMemory(audit_share=0.2), threshold=0.9), random.Random(0)
     missed = static = 0
     for n in range(1500):
         small = n % 10 == 0
@@ -50,7 +50,7 @@ def test_the_estimate_is_not_misled_by_where_checks_were_aimed():
 
 
 def test_checks_come_out_of_the_audits_share():
-    gate = Gate(memory=SiteMemory(audit_share=0.1))
+    gate = Gate(MODEL, memory=SiteMemory(audit_share=0.1))
     pages = [url for n in range(20) for url in urls("news", 60, f"https://site{n}.example")]
     assert sum(visit(gate, url, ARTICLE).needs_js for url in pages) == pytest.approx(120, abs=25)
 
@@ -61,7 +61,7 @@ def test_a_recall_is_held_on_traffic_that_the_model_underrates():
     pages = [
         (SHELL, page(PROSE)) if n % 4 == 0 else (ARTICLE, rng.choice([GROWN, None, None])) for n in range(900)
     ]
-    alone, gate = Gate(recall=0.8), Gate(recall=0.8, memory=SiteMemory(audit_share=0.1))
+    alone, gate = Gate(MODEL, recall=0.8), Gate(MODEL, recall=0.8, memory=SiteMemory(audit_share=0.1))
     found = [
         (alone.decide(static).needs_js, decision.needs_js)
         for n, (static, rendered) in enumerate(pages)
@@ -74,11 +74,11 @@ def test_a_recall_is_held_on_traffic_that_the_model_underrates():
 
 def test_a_band_that_audits_show_to_be_static_is_left_out_of_a_high_recall():
     traffic = Traffic()
-    traffic.add_pages([], [0.05] * 900 + [0.9] * 100)
-    assert traffic.threshold_for(0.95) <= 0.05
-    for _ in range(30):
-        traffic.add_render(0.05, needed=False)
-    assert 0.05 < traffic.threshold_for(0.95) <= 0.9
+    traffic.add_pages([], [0.01] * 900 + [0.9] * 100)
+    assert traffic.threshold_for(0.95) <= 0.01
+    for _ in range(300):
+        traffic.add_render(0.01, needed=False)
+    assert 0.01 < traffic.threshold_for(0.95) <= 0.9
     assert traffic.threshold_for(1) == 0
 
 

@@ -3,7 +3,7 @@ import time
 
 import pytest
 from support.pages import SHELL
-from support.site_pages import SITE, article, grown, teach, urls, visit
+from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
 from jsgate import Gate, InputError, Page
 from jsgate.memory import checks
@@ -18,7 +18,7 @@ def reasons(gate, addresses, html=ARTICLE):
 
 def start_check(gate, section="boats"):
     """The URL of the first page that gets a check."""
-    return next(url for url in urls(section, 30) if gate.decide(ARTICLE, url).reason == "check")
+    return next(url for url in urls(section, 100) if gate.decide(ARTICLE, url).reason == "check")
 
 
 def test_a_kind_that_looks_static_is_checked_early_and_then_followed(gate_with):
@@ -146,7 +146,7 @@ def test_a_second_look_includes_one_check_for_a_kind_that_had_none(gate_with):
 
 
 def test_look_again_takes_a_list_and_needs_no_memory():
-    assert Gate().look_again([SITE]) == []
+    assert Gate(MODEL).look_again([SITE]) == []
     for urls_given in (SITE, [None], None):
         with pytest.raises(InputError, match="list of URLs"):
-            Gate(memory=True).look_again(urls_given)
+            Gate(MODEL, memory=True).look_again(urls_given)

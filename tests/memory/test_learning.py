@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.pages import PROSE, SHELL, page
-from support.site_pages import SITE, article, grown, own_text, teach, urls, visit
+from support.site_pages import MODEL, SITE, article, grown, own_text, teach, urls, visit
 
 from jsgate import Gate, InputError
 from jsgate.features.gain.diff import Diff, LabelRule
 from jsgate.memory.amounts import Amount, reach_on
-from jsgate.model.bundle import SHIPPED, Bundle, Calibration
+from jsgate.model.bundle import Bundle, Calibration
 
 ARTICLE = article()
 CHART = SHELL.replace("</body>", "<footer>Tide chart by the harbour office</footer></body>")
@@ -24,7 +24,7 @@ def test_one_render_that_gained_turns_its_kind_of_page_and_no_other_site(gate_wi
     assert gate.apply_threshold(decision, 1).action == "static"
     assert (
         gate.decide(ARTICLE, "https://inland.example/boats/1").probability
-        == Gate().decide(ARTICLE).probability
+        == Gate(MODEL).decide(ARTICLE).probability
     )
 
 
@@ -65,6 +65,18 @@ def test_an_empty_search_page_says_nothing_against_a_search(gate_with, ending):
     assert gate.decide(CHART, f"{SITE}/search.html{ending}").needs_js
 
 
+def test_full_pages_that_gain_nothing_say_nothing_against_an_empty_one_of_their_kind(gate_with):
+    def app(content):
+        return page(
+            f"<div><h1>Harbour</h1>{content}</div>", '<script src="/assets/index-4f9c2a1b.js"></script>'
+        )
+
+    gate = gate_with()
+    teach(gate, "boats", app(PROSE), times=12)
+    empty, full = (gate.decide(app(content), f"{SITE}/boats/new") for content in ("", PROSE))
+    assert empty.probability > 20 * full.probability
+
+
 def test_a_sites_shells_do_not_count_against_its_articles(gate_with):
     gate = gate_with()
     teach(gate, "account", SHELL, page(PROSE), times=20)
@@ -90,11 +102,11 @@ def test_memory_follows_a_site_that_changes_either_way(gate_with):
 
 
 def test_a_retrained_model_is_not_corrected_for_the_old_ones_mistakes():
-    new, old = Bundle.load(SHIPPED), Bundle.load(SHIPPED)
+    new, old = Bundle.load(MODEL), Bundle.load(MODEL)
     old.calibration, old.version = Calibration(1, 4, 0.5, (1, 0.5, 0)), "old"
     probabilities = []
     for teacher in (old, new):
-        memory = Gate(memory=True).memory
+        memory = Gate(MODEL, memory=True).memory
         teach(Gate(teacher, memory=memory), "boats", ARTICLE, grown(ARTICLE))
         probabilities.append(Gate(new, memory=memory).decide(ARTICLE, f"{SITE}/walks/1").probability)
     assert probabilities[0] == probabilities[1]
@@ -114,12 +126,12 @@ def test_a_render_that_says_nothing_about_its_kind_teaches_nothing(gate_with, st
     for url in urls("account", 12):
         gate.observe(url, static, rendered, **failed)
     assert gate.memory.report().observations == 0
-    assert gate.decide(static, f"{SITE}/account/new") == Gate().decide(static, f"{SITE}/account/new")
+    assert gate.decide(static, f"{SITE}/account/new") == Gate(MODEL).decide(static, f"{SITE}/account/new")
 
 
 def test_observe_refuses_what_it_cannot_use(gate_with):
     with pytest.raises(InputError, match="needs site memory"):
-        Gate().observe(SITE, ARTICLE, ARTICLE)
+        Gate(MODEL).observe(SITE, ARTICLE, ARTICLE)
     with pytest.raises(InputError, match="absolute URL"):
         gate_with().observe("/boats", ARTICLE, ARTICLE)
     with pytest.raises(InputError, match="bytes or str"):

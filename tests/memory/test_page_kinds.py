@@ -1,10 +1,11 @@
 import pytest
+from support.pages import PROSE
 
 from jsgate.features.extract import survey_page
 from jsgate.memory.page_kinds import Sketch, sketch_of
 
 URL = "https://harbour.example/boats/ada"
-HTML = """<script src="/js/app.4f9c2a.js?v=1"></script><script>window.boat = {id: 17, name: "Ada"}</script>
+HTML = """<script src="/js/app.4f9c2a1b.js?v=1"></script><script>window.boat = {id: 17, name: "Ada"}</script>
 <main><article id="post-17" class="post tag-sail"><h1>Ada</h1><div id="log-17"></div><p>A ketch.</p></article></main>"""
 
 
@@ -17,7 +18,7 @@ def sketch(html=HTML, url=URL):
     [
         ("17", "2048"),
         ("Ada", "Bo"),
-        ("4f9c2a.js?v=1", "be01d7.js?v=x"),
+        ("4f9c2a1b.js?v=1", "be01d7c3.js?v=x"),
         ("tag-sail", "tag-steam"),
         ("<p>", "<ul><li>Oak</ul><p>"),
     ],
@@ -54,6 +55,11 @@ def test_other_scripts_or_containers_make_another_kind(old, new):
 def test_of_the_address_only_the_top_directory_and_having_a_query_count(first, second, same):
     kinds = [sketch(url=f"https://harbour.example{path}").kind for path in (first, second)]
     assert (kinds[0] == kinds[1]) is same
+
+
+def test_a_container_counts_at_the_end_of_a_long_page_too():
+    long = HTML.replace("<p>A ketch.</p>", PROSE * 40 + "<hr>")
+    assert sketch(long.replace("<hr>", '<ul id="crew">\n</ul>')).kind > sketch(long).kind
 
 
 def test_a_sketch_comes_back_from_the_file_as_it_was():

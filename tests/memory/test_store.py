@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.site_pages import SITE, article, grown, teach, urls, visit
+from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
 from jsgate import Gate, InputError
 from jsgate.memory import SiteMemory, store
@@ -28,14 +28,14 @@ def impatient(monkeypatch):
 
 def test_a_gate_given_the_path_reads_what_an_earlier_one_learned(gate_with, path):
     teach(gate_with(), "boats", ARTICLE, GROWN)
-    gate = Gate(memory=path)
+    gate = Gate(MODEL, memory=path)
     with gate.memory:
         assert gate.decide(ARTICLE, NEW).reason == "site_memory"
 
 
 def test_memory_works_without_a_file(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    gate = Gate(memory=True)
+    gate = Gate(MODEL, memory=True)
     teach(gate, "boats", ARTICLE, GROWN)
     assert gate.decide(ARTICLE, NEW).reason == "site_memory"
     assert not list(tmp_path.iterdir())
@@ -68,13 +68,13 @@ def test_a_full_memory_forgets_the_sites_rendered_least_recently(gate_with, path
 WORKER = """
 import os, sys
 from concurrent.futures import ThreadPoolExecutor
-from support.site_pages import article, urls, visit
+from support.site_pages import MODEL, article, urls, visit
 from jsgate import Gate
 from jsgate.memory import SiteMemory, store
 
 store.PATIENCE_SECONDS = 60  # A loaded machine must not pass for a locked file.
 with SiteMemory(sys.argv[1], audit_share=0.5) as memory, ThreadPoolExecutor(3) as threads:
-    gate = Gate(memory=memory)
+    gate = Gate(MODEL, memory=memory)
     decisions = threads.map(lambda url: visit(gate, url, article()), urls(f"news/{os.getpid()}", 60))
     print(sum(decision.needs_js for decision in decisions), memory.faults)
 """
@@ -99,7 +99,7 @@ def test_a_locked_file_leaves_the_model_alone_until_it_is_free(impatient, gate_w
     with closing(sqlite3.connect(path, isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert gate.observe(NEW, ARTICLE, GROWN).label == "render"
-        assert gate.decide(ARTICLE, NEW) == Gate().decide(ARTICLE, NEW)
+        assert gate.decide(ARTICLE, NEW) == Gate(MODEL).decide(ARTICLE, NEW)
         assert gate.look_again([NEW]) == []
         gate.release(NEW)
         with pytest.raises(InputError, match="locked"):
@@ -131,7 +131,7 @@ def test_a_damaged_file_leaves_the_model_alone_until_it_is_deleted(impatient, ga
     earlier.memory.close()
     damage(path)
     gate = gate_with()
-    assert gate.decide(ARTICLE, NEW) == Gate().decide(ARTICLE, NEW)
+    assert gate.decide(ARTICLE, NEW) == Gate(MODEL).decide(ARTICLE, NEW)
     assert gate.observe(NEW, ARTICLE, GROWN).label == "render"
     assert gate.memory.fault
     path.unlink()

@@ -2,14 +2,17 @@
 
 import random
 import string
+from pathlib import Path
 
 from support.pages import NAV, PROSE, page
 
+# Retraining changes the shipped model's scores, and never this one's.
+MODEL = Path(__file__).parents[1] / "formats" / "model-bundle-2"
 SITE = "https://harbour.example"
 MENU = "<nav>" + "".join(f'<a href="/boats/{n}">Boat {n}</a> ' for n in range(22)) + "</nav>"
 
 
-def article(script="menu", extra="", main=PROSE):
+def article(script="boats", extra="", main=PROSE):
     """A page that the model takes for static."""
     return page(
         f"{NAV}<main><h1>The harbour</h1>{main}</main>{extra}", f'<script src="/js/{script}.js"></script>'
