@@ -86,12 +86,23 @@ def test_without_memory_no_page_is_looked_at_again(site, start, tmp_path):
     assert not (tmp_path / "memory.db").exists()
 
 
-def test_skip_repeats_leaves_out_a_menu_that_the_crawl_has(site, tmp_path):
-    menu = "".join(f'<a href="/quay/{number}">{prose(number, 3)}</a>' for number in range(40))
-    start = add_boats(site, f"onload = () => document.body.innerHTML += {json.dumps(f'<nav>{menu}</nav>')}")
-    options = (*OPTIONS, "--skip-repeats", "--concurrency", 1)
-    rows = Crawl(tmp_path).run(site.url("/boats/new#/report"), start, *options).rows()
-    assert sum(row["reason"] == "repeat" and not row["rendered"] for row in rows) >= 3
+def test_skip_repeats_spares_the_renders_of_a_menu_and_loses_nothing(site, tmp_path):
+    guides, shops = [f"/guide/{number}" for number in range(16)], [f"/shop/{number}" for number in range(3)]
+    menu = "".join(f'<a href="{path}">{prose(path, 4)}</a>' for path in [*guides, *shops])
+    script = f"""menu.innerHTML = {json.dumps(menu)};
+        if (window.stock) fetch(location.pathname + '.txt').then(answer => answer.text()).then({ADD});"""
+    site.add("/menu.js", script, content_type="text/javascript")
+    end = '<nav id="menu"></nav><script src="/menu.js"></script>'
+    for path in guides:
+        site.add(path, story(path, after=end))
+    for path in shops:
+        site.add(path, story(path, more='<div id="stock"></div>', after=end))
+        site.add(f"{path}.txt", f"<p>In stock</p>{prose(path * 2, 200)}", content_type="text/plain")
+
+    options = ("--skip-repeats", "--audit-share", 0, "--concurrency", 1)
+    pages = Crawl(tmp_path).run(site.url(f"{guides[0]}#/first"), *options).pages()
+    assert sum(pages[site.url(path)]["reason"] == "repeat" for path in guides[1:]) >= 10
+    assert all("In stock" in pages[site.url(path)]["text"] for path in shops)
 
 
 def test_a_damaged_memory_does_not_stop_a_resume(site, tmp_path):
