@@ -9,6 +9,7 @@ import argparse
 import csv
 import runpy
 import tempfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +20,7 @@ from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.features.extract import survey_page
 from jsgate.training.examples import Examples
-from jsgate.training.fitting import Trainer
+from jsgate.training.fitting import FOLDS, Trainer, fit
 from jsgate.training.reference import reference_rows
 from jsgate.training.scores import MEANINGS, Scored
 
@@ -47,6 +48,16 @@ def gate_for(bundle, **options):
         return Gate(bundle.save(folder), **options)
 
 
+def fold_of(group):
+    return zlib.crc32(group.encode()) % FOLDS
+
+
+def fold_models(index):
+    """For each fold of sites, the shipped recipe fitted and calibrated on all the other sites."""
+    groups = {row["group"] for row in index.values()}
+    return [fit(rows_without({group for group in groups if fold_of(group) == fold})) for fold in range(FOLDS)]
+
+
 class Batch:
     """The render and static pages of one batch."""
 
@@ -59,14 +70,19 @@ class Batch:
         self.labels = np.array([row["label"] == "render" for row in rows])
         self.long = np.array([float(row["static_words"] or 0) >= LONG_WORDS for row in rows])
         sites, site_of = np.unique([row["group"] for row in rows], return_inverse=True)
-        self.sites = len(sites)
+        self.sites, self.folds = len(sites), [fold_of(row["group"]) for row in rows]
         draws = np.random.default_rng(0).multinomial(
             len(sites), np.full(len(sites), 1 / len(sites)), RESAMPLES
         )
         self._weights = np.vstack([np.ones(len(rows)), draws[:, site_of]])
 
-    def decisions(self, gate):
-        return [gate.decide(page.body, page.url, page.content_type) for page in self.pages]
+    def decisions(self, bundles, **options):
+        """Each page is decided by the bundle of its fold."""
+        gates = [gate_for(bundle, **options) for bundle in bundles]
+        return [
+            gates[fold].decide(page.body, page.url, page.content_type)
+            for page, fold in zip(self.pages, self.folds, strict=True)
+        ]
 
     def figures(self, renders):
         """Each with its 95% interval from resampling whole sites."""
@@ -86,19 +102,14 @@ class Batch:
         }
 
 
-def report_held_out(batch, bundle, peers):
-    decisions = batch.decisions(gate_for(bundle))
+def report(title, batch, bundles, rivals):
+    decisions = batch.decisions(bundles)
     answers = {"jsgate": [decision.needs_js for decision in decisions]}
     for recall in RECALLS:
-        answers[f"recall={recall}"] = [
-            each.needs_js for each in batch.decisions(gate_for(bundle, recall=recall))
-        ]
-    answers["bare + framework"] = [
-        survey_page(page.body, page.url, page.content_type).looks_like_shell for page in batch.pages
-    ]
-    answers |= {name: [peer(page.body, page.url) for page in batch.pages] for name, peer in peers.items()}
+        answers[f"recall={recall}"] = [each.needs_js for each in batch.decisions(bundles, recall=recall)]
+    answers |= {name: [rival(page.body, page.url) for page in batch.pages] for name, rival in rivals.items()}
     figures = {name: batch.figures(renders) for name, renders in answers.items()}
-    print(f"{len(batch.pages)} pages of {batch.sites} held-out sites; {batch.labels.sum()} need a browser")
+    print(f"\n{title}")
     print_table(("", *figures["jsgate"]), [(name, *each.values()) for name, each in figures.items()])
     probabilities = np.array([decision.probability for decision in decisions])
     metrics = Scored(batch.pages, batch.labels, probabilities, np.array(answers["jsgate"])).metrics()
@@ -142,8 +153,12 @@ def main():
         Examples(rows_without({row["group"] for row in index.values() if row["batch"] == arguments.held_out}))
     )
     bundle = trainer.bundle()
-    peers = runpy.run_path(arguments.peers)["PEERS"] if arguments.peers else {}
-    report_held_out(Batch(arguments.corpus, index, arguments.held_out), bundle, peers)
+    rivals = {"bare + framework": lambda html, url: survey_page(html, url).looks_like_shell}
+    rivals |= runpy.run_path(arguments.peers)["PEERS"] if arguments.peers else {}
+    batch = Batch(arguments.corpus, index, arguments.held_out)
+    print(f"{len(batch.pages)} pages of {batch.sites} held-out sites; {batch.labels.sum()} need a browser")
+    report("Trained without the batch", batch, [bundle] * FOLDS, rivals)
+    report("Trained as the shipped model is, but without each page's site", batch, fold_models(index), {})
     report_folds(trainer, bundle)
 
 

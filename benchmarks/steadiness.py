@@ -6,19 +6,17 @@ and a page whose label it alters is left out.
 """
 
 import argparse
-import zlib
 from collections import Counter
 from pathlib import Path
 
 from harmless_changes import CHANGES, SEEN_IN_KIND
-from quality import gate_for, read_index, rows_without
+from quality import fold_models, fold_of, gate_for, read_index
 
 from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.features.gain.content import read_content
 from jsgate.features.gain.diff import compare, verdict
 from jsgate.features.html.document import parse, parse_page
-from jsgate.training.fitting import FOLDS, fit
 
 
 def needs_browser(static, rendered, url):
@@ -28,21 +26,13 @@ def needs_browser(static, rendered, url):
     )
 
 
-def fold_of(group):
-    return zlib.crc32(group.encode()) % FOLDS
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--batch", default="a")
     arguments = parser.parse_args()
     index = read_index(arguments.corpus)
-    groups = {row["group"] for row in index.values()}
-    gates = [
-        gate_for(fit(rows_without({group for group in groups if fold_of(group) == fold})))
-        for fold in range(FOLDS)
-    ]
+    gates = [gate_for(bundle) for bundle in fold_models(index)]
     tried, lost = Counter(), Counter()
     for capture in read_captures([arguments.corpus]):
         row, url = index[capture.url], capture.url

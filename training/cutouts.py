@@ -39,6 +39,12 @@ _SPLASHES = (
     "",
     "",
 )
+_MENU_SLOTS = (
+    '<div id="{}">',
+    '<div id="{}-placeholder">',
+    '<div id="site-{}">',
+    '<div data-include="{}.html">',
+)
 _INLINE_SHARE = 0.3
 _NAMED_SHARE = 0.85
 _LEAST_COPIED_WORDS = 150
@@ -191,8 +197,7 @@ def cut_menus(html: str, choices: random.Random) -> str | None:
     before = _count_links(tree)
     for tag in ("header", "footer", "nav"):
         if (menu := tree.css_first(tag)) and menu.css_first("a"):
-            name = choices.choice((tag, f"{tag}-placeholder", f"site-{tag}"))
-            menu.replace_with(parse(f'<div id="{name}"></div>').tags("div")[0])
+            menu.replace_with(parse(choices.choice(_MENU_SLOTS).format(tag)).tags("div")[0])
     if tree.body is None or before - _count_links(tree) < max(_LEAST_LINKS, _LEAST_LINK_SHARE * before):
         return None
     script = choices.choice(("main", "app", "common", "include", "script"))

@@ -27,7 +27,7 @@ _CUTS: dict[str, tuple[Cut, str, float]] = {
     "main content": (cutouts.cut_main_content, "render", 0.5),
     "splash": (cutouts.cut_to_splash, "render", 0.15),
     "state": (partial(cutouts.cut_main_content, stand_in="state"), "render", 0.12),
-    "menus": (cutouts.cut_menus, "render", 0.15),
+    "menus": (cutouts.cut_menus, "render", 0.25),
     "redirect": (cutouts.cut_to_redirect, "render", 0.03),
     "form": (cutouts.cut_to_form, "static", 0.35),
     "picture": (cutouts.cut_to_picture, "static", 0.07),

@@ -53,6 +53,7 @@ class Boilerplate:
         """The largest `main` element."""
         self.forms: list[tuple[int, int]] = []
         """The ranges of pieces in forms."""
+        self._other_writing = outline.kinds.translate(_IS_PLAIN_TEXT)
         self._copyrights = [at for at, piece in enumerate(outline.pieces) if "©" in piece]
         least_article = _ARTICLE_SHARE * len(outline.pieces)
         # Inner elements come first, so one of these that starts within an element lies in it.
@@ -82,6 +83,7 @@ class Boilerplate:
             else:
                 continue
             self.pieces[start:end] = b"\1" * (end - start)
+            self._other_writing[start:end] = bytes(end - start)
             if holds_empty:
                 self.empty[first_empty:end_empty] = b"\1" * (end_empty - first_empty)
 
@@ -103,7 +105,7 @@ class Boilerplate:
         if tag == "header" and titled and kinds.count(MENU_LINK, start, end) < _LINK_SHARE / 2 * size:
             return True
         # A tag that was never closed takes in the rest of the page.
-        unclosed = titled or size > _NEARLY_ALL * len(kinds)
+        unclosed = titled or (tag != "footer" and end == len(kinds) and size > _NEARLY_ALL * end)
         return unclosed and kinds.count(SENTENCE, start, end) > _MOST_SENTENCES
 
     def _looks_like_boilerplate(self, start: int, end: int) -> bool:
@@ -123,8 +125,11 @@ class Boilerplate:
             return False
         if kinds.count(IMAGE, start, end) > _PROMPT_PIECES + links / 2:
             return False
-        left = compress(range(start, end), kinds[start:end].translate(_IS_PLAIN_TEXT))
-        return sum([len(outline.pieces[at]) for at in left if not self.pieces[at]]) <= _MOST_LETTERS
+        writing = self._other_writing[start:end]
+        return (
+            writing.count(1) <= _MOST_LETTERS
+            and sum(map(len, compress(outline.pieces[start:end], writing))) <= _MOST_LETTERS
+        )
 
     @staticmethod
     def _holds(places: list[int], start: int, end: int) -> bool:

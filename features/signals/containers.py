@@ -12,6 +12,8 @@ from jsgate.features.signals.outline import CONTROL, Outline
 from jsgate.features.signals.scripts import Scripts
 from jsgate.features.signals.text import PageText
 
+Attributes = dict[str, str | None]
+
 _LISTS = frozenset({"ul", "ol", "dl", "table", "tbody"})
 _MENU_TAGS = frozenset({"header", "footer", "nav"})
 _STRUCTURAL = _LISTS | _MENU_TAGS | {"article", "section"}
@@ -20,14 +22,20 @@ _PHRASING = frozenset({"span", "a", "p", "h1", "h2", "h3", "h4", "h5", "h6", "fi
 _NEVER_FILLED = frozenset({"head", "body", "form", "map", "slot", "router-outlet", "dialog", "figure"})
 # Attributes that say where an element's content comes from: a file, a component, a binding or a translation.
 _SOURCE = re.compile(
-    r"includ|partial|hx-get|data-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown|template)\b|"
-    r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)|i18|data-(?:translate|lang|key|t)\b"
+    r"includ|partial|hx-get|data-(?:json|fetch|feed|endpoint|component|react-class|csv|md|markdown|template)"
+    r"(?:-(?:src|url|file|path|name))?(?![\w-])|"
+    r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)|i18|data-(?:translate|lang|key|t)(?![\w-])"
 )
 _PLURAL = re.compile(r"[a-z]{2}[^\W\dsu_]s(?![a-z])")
 # What a build tool makes of a name: digits among letters, and no word.
 _HASHED = re.compile(r"(?=.*\d)(?!.*[g-z]{2}[a-z]{3})(?:[a-z]{0,3}[_-])?[a-zA-Z\d]{5,}")
 _NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
 _CONTENT = vocabulary.COLLECTION | vocabulary.SUBJECT
+_SURELY_CONTENT = vocabulary.LISTING | vocabulary.SUBJECT
+_NEVER_CONTENT = vocabulary.DIALOG | vocabulary.tokens_of(
+    "adv advert adunit banner gpt error message overlay bg"
+)
+_UNDISPLAYED = re.compile(r"display: ?none")
 _MOST_READ = 400
 _ANCESTORS = 4
 _FEW_PIECES = 12
@@ -50,7 +58,7 @@ class Containers:
         self.open: list[Container] = []
         """Those that may await content, the one with the most signs first. Ornaments and widgets are left out."""
         self.counts: Counter[str] = Counter()
-        """How many of them show each sign; and how many spinners there are."""
+        """How many of them show each sign; and how many spinners, blank fields and tucked-away ones there are."""
         self.marks: list[str] = []
         """Tags, ids and attribute names, for fingerprints."""
         self._outline, self._text, self._scripts = outline, text, scripts
@@ -76,7 +84,10 @@ class Containers:
             attributes = node.attributes
             if (alike := (node.tag_id, *attributes.values())) not in seen:
                 seen.add(alike)
-                self._examine(node, attributes, at, bool(in_boilerplate))
+                if in_boilerplate:
+                    self._examine_in_boilerplate(node, attributes)
+                else:
+                    self._examine(node, attributes, at)
                 if len(seen) >= most:
                     break
 
@@ -118,76 +129,74 @@ class Containers:
             self.dismiss()
         self.open += [Container(node, at, {"id", "waiting", "sourced"}) for node, at in missing]
 
-    def _examine(
-        self,
-        node: LexborNode,
-        attributes: dict[str, str | None],
-        at: int,
-        in_boilerplate: bool = False,
-        notice: str = "",
-    ) -> None:
-        counts, tag = self.counts, (node.tag or "")[:80]
-        name = (attributes.pop("id", None) or "")[:80]
-        classes = (attributes.pop("class", None) or "")[:120]
-        style = attributes.pop("style", None) or ""
-        others = " ".join(attributes)
-        custom = "-" in tag
-        if name or custom or others:
-            self.marks.append(mark_of(tag, name, attributes))
-        own = vocabulary.tokens_of(f"{name} {tag}" if custom else name)
-        if in_boilerplate:
-            counts["menu"] += tag in ("ul", "nav") or vocabulary.names_boilerplate(own)
-            return
-        words = own | vocabulary.tokens_of(classes)
-        waiting = bool(notice)
-        if not words.isdisjoint(vocabulary.WAITING):
-            counts["spinner"] += 1
-            waiting = waiting or not words.isdisjoint(vocabulary.SKELETON)
+    def _examine(self, node: LexborNode, attributes: Attributes, at: int, notice: str = "") -> None:
+        """Add the element to `open` if it may await content."""
+        element = self._read(node, attributes)
+        tag, name, _, words, others, style = element
+        spins = not words.isdisjoint(vocabulary.WAITING)
+        self.counts["spinner"] += spins
+        waiting = bool(notice) or (spins and not words.isdisjoint(vocabulary.SKELETON))
         sourced = bool(others and _SOURCE.search(others))
         if tag in _PHRASING and not (waiting or sourced):
+            self.counts["field"] += bool(name) and words.isdisjoint(_NOT_CONTENT)
             return
         comment = at in self._text.filling_comments
         is_main = tag == "main" or attributes.get("role") == "main"
-        marked = bool(name or custom or sourced or waiting or comment or is_main)
+        marked = bool(name) or "-" in tag or sourced or waiting or comment or is_main
         if tag in _NEVER_FILLED or not (marked or tag in _STRUCTURAL or not words.isdisjoint(_CONTENT)):
             return
-        own = own or words
-        widget = not own.isdisjoint(_NOT_CONTENT) or (
-            own.isdisjoint(_CONTENT) and not words.isdisjoint(vocabulary.WIDGET)
-        )
-        if (widget and not notice and "includ" not in others) or "background" in style:
+        includes = sourced and "includ" in others
+        if not (notice or includes) and _is_ornament_or_widget(element):
             return
-        if (name and tag in _MENU_TAGS) or (
-            vocabulary.names_boilerplate(own)
-            if name or custom
-            else tag in _MENU_TAGS and own <= vocabulary.BOILERPLATE
-        ):
-            self.open.append(Container(node, at, {"menu", *["id"] * bool(name), *["sourced"] * sourced}))
+        if _is_menu_slot(element):
+            self.open.append(Container(node, at, {"menu", "id"} if name else {"menu"}))
             return
         headed = self._text.heading_before(at) is not None
-        hidden = "hidden" in others or "none" in style or not words.isdisjoint(vocabulary.HIDDEN)
-        if hidden or not (marked or headed) or self._in_dialog(node):
+        if not (marked or headed):
             return
+        hidden = "hidden" in others or _UNDISPLAYED.search(style) or not words.isdisjoint(vocabulary.HIDDEN)
+        if hidden or self._in_dialog(node):
+            self.counts["tucked_away"] += _is_named_for_content(element)
+            return
+        named_by_code = bool(name) and self._scripts.mentions(name)
         signs = {
             "id": bool(name),
             "hashed": bool(_HASHED.fullmatch(name)),
             "main": is_main,
-            "mount": bool(name or custom) and vocabulary.names_a_mount(own),
-            "listing": tag in _LISTS
-            or not words.isdisjoint(vocabulary.LISTING)
-            or bool(_PLURAL.search(name)),
+            "mount": vocabulary.names_a_mount(element.own_words),
+            "listing": tag in _LISTS or not words.isdisjoint(vocabulary.LISTING) or _PLURAL.search(name),
             "subject": not words.isdisjoint(vocabulary.SUBJECT),
             "sourced": sourced,
+            "includes": includes,
             "waiting": waiting or "aria-busy" in attributes,
             "comment": comment,
             "headed": headed,
             "after_control": at > 0 and self._outline.kinds[at - 1] == CONTROL,
-            "named_by_code": (named := bool(name) and self._scripts.mentions(name)),
-            "fetched": named and bool(self._scripts.does["fetch"] and self._scripts.does["write"]),
+            "named_by_code": named_by_code,
+            "fetched": named_by_code and self._scripts.does["fetch"] and self._scripts.does["write"],
             "named_like_script": not words.isdisjoint(self._scripts.names),
         }
         self.open.append(
             Container(node, at, {sign for sign, present in signs.items() if present}, words, notice)
+        )
+
+    def _examine_in_boilerplate(self, node: LexborNode, attributes: Attributes) -> None:
+        element = self._read(node, attributes)
+        if element.tag in ("ul", "nav") or vocabulary.names_boilerplate(element.own_words):
+            self.counts["menu"] += 1
+        else:
+            self.counts["tucked_away"] += _is_named_for_content(element)
+
+    def _read(self, node: LexborNode, attributes: Attributes) -> "_Element":
+        tag = (node.tag or "")[:80]
+        name = (attributes.pop("id", None) or "")[:80]
+        classes = (attributes.pop("class", None) or "")[:120]
+        style = attributes.pop("style", None) or ""
+        if name or attributes or "-" in tag:
+            self.marks.append(mark_of(tag, name, attributes))
+        own_words = vocabulary.tokens_of(f"{name} {tag}" if "-" in tag else name)
+        return _Element(
+            tag, name, own_words, own_words | vocabulary.tokens_of(classes), " ".join(attributes), style
         )
 
     def _in_dialog(self, node: LexborNode) -> bool:
@@ -205,3 +214,36 @@ class Containers:
                 return True
             parent = parent.parent
         return False
+
+
+class _Element(NamedTuple):
+    tag: str
+    name: str
+    """Its id."""
+    own_words: frozenset[str]
+    """The words in its id and, for a custom element, its tag."""
+    words: frozenset[str]
+    """Those and the words in its classes."""
+    others: str
+    """The names of its other attributes."""
+    style: str
+
+
+def _is_ornament_or_widget(element: _Element) -> bool:
+    """`photo` and `video-player` are; `photo-grid` is not. Classes count where the id tells nothing."""
+    own = element.own_words or element.words
+    if "background" in element.style:
+        return True
+    if not own.isdisjoint(_NOT_CONTENT):
+        return not _is_named_for_content(element)
+    return own.isdisjoint(_CONTENT) and not element.words.isdisjoint(vocabulary.WIDGET)
+
+
+def _is_named_for_content(element: _Element) -> bool:
+    return not element.own_words.isdisjoint(_SURELY_CONTENT) and element.own_words.isdisjoint(_NEVER_CONTENT)
+
+
+def _is_menu_slot(element: _Element) -> bool:
+    if element.tag in _MENU_TAGS:
+        return bool(element.name) or element.words <= vocabulary.BOILERPLATE
+    return vocabulary.names_boilerplate(element.own_words)

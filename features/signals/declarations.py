@@ -59,6 +59,12 @@ def _announced(page: Survey) -> int:
     return sum([not container.signs.isdisjoint(findings.ANNOUNCING) for container in page.containers.open])
 
 
+def _menu_loads(page: Survey) -> int:
+    return (
+        page.scripts.counts["boilerplate"] + page.scripts.does["include"] + page.containers.counts["includes"]
+    )
+
+
 def _scripts(*traits: str) -> Compute:
     return lambda page: sum(map(page.scripts.counts.__getitem__, traits))
 
@@ -83,6 +89,7 @@ FAMILIES: dict[str, tuple[Signal[Survey], ...]] = {
         ("content_pieces", "Texts, links, images and controls in the content", lambda p: len(p.content.kinds)),
         ("content_headings", "Headings in the content", _pieces(HEADING)),
         ("content_links", "Links in the content", _pieces(MENU_LINK, LONG_LINK)),
+        ("blank_page", "No text, link, image or control at all", lambda p: not (p.outline.pieces or p.has_copy)),
         ("long_page", "So much text that only the start of the page is read", lambda p: p.outline.is_long),
         ("has_h1", "A top-level heading", lambda p: bool(p.outline.titles)),
         ("main_element_pieces", "Texts, links, images and controls in <main>, its menus included",
@@ -124,6 +131,10 @@ FAMILIES: dict[str, tuple[Signal[Survey], ...]] = {
          _per_word(_containers("waiting"))),
         ("coded_per_word", "Open containers that inline code names, for each 100 words",
          _per_word(_containers("named_by_code"))),
+        ("tucked_per_word", "Empty containers named for content that are hidden or in boilerplate, for each 100 words",
+         _per_word(_containers("tucked_away"))),
+        ("fields_per_word", "Empty headings, paragraphs and spans with an id, for each 100 words",
+         _per_word(_containers("field"))),
         ("open_after_control", "Open containers right after an input or a button", _containers("after_control")),
     ) + _about(
         findings.spinner,
@@ -133,8 +144,8 @@ FAMILIES: dict[str, tuple[Signal[Survey], ...]] = {
         findings.menus,
         ("menu_slots", "Empty headers, footers and menus", _containers("menu")),
         ("menu_slots_per_link", "The same for each link in the page", _per_link(_containers("menu"))),
-        ("menu_scripts_per_link", "Scripts that are named for a menu or load a fragment, for each link in the page",
-         _per_link(lambda p: p.scripts.counts["boilerplate"] + p.scripts.does["include"])),
+        ("menu_scripts_per_link", "Scripts named for a menu, and fragments to be loaded, for each link in the page",
+         _per_link(_menu_loads)),
     ),
     "Script density": _about(
         findings.script_files,

@@ -32,9 +32,9 @@ def main_text(page: Survey) -> str:
     if not page.main_words:
         return "The page has no main text"
     text = f"The page has {_count(page.main_words, 'word')} of main text"
-    if (at := page.content.kinds.find(HEADING)) < 0 or page.has_copy:
-        return text
-    return f'{text}, with the heading "{_quoted(page.outline.pieces[page.content.places[at]])}"'
+    at = -1 if page.has_copy else page.text.kinds.find(HEADING)
+    heading = _quoted(page.outline.pieces[page.text.places[at]]) if at >= 0 else ""
+    return f'{text}, with the heading "{heading}"' if heading else text
 
 
 def form(page: Survey) -> str | None:
@@ -48,8 +48,10 @@ def containers(page: Survey) -> str:
         return "No empty container awaits content"
     best, others = found[0], len({container.at for container in found}) - 1
     sentence = _start_tag(best.node)
-    if (heading := page.text.heading_before(best.at)) is not None:
-        sentence += f' under the heading "{_quoted(page.outline.pieces[heading])}"'
+    if (at := page.text.heading_before(best.at)) is not None and (
+        heading := _quoted(page.outline.pieces[at])
+    ):
+        sentence += f' under the heading "{heading}"'
     sentence += f" {_state_of(best, page)}"
     if script := _script_for(best, page):
         sentence += f", and {script}"

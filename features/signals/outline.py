@@ -51,6 +51,8 @@ _SMALL_PRINT = 500
 # Once it has seen this much text outside the menus, and this many nodes, the walk has seen enough.
 _LONG_LETTERS = 2500
 _LONG_NODES = 600
+# A link or a menu that cannot be read whole is read again, so only so many within each other are tried.
+_NESTED_TRIES = 3
 # Python's own stack sets the first of these; what lies deeper is read as plain text. Time sets the others.
 _WALKED_DEPTH = 200
 _WALKED_NODES = 50_000
@@ -104,7 +106,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
     anchors, regions, brief, outer = outline.anchors, outline.regions, outline.brief, outline.outer
     letters, nodes_left = 0, _WALKED_NODES
 
-    def visit(parent: LexborNode, depth: int, aside: bool) -> None:
+    def visit(parent: LexborNode, depth: int, aside: bool, tries: int) -> None:
         nonlocal letters, nodes_left
         for node in parent.iter(True, True):
             if not nodes_left:
@@ -125,13 +127,14 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                     kinds.append(IMAGE)
                 elif action == _TEMPLATE and depth < _WALKED_DEPTH and "shadowrootmode" in node.attrs:
                     for shadow_root in node.template_fragments()[:1]:
-                        visit(shadow_root, depth + 1, aside)  # noqa: F821 (deleted only after the walk)
+                        visit(shadow_root, depth + 1, aside, tries)  # noqa: F821 (deleted only after the walk)
                 elif action != _IGNORED:
                     _read_leaf(outline, node, action)
                 continue
-            if action >= _LINK:
-                if action == _LINK:
-                    anchors.append(node)
+            if action == _LINK:
+                anchors.append(node)
+            tried = False
+            if action >= _LINK and tries < 2 * _NESTED_TRIES:
                 text = node.text(True, " ").strip()
                 if len(text) >= _SENTENCE_LETTERS:
                     text = " ".join(text.split())
@@ -141,15 +144,14 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                     link = IMAGE if not size else MENU_LINK if size < _SENTENCE_LETTERS else LONG_LINK
                     kinds.append(CONTROL if action == _BUTTON else link)
                     continue
-            elif (
-                _LIST <= action <= _ASIDE
-                and len(anchors) > ENOUGH_LINKS
-                and _read_as_menu(outline, node, action)
-            ):
-                continue
+                tried = True
+            elif _LIST <= action <= _ASIDE and len(anchors) > ENOUGH_LINKS and tries < _NESTED_TRIES:
+                if _read_as_menu(outline, node, action):
+                    continue
+                tried = True
             start, first_empty = len(pieces), len(empty)
             if depth < _WALKED_DEPTH:
-                visit(node, depth + 1, aside or action == _ASIDE)  # noqa: F821
+                visit(node, depth + 1, aside or action == _ASIDE, tries + tried)  # noqa: F821
             elif text := node.text(True, " ").strip():
                 pieces.append(text)
                 kinds.append(SENTENCE)
@@ -172,7 +174,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
 
     if tree.root is not None:
         outer[0].append(tree.root)
-        visit(tree.root, 0, False)
+        visit(tree.root, 0, False, 0)
     del visit  # It refers to itself, which would keep the whole tree alive until the next collection.
     outline.is_long = not nodes_left
     scripts = tree.tags("script") if outline.is_long else outline.kept["script"]

@@ -169,6 +169,7 @@ def test_each_sign_of_an_open_container_is_seen(body, sign):
         f'<header>{NAV}<div id="news-list"></div></header>',
         '<div id="news-list" hidden></div>',
         '<div id="overlay"></div>',
+        '<div data-md-theme="dark"></div>',
         '<div id="gallery"><img src="a.png"></div>',
         '<template id="B:0"></template><p>Loading…</p><div hidden id="S:0">Boats</div>',
     ],
