@@ -9,7 +9,7 @@ from jsgate.training.examples import Examples, Flags, Floats
 
 _RECALL_STEPS = 200
 _THRESHOLDS = np.linspace(0.01, 0.99, 99)
-_NEAR_PEAK = 0.01
+_NEAR_PEAK = 0.02
 _RESAMPLES = 200
 _UNLUCKY_SHARE = 0.1
 _HARD_WORDS = 30
@@ -56,4 +56,4 @@ def _best_threshold(probabilities: Floats, labels: Flags, weights: Floats) -> fl
     """Low in the range where F1 is near its peak, since the render pages of new sites score lower than these."""
     renders = probabilities >= _THRESHOLDS[:, None]
     f1 = 2 * ((renders & labels) @ weights) / (renders @ weights + labels @ weights)
-    return round(float(np.quantile(_THRESHOLDS[f1 >= f1.max() - _NEAR_PEAK], 0.25)), 3)
+    return round(float(np.quantile(_THRESHOLDS[f1 >= f1.max() - _NEAR_PEAK], 1 / 3)), 3)

@@ -31,7 +31,19 @@ _NOT_MAIN = frozenset(
     {"script", "style", "noscript", "template", "svg", "a", "header", "footer", "nav", "aside"}
 )
 _WRAPPERS = frozenset({"div", "main", "article", "section", "form"})
-_IN_LISTING = ("", "", "", "", "<!-- filled by JavaScript -->", "<!-- cards -->", "<p>Loading…</p>")
+_SKELETON_CARD = (
+    '<div class="card"><div class="skeleton-image"></div><div class="skeleton-title"></div></div>'
+)
+_IN_LISTING = (
+    "",
+    "",
+    "",
+    "",
+    "<!-- filled by JavaScript -->",
+    "<!-- cards -->",
+    "<p>Loading…</p>",
+    _SKELETON_CARD * 12,
+)
 _SPLASHES = (
     '<div class="splash"><div class="spinner"></div><p>{words}</p></div>',
     '<div class="loader"></div><div>{words}</div>',

@@ -81,7 +81,7 @@ def _pages(row: LabelledPage, static: str, rendered: str | None, donors: Sequenc
         cuts: dict[str, tuple[Cut, str, float]] = {"splash": (cutouts.cut_to_splash, "render", 1.0)}
     else:
         cuts = _CUTS if label == "static" else {}
-    if rendered and label == "static" and (cut := cutouts.cut_listing(static, choices)):
+    if label == "static" and (cut := cutouts.cut_listing(static, choices)):
         yield Made("cut: listing", cut, _by_diff(cut, static, row.url))
     for kind, (make_cut, cut_label, share) in cuts.items():
         if choices.random() < share and (cut := make_cut(static, choices)):

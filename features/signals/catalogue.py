@@ -22,8 +22,8 @@ the declarations in `features/signals/`; `jsgate.features.extract.extract(html)`
 - Words are runs between spaces. A letter of a script written without spaces is half a word, and a long text is
   sampled. The [label](labels.md) counts more strictly.
 - "For each 100 words" divides by the main text's words plus 100, so that an empty page has a value too.
-- Reading stops after 2,500 letters outside the boilerplate elements and 600 nodes, or after 50,000 nodes. Script
-  files are counted to the end.
+- Reading stops after 3,000 letters of sentences outside the boilerplate elements and 600 nodes, or after
+  50,000 nodes. Script files are counted to the end.
 - Status, headers and host names are never signals. The page's URL only tells its own scripts from third parties'.
 - Yes is 1 and no is 0.
 

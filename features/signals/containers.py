@@ -35,11 +35,12 @@ _SURELY_CONTENT = vocabulary.LISTING | vocabulary.SUBJECT
 _NEVER_CONTENT = vocabulary.DIALOG | vocabulary.tokens_of(
     "adv advert adunit banner gpt error message overlay bg"
 )
+_WHOLE_PAGE = vocabulary.tokens_of("results page listing")
 _UNDISPLAYED = re.compile(r"display: ?none")
 _MOST_READ = 400
 _ANCESTORS = 4
 _FEW_PIECES = 12
-_MOST_READ_IF_LONG = 15
+_MOST_READ_IF_LONG = 40
 
 
 class Container(NamedTuple):
@@ -59,6 +60,8 @@ class Containers:
         """Those that may await content, the one with the most signs first. Ornaments and widgets are left out."""
         self.counts: Counter[str] = Counter()
         """How many of them show each sign; and how many spinners, blank fields and tucked-away ones there are."""
+        self.blank = 0
+        """How many unlike empty elements the content has, of any kind."""
         self.marks: list[str] = []
         """Tags, ids and attribute names, for fingerprints."""
         self._outline, self._text, self._scripts = outline, text, scripts
@@ -76,20 +79,26 @@ class Containers:
         self.counts.clear()
 
     def _examine_empty(self) -> None:
+        """Like elements are examined once. Those of the `main` element come first, since the number is limited."""
         seen: set[tuple[int | str | None, ...]] = set()
         most = _MOST_READ_IF_LONG if self._outline.is_long else _MOST_READ
-        for (node, at, _), in_boilerplate in zip(self._outline.empty, self._text.around.empty, strict=True):
+        empty = list(zip(self._outline.empty, self._text.around.empty, strict=True))
+        if main := self._text.around.main:
+            empty = empty[main.first_empty :] + empty[: main.first_empty]
+        for (node, at, _), in_boilerplate in empty:
             if in_boilerplate and not node.id:
                 continue
             attributes = node.attributes
-            if (alike := (node.tag_id, *attributes.values())) not in seen:
-                seen.add(alike)
-                if in_boilerplate:
-                    self._examine_in_boilerplate(node, attributes)
-                else:
-                    self._examine(node, attributes, at)
-                if len(seen) >= most:
-                    break
+            if (alike := (node.tag_id, *attributes.values())) in seen:
+                continue
+            seen.add(alike)
+            if in_boilerplate:
+                self._examine_in_boilerplate(node, attributes)
+            else:
+                self.blank += 1
+                self._examine(node, attributes, at)
+            if len(seen) >= most:
+                break
 
     def _examine_brief(self) -> None:
         """An element that holds only a loading notice, a `{{ }}` placeholder or a heading is as good as empty."""
@@ -208,7 +217,7 @@ class Containers:
             dialog = self._dialogs.get(parent.mem_id)
             if dialog is None:
                 words = vocabulary.tokens_of(f"{parent.id or ''} {parent.attrs.sget('class')}"[:120])
-                dialog = parent.tag == "dialog" or not words.isdisjoint(vocabulary.DIALOG)
+                dialog = parent.tag == "dialog" or _names_a_pop_up(words)
                 self._dialogs[parent.mem_id] = dialog
             if dialog:
                 return True
@@ -241,6 +250,11 @@ def _is_ornament_or_widget(element: _Element) -> bool:
 
 def _is_named_for_content(element: _Element) -> bool:
     return not element.own_words.isdisjoint(_SURELY_CONTENT) and element.own_words.isdisjoint(_NEVER_CONTENT)
+
+
+def _names_a_pop_up(words: frozenset[str]) -> bool:
+    """`search-box` does; `search-results` and `cart-page` are pages of their own."""
+    return not words.isdisjoint(vocabulary.DIALOG) and words.isdisjoint(_WHOLE_PAGE)
 
 
 def _is_menu_slot(element: _Element) -> bool:

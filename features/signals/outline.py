@@ -48,8 +48,8 @@ _LONGEST_LINK = 400
 _LEAST_REGION = 3
 _MENU_LETTERS = 36
 _SMALL_PRINT = 500
-# Once it has seen this much text outside the menus, and this many nodes, the walk has seen enough.
-_LONG_LETTERS = 2500
+# Once it has seen this many letters of sentences outside the menus, and this many nodes, the walk has seen enough.
+_LONG_LETTERS = 3000
 _LONG_NODES = 600
 # A link or a menu that cannot be read whole is read again, so only so many within each other are tried.
 _NESTED_TRIES = 3
@@ -118,7 +118,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                     if text := (node.text_content or "").strip():
                         pieces.append(text)
                         kinds.append(SENTENCE if (size := len(text)) >= _SENTENCE_LETTERS else TEXT)
-                        if not aside:
+                        if size >= _SENTENCE_LETTERS and not aside:
                             letters += size
                             if letters > _LONG_LETTERS and nodes_left < _WALKED_NODES - _LONG_NODES:
                                 nodes_left = 0

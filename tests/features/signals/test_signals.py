@@ -87,6 +87,13 @@ def test_no_menu_is_long_enough_to_hide_what_follows_it():
     assert signals(body, "content_words", "headed_listings", "long_page") == (1, 1, 0)
 
 
+def test_the_main_element_of_a_long_page_is_examined_before_its_other_empty_elements():
+    slots = "".join(f'<span class="flag-{n}"></span>' for n in range(100))
+    text = "".join(f"<p>{SENTENCE} {n}</p>" for n in range(500))
+    body = f'{slots}<main><h1>Ropes</h1><div id="product-list"></div>{text}</main>'
+    assert signals(body, "long_page", "headed_listings") == (1, 1)
+
+
 def test_of_a_long_page_the_rest_is_only_measured_and_searched_for_scripts():
     body = "".join(f"<p>{SENTENCE} {n}</p>" for n in range(2000)) + '<script src="/late.js"></script>'
     survey = survey_page(page(body))
@@ -143,6 +150,7 @@ def test_inline_code_is_read_unless_it_is_a_tracker():
         ('<ul id="x"></ul>', "listing"),
         ('<div id="berths"></div>', "listing"),
         ('<div id="news"></div>', "subject"),
+        ('<div class="search-results"><p>Ropes</p><div id="products"></div></div>', "subject"),
         ('<div id="c4f9a2b"></div>', "hashed"),
         ('<div id="site-header"></div>', "menu"),
         ('<div data-include="top.html"></div>', "sourced"),
