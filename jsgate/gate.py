@@ -203,7 +203,7 @@ class Gate:
         return max(judged.decision.probability, self._bundle.calibration.threshold if check else 0)
 
     def _spend(self, budget: float, judged: Mapping[int, Judgement]) -> set[int]:
-        """The pages of a batch that its budget goes to. One page checks for all those of its kind."""
+        """The pages of a batch that its budget goes to. One page of each site may go first as a check."""
         checks = {each.check: at for at, each in reversed(list(judged.items())) if each.check}
         ranks = {
             at: self._rank(each, check=checks.get(each.check) == at)

@@ -45,10 +45,10 @@ class Judgement(NamedTuple):
     may_check: bool = True
 
     @property
-    def check(self) -> object:
-        """The site and kind of page that a render of this page would check, or None if none is due."""
+    def check(self) -> int | None:
+        """The site that a render of this page would check, or None if no check is due."""
         if self.may_check and self.consulted and self.consulted.advice.worth_a_check:
-            return self.consulted.page.site, self.consulted.page.kind
+            return self.consulted.page.site
         return None
 
 
@@ -141,8 +141,9 @@ class Judge:
             if self._reaches(advice, threshold):
                 if not advice.repeat:
                     chances[url] = advice.probability
-            elif advice.worth_a_check and (page.site, page.kind) not in checked:
-                checked.add((page.site, page.kind))
+            elif advice.worth_a_check and page.site not in checked:
+                # One at a time, since each may make the site's next needless.
+                checked.add(page.site)
                 chances[url] = advice.probability
         return sorted(chances, key=lambda url: -chances[url])
 

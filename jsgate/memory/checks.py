@@ -17,13 +17,13 @@ _MOST_CREDIT = 200
 
 
 def is_free(db: Connection, page: Sketch) -> bool:
-    """Whether a check of this page may start."""
-    credit, on_site, of_kind = db.execute(
-        """SELECT (SELECT check_credit FROM totals), count(*), total(kind = ?)
-        FROM open_checks WHERE site = ? AND expires > ?""",
-        (_kind_key(page), page.site, time.time()),
+    """Whether a check of this page may start. A site's first check goes alone, since it may settle the rest."""
+    credit, known, on_site, of_kind = db.execute(
+        """SELECT (SELECT check_credit FROM totals), EXISTS (SELECT 1 FROM sites WHERE key = :site),
+        count(*), total(kind = :kind) FROM open_checks WHERE site = :site AND expires > :now""",
+        {"site": page.site, "kind": _kind_key(page), "now": time.time()},
     ).fetchone()
-    return bool(credit > 0 and on_site < MOST_PER_SITE and not of_kind)
+    return bool(credit > 0 and on_site < (MOST_PER_SITE if known else 1) and not of_kind)
 
 
 def start(db: Connection, page: Sketch) -> None:

@@ -44,8 +44,15 @@ def test_a_crawl_of_one_page_a_site_soon_stops_checking(gate_with):
 
 
 def test_workers_do_not_repeat_a_check_in_flight(gate_with):
+    teach(gate_with(), "news", article("news"))
     start_check(gate_with())
     assert "check" not in reasons(gate_with(), urls("boats/more", 30))
+
+
+def test_a_sites_first_check_goes_alone(gate_with):
+    gate = gate_with()
+    start_check(gate)
+    assert "check" not in reasons(gate, urls("news", 5), article("news"))
 
 
 def test_a_batch_checks_each_kind_once(gate_with):
@@ -92,9 +99,9 @@ def test_checks_and_second_looks_fit_inside_a_budget(gate_with, budget):
     assert any(decision.reason == "check" for decision in decisions) == bool(budget)
 
 
-def test_a_batch_spends_its_budget_on_sure_pages_then_on_one_check_a_kind(gate_with):
+def test_a_batch_spends_its_budget_on_sure_pages_then_on_one_check_a_site(gate_with):
     gate = gate_with(budget=0.1)
-    pages = [Page(ARTICLE, url) for section in ("news", "boats") for url in urls(section, 14)]
+    pages = [Page(ARTICLE, url) for site in (SITE, "https://inland.example") for url in urls("a", 14, site)]
     results = gate.decide_many([*pages, Page(SHELL, f"{SITE}/app"), Page(ARTICLE)])
     assert [result.reason for result in results if result.needs_js] == ["check", "check", "empty_shell"]
 
