@@ -204,10 +204,8 @@ class Gate:
 
     def _spend(self, budget: float, judged: Mapping[int, Judgement]) -> set[int]:
         """The pages of a batch that its budget goes to. One page of each site may go first as a check."""
-        checks = {each.check: at for at, each in reversed(list(judged.items())) if each.check}
+        checks = set({each.check: at for at, each in reversed(list(judged.items())) if each.check}.values())
         ranks = {
-            at: self._rank(each, check=checks.get(each.check) == at)
-            for at, each in judged.items()
-            if is_open(each.decision)
+            at: self._rank(each, check=at in checks) for at, each in judged.items() if is_open(each.decision)
         }
         return set(sorted(ranks, key=lambda at: -ranks[at])[: renders_allowed(budget, len(judged))])

@@ -77,7 +77,9 @@ POLICIES = {
 
 
 def compare(title, sites, orders=ORDERS, policies=POLICIES):
-    print(f"{title}: {len(sites)} sites, {sum(len(site.pages) for site in sites):,} pages\n{'':22}{HEADINGS}")
+    print(
+        f"{title}: {len(sites)} site(s), {sum(len(site.pages) for site in sites):,} pages\n{'':22}{HEADINGS}"
+    )
     for name, crawl in policies.items():
         runs = 1 if crawl is model_alone else orders
         print(
@@ -112,7 +114,8 @@ def main():
     sites, generated = load(arguments.sites, arguments.cache), generated_site()
     for title, part in zip(("Tuned on", "Held out"), split(sites), strict=True):
         compare(title, part)
-    compare("Generated", [generated], orders=1)
+    # Crawlee's predictor refits at every detection, which takes many minutes on a site of this size.
+    compare("Generated", [generated], 2, {"the model alone": model_alone, "site memory": with_memory})
     print(f"decide with memory against without: {time_ratio(sites):.2f} on the recorded sites, ", end="")
     print(f"{time_ratio([generated]):.2f} on the generated one's small pages")
 

@@ -32,9 +32,9 @@ class KindRecord:
     """The latest few, oldest first."""
     spoilt: int = 0
     """Renders that showed neither a gain nor the lack of one."""
-    rendered: float = 0
-    erratic: float = 0
-    """With `rendered`, a longer view: the renders that needed a browser where the one before foretold none."""
+    in_doubt: float = 0
+    surprises: float = 0
+    """A longer view: the renders that were no foretold gain, and those of them that belied the one before."""
 
     def gains(self, *, own: bool) -> bool:
         return any((own_reach(each.own_gain) if own else each.reach) >= SLIGHT for each in self.renders)
@@ -87,9 +87,12 @@ class Evidence:
 
     def _count(self, page: Sketch, record: KindRecord, render: Render) -> None:
         needed = render.reach >= 1
-        unforetold = bool(record.renders) and reach_on(page.size, record.renders[-1].gain) < SLIGHT
-        record.rendered = _KEPT * record.rendered + 1
-        record.erratic = _KEPT * record.erratic + (needed and unforetold)
+        if record.renders:
+            foretold = reach_on(page.size, record.renders[-1].gain)
+            surprise = needed if foretold < SLIGHT else foretold >= 1 and render.reach < SLIGHT
+            if surprise or foretold < SLIGHT:
+                record.in_doubt = _KEPT * record.in_doubt + 1
+                record.surprises = _KEPT * record.surprises + surprise
         others = [earlier for earlier in record.renders if earlier.url != render.url]
         record.renders = [*others, render][-_MOST_RENDERS:]
         self.rendered = _KEPT * self.rendered + 1
@@ -110,7 +113,13 @@ class Evidence:
 
     def to_json(self) -> str:
         kinds = [
-            (sorted(kind), record.renders, record.spoilt, round(record.rendered, 3), round(record.erratic, 3))
+            (
+                sorted(kind),
+                record.renders,
+                record.spoilt,
+                round(record.in_doubt, 3),
+                round(record.surprises, 3),
+            )
             for kind, record in self.kinds.items()
         ]
         return json.dumps([kinds, self.rendered, self.needed, self.fruitless], separators=(",", ":"))
@@ -120,7 +129,11 @@ class Evidence:
         kinds, *counts = json.loads(text)
         records = {
             frozenset(traits): KindRecord(
-                [Render(*figures, Amount(*gain), Amount(*own)) for *figures, gain, own in renders], *rest
+                [
+                    Render(url, words, reach, Amount(*gain), Amount(*own))
+                    for url, words, reach, gain, own in renders
+                ],
+                *rest,
             )
             for traits, renders, *rest in kinds
         }

@@ -109,8 +109,8 @@ def _containers(survey: Survey) -> Iterator[int]:
     # The outline of a long page ends early.
     empty = survey.tree.css("[id]:blank") if outline.is_long else [node for node, *_ in outline.empty]
     for node in empty[: 2 * _MOST_READ]:
-        if (name := node.id) and node.tag in _BLOCKS:
-            yield _trait(Trait.CONTAINER, name[:_NAME_CHARS])
+        if (element_id := node.id) and node.tag in _BLOCKS:
+            yield _trait(Trait.CONTAINER, element_id[:_NAME_CHARS])
 
 
 def _address(url: str) -> Iterator[int]:

@@ -18,8 +18,8 @@ SHIPPED = Path(__file__).parent / "shipped" / "policy.json"
 # Each render of a kind of page makes the next check of it wait for this many times the pages.
 _BACKOFF = 4
 _MOST_COUNTED = 10
-# Renders of its own kind that must all have gained nothing before a page that the model would render is
-# left static. A page that reads its query can be empty for several and full for the next.
+# Renders of pages with all its scripts and containers that it takes before a page that the model would render
+# is left static. A page that reads its query can be empty for several and full for the next.
 _RENDERS_TO_OVERRULE = 2
 _RENDERS_TO_OVERRULE_WITH_QUERY = 5
 # Bundles, inline code and directories often differ between pages that behave alike, so they wait one backoff longer.
@@ -100,9 +100,9 @@ class Policy:
         reading = read(evidence, page, own=False)
         probability = _estimate(self.needs_browser, reading)
         # Where only some pages of a kind gain, a run of those that do not must not end its renders.
-        probability = max(probability, record.erratic / (record.rendered + 1))
+        probability = max(probability, record.surprises / (record.in_doubt + 1))
         enough = _RENDERS_TO_OVERRULE_WITH_QUERY if QUERY in page.kind else _RENDERS_TO_OVERRULE
-        if page.likely and reading.renders_in_kind < enough:
+        if page.likely and reading.covering < enough:
             return max(probability, page.probability)
         return probability
 
@@ -117,7 +117,7 @@ def _estimate(weights: Weights, reading: Reading) -> float:
 
     A gain does so at once. The first render without one is left to the regression, since a miss costs more.
     """
-    _, renders, share = reading
+    renders, share = reading.renders_in_kind, reading.share_in_kind
     later = max(renders - 1, 0)
     return max(
         (weights.probability(reading.signs) + later * share) / (1 + later), renders * share / (1 + renders)

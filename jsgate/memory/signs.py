@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from jsgate.memory.amounts import SLIGHT, own_reach, reach_on
 from jsgate.memory.evidence import MOST_KINDS, Evidence, KindRecord
-from jsgate.memory.page_kinds import Kind, Sketch, Trait, sort_of
+from jsgate.memory.page_kinds import QUERY, Kind, Sketch, Trait, sort_of
 
 # No evidence could move a probability of 0 or 1.
 LEAST_PROBABILITY = 0.005
@@ -43,6 +43,8 @@ class Neighbour(NamedTuple):
     """1 for the same kind of page, and less with each trait that differs."""
     shared_causes: float
     """The share of the traits that may have caused its gains that this kind has too."""
+    covers: bool
+    """It has all of this kind's scripts and containers, and a query if this has one."""
 
 
 class Neighbourhood(NamedTuple):
@@ -57,6 +59,8 @@ class Neighbourhood(NamedTuple):
 
 class Reading(NamedTuple):
     signs: Signs
+    covering: int
+    """The renders that bear on the page and had all that it has."""
     renders_in_kind: int
     """The renders of the page's very kind that bear on it."""
     share_in_kind: float
@@ -68,11 +72,11 @@ def neighbourhood(evidence: Evidence, kind: Kind, *, own: bool) -> Neighbourhood
     traits = evidence.traits(own=own)
     near: Neighbourhood | None = traits.derived.get(kind)
     if near is None:
-        neighbours = []
+        neighbours, active = [], _without_address(kind) | (kind & {QUERY})
         for other in sorted(traits.kinds, key=lambda other: len(other ^ kind))[:_NEAREST_KINDS]:
             causes = _without_address(other - traits.cleared) or other - traits.cleared or other
             closeness, shared = 1 / (1 + len(other ^ kind)) ** 2, len(causes & kind) / len(causes)
-            neighbours.append(Neighbour(evidence.kinds[other], closeness, shared))
+            neighbours.append(Neighbour(evidence.kinds[other], closeness, shared, active <= other))
         new, uncleared = kind - traits.rendered, _without_address(kind - traits.cleared)
         if len(traits.derived) >= MOST_KINDS:
             traits.derived.clear()
@@ -84,10 +88,10 @@ def neighbourhood(evidence: Evidence, kind: Kind, *, own: bool) -> Neighbourhood
 def read(evidence: Evidence, page: Sketch, *, own: bool) -> Reading:
     near = neighbourhood(evidence, page.kind, own=own)
     weight = vote = labels = carried = in_kind = in_kind_weight = 0.0
-    left, renders_in_kind = _NEAREST_RENDERS, 0
+    left, renders_in_kind, covering = _NEAREST_RENDERS, 0, 0
     # One app may serve full pages and empty ones, and that the full ones gain nothing is no news.
     far_fuller = 2 * page.size.main_words + 20 if page.size.main_words < _FULL_WORDS else math.inf
-    for record, closeness, shared in near.neighbours:
+    for record, closeness, shared, covers in near.neighbours:
         renders = record.renders[-left:]
         for render in renders:
             here = there = -1.0
@@ -98,6 +102,7 @@ def read(evidence: Evidence, page: Sketch, *, own: bool) -> Reading:
                 carried = max(carried, shared * (here + 1) / 2)
             elif render.main_words > far_fuller:
                 continue
+            covering += covers
             weight += closeness
             vote += closeness * here
             labels += closeness * there
@@ -119,7 +124,7 @@ def read(evidence: Evidence, page: Sketch, *, own: bool) -> Reading:
         cleared=not near.uncleared,
         site=log_odds((evidence.needed + 0.5) / (evidence.rendered + 1)),
     )
-    return Reading(signs, renders_in_kind, in_kind and in_kind / in_kind_weight)
+    return Reading(signs, covering, renders_in_kind, in_kind and in_kind / in_kind_weight)
 
 
 def log_odds(probability: float) -> float:

@@ -55,6 +55,12 @@ def test_a_kind_that_gains_nothing_stops_being_rendered_and_its_neighbours_do_no
     assert gate.decide(SHELL, f"{SITE}/account/new").needs_js
 
 
+def test_a_model_that_overrates_a_whole_site_is_overruled_across_its_directories(gate_with):
+    gate = gate_with()
+    decisions = [visit(gate, f"{SITE}/{section}/tides", CHART) for section in "abcdefghijklmnop"]
+    assert sum(decision.needs_js for decision in decisions) <= 10
+
+
 @pytest.mark.parametrize("ending", ["?q=tides", "#tides"])
 def test_an_empty_search_page_says_nothing_against_a_search(gate_with, ending):
     gate = gate_with()
