@@ -39,10 +39,13 @@ def test_every_reason_is_documented():
     assert rules.RENDER_REASONS | rules.MEANINGS.keys() <= documented
 
 
-def test_the_python_example_in_the_readme_runs():
-    [code] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+def test_the_python_examples_in_the_readme_run(site):
+    url = site.add("/tides", "<h1>Tides</h1><p>High water is at noon.")
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+    code = "\n".join(examples).replace("https://example.com/", url)
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert printed.split()[:2] == ["render", "empty_shell"]
+    assert printed.startswith("# Tides\n\nHigh water is at noon.")
+    assert printed.splitlines()[-1].startswith("render empty_shell 0.9")
 
 
 def test_the_demo_decides_each_page_and_ends_with_a_crawl():

@@ -46,7 +46,7 @@ _DRIVES_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-
 def read(
     urls: tuple[str, ...], as_json: bool, render: bool | None, fetch_settings: FetchSettings, **options: Any
 ) -> None:
-    """Print pages' main content as Markdown, with a browser only where one is needed.
+    """Print pages as Markdown, with a browser only if needed.
 
     The exit code is 1 if any page gives no content: a failed fetch, an error status, a wall or a file.
 

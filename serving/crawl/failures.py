@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from jsgate.serving.crawl.reading import Reading
+from jsgate.serving.crawl.reading import CrawledPage
 from jsgate.serving.crawl.visitor import Visit
 from jsgate.web.fetch.fetched import is_passing
 
@@ -27,7 +27,7 @@ def failed_response(visit: Visit, earlier: Mapping[str, Any] | None) -> str | No
     return "blocked" if is_challenge and had_page else None
 
 
-def failed_render(reading: Reading, earlier: Mapping[str, Any] | None) -> str | None:
+def failed_render(reading: CrawledPage, earlier: Mapping[str, Any] | None) -> str | None:
     """Why the page lacks what its scripts would give, if a later try may go better."""
     outcome = reading.visit.outcome
     if not outcome.rendering:
@@ -38,7 +38,7 @@ def failed_render(reading: Reading, earlier: Mapping[str, Any] | None) -> str | 
     return outcome.rendering.passing_failure if has_shrunk else None
 
 
-def is_missing_route(reading: Reading) -> bool:
+def is_missing_route(reading: CrawledPage) -> bool:
     """A hash route has no status, so a broken link to one shows only in the 404 that its data got."""
     rendering, route = reading.visit.outcome.rendering, reading.row["url"].partition("#")[2]
     if not (route and rendering and reading.gain) or len(reading.row["markdown"]) > _LONGEST_APOLOGY:
@@ -51,6 +51,6 @@ def _stem(address: str) -> str:
     return PurePosixPath(address.partition("?")[0]).stem
 
 
-def has_own_content(reading: Reading) -> bool:
+def has_own_content(reading: CrawledPage) -> bool:
     """Whether the static copy is worth a row until a render succeeds."""
     return reading.words >= _OWN_CONTENT_WORDS

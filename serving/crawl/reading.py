@@ -25,7 +25,7 @@ _ANCHORS = ":is(h1, h2, h3, h4, h5, h6, section, a)[id]"
 
 
 @dataclass(frozen=True, slots=True)
-class Reading:
+class CrawledPage:
     visit: Visit
     row: dict[str, Any]
     fingerprints: Fingerprints
@@ -55,7 +55,7 @@ class PageReader:
         self._agent = agent
         self._robots_tags = robots_tags
 
-    def read(self, visit: Visit) -> Reading:
+    def read(self, visit: Visit) -> CrawledPage:
         """Raises `LimitError` for a static page past the limits. A rendered one is left out instead."""
         fetched, outcome = visit.fetched, visit.outcome
         html = b"" if outcome.decision.action == "skip" else fetched.body
@@ -64,7 +64,7 @@ class PageReader:
         static_prints = self._fingerprints(visit, row, static.frames)
         if not (rendering := outcome.rendering):
             words = static.content.words
-            return Reading(
+            return CrawledPage(
                 visit, row, static_prints, static_prints.whole, words, None, static.frames, static.headings
             )
         try:
@@ -84,7 +84,7 @@ class PageReader:
         frames = list(dict.fromkeys([*rendered.frames, *static.frames]))
         prints = self._fingerprints(visit, row, frames)
         gain = compare(static.content, shown.content)
-        return Reading(
+        return CrawledPage(
             visit, row, prints, static_prints.whole, shown.content.words, gain, frames, rendered.headings
         )
 

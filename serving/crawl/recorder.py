@@ -11,7 +11,7 @@ from jsgate.serving.crawl.duplicates.patterns import Novelty
 from jsgate.serving.crawl.failures import failed_render, failed_response, has_own_content, is_missing_route
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
-from jsgate.serving.crawl.reading import PageReader, Reading, normalised
+from jsgate.serving.crawl.reading import CrawledPage, PageReader, normalised
 from jsgate.serving.crawl.scope import Scope, place_of
 from jsgate.serving.crawl.sitemaps import Listing, looks_like_sitemap, robots_of
 from jsgate.serving.crawl.store import Entry, Finished, Known, Turn
@@ -35,7 +35,7 @@ class Recorder:
         self._scope = scope
         self._reader = PageReader(self._store.addresses, agent, robots_tags=scope.rules.robots_tags)
         self._novelty = Novelty()
-        self._held: dict[str, tuple[str, Reading]] = {}
+        self._held: dict[str, tuple[str, CrawledPage]] = {}
         """By URL, pages that wait for the canonical that they name. After a kill they are fetched again."""
         self._bounced: set[str] = set()
 
@@ -85,7 +85,7 @@ class Recorder:
             else:
                 return
 
-    def _why_dropped(self, reading: Reading) -> str | None:
+    def _why_dropped(self, reading: CrawledPage) -> str | None:
         if cause := self._scope.exclusion(reading.row["final_url"].partition("#")[0], depth=0, redirects=0):
             return cause
         if self._scope.drops_text(reading.row["text"]):
@@ -97,7 +97,7 @@ class Recorder:
         self._follow(reading)
         return "content_type"
 
-    def _keep_until_rendered(self, reading: Reading, cause: str) -> None:
+    def _keep_until_rendered(self, reading: CrawledPage, cause: str) -> None:
         entry = reading.visit.entry
         self._follow(reading)
         if entry.digest or not has_own_content(reading):
@@ -105,7 +105,7 @@ class Recorder:
         logger.warning("Kept only the static copy of %r: %r", entry.url, cause)
         return self._finish(entry, "failed", cause, **self._append(reading))
 
-    def _sort(self, reading: Reading, *, may_wait: bool) -> None:
+    def _sort(self, reading: CrawledPage, *, may_wait: bool) -> None:
         entry, row = reading.visit.entry, reading.row
         self._learn_anchors(reading)
         # A page that was rendered only as a check is the same page without that render.
@@ -129,7 +129,7 @@ class Recorder:
                     return self._frontier.land(entry)
         return self._keep(reading)
 
-    def _keep(self, reading: Reading) -> None:
+    def _keep(self, reading: CrawledPage) -> None:
         entry, row = reading.visit.entry, reading.row
         self._follow(reading)
         reason = f"not_rendered/{row['not_rendered']}" if row["not_rendered"] else row["action"]
@@ -143,7 +143,7 @@ class Recorder:
         if target:
             self._ask_again_after_bounce(entry, target)
 
-    def _append(self, reading: Reading) -> dict[str, Any]:
+    def _append(self, reading: CrawledPage) -> dict[str, Any]:
         """Write the row, and give the columns that describe it."""
         fetched, outcome, row = reading.visit.fetched, reading.visit.outcome, reading.row
         # "Not modified" says nothing of what scripts load, or of the rest of a file that was cut.
@@ -158,18 +158,18 @@ class Recorder:
             "last_modified": fetched.headers.get("last-modified") if conditional else None,
         }
 
-    def _duplicate(self, reading: Reading, reason: str, original: Known) -> None:
+    def _duplicate(self, reading: CrawledPage, reason: str, original: Known) -> None:
         self._follow(reading, Turn.BEHIND_DUPLICATES)
         columns = _figures(reading) | _NO_ROW
         self._finish(reading.visit.entry, "duplicate", reason, new=False, same_as=original.url, **columns)
 
-    def _with_equal_content(self, reading: Reading) -> Known | None:
+    def _with_equal_content(self, reading: CrawledPage) -> Known | None:
         original = self._store.with_content(_main_digest(reading), other_than=reading.visit.entry.url)
         if original is None or original.row_at is None:
             return None
         return original if adds_little(reading.row, self._folder.row_at(original.row_at)) else None
 
-    def _canonical(self, reading: Reading) -> Known | None:
+    def _canonical(self, reading: CrawledPage) -> Known | None:
         """The other page that this one names as canonical, which is then fetched first."""
         entry, key = reading.visit.entry, self._store.addresses.key
         for url in normalised([reading.row["canonical"] or ""]):
@@ -190,7 +190,7 @@ class Recorder:
             self._bounced.add(chain[0].url)
             self._frontier.queue_again(chain[0].url)
 
-    def _learn_anchors(self, reading: Reading) -> None:
+    def _learn_anchors(self, reading: CrawledPage) -> None:
         if reading.headings:
             row = reading.row
             anchors = self._store.addresses.anchor_parameters(
@@ -198,7 +198,7 @@ class Recorder:
             )
             self._store.learn_needless(anchors, reading.visit.entry.host)
 
-    def _follow(self, reading: Reading, turn: Turn = Turn.USUAL) -> None:
+    def _follow(self, reading: CrawledPage, turn: Turn = Turn.USUAL) -> None:
         entry, row, private = reading.visit.entry, reading.row, _is_private(reading)
         add, add_sitemaps = self._frontier.add, self._frontier.add_sitemaps
         if row["redirect_to"]:
@@ -215,7 +215,7 @@ class Recorder:
             add_sitemaps([robots_of(entry.url)], entry.depth + 1, private=reading.visit.fetched.private)
         return None
 
-    def _says_nofollow(self, reading: Reading) -> bool:
+    def _says_nofollow(self, reading: CrawledPage) -> bool:
         return self._scope.rules.robots_tags and "nofollow" in reading.row["robots"]
 
     def _is_unfinished(self, url: str) -> bool:
@@ -236,7 +236,7 @@ class Recorder:
                 self._frontier.queue_again(url)
 
 
-def _figures(reading: Reading) -> dict[str, Any]:
+def _figures(reading: CrawledPage) -> dict[str, Any]:
     row = reading.row
     return {
         "static_digest": reading.static_digest,
@@ -248,7 +248,7 @@ def _figures(reading: Reading) -> dict[str, Any]:
     }
 
 
-def _can_be_duplicate(reading: Reading) -> bool:
+def _can_be_duplicate(reading: CrawledPage) -> bool:
     """Shells are alike until they are rendered, and so are error pages, walls and pages with no text."""
     row = reading.row
     if row["status"] != 200 or row["action"] not in ("static", "render") or not row["text"]:
@@ -259,12 +259,12 @@ def _can_be_duplicate(reading: Reading) -> bool:
     return not left_to_script and reading.words >= _SHELL_WORDS
 
 
-def _main_digest(reading: Reading) -> str:
+def _main_digest(reading: CrawledPage) -> str:
     """A copy on another site is that site's page."""
     site, port = place_of(reading.visit.entry.url)
     return f"{reading.fingerprints.main} {site} {port or ''}"
 
 
-def _is_private(reading: Reading) -> bool:
+def _is_private(reading: CrawledPage) -> bool:
     same_host = urlsplit(reading.row["final_url"]).hostname == urlsplit(reading.visit.entry.url).hostname
     return reading.visit.fetched.private and same_host
