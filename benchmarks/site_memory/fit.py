@@ -38,8 +38,8 @@ DIRECTIONS = Signs(*[1] * len(Signs._fields))._replace(model_where_known=-1, cle
 SHRINKAGE = 1.0
 # The targets are 2% missed, 3% of the text lost and 8% wasted, and each is costed by its target.
 COST_OF_MISSING, COST_OF_LOSING = 8 / 2, 8 / 3
-# Waste past these shares, which leave room for the audits, costs as much as a miss.
-MOST_WASTED, MOST_WASTED_IF_LARGE = 0.073, 0.022
+# Staying within these shares, which leave room for the audits, comes before all else.
+MOST_WASTED, MOST_WASTED_IF_LARGE = 0.075, 0.022
 # `skip_repeats` skips as much as it can while it keeps this share of the default's text and links.
 LEAST_KEPT = 0.98
 GRID = {
@@ -171,16 +171,16 @@ class Tuner:
         recorded = score(self.crawls(policy))
         replays = [Replay(policy, self.generated, self.sketches, False).run(order) for order in range(ORDERS)]
         generated = score([(self.generated, crawl) for crawl in replays])
-        return _cost(recorded, MOST_WASTED) + GENERATED_WEIGHT * _cost(generated, MOST_WASTED_IF_LARGE)
+        excess = max(0, recorded.wasted - MOST_WASTED) + max(0, generated.wasted - MOST_WASTED_IF_LARGE)
+        return excess, _cost(recorded) + GENERATED_WEIGHT * _cost(generated)
 
     def keeps_enough(self, policy):
         result, default = (score(self.crawls(policy, skip_repeats=skip)) for skip in (True, False))
         return min(result.text / default.text, result.links / default.links) >= LEAST_KEPT
 
 
-def _cost(result, most_wasted):
-    excess = max(0, result.wasted - most_wasted)
-    return COST_OF_MISSING * (1 - result.found + excess) + COST_OF_LOSING * (1 - result.text) + result.wasted
+def _cost(result):
+    return COST_OF_MISSING * (1 - result.found) + COST_OF_LOSING * (1 - result.text) + result.wasted
 
 
 def regress(examples):

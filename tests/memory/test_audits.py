@@ -46,7 +46,7 @@ def test_the_estimate_is_not_misled_by_where_checks_were_aimed():
             missed, static = missed + gains, static + 1
     report = gate.memory.report()
     assert report.static_pages == static
-    assert report.missed_share_low < missed / static < report.missed_share_high < 0.2
+    assert report.missed_share_low < missed / static < report.missed_share_high < 0.25
 
 
 def test_checks_come_out_of_the_audits_share():

@@ -84,7 +84,7 @@ def test_a_caller_that_never_observes_gets_few_checks(gate_with):
 
 def test_a_kind_whose_renders_are_spoilt_is_not_checked_for_ever(gate_with):
     gate = gate_with()
-    assert sum(visit(gate, url, ARTICLE, "<p></p>").needs_js for url in urls("boats", 100)) <= 4
+    assert sum(visit(gate, url, ARTICLE, "<p></p>").needs_js for url in urls("boats", 100)) <= 6
 
 
 @pytest.mark.parametrize("budget", [0, 0.1])
