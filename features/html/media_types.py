@@ -17,7 +17,7 @@ _TAG = re.compile(rb"<[a-zA-Z!]")
 
 def plain_type(content_type: str | None) -> str:
     """The media type in lower case, without its parameters."""
-    return re.split("[;,]", content_type or "", maxsplit=1)[0].strip().lower()
+    return (content_type or "").partition(";")[0].partition(",")[0].strip().lower()
 
 
 def names_no_type(content_type: str | None) -> bool:

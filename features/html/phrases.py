@@ -1,7 +1,7 @@
 """What pages say while they wait for JavaScript, in many languages, and a fast way to look for it."""
 
-from collections import Counter
-from collections.abc import Container, Mapping
+from collections import defaultdict
+from collections.abc import Container, Iterable, Mapping
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -9,6 +9,14 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 def folded(text: str) -> bytes:
     """Text as `Lexicon` reads it. Only ASCII changes case, which is many times quicker than `str.lower`."""
     return text.encode("utf-8", "replace").lower()
+
+
+def tally(names: Iterable[str]) -> defaultdict[str, int]:
+    """How often each name occurs. A `Counter` is several times slower to make, and to ask for a name it lacks."""
+    counts: defaultdict[str, int] = defaultdict(int)
+    for name in names:
+        counts[name] += 1
+    return counts
 
 
 class Lexicon:
@@ -26,10 +34,10 @@ class Lexicon:
             [literal for literal, _ in entries], implementation=Implementation.DFA
         )
 
-    def count(self, text: bytes) -> Counter[str]:
+    def count(self, text: bytes) -> defaultdict[str, int]:
         """How often each group occurs in `folded` text."""
         groups = self._groups
-        return Counter([groups[hit[0]] for hit in self._automaton.find_matches_as_indexes(text, True)])
+        return tally([groups[hit[0]] for hit in self._automaton.find_matches_as_indexes(text, True)])
 
     def find(self, text: bytes) -> set[str]:
         groups = self._groups

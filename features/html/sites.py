@@ -1,10 +1,13 @@
 """The site that an address belongs to."""
 
+import re
 from functools import cache, lru_cache
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from publicsuffixlist import PublicSuffixList
+
+_PLAIN_HOST = re.compile(r"https?://([a-z0-9.-]+)(?:/|\Z)")
 
 
 @cache
@@ -26,7 +29,8 @@ def site_of_host(host: str) -> str:
 
 def site_of(url: str | None) -> str:
     """The site of a URL, or "" when it names no host."""
+    plain = _PLAIN_HOST.match(url or "")  # Most URLs need no splitting, which is slow.
     try:
-        return site_of_host(urlsplit(url or "").hostname or "")
+        return site_of_host(plain[1] if plain else urlsplit(url or "").hostname or "")
     except ValueError:
         return ""

@@ -68,7 +68,7 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
     text, tree = survey.text, survey.tree
     if text.words < _MOST_WORDS_OF_A_LOADER and not text.pages and _loads_a_notice(survey, is_app):
         return True
-    if is_app or text.relative_pages > _MOST_OWN_LINKS or len(tree.raw_html) > _MOST_BYTES:
+    if is_app or len(tree.raw_html) > _MOST_BYTES:
         return False
     # A wall may link to hundreds of partners, but hardly to its own site.
     site, url = site_of(survey.url), survey.url or ""

@@ -61,7 +61,7 @@ class Boilerplate:
         for fields in outline.regions:
             node, tag, start, end, first_empty, end_empty = fields
             if tag == "div":
-                tag = _ROLES.get(node.attrs.sget("role"), tag)
+                tag = _ROLES.get(node.attributes.get("role") or "", tag)
             if tag == "main" or (tag == "article" and end - start >= least_article):
                 last_core = start
                 if tag == "main" and (not self.main or end - start > self.main.end - self.main.start):

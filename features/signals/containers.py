@@ -1,7 +1,7 @@
 """Empty containers, and the signs that each one shows of being a place that a script will fill."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -58,7 +58,7 @@ class Containers:
     def __init__(self, outline: Outline, text: PageText, scripts: Scripts) -> None:
         self.open: list[Container] = []
         """Those that may await content, the one with the most signs first. Ornaments and widgets are left out."""
-        self.counts: Counter[str] = Counter()
+        self.counts: defaultdict[str, int] = defaultdict(int)
         """How many of them show each sign; and how many spinners, blank fields and tucked-away ones there are."""
         self.blank = 0
         """How many unlike empty elements the content has, of any kind."""
@@ -70,7 +70,9 @@ class Containers:
         self._examine_brief()
         self._examine_streamed()
         self.open.sort(key=lambda container: -len(container.signs))
-        self.counts.update([sign for container in self.open for sign in container.signs])
+        for container in self.open:
+            for sign in container.signs:
+                self.counts[sign] += 1
         self.counts["open"] = len(self.open)
 
     def dismiss(self) -> None:
@@ -85,7 +87,7 @@ class Containers:
         empty = list(zip(self._outline.empty, self._text.around.empty, strict=True))
         if main := self._text.around.main:
             empty = empty[main.first_empty :] + empty[: main.first_empty]
-        for (node, at, _), in_boilerplate in empty:
+        for (node, at), in_boilerplate in empty:
             if in_boilerplate and not node.id:
                 continue
             attributes = node.attributes
@@ -216,7 +218,8 @@ class Containers:
                 break
             dialog = self._dialogs.get(parent.mem_id)
             if dialog is None:
-                words = vocabulary.tokens_of(f"{parent.id or ''} {parent.attrs.sget('class')}"[:120])
+                names = parent.attributes
+                words = vocabulary.tokens_of(f"{names.get('id') or ''} {names.get('class') or ''}"[:120])
                 dialog = parent.tag == "dialog" or _names_a_pop_up(words)
                 self._dialogs[parent.mem_id] = dialog
             if dialog:

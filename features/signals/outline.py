@@ -86,8 +86,8 @@ class Outline:
     """The fields of a `Region` for each landmark and each element of several pieces, inner ones first."""
     titles: list[int] = field(default_factory=list)
     """The places of the `h1` elements. A place is an index of `pieces`."""
-    empty: list[tuple[LexborNode, int, bool]] = field(default_factory=list)
-    """The elements with no piece in them, the place of the next piece, and whether they hold no other such element."""
+    empty: list[tuple[LexborNode, int]] = field(default_factory=list)
+    """The elements with no piece in them, and the place of the next piece."""
     brief: list[tuple[LexborNode, int]] = field(default_factory=list)
     """The elements with a single piece, which may be a placeholder, and its place."""
     comments: list[tuple[LexborNode, int]] = field(default_factory=list)
@@ -161,7 +161,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 outer[depth].append(node)
             size = len(pieces) - start
             if not size:
-                empty.append((node, start, len(empty) == first_empty))
+                empty.append((node, start))
                 continue
             if size == 1:
                 brief.append((node, start))

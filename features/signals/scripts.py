@@ -1,14 +1,13 @@
 """A page's scripts: where they come from, what they are called and what their inline code does."""
 
 import re
-from collections import Counter
 from functools import lru_cache
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from jsgate.features.html import trackers
-from jsgate.features.html.phrases import Lexicon, folded
+from jsgate.features.html.phrases import Lexicon, folded, tally
 from jsgate.features.html.sites import site_of_host
 from jsgate.features.signals import vocabulary
 
@@ -124,17 +123,17 @@ class Scripts:
                     self.names |= words
                     self.files.append(ScriptFile(address, file_traits, words))
                 else:
-                    traits.append(self._add_inline(text := node.text()))
+                    traits.append(self._add_inline(text := _source_of(node)))
                     if traits[-1] != "tracker":
                         self.data.append((node, text))
             elif role == "linked_data":
-                self.linked_data.append(text := node.text())
+                self.linked_data.append(text := _source_of(node))
                 self.data.append((node, text))
             elif role == "state":
-                self.state.append(text := node.text())
+                self.state.append(text := _source_of(node))
                 self.data.append((node, text))
                 self.marks.append(text[:200] + text[-400:])
-        self.counts = Counter(traits)
+        self.counts = tally(traits)
         self.code = b"\n".join(self._code)
         """The page's own inline code, folded to lower case."""
         self.does = CODE.count(self.code)
@@ -160,6 +159,12 @@ class Scripts:
         self._code.append(code := folded(text[: min(_READ_PER_SCRIPT, self._unread)]))
         self._unread = max(0, self._unread - len(code))
         return "own_code"
+
+
+def _source_of(script: LexborNode) -> str:
+    """Outside SVG a script holds one text node, which is read in half the time that `text()` takes."""
+    child = script.first_child
+    return (child.text_content if child is not None and child.next is None else None) or script.text()
 
 
 @lru_cache(maxsize=256)

@@ -53,9 +53,10 @@ def unseen_words(blobs: Iterable[str], shown: str, read: int) -> float:
     data = _ESCAPE.sub(lambda code: chr(int(code[1], 16)), "\n".join([blob[:read] for blob in blobs])[:read])
     shown = shown[:_MOST_SHOWN]
     total = 0.0
-    for phrase in set(data.encode("utf-8", "replace").translate(_BREAKS).decode().split("\n")):
-        if len(phrase) < 2 * _PHRASE_WORDS or (" " not in phrase and phrase.isascii()):
-            continue
+    parts = data.encode("utf-8", "replace").translate(_BREAKS).decode().split("\n")
+    for phrase in {
+        part for part in parts if len(part) >= 2 * _PHRASE_WORDS and (" " in part or not part.isascii())
+    }:
         words = estimate_words(phrase)
         if (
             words >= _PHRASE_WORDS

@@ -11,6 +11,8 @@ from jsgate.features.signals.boilerplate import Boilerplate
 from jsgate.features.signals.outline import CONTROL, ENOUGH_LINKS, HEADING, MENU_LINK, SENTENCE, TEXT, Outline
 
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
+# The bytes of UTF-8 that start no unspaced letter. 0xE2 starts curly quotes, dashes and arrows.
+_SPACED_BYTES = bytes([*range(0xE0), 0xE2])
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
 _IS_WRITING = bytes(kind not in (MENU_LINK, CONTROL) for kind in range(256))
@@ -33,10 +35,15 @@ def estimate_words(text: str) -> float:
         step = len(text) // 8
         sample = "".join([text[at : at + _SAMPLE // 8] for at in range(0, 8 * step, step)])
         return round(estimate_words(sample) * len(text) / len(sample))
-    if text.isascii() or not _UNSPACED_RUN.search(text):
+    if text.isascii() or not _has_unspaced(text):
         return len(text.split())
     spaced = _UNSPACED_RUN.sub("", text)
     return len(spaced.split()) + (len(text) - len(spaced)) / 2
+
+
+def _has_unspaced(text: str) -> bool:
+    """The pattern is slow, so the bytes are asked first."""
+    return bool(text.encode("utf-8", "replace").translate(None, _SPACED_BYTES) and _UNSPACED_RUN.search(text))
 
 
 class PageText:
@@ -53,7 +60,13 @@ class PageText:
         self._content = list(compress(outline.pieces, is_content))
         self.main = self._writing(0, len(self.kinds))
         self.main_words = estimate_words(self.main)
+        self.whole = " ".join(dict.fromkeys(outline.pieces))
+        self.words = self.main_words if self.whole == self.main else estimate_words(self.whole)
         self.comments = [node.comment_content or "" for node, _ in outline.comments[:_MOST_COMMENTS]]
+        self.placeholders = self._find_placeholders()
+        """The places of the pieces of content that hold an unfilled `{{ }}` placeholder."""
+        self.notices = self._find_notices()
+        """The places of short pieces of content that say "loading" or ask for JavaScript."""
 
     def _writing(self, start: int, end: int) -> str:
         """Of these pieces of content. A repeated one counts once, as it does for the label."""
@@ -61,15 +74,7 @@ class PageText:
             dict.fromkeys(compress(self._content[start:end], self.kinds[start:end].translate(_IS_WRITING)))
         )
 
-    @cached_property
-    def whole(self) -> str:
-        return " ".join(dict.fromkeys(self._outline.pieces))
-
-    @cached_property
-    def words(self) -> float:
-        return estimate_words(self.whole)
-
-    @cached_property
+    @property
     def core_words(self) -> float:
         """The main text's words within the `main` element or, without one, from the first heading on."""
         if main := self.around.main:
@@ -82,7 +87,7 @@ class PageText:
             self.main_words if end - start == len(self.kinds) else estimate_words(self._writing(start, end))
         )
 
-    @cached_property
+    @property
     def form_controls(self) -> int:
         """The controls of forms that are the page's purpose: in the `main` element or right under the first `h1`."""
         outline, main = self._outline, self.around.main
@@ -96,11 +101,11 @@ class PageText:
             [outline.kinds.count(CONTROL, *form) for form in self.around.forms if first <= form[0] < last]
         )
 
-    @cached_property
+    @property
     def inner_words(self) -> float:
         """The main text's words without its first and last sentences, where notices and small print stand."""
         first, last = self.kinds.find(SENTENCE), self.kinds.rfind(SENTENCE)
-        edges = " ".join({self._content[at] for at in (first, last) if at >= 0})
+        edges = " ".join(dict.fromkeys([self._content[at] for at in (first, last) if at >= 0]))
         return max(0, self.main_words - estimate_words(edges))
 
     @cached_property
@@ -111,7 +116,7 @@ class PageText:
 
     @property
     def relative_pages(self) -> int:
-        return sum("//" not in href[:8] for href in self.pages)
+        return len([href for href in self.pages if "//" not in href[:8]])
 
     def heading_before(self, at: int) -> int | None:
         """The place of a heading of the content that stands at most a line or two before this place."""
@@ -123,7 +128,7 @@ class PageText:
         kinds = self._outline.kinds
         return at == len(kinds) or kinds[at] == HEADING or bool(self.around.pieces[at])
 
-    @cached_property
+    @property
     def bare_headings(self) -> list[int]:
         """The places of the content's headings that have nothing under them."""
         headings = compress(self.places, self.kinds.translate(_IS_HEADING))
@@ -139,9 +144,7 @@ class PageText:
             for at, _ in sorted(REMARKS.locate(short, ("filled",)))
         }
 
-    @cached_property
-    def placeholders(self) -> list[int]:
-        """The places of the pieces of content that hold an unfilled `{{ }}` placeholder."""
+    def _find_placeholders(self) -> list[int]:
         if "{{" not in self.main:
             return []
         return [
@@ -150,9 +153,7 @@ class PageText:
             if any(0 < len(each) - len("{{}}") <= _LONGEST_PLACEHOLDER for each in PLACEHOLDER.findall(piece))
         ]
 
-    @cached_property
-    def notices(self) -> dict[str, list[int]]:
-        """The places of short pieces of content that say "loading" or ask for JavaScript."""
+    def _find_notices(self) -> dict[str, list[int]]:
         pieces = self._content[: 0 if self._outline.is_long else _PIECES_READ]
         short = folded("\0".join([piece if len(piece) < 3 * _SHORT else "" for piece in pieces]))
         places: dict[str, list[int]] = {"loading": [], "javascript": []}
@@ -161,6 +162,8 @@ class PageText:
             if "enable" in PHRASES.find(folded(piece)) if group == "javascript" else len(piece) < _SHORT:
                 places[group].append(self.places[at])
         # A few words and an ellipsis mean "wait" in any language.
+        if b"..." not in short and "…".encode() not in short:
+            return places
         places["loading"] += [
             at
             for at, piece, kind in zip(self.places, pieces, self.kinds, strict=False)

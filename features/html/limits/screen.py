@@ -3,7 +3,6 @@
 import re
 import string
 from collections.abc import Iterable
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -72,10 +71,14 @@ class Screen:
         """The number of `<` characters."""
 
     def clears(self, allowance: Allowance) -> bool:
+        if self.tags > allowance.tags:
+            return False
+        starts = self._opening.nonzero()[0]
+        # The two bytes after each `<`, as one number.
+        letters = self._data[1:][starts].astype(np.intp) << 8 | self._data[2:][starts]
         return not (
-            self.tags > allowance.tags
-            or self._may_nest()
-            or self._may_multiply(allowance.copied_bytes)
+            self._may_nest(letters)
+            or self._may_multiply(starts, letters, allowance.copied_bytes)
             or _may_be_crowded(self._markup, allowance.tag_bytes)
             # A script with `<` in it looks like markup. Taking the scripts out is slow, so it comes second.
             or (
@@ -84,24 +87,15 @@ class Screen:
             )
         )
 
-    @cached_property
-    def _starts(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self._opening)
-
-    @cached_property
-    def _letters(self) -> NDArray[np.intp]:
-        """The two bytes after each `<`, as one number."""
-        return self._data[1:][self._starts].astype(np.intp) << 8 | self._data[2:][self._starts]
-
-    def _may_nest(self) -> bool:
+    def _may_nest(self, letters: NDArray[np.intp]) -> bool:
         """A rough count of open tags. What it misses is too small to be costly."""
         if self.tags <= MAX_DEPTH:
             return False
-        depths = _STEPS[self._letters].cumsum()
+        depths = _STEPS[letters].cumsum()
         return bool((depths - np.minimum.accumulate(depths)).max() >= MAX_DEPTH - 1)
 
-    def _may_multiply(self, allowed: int) -> bool:
-        markup, starts, kinds = self._markup, self._starts, _COPIED[self._letters]
+    def _may_multiply(self, starts: NDArray[np.intp], letters: NDArray[np.intp], allowed: int) -> bool:
+        markup, kinds = self._markup, _COPIED[letters]
         # Only one link is ever open, so it counts only when it is long.
         kinds[:-1][(kinds[:-1] == 2) & (starts[1:] - starts[:-1] > _LONG_LINK)] = 1
         suspects = (kinds == 1).nonzero()[0]
