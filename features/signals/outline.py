@@ -40,6 +40,7 @@ _TAG_IDS |= {
     tag: _SAMPLE.create_node(tag).tag_id for tags in _TAGS.values() for tag in tags.split() if tag[0] != "-"
 }
 _ACTIONS = {_TAG_IDS[tag]: action for action, tags in _TAGS.items() for tag in tags.split()}
+_KEPT_NAMES = {_TAG_IDS[tag]: tag for tag in _KEPT_TAGS.split()}
 
 ENOUGH_LINKS = 30
 """Past this many, one more link tells nothing."""
@@ -125,6 +126,10 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 elif action == _MEDIA:
                     pieces.append("")
                     kinds.append(IMAGE)
+                elif action == _KEPT:
+                    outline.kept[_KEPT_NAMES[node.tag_id]].append(node)
+                elif action == _COMMENT:
+                    outline.comments.append((node, len(pieces)))
                 elif action == _TEMPLATE and depth < _WALKED_DEPTH and "shadowrootmode" in node.attrs:
                     for shadow_root in node.template_fragments()[:1]:
                         visit(shadow_root, depth + 1, aside, tries)  # noqa: F821 (deleted only after the walk)
@@ -203,11 +208,7 @@ def _read_as_menu(outline: Outline, node: LexborNode, action: int) -> bool:
 
 def _read_leaf(outline: Outline, node: LexborNode, action: int) -> None:
     pieces, kinds = outline.pieces, outline.kinds
-    if action == _KEPT:
-        outline.kept[node.tag or ""].append(node)
-    elif action == _COMMENT:
-        outline.comments.append((node, len(pieces)))
-    elif action == _CODE:
+    if action == _CODE:
         pieces.append(node.text().replace("{{", "{"))  # Here a placeholder is quoted, not unfilled.
         kinds.append(TEXT)
     elif action == _INPUT and (control := node.attrs.sget("type").lower()) != "hidden":
