@@ -95,6 +95,9 @@ class Judge:
                 ruled = rules.Ruling("static", "repeat")
             elif needed != (probability >= cut) or needed != (advice.probability >= cut):
                 ruled = rules.Ruling(_action(needed), "site_memory")
+            elif needed and not likely and advice.probability >= self._bundle.calibration.threshold:
+                # A budget or a low threshold lets the page through, but the model saw nothing missing from it.
+                ruled = rules.Ruling("render", "site_memory")
             probability = advice.probability
         explanation = None
         if explain:

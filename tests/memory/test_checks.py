@@ -113,6 +113,15 @@ def test_a_budget_goes_first_to_the_pages_that_memory_favours(gate_with):
     assert [decision.action for decision in gate.decide_many(pages)] == ["static", "render"]
 
 
+@pytest.mark.parametrize("tradeoff", [{"budget": 1}, {"threshold": 0}])
+def test_a_render_that_only_memory_expects_to_gain_names_memory(gate_with, tradeoff):
+    gate = gate_with(**tradeoff)
+    teach(gate, "boats", ARTICLE, GROWN)
+    decision = gate.decide(ARTICLE, f"{SITE}/boats/new", explain=True)
+    assert (decision.action, decision.reason) == ("render", "site_memory")
+    assert decision.explanation == ("Renders of this site's other pages outweigh the model",)
+
+
 def test_pages_that_the_caller_keeps_static_spend_no_budget_check_or_audit(gate_with):
     gate = gate_with(audit_share=1, budget=0.2)
     kept = [gate.decide(SHELL, url, render=False) for url in urls("never", 100)]
