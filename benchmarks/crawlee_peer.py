@@ -17,7 +17,7 @@ from crawlee.crawlers import AdaptivePlaywrightCrawler
 from crawlee.storage_clients import MemoryStorageClient
 
 from jsgate.errors import InputError
-from jsgate.features.gain.content import read_content
+from jsgate.features.content.text import read_content
 from jsgate.features.html.urls import normalise_url
 from jsgate.web.browser.launch import find_browser
 

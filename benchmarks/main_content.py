@@ -32,8 +32,8 @@ from selectolax.lexbor import LexborHTMLParser
 from jsgate import LimitError
 from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
-from jsgate.features.article.reading import read_article
-from jsgate.features.gain.content import read_content
+from jsgate.features.content.article import read_article
+from jsgate.features.content.text import read_content
 from jsgate.features.html.document import decode
 
 STRUCTURES = {"headings": "h1, h2, h3, h4", "rows": "tr:has(td + td)", "code": "pre"}

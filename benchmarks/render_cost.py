@@ -17,8 +17,8 @@ from pathlib import Path
 import psutil
 
 from jsgate import Gate
-from jsgate.web.browser.pool import BrowserPool
-from jsgate.web.browser.renderer import RenderSettings
+from jsgate.web.engines.chromium.pool import BrowserPool
+from jsgate.web.engines.chromium.renderer import RenderSettings
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

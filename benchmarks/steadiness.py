@@ -14,8 +14,8 @@ from quality import fold_models, fold_of, gate_for, read_index
 
 from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
-from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import compare, verdict
+from jsgate.features.content.diff import compare, verdict
+from jsgate.features.content.text import read_content
 from jsgate.features.html.document import parse, parse_page
 
 

@@ -8,6 +8,7 @@ from jsgate.errors import InputError, JsgateError
 from jsgate.features.outcomes.headers import Headers, relevant_headers
 
 Action = Literal["render", "static", "redirect", "blocked", "skip"]
+EngineName = Literal["light", "chromium"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from jsgate import rules
 from jsgate.decision import Action, Decision, Page
 from jsgate.errors import InputError
-from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import find_gain, verdict
+from jsgate.features.content.diff import find_gain, verdict
+from jsgate.features.content.text import read_content
 from jsgate.features.html.document import as_utf8, parse
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
 from jsgate.features.html.sites import site_of

@@ -25,8 +25,9 @@ with needs_extra("crawlee"):
 from jsgate.decision import Page
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook
 from jsgate.web.browser.launch import launch_options
-from jsgate.web.browser.settling import PageWatch, RenderError, prepare_page
+from jsgate.web.browser.settling import PageWatch, prepare_page
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderError
 
 __all__ = ["GateSettings", "GatedCrawler"]
 

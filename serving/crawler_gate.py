@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from jsgate.decision import Decision, Page
 from jsgate.errors import InputError, JsgateError, LimitError
-from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import compare
+from jsgate.features.content.diff import compare
+from jsgate.features.content.text import read_content
 from jsgate.gate import Gate
 from jsgate.memory.site_memory import SiteMemory
 from jsgate.options import MemoryOptions, TradeoffOptions
@@ -25,7 +25,7 @@ from jsgate.tradeoff import Tradeoff
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
 
 if TYPE_CHECKING:  # The reader works without Playwright.
-    from jsgate.web.browser.settling import Rendering
+    from jsgate.web.rendering import Rendering
 
 __all__ = ["GateSettings", "Outcome"]
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from jsgate.decision import Decision
-from jsgate.features.article.reading import read_article
-from jsgate.features.gain.content import read_content
+from jsgate.features.content.article import read_article
+from jsgate.features.content.text import read_content
 from jsgate.features.html.document import decode, page_encoding
 from jsgate.serving.crawler_gate import Outcome
 from jsgate.web.fetch.fetched import Fetched

@@ -21,8 +21,8 @@ from jsgate.web.browser.launch import SKIPPED, BrowserError
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
 
 if TYPE_CHECKING:  # A base install has no Playwright.
-    from jsgate.web.browser.pool import BrowserPool
-    from jsgate.web.browser.settling import Rendering
+    from jsgate.web.engines.chromium.pool import BrowserPool
+    from jsgate.web.rendering import Rendering
 
 __all__ = ["AsyncReader", "ReadPage", "Reader"]
 
@@ -157,8 +157,8 @@ class AsyncReader:
     async def _in_browser(self, fetched: Fetched, named_url: str) -> "Rendering":
         if self._browsers is None:
             with needs_extra("browser"):
-                from jsgate.web.browser.pool import BrowserPool
-                from jsgate.web.browser.renderer import RenderSettings
+                from jsgate.web.engines.chromium.pool import BrowserPool
+                from jsgate.web.engines.chromium.renderer import RenderSettings
 
             settings = RenderSettings(self._browser, self._gate.settings.render_timeout, load=self._load)
             self._browsers = BrowserPool(self._fetcher.settings, settings, self._workers)

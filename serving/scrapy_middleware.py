@@ -25,8 +25,8 @@ with needs_extra("scrapy"):
 from jsgate.decision import Page
 from jsgate.errors import InputError
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook
-from jsgate.web.browser.settling import Rendering
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import Rendering
 
 __all__ = ["GateMiddleware"]
 

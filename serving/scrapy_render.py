@@ -21,8 +21,9 @@ from scrapy_playwright.headers import use_scrapy_headers
 from scrapy_playwright.page import PageMethod
 
 from jsgate.web.browser.cookie_loan import CookieLoan
-from jsgate.web.browser.settling import PageWatch, RenderError, Rendering, prepare_page
+from jsgate.web.browser.settling import PageWatch, prepare_page
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderError, Rendering
 
 PUBLIC_HEADERS = frozenset({"user-agent", "accept", "accept-language"})
 """Any other header may be a credential."""

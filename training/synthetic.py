@@ -8,9 +8,9 @@ from functools import partial
 
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
+from jsgate.features.content.diff import compare, verdict
+from jsgate.features.content.text import read_content
 from jsgate.features.extract import current_features_of, survey_page
-from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import compare, verdict
 from jsgate.training import cutouts
 from jsgate.training.composition import Donor, hide_names, set_in_frame, vary
 

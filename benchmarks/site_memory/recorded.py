@@ -9,8 +9,8 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from jsgate.datasets.labelling.captures import read_captures
-from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import find_gain, verdict
+from jsgate.features.content.diff import find_gain, verdict
+from jsgate.features.content.text import read_content
 from jsgate.features.html.sites import site_of
 from jsgate.memory.repeats import Finding, finding_of
 from jsgate.model.bundle import Bundle

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from jsgate.errors import InputError
-from jsgate.features.gain.content import Content, read_content
+from jsgate.features.content.text import Content, read_content
 from jsgate.features.html.limits import MAX_BYTES
 from jsgate.features.html.refresh import parse_refresh
 from jsgate.files.warc_reader import (

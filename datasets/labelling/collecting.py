@@ -12,16 +12,16 @@ from typing import Any, Self
 from resiliparse.extract.html2text import extract_plain_text
 
 from jsgate.errors import InputError, LimitError
-from jsgate.features.gain.content import read_content
+from jsgate.features.content.text import read_content
 from jsgate.features.html.document import decode
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.warc_reader import read_records
 from jsgate.files.warc_writer import CaptureWriter
-from jsgate.web.browser.pool import BrowserPool
-from jsgate.web.browser.renderer import RenderSettings
-from jsgate.web.browser.settling import RenderError
+from jsgate.web.engines.chromium.pool import BrowserPool
+from jsgate.web.engines.chromium.renderer import RenderSettings
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
+from jsgate.web.rendering import RenderError
 
 CAPTURES_FILE = "captures.warc.gz"
 FAILURES_FILE = "failures.jsonl"

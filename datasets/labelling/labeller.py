@@ -10,8 +10,8 @@ from jsgate.datasets.labelling.label_files import LabelsFile, LabelsRow, page_ke
 from jsgate.datasets.labelling.reviews import Answer
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
+from jsgate.features.content.diff import LabelRule, compare, verdict
 from jsgate.features.extract import features_of, survey_page
-from jsgate.features.gain.diff import LabelRule, compare, verdict
 from jsgate.features.html.limits import check_size
 from jsgate.features.html.sites import site_of
 from jsgate.processes import map_in_processes

@@ -10,7 +10,7 @@ from typing import BinaryIO
 
 from jsgate.datasets.labelling.captures import Capture
 from jsgate.datasets.labelling.labeller import label_capture, precedence
-from jsgate.features.gain.diff import LabelRule
+from jsgate.features.content.diff import LabelRule
 from jsgate.gate import Gate
 from jsgate.processes import map_in_processes
 

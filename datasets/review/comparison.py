@@ -7,9 +7,9 @@ from typing import Any
 
 from jsgate.datasets.labelling.captures import Capture
 from jsgate.datasets.review.addresses import readable_url
-from jsgate.features.gain.content import Content
-from jsgate.features.gain.diff import GainedPassage, find_gain
-from jsgate.features.gain.zones import Zone
+from jsgate.features.content.diff import GainedPassage, find_gain
+from jsgate.features.content.text import Content
+from jsgate.features.content.zones import Zone
 from jsgate.features.html.urls import is_url, normalise_url
 from jsgate.features.html.words import find_words
 

@@ -8,14 +8,17 @@ import click
 from jsgate.cli.terminal import printable
 from jsgate.errors import JsgateError
 
-COMMANDS = (
-    "read", "check", "score", "serve", "bento", "crawl", "search", "memory",
-    "sample", "collect", "label", "review", "train", "evaluate", "promote", "communities",
-)  # fmt: skip
+_BY_FOLDER = {
+    "crawling": ("read", "crawl", "search", "communities"),
+    "deciding": ("check", "score", "serve", "bento", "memory"),
+    "learning": ("sample", "collect", "label", "review", "train", "evaluate", "promote"),
+}
+COMMANDS = {name: f"jsgate.cli.{folder}.{name}" for folder, names in _BY_FOLDER.items() for name in names}
+"""The module of each command."""
 
 
 class LazyGroup(click.Group):
-    """Imports `jsgate.cli.NAME` only when the command NAME is wanted."""
+    """Imports a command's module only when that command is wanted."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
@@ -23,7 +26,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(import_module(f"jsgate.cli.{cmd_name}"), cmd_name)
+        command: click.Command = getattr(import_module(COMMANDS[cmd_name]), cmd_name)
         return command
 
     def invoke(self, ctx: click.Context) -> object:

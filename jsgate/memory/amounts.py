@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from jsgate.features.gain.diff import LabelRule
+from jsgate.features.content.diff import LabelRule
 
 _RULE = LabelRule()
 # One link that no other page gives may be the only way to part of a site, so it must not count as slight.

@@ -5,8 +5,8 @@ from heapq import nsmallest
 from typing import NamedTuple
 from zlib import crc32
 
-from jsgate.features.gain.diff import Gain, LabelRule, Verdict
-from jsgate.features.gain.zones import Zone
+from jsgate.features.content.diff import Gain, LabelRule, Verdict
+from jsgate.features.content.zones import Zone
 from jsgate.memory.amounts import Amount
 from jsgate.memory.evidence import Evidence, Render
 from jsgate.memory.page_kinds import Sketch

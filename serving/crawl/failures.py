@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any
 
-from jsgate.serving.crawl.reading import CrawledPage
+from jsgate.serving.crawl.rows import CrawledPage
 from jsgate.serving.crawl.visitor import Visit
 from jsgate.web.fetch.fetched import is_passing
 

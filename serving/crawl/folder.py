@@ -22,7 +22,7 @@ from jsgate.serving.crawl.store import UrlStore
 from jsgate.web.fetch.fetched import Fetched
 
 if TYPE_CHECKING:  # Reading a crawl needs no Playwright.
-    from jsgate.web.browser.settling import Rendering
+    from jsgate.web.rendering import Rendering
 
 PAGES, WARC, STATE, LOG = "pages.jsonl", "pages.warc.gz", "state.sqlite", "crawl.log"
 MEMORY = "memory.db"

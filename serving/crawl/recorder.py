@@ -11,7 +11,7 @@ from jsgate.serving.crawl.duplicates.patterns import Novelty
 from jsgate.serving.crawl.failures import failed_render, failed_response, has_own_content, is_missing_route
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
-from jsgate.serving.crawl.reading import CrawledPage, PageReader, normalised
+from jsgate.serving.crawl.rows import CrawledPage, PageReader, normalised
 from jsgate.serving.crawl.scope import Scope, place_of
 from jsgate.serving.crawl.sitemaps import Listing, looks_like_sitemap, robots_of
 from jsgate.serving.crawl.store import Entry, Finished, Known, Turn

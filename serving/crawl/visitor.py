@@ -11,8 +11,8 @@ from jsgate.serving.crawl.scope import Rules, Scope, is_sitemap
 from jsgate.serving.crawl.sitemaps import Listing, read_listing
 from jsgate.serving.crawl.store import Entry, UrlStore
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, as_static
-from jsgate.web.browser.pool import BrowserPool
-from jsgate.web.browser.renderer import RenderSettings
+from jsgate.web.engines.chromium.pool import BrowserPool
+from jsgate.web.engines.chromium.renderer import RenderSettings
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.fetcher import Fetcher
 from jsgate.web.fetch.settings import FetchSettings

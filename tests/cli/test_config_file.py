@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from jsgate.cli.crawl import crawl
+from jsgate.cli.crawling.crawl import crawl
 from jsgate.cli.main import main
 
 

@@ -2,7 +2,7 @@ import click
 import pytest
 from click.testing import CliRunner
 
-from jsgate.cli.fetch_options import fetch_options
+from jsgate.cli.options.fetch import fetch_options
 from jsgate.web.fetch.fetcher import FetchSettings
 
 

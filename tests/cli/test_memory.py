@@ -7,7 +7,7 @@ from support.site_pages import MODEL, article, urls, visit
 
 from jsgate import Gate
 from jsgate.cli.main import main
-from jsgate.cli.memory_options import default_memory_options, memory_options
+from jsgate.cli.options.memory import default_memory_options, memory_options
 from jsgate.memory import SiteMemory
 
 

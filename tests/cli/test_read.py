@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from support.crawling import article
 from support.pages import SHELL, page
 
-from jsgate.cli.read import read
+from jsgate.cli.crawling.read import read
 
 TRICKS = "\x1b]0;owned\x07\x9b2J\u202e"
 

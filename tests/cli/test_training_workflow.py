@@ -14,7 +14,7 @@ from support.pages import ARTICLE, SHELL
 
 from jsgate import Gate
 from jsgate.cli.main import main
-from jsgate.cli.table_options import read_tables
+from jsgate.cli.options.tables import read_tables
 from jsgate.datasets.labelling.tables import write_table
 from jsgate.features.extract import EXTRACTOR_VERSION
 from jsgate.model.mlflow_store import mlflow_store

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jsgate import Gate, LimitError
-from jsgate.features.gain.content import read_content
+from jsgate.features.content.text import read_content
 from jsgate.features.html.document import parse
 from jsgate.features.html.limits.tidy_markup import tidy_elements, tidy_rows
 from jsgate.features.html.selectors import SelectablePage

@@ -7,7 +7,7 @@ from support.pages import PROSE, SHELL, page
 from support.site_pages import MODEL, SITE, article, grown, own_text, teach, urls, visit
 
 from jsgate import Gate, InputError
-from jsgate.features.gain.diff import Diff, LabelRule
+from jsgate.features.content.diff import Diff, LabelRule
 from jsgate.memory.amounts import Amount, reach_on
 from jsgate.model.bundle import Bundle, Calibration
 

@@ -7,7 +7,7 @@ from support.pages import ARTICLE, PROSE, SHELL, page
 from jsgate import Decision, Page
 from jsgate.memory.site_memory import SiteMemory
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings
-from jsgate.web.browser.settling import RenderError, Rendering
+from jsgate.web.rendering import RenderError, Rendering
 
 URL = "https://harbour.example/boats"
 

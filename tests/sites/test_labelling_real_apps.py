@@ -4,7 +4,7 @@ from support.loopback import LoopbackSite
 from support.pages import PROSE, page
 
 from jsgate.datasets.labelling.labeller import label_capture
-from jsgate.features.gain.diff import LabelRule
+from jsgate.features.content.diff import LabelRule
 
 LABELS = {
     "react-client": "render",

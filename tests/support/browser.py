@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.datasets.labelling.collecting import Collection
 from jsgate.web.browser.launch import launch_options
-from jsgate.web.browser.renderer import RenderSettings
+from jsgate.web.engines.chromium.renderer import RenderSettings
 from jsgate.web.fetch.settings import FetchSettings
 
 

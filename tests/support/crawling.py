@@ -17,9 +17,9 @@ from jsgate.serving.crawl.recorder import Recorder
 from jsgate.serving.crawl.scope import Rules, Scope
 from jsgate.serving.crawl.visitor import Visit
 from jsgate.serving.crawler_gate import Outcome
-from jsgate.web.browser.settling import Rendering
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import Rendering
 
 DEADLINE = 300
 HOME = "https://a.test/"

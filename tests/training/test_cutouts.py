@@ -3,8 +3,8 @@ from random import Random
 import pytest
 from support.pages import NAV, PROSE, page
 
-from jsgate.features.gain.content import read_content
-from jsgate.features.gain.diff import compare, verdict
+from jsgate.features.content.diff import compare, verdict
+from jsgate.features.content.text import read_content
 from jsgate.training.cutouts import STAND_INS, cut_main_content, cut_menus, cut_to_splash
 
 URL = "https://harbour.example/"

@@ -5,7 +5,7 @@ import pytest
 from support.pages import ARTICLE, NAV, PROSE, SHELL, page
 
 from jsgate.datasets.labelling.tables import LabelledPage
-from jsgate.features.gain.content import read_content
+from jsgate.features.content.text import read_content
 from jsgate.training.composition import Donor, hide_names, set_in_frame
 from jsgate.training.synthetic import synthetic_rows
 

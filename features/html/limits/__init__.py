@@ -5,8 +5,8 @@ of a decision, so a cheap screen clears ordinary pages and only the others are r
 """
 
 from jsgate.errors import LimitError
-from jsgate.features.html.limits.reading import check_parser_work
 from jsgate.features.html.limits.screen import Allowance, Screen
+from jsgate.features.html.limits.tags import check_parser_work
 from jsgate.features.html.limits.work import MAX_COPIED_BYTES
 
 MAX_BYTES = 16 * 1024 * 1024

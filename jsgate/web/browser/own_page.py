@@ -14,7 +14,8 @@ with needs_extra("browser"):
 
 from jsgate.errors import InputError
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
-from jsgate.web.browser.settling import READ_TIMEOUT, SCRIPT, PageWatch, RenderError, Rendering
+from jsgate.web.browser.settling import READ_TIMEOUT, SCRIPT, PageWatch
+from jsgate.web.rendering import RenderError, Rendering
 
 __all__ = ["RenderError", "Rendering", "render_page", "render_page_async"]
 

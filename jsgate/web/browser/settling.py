@@ -8,21 +8,21 @@ import json
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
 from playwright.async_api import CDPSession, Page, Response
 from playwright.async_api import Error as PlaywrightError
 
-from jsgate.errors import JsgateError
 from jsgate.features.html.limits import MAX_BYTES, check_size
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
+from jsgate.web.browser.page_requests import MOST_NOTES, PageTraffic
 from jsgate.web.browser.request_filter import RequestFilter
 from jsgate.web.browser.snapshot import Snapshot
-from jsgate.web.browser.traffic import MOST_NOTES, PageTraffic
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderError, Rendering
 
 READ_TIMEOUT = 5.0
 """Seconds past the deadline in which a page must hand over its DOM."""
@@ -30,46 +30,6 @@ SCRIPT = files("jsgate.web.browser").joinpath("settling.js").read_text("utf-8")
 
 _RESEND_PAUSE = 0.02
 _DECLARES_CLOSED_ROOT = re.compile(rb"""shadowrootmode\s*=\s*["']?closed""", re.IGNORECASE)
-
-
-class RenderError(JsgateError):
-    """A page could not be rendered. docs/collecting.md lists the codes."""
-
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
-
-    @property
-    def passing_failure(self) -> str | None:
-        """The code, if a later try may work."""
-        return self.code if is_passing(self.code) else None
-
-
-@dataclass(frozen=True, slots=True)
-class Rendering:
-    """A page after its scripts have run."""
-
-    html: str
-    """The DOM, with shadow roots as `<template shadowrootmode>`."""
-    final_url: str
-    settled: bool
-    """False when the deadline came first, or the page still asks its visitor to wait."""
-    refused: tuple[tuple[str, str], ...]
-    """The type and URL of each request that got no answer."""
-    missing: tuple[tuple[str, str], ...]
-    """Those answered with 404 or 410. Other error statuses count as refused."""
-    errors: tuple[str, ...]
-    """Uncaught exceptions."""
-    passing_failure: str | None = None
-    """Why this is not the page, though a later try may get it: `failed_request`, `still_loading` or a status."""
-    status: int | None = None
-    """Of the document that the browser ended on."""
-
-    def metadata(self) -> dict[str, Any]:
-        """The fields of a capture's `metadata` record."""
-        return {
-            name: getattr(self, name) for name in ("final_url", "settled", "refused", "missing", "errors")
-        }
 
 
 async def prepare_page(

@@ -8,7 +8,7 @@ from jsgate import LimitError
 from jsgate.features.extract import FEATURE_NAMES, extract
 from jsgate.features.html.document import parse
 from jsgate.features.html.limits import is_light, open_elements
-from jsgate.features.html.limits.reading import check_parser_work
+from jsgate.features.html.limits.tags import check_parser_work
 
 
 @pytest.mark.parametrize("name", HOSTILE)

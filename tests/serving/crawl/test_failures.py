@@ -19,7 +19,7 @@ from support.crawling import (
 from support.pages import SHELL, page
 
 from jsgate import Decision
-from jsgate.serving.crawl import reading
+from jsgate.serving.crawl import rows
 
 CHALLENGE = Decision("blocked", 0.5, "bot_challenge")
 
@@ -142,12 +142,12 @@ def test_a_static_copy_with_content_stands_in_until_the_render_works(tmp_path):
 
 
 def test_an_unexpected_error_fails_that_page_alone(tmp_path, monkeypatch):
-    read = reading.read_article
+    read = rows.read_article
 
     def read_or_break(html, *arguments, **options):
         return 1 / 0 if b"About odd" in html else read(html, *arguments, **options)
 
-    monkeypatch.setattr(reading, "read_article", read_or_break)
+    monkeypatch.setattr(rows, "read_article", read_or_break)
     crawl_offline(tmp_path, {"/": story("home", "/odd", "/a"), "/odd": story("odd"), "/a": story("a")})
     assert kept_paths(tmp_path) == ["/", "/a"]
     with closing(Session(tmp_path)) as later:

@@ -12,7 +12,7 @@ from support.crawling import HOME, Crawl, Session, article
 from jsgate import InputError
 from jsgate.files.warc_reader import read_responses
 from jsgate.serving.crawl.duplicates.addresses import Addresses
-from jsgate.web.browser.settling import Rendering
+from jsgate.web.rendering import Rendering
 
 
 def test_a_page_written_but_not_committed_is_cut_off_and_fetched_again(tmp_path, monkeypatch):

@@ -16,7 +16,7 @@ from support.internet import PRIVATE, stand_in_policy
 from support.loopback import LoopbackSite
 
 from jsgate import InputError
-from jsgate.web.browser.proxy import guarded_context
+from jsgate.web.engines.proxy import guarded_context
 from jsgate.web.fetch.fetcher import FetchError, FetchSettings
 from jsgate.web.fetch.politeness import retry_after
 

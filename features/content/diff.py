@@ -1,0 +1,214 @@
+"""What rendering gained, and the label that follows from it."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import compress
+from typing import Literal
+
+from jsgate.features.content.text import Content
+from jsgate.features.content.unanswered import went_unanswered
+from jsgate.features.content.wording import mark_new_words, weigh, wording_of
+from jsgate.features.content.zones import Zone
+
+_ZONES = tuple(Zone)
+_EMPTY_WORDS = 20
+_REDIRECT_WORDS = 40
+_BLANK_WORDS = 5
+_LOSS_OFFSET_WORDS = 50
+# An error page may open with a menu and go on to a footer, so its message need not be first or alone.
+_ERROR_PAGE_WORDS = 120
+_ERROR_OPENING_WORDS = 25
+# Matched against words as `split_words` gives them, where "can't" is "can".
+_ERROR_MESSAGE = re.compile(
+    r"application error|unexpected error|an error (?:has )?occurred|something went wrong|not be found"
+    r"|not found|failed to (?:load|fetch)|(?:unable to|could not|couldn) (?:load|fetch|connect)"
+    r"|network error|error loading|internal server error|cannot read propert|site can be reached"
+    r"|nicht gefunden|fehler ist aufgetreten|introuvable|erreur est survenue|no encontrada|não encontrada"
+    r"|не найдена|произошла ошибка"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Diff:
+    """A rendered copy against the static one."""
+
+    static_words: float
+    rendered_words: float
+    new_words: float
+    text_gain: float
+    new_links: int
+    link_gain: float
+    refreshes: bool = False
+    """The static page has a meta refresh outside `noscript`."""
+    reads_as_error: bool = False
+    """The gain is short and opens with an error message."""
+    main_words: float = 0
+    """Those of `new_words` that stand in the main content."""
+    main_gain: float = 0
+    """Their share of the rendered main content."""
+
+
+@dataclass(frozen=True, slots=True)
+class LabelRule:
+    """A page is "render" from any pair of these figures up, and "static" below half of them."""
+
+    text_gain: float = 0.2
+    new_words: float = 20
+    shell_gain: float = 0.6
+    shell_words: float = 5
+    link_gain: float = 0.3
+    new_links: float = 5
+    main_gain: float = 0.3
+    main_words: float = 40
+
+    def reach(self, diff: Diff) -> float:
+        """The largest multiple of the thresholds that the gains meet: 1 and up is "render"."""
+        return max(
+            min(_times(diff.text_gain, self.text_gain), _times(diff.new_words, self.new_words)),
+            min(_times(diff.text_gain, self.shell_gain), _times(diff.new_words, self.shell_words)),
+            min(_times(diff.link_gain, self.link_gain), _times(diff.new_links, self.new_links)),
+            min(_times(diff.main_gain, self.main_gain), _times(diff.main_words, self.main_words)),
+        )
+
+
+def _times(value: float, threshold: float) -> float:
+    """A threshold of 0 is met by any gain at all."""
+    return value / max(threshold, 1e-9)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """A label, or the reason why the pair gives none."""
+
+    label: Literal["render", "static", "redirect"] | None
+    unusable: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class GainedPassage:
+    """A rendered passage with words that the static copy lacks."""
+
+    wording: str
+    marks: bytes
+    """For each word of the wording, 1 if it is new."""
+    new_words: float
+    zone: Zone
+
+
+@dataclass(frozen=True)
+class Gain:
+    """What a render added, piece by piece, and in figures."""
+
+    passages: tuple[GainedPassage, ...]
+    """Distinct, in page order."""
+    uncounted: tuple[GainedPassage, ...]
+    """What widgets and dialogs added."""
+    links: tuple[str, ...]
+    """The rendered links that the static copy lacks. Some may be old ones that script rewrote."""
+    diff: Diff
+
+
+def compare(static: Content, rendered: Content) -> Diff:
+    return find_gain(static, rendered).diff
+
+
+def find_gain(static: Content, rendered: Content) -> Gain:
+    zones = _zones_by_wording(rendered, static.wordings)
+    added = _added_passages(static, zones)
+    # Where the static copy is empty, the controls are not an addition to the page: they are the page.
+    last_counted = Zone.WIDGET if static.words < _EMPTY_WORDS else Zone.BOILERPLATE
+    passages = tuple(passage for passage in added if passage.zone <= last_counted)
+    uncounted = tuple(passage for passage in added if passage.zone > last_counted)
+    new_words, main_words = _count(passages, last_counted), _count(passages, Zone.LINK_LIST)
+    words_by_zone = dict.fromkeys(Zone, 0.0)
+    for wording, zone in zones.items():
+        words_by_zone[_ZONES[zone]] += weigh(wording)
+    rendered_words = sum(words_by_zone.values()) - _count(uncounted, Zone.DIALOG)
+    listed_words = main_words - _count(passages, Zone.MAIN)
+
+    known = set(static.links)
+    links = [link for link in rendered.links if link in known or link not in rendered.dialog_links]
+    # Counting, not matching, keeps a link that script merely rewrote from being new.
+    new_links = max(0, len(links) - len(known))
+    diff = Diff(
+        static_words=static.words,
+        rendered_words=rendered_words,
+        new_words=new_words,
+        text_gain=_share(new_words, rendered_words),
+        new_links=new_links,
+        link_gain=_share(new_links, len(links)),
+        main_words=main_words,
+        main_gain=_share(main_words, words_by_zone[Zone.MAIN] + listed_words),
+        refreshes=static.refreshes,
+        reads_as_error=_reads_as_error([passage for passage in added if passage.zone != Zone.WIDGET]),
+    )
+    return Gain(passages, uncounted, tuple(link for link in links if link not in known), diff)
+
+
+def _zones_by_wording(rendered: Content, known: Mapping[str, str]) -> dict[str, int]:
+    """A wording that stands in several zones takes the one that is most like content."""
+    zones: dict[str, int] = {}
+    banner = int(Zone.CONSENT)
+    for passage, zone in zip(rendered.passages, rendered.zones, strict=True):
+        wording = known[passage] if passage in known else wording_of(passage)
+        if wording and zone < zones.get(wording, banner):
+            zones[wording] = zone
+    return zones
+
+
+def _added_passages(static: Content, zones: Mapping[str, int]) -> list[GainedPassage]:
+    unchanged = set(static.wordings.values())
+    changed = [wording for wording in zones if wording not in unchanged]
+    marked = mark_new_words(map(static.wordings.__getitem__, static.counted()), changed)
+    return [
+        GainedPassage(wording, marks, weigh(_new_part(wording, marks)), _ZONES[zones[wording]])
+        for wording, marks in zip(changed, marked, strict=True)
+        if 1 in marks
+    ]
+
+
+def _new_part(wording: str, marks: bytes) -> str:
+    return " ".join(compress(wording.split(), marks)) if 0 in marks else wording
+
+
+def _count(passages: Iterable[GainedPassage], last: Zone) -> float:
+    """The new words in the zones up to `last`."""
+    return sum(passage.new_words for passage in passages if passage.zone <= last)
+
+
+def _share(part: float, whole: float) -> float:
+    return part / whole if part else 0.0
+
+
+def _reads_as_error(passages: Sequence[GainedPassage]) -> bool:
+    if _count(passages, Zone.DIALOG) >= _ERROR_PAGE_WORDS:
+        return False
+    words = [word for passage in passages for word in _new_part(passage.wording, passage.marks).split()]
+    return bool(_ERROR_MESSAGE.search(" ".join(words[:_ERROR_OPENING_WORDS])))
+
+
+def verdict(
+    diff: Diff,
+    rule: LabelRule = LabelRule(),
+    *,
+    refused: Iterable[Sequence[str]] = (),
+    missing: Iterable[Sequence[str]] = (),
+) -> Verdict:
+    """Label a pair. `refused` and `missing` are the render's failed requests, as `(resource type, URL)`."""
+    reach = rule.reach(diff)
+    if diff.refreshes and diff.static_words < _REDIRECT_WORDS:
+        return Verdict("redirect")
+    if diff.rendered_words < _BLANK_WORDS:
+        return Verdict(None, "blank render")
+    if diff.reads_as_error:
+        return Verdict(None, "error page")
+    if diff.rendered_words < diff.static_words / 2 and diff.new_words < _LOSS_OFFSET_WORDS:
+        return Verdict(None, "render lost content")
+    if reach >= 1:
+        return Verdict("render")
+    if reach >= 0.5:
+        return Verdict(None, "borderline")
+    if went_unanswered(refused, missing, diff.rendered_words):
+        return Verdict(None, "requests unanswered")
+    return Verdict("static")

@@ -1,0 +1,47 @@
+"""The options that turn site memory on, spelled the same in every command."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from jsgate.cli.options.gate import declared_options
+from jsgate.options import MemoryOptions
+
+Command = Callable[..., Any]
+
+
+def memory_options(command: Command) -> Command:
+    """Adds `--learn`, `--memory` and the options that go with them, and refuses those without memory."""
+
+    @declared_options(MemoryOptions)
+    @wraps(command)
+    def checked(**options: Any) -> Any:
+        if not MemoryOptions(**{name: options[name] for name, *_ in MemoryOptions.options()}).memory_on:
+            _refuse_given_options("needs --memory or --learn")
+        return command(**options)
+
+    return checked
+
+
+def default_memory_options(command: Command) -> Command:
+    """The same options for a command that learns unless it is given `--no-learn`."""
+
+    @declared_options(MemoryOptions, on_by_default="learn")
+    @wraps(command)
+    def checked(**options: Any) -> Any:
+        if not options["learn"]:
+            _refuse_given_options("needs site memory, which --no-learn turns off")
+        return command(**options)
+
+    return checked
+
+
+def _refuse_given_options(why: str) -> None:
+    context = click.get_current_context()
+    for name, *_ in MemoryOptions.options():
+        given = context.get_parameter_source(name) != ParameterSource.DEFAULT
+        if given and context.params[name] is not False:
+            raise click.UsageError(f"--{name.replace('_', '-')} {why}")

@@ -1,0 +1,92 @@
+"""A browser context with one page, which serves one site's pages in turn."""
+
+import asyncio
+from collections.abc import Collection
+from contextlib import AsyncExitStack, suppress
+
+from playwright.async_api import Browser, Page
+from playwright.async_api import Error as PlaywrightError
+
+from jsgate.web.browser.cookie_loan import CookieLoan
+from jsgate.web.browser.request_filter import RequestFilter
+from jsgate.web.browser.settling import READ_TIMEOUT, PageWatch, prepare_page
+from jsgate.web.engines.proxy import guarded_context
+from jsgate.web.fetch.cookies import session_of
+from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import Rendering
+
+SCREENSHOT_TIMEOUT = 10.0
+
+_LEAVING_TIMEOUT = 2.0
+
+
+def tab_key(fetched: Fetched) -> object:
+    """Pages may share a tab if they share cookies, and have the same right to private addresses."""
+    return session_of(fetched.final_url), fetched.private
+
+
+class SiteTab:
+    """Starting a page's process costs more than most renders, and a kept one has the site's scripts cached."""
+
+    page: Page
+    _watch: PageWatch
+
+    def __init__(self) -> None:
+        self._filter: RequestFilter | None = None
+        self._loan: CookieLoan | None = None
+        self._resources = AsyncExitStack()
+
+    async def open(
+        self,
+        browser: Browser,
+        first: Fetched,
+        settings: FetchSettings,
+        load: Collection[str],
+        *,
+        scripts: bool,
+    ) -> None:
+        """Call `aclose` even if this fails."""
+        guard = guarded_context(settings, lambda: bool(self._filter and self._filter.allow_private))
+        options = await self._resources.enter_async_context(guard)
+        context = await browser.new_context(**options, java_script_enabled=scripts)
+        self._resources.push_async_callback(lambda: asyncio.wait_for(context.close(), READ_TIMEOUT))
+        context.set_default_timeout(SCREENSHOT_TIMEOUT * 1000)
+        self.page = await context.new_page()
+        self._watch = await prepare_page(
+            self.page, first.final_url, settings, allow_private=first.private, load=load
+        )
+        self._filter = self._watch.requests
+
+    async def show(self, fetched: Fetched, named_url: str) -> None:
+        """Load the bytes that were fetched, so that whatever differs from them is the scripts' doing."""
+        assert self._filter
+        if fetched.cookies:
+            self._loan = CookieLoan(fetched.cookies.jar, self.page.context, fetched.final_url)
+            await self._loan.lend()
+        self._filter.expect(fetched, named_url)
+        self._watch.begin(fetched.body)
+        await self.page.goto(fetched.final_url, wait_until="commit", timeout=0)
+
+    async def settle(self, fetched: Fetched, timeout: float) -> Rendering:
+        rendering = await self._watch.settle(timeout)
+        if fetched.cookies and self._loan:
+            await self._loan.take_back()
+            fetched.cookies.trim()
+        return rendering
+
+    async def leave(self, fetched: Fetched) -> bool:
+        """End the page's scripts and requests. False if the tab is not fit for the site's next page."""
+        assert self._filter
+        stayed = session_of(self.page.url) == session_of(fetched.final_url)
+        if not stayed or self._filter.allow_private != fetched.private:
+            return False
+        try:
+            await self.page.goto("about:blank", wait_until="commit", timeout=_LEAVING_TIMEOUT * 1000)
+        except PlaywrightError:
+            return False
+        return self._filter.allow_private == fetched.private
+
+    async def aclose(self) -> None:
+        with suppress(PlaywrightError, TimeoutError):
+            await self._resources.aclose()
