@@ -20,7 +20,7 @@ _STUB_SECONDS = 30
 _PASSING_CAUSES = frozenset(
     {"status_408", "status_429", "truncated"}
     | {"dns", "connection", "proxy", "timeout", "robots_unavailable", "asked_to_wait"}
-    | {"hung", "crashed", "failed_request", "still_loading"}
+    | {"hung", "crashed", "failed_request", "still_loading", "deadline"}
 )
 
 
