@@ -17,9 +17,9 @@ from pathlib import Path
 import psutil
 
 from jsgate import Gate
-from jsgate.web.engines.chromium.pool import BrowserPool
-from jsgate.web.engines.chromium.renderer import RenderSettings
+from jsgate.web.engines.chromium.engine import ChromiumEngine
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
+from jsgate.web.rendering import RenderSettings
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.loopback import LoopbackSite
@@ -53,7 +53,7 @@ async def measure(urls):
 
     costs = {"decide": decide}
     for name, keep in (("render, same site", True), ("render, new site", False)):
-        async with BrowserPool(replace(settings, keep_cookies=keep), RenderSettings()) as browsers:
+        async with ChromiumEngine(replace(settings, keep_cookies=keep), RenderSettings()) as browsers:
             await browsers.render(pages[0], urls[0])  # Starts the browser, which is not charged.
             start = clocks()
             for fetched in pages:

@@ -1,11 +1,29 @@
-"""What running a page's scripts gives, whichever engine ran them."""
+"""How a page's scripts are to be run and what that gives, whichever engine ran them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from jsgate.decision import EngineName
 from jsgate.errors import JsgateError
+from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.fetch.fetched import is_passing
+
+
+@dataclass(frozen=True, slots=True)
+class RenderSettings:
+    """The user's choices for every render of a run."""
+
+    browser: str | None = None
+    """The Chromium program. None finds one."""
+    timeout: float = SETTLE_TIMEOUT
+    """Seconds that a page gets to settle."""
+    screenshots: bool = False
+    load: frozenset[str] = frozenset()
+    """Which of `SKIPPED` to load all the same."""
+    expand: bool = False
+    """Whether to press "load more" and "show all", and to open tabs."""
+    frames: bool = False
+    """Whether to write the content of each same-site frame in its place."""
 
 
 class RenderError(JsgateError):
@@ -43,6 +61,8 @@ class Rendering:
     partial: str | None = None
     """Why the page holds more than `html` does, such as `deadline`."""
     engine: EngineName = "chromium"
+    screenshots: dict[str, bytes] = field(default_factory=dict, repr=False)
+    """PNG images named `static-screenshot` and `rendered-screenshot`, if they were asked for."""
 
     def metadata(self) -> dict[str, Any]:
         """The fields of a capture's `metadata` record."""

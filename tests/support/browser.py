@@ -9,8 +9,8 @@ from playwright.sync_api import sync_playwright
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.datasets.labelling.collecting import Collection
 from jsgate.web.browser.launch import launch_options
-from jsgate.web.engines.chromium.renderer import RenderSettings
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderSettings
 
 
 @contextmanager

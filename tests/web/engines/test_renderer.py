@@ -11,8 +11,8 @@ from support.loopback import LoopbackSite
 from support.pages import PROSE, page
 
 from jsgate.web.browser import request_filter
-from jsgate.web.engines.chromium.pool import BrowserPool
-from jsgate.web.engines.chromium.renderer import RenderSettings
+from jsgate.web.engines.chromium.engine import ChromiumEngine
+from jsgate.web.rendering import RenderSettings
 
 SCRIPT = {"content_type": "text/javascript", "headers": {"Cache-Control": "max-age=600"}}
 REMEMBER = """<p id=out></p><script src="/app.js"></script><script>
@@ -26,10 +26,10 @@ def render_in_turn(urls, between=lambda: None, load=(), timeout=60, **fetching):
         settings = RenderSettings(timeout=timeout, load=frozenset(load))
         async with (
             fetcher(obey_robots=False, **fetching) as client,
-            BrowserPool(client.settings, settings, workers=1) as browsers,
+            ChromiumEngine(client.settings, settings, workers=1) as browsers,
         ):
             for url in urls:
-                renderings.append((await browsers.render(await client.fetch(url), url))[0])
+                renderings.append(await browsers.render(await client.fetch(url), url))
                 await asyncio.to_thread(between)
         return renderings
 

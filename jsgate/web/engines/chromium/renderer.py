@@ -2,17 +2,19 @@
 
 import asyncio
 from contextlib import aclosing, suppress
-from dataclasses import dataclass
+from dataclasses import replace
 
 from playwright.async_api import Browser, Playwright
 from playwright.async_api import Error as PlaywrightError
 
-from jsgate.web.browser.launch import LEAN_SWITCHES, SETTLE_TIMEOUT, BrowserError, launch_options
+from jsgate.web.browser.launch import LEAN_SWITCHES, BrowserError, launch_options
 from jsgate.web.browser.settling import READ_TIMEOUT
 from jsgate.web.engines.chromium.tab import SCREENSHOT_TIMEOUT, SiteTab, tab_key
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import RenderError, Rendering
+from jsgate.web.rendering import RenderError, Rendering, RenderSettings
+
+__all__ = ["RenderSettings", "Renderer"]
 
 _PAGES_PER_BROWSER = 200
 """Chromium grows slowly even when every context is closed."""
@@ -20,15 +22,6 @@ _KEPT_TABS = 3
 """Each holds a process of its own."""
 _BROWSER_TIMEOUT = 20.0
 """For opening and closing a page, beyond the page's own deadline."""
-
-
-@dataclass(frozen=True, slots=True)
-class RenderSettings:
-    browser: str | None = None
-    timeout: float = SETTLE_TIMEOUT
-    screenshots: bool = False
-    load: frozenset[str] = frozenset()
-    """Which of `SKIPPED` to load all the same."""
 
 
 class Renderer:
@@ -45,8 +38,8 @@ class Renderer:
     def has_tab_for(self, fetched: Fetched) -> bool:
         return tab_key(fetched) in self._tabs
 
-    async def render(self, fetched: Fetched, named_url: str) -> tuple[Rendering, dict[str, bytes]]:
-        """The rendered page and its screenshots by name. After `BrowserError` no other page will work."""
+    async def render(self, fetched: Fetched, named_url: str) -> Rendering:
+        """After `BrowserError` no other page will work."""
         try:
             return await self._attempt(fetched, named_url)
         except RenderError as error:
@@ -63,7 +56,7 @@ class Renderer:
         while self._tabs:
             await self._tabs.popitem()[1].aclose()
 
-    async def _attempt(self, fetched: Fetched, named_url: str) -> tuple[Rendering, dict[str, bytes]]:
+    async def _attempt(self, fetched: Fetched, named_url: str) -> Rendering:
         browser = await self._running_browser()
         limit = self._settings.timeout + READ_TIMEOUT + _BROWSER_TIMEOUT
         try:
@@ -116,9 +109,7 @@ class Renderer:
             ) from error
         return self._browser
 
-    async def _render(
-        self, browser: Browser, fetched: Fetched, named_url: str
-    ) -> tuple[Rendering, dict[str, bytes]]:
+    async def _render(self, browser: Browser, fetched: Fetched, named_url: str) -> Rendering:
         key, load = tab_key(fetched), self._settings.load
         kept = self._tabs.pop(key, None)
         tab = kept or SiteTab()
@@ -136,7 +127,7 @@ class Renderer:
                 await tab.aclose()
         if len(self._tabs) > _KEPT_TABS:
             await self._tabs.pop(next(iter(self._tabs))).aclose()
-        return rendering, screenshots
+        return replace(rendering, screenshots=screenshots)
 
     async def _screenshots(
         self, browser: Browser, rendered: SiteTab, fetched: Fetched, named_url: str

@@ -3,8 +3,8 @@ import asyncio
 from support.fetching import fetcher
 from support.pages import PROSE, page
 
-from jsgate.web.engines.chromium.pool import BrowserPool
-from jsgate.web.engines.chromium.renderer import RenderSettings
+from jsgate.web.engines.chromium.engine import ChromiumEngine
+from jsgate.web.rendering import RenderSettings
 
 
 def test_a_browser_takes_its_open_sites_pages_first_and_skips_those_withdrawn(site):
@@ -14,13 +14,13 @@ def test_a_browser_takes_its_open_sites_pages_first_and_skips_those_withdrawn(si
     async def run():
         async with (
             fetcher(obey_robots=False) as client,
-            BrowserPool(client.settings, RenderSettings(timeout=60), workers=1) as browsers,
+            ChromiumEngine(client.settings, RenderSettings(timeout=60), workers=1) as browsers,
         ):
             pages = [await client.fetch(url) for url in urls]
             renders = [asyncio.create_task(browsers.render(each, each.url)) for each in pages]
             order = []
             for render in renders:
-                render.add_done_callback(lambda done: done.cancelled() or order.append(done.result()[0]))
+                render.add_done_callback(lambda done: done.cancelled() or order.append(done.result()))
             await asyncio.sleep(0)
             renders[2].cancel()
             await asyncio.wait(renders)
