@@ -1,14 +1,27 @@
 """What goes into the gate and what comes out."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, ClassVar, Literal, get_args
 
 from jsgate.errors import InputError, JsgateError
 from jsgate.features.outcomes.headers import Headers, relevant_headers
 
 Action = Literal["render", "static", "redirect", "blocked", "skip"]
 EngineName = Literal["light", "chromium"]
+ENGINES: tuple[EngineName, ...] = get_args(EngineName)
+"""The steps of the ladder, cheapest first."""
+Engines = EngineName | Iterable[EngineName] | None
+
+
+def check_engines(engines: Engines) -> tuple[EngineName, ...]:
+    """The engines that a caller names, cheapest first."""
+    if engines is None:
+        return ()
+    named = list(engines) if isinstance(engines, Iterable) and not isinstance(engines, str) else [engines]
+    if unknown := [name for name in named if name not in ENGINES]:
+        raise InputError(f"an engine is 'light' or 'chromium', not {unknown[0]!r}")
+    return tuple(name for name in ENGINES if name in named)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +85,8 @@ class Decision:
     model_version: str = ""
     explanation: tuple[str, ...] | None = None
     """The main reasons in plain words, strongest first; None unless asked for."""
+    next_engine: EngineName | None = None
+    """The engine to try first. None unless the action is `render` and the caller has named its engines."""
 
     error: ClassVar[None] = None
 
@@ -91,6 +106,7 @@ class Decision:
             "frameworks": list(self.frameworks),
             "model_version": self.model_version,
             "explanation": None if self.explanation is None else list(self.explanation),
+            **({"next_engine": self.next_engine} if self.next_engine else {}),
         }
 
     @classmethod
@@ -106,7 +122,30 @@ class Decision:
             frameworks=tuple(fields.get("frameworks") or ()),
             model_version=fields.get("model_version") or "",
             explanation=None if explanation is None else tuple(explanation),
+            next_engine=fields.get("next_engine"),
         )
+
+
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """What one render showed."""
+
+    label: str | None
+    """"render", "static" or "redirect"; None when the pair is unusable."""
+    unusable: str | None
+    audit: bool
+    """The gate had asked for this render as an audit."""
+    text_gain: float
+    link_gain: float
+    stored: bool = True
+    """False when site memory could not keep the report."""
+    next_engine: EngineName | None = None
+    """The engine to try now, or None when this render is enough."""
+    partial: str | None = None
+    """Why the page may hold more than this render shows: the engine's own code, `failed` or `unfinished`."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,19 +3,24 @@
 import logging
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from jsgate.decision import Decision, Failure, Page
+from jsgate.decision import ENGINES, Decision, EngineName, Engines, Failure, Observation, Page, check_engines
 from jsgate.errors import InputError, JsgateError
+from jsgate.features.copy import Copy
+from jsgate.features.html.sites import site_of
 from jsgate.features.outcomes.headers import Headers
-from jsgate.judge import FailedRequests, Judge, Judgement, is_open
-from jsgate.memory.site_memory import Observation, SiteMemory
+from jsgate.judge import FailedRequests, Judge, Judgement, Report, is_open
+from jsgate.memory.site_memory import SiteMemory
 from jsgate.model.registry import ModelSource, load_bundle
 from jsgate.requirement import Requirement
 from jsgate.tradeoff import RunningBudget, Tradeoff, renders_allowed
 
 logger = logging.getLogger(__name__)
+
+_LIGHT_FROM = 0.03
 
 
 class Gate:
@@ -24,7 +29,8 @@ class Gate:
     `model` is a model folder or an MLflow URI; without one, the shipped model is used. At most one of
     `threshold`, `recall` and `budget` sets the trade-off, here for every call or in a call for that call.
     `memory` is a `SiteMemory`, the path of its file, or True for one without a file; with one, the gate
-    learns from `observe`.
+    learns from `observe`. `engines` names the engines that the caller has, "light", "chromium" or both, here
+    or in a call. The gate then says which to try.
     """
 
     def __init__(
@@ -35,7 +41,9 @@ class Gate:
         recall: float | None = None,
         budget: float | None = None,
         memory: SiteMemory | str | os.PathLike[str] | bool | None = None,
+        engines: Engines = None,
     ) -> None:
+        self.engines = check_engines(engines)
         self._tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget)
         self._bundle = load_bundle(model)
         self._running_budget = lru_cache(maxsize=32)(RunningBudget)
@@ -57,7 +65,7 @@ class Gate:
     @property
     def threshold(self) -> float:
         """The probability from which a page is rendered. Under a budget, this is the model's own."""
-        threshold = self._threshold(self._tradeoff)
+        threshold = self._threshold(self._tradeoff, self.engines)
         return self._bundle.calibration.threshold if threshold is None else threshold
 
     @property
@@ -70,7 +78,7 @@ class Gate:
 
     def decide(
         self,
-        html: bytes | str,
+        html: bytes | str | Copy,
         url: str | None = None,
         content_type: str | None = None,
         status: int = 200,
@@ -84,6 +92,7 @@ class Gate:
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
+        engines: Engines = None,
     ) -> Decision:
         """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls.
 
@@ -91,16 +100,19 @@ class Gate:
         With `checks` off, site memory advises on the page but asks for no check or audit of it.
         """
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        page = Page(html, url, content_type, status, location, headers)
-        judged = self._judge.judge(page, self._cut(tradeoff), explain, Requirement(require), render)
+        at_hand = self._at_hand(engines)
+        page, copy = _page_and_copy(html, url, content_type, status, location, headers)
+        judged = self._judge.judge(
+            page, copy, self._cut(tradeoff, at_hand), explain, Requirement(require), render
+        )
         judged = judged._replace(may_check=False) if not checks else judged
         if tradeoff.budget is None:
-            return self._judge.settle(judged)
-        again = url in self._asked_again
-        self._asked_again.discard(url)
+            return _with_engine(self._judge.settle(judged), at_hand)
+        again = page.url in self._asked_again
+        self._asked_again.discard(page.url)
         rank = self._rank(judged, check=bool(judged.check)) if is_open(judged.decision) else None
         admitted = self._running_budget(tradeoff.budget).admit(rank, new_page=not again)
-        return self._judge.settle(judged, within_budget=admitted)
+        return _with_engine(self._judge.settle(judged, within_budget=admitted), at_hand)
 
     def decide_many(
         self,
@@ -112,17 +124,21 @@ class Gate:
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
+        engines: Engines = None,
     ) -> list[Decision | Failure]:
         """Decide pages in order; a bad one gives a `Failure`. A budget is spent on the likeliest of them."""
         if isinstance(pages, bytes | str | Mapping) or not isinstance(pages, Iterable):
             raise InputError("decide_many takes a list of pages; use decide for one")
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        cut, requirement = self._cut(tradeoff), Requirement(require)
+        at_hand = self._at_hand(engines)
+        cut, requirement = self._cut(tradeoff, at_hand), Requirement(require)
         results: dict[int, Decision | Failure] = {}
         judged: dict[int, Judgement] = {}
-        for at, page in enumerate(pages):
+        for at, given in enumerate(pages):
             try:
-                judged[at] = self._judge.judge(Page.of(page), cut, explain, requirement, render)
+                page = Page.of(given)
+                copy = Copy(page.html, page.url, page.content_type)
+                judged[at] = self._judge.judge(page, copy, cut, explain, requirement, render)
             except JsgateError as error:
                 results[at] = Failure.of(error)
             except Exception as error:
@@ -130,27 +146,40 @@ class Gate:
                 results[at] = Failure(f"jsgate failed on this page: {error!r}", "internal")
         admitted = None if tradeoff.budget is None else self._spend(tradeoff.budget, judged)
         for at, judgement in judged.items():
-            results[at] = self._judge.settle(
-                judgement, within_budget=None if admitted is None else at in admitted
-            )
+            within_budget = None if admitted is None else at in admitted
+            results[at] = _with_engine(self._judge.settle(judgement, within_budget=within_budget), at_hand)
         return [results[at] for at in range(len(results))]
 
     def observe(
         self,
         url: str,
-        static: bytes | str,
-        rendered: bytes | str,
+        static: bytes | str | Copy,
+        rendered: bytes | str | Copy | None,
         content_type: str | None = None,
         *,
         refused: FailedRequests = (),
         missing: FailedRequests = (),
+        engine: EngineName | None = None,
+        partial: str | None = None,
+        engines: Engines = None,
     ) -> Observation:
-        """Tell site memory what a render gave. `rendered` is the browser's DOM, as text or UTF-8.
+        """Report what a render gave, so that site memory learns from it, and hear whether it is enough.
 
+        `rendered` is the DOM, as text or UTF-8, or None if `engine` failed. Without `engine` it is taken to be a
+        full browser's. `partial` is the engine's reason to think that the page holds more.
         `missing` are the render's requests that got a 404 or 410, and `refused` those that failed otherwise,
         each as `(resource type, URL)`. They keep a page whose data never arrived from counting as static.
         """
-        return self._judge.observe(Page(static, url, content_type), rendered, refused, missing)
+        at_hand = self._at_hand(engines)
+        if not (self.memory or engine or at_hand):
+            raise InputError("observe needs site memory, Gate(memory=FILE), or the name of the engine")
+        _, before = _page_and_copy(static, url, content_type)
+        if not (url and site_of(url)):
+            raise InputError(f"observe needs the page's absolute URL, not {url!r}")
+        if not (isinstance(rendered, Copy) or (rendered is None and engine)):
+            rendered = before.after_render(Page.of((rendered,)).html)
+        report = Report(rendered, check_engines(engine or "chromium")[0], partial, refused, missing)
+        return self._judge.observe(url, before, report, at_hand or ENGINES)
 
     def release(self, url: str) -> None:
         """Say that a render which the gate asked for will not be reported, so that another page can stand in."""
@@ -166,13 +195,14 @@ class Gate:
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
+        engines: Engines = None,
     ) -> list[str]:
         """Those of these pages that were left static and that memory would render by now, likeliest first."""
         listed = list(urls) if isinstance(urls, Iterable) and not isinstance(urls, str) else None
         if listed is None or not all(isinstance(url, str) for url in listed):
             raise InputError("look_again takes a list of URLs")
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        again = self._judge.look_again(listed, self._threshold(tradeoff))
+        again = self._judge.look_again(listed, self._threshold(tradeoff, self._at_hand(engines)))
         if tradeoff.budget is not None:
             # A page has earned its part of the budget once, and must not earn it by being decided again.
             again = again[: self._running_budget(tradeoff.budget).renders_left]
@@ -187,16 +217,21 @@ class Gate:
             else decision
         )
 
-    def _threshold(self, tradeoff: Tradeoff) -> float | None:
+    def _at_hand(self, engines: Engines) -> tuple[EngineName, ...]:
+        return self.engines if engines is None else check_engines(engines)
+
+    def _threshold(self, tradeoff: Tradeoff, engines: tuple[EngineName, ...]) -> float | None:
         """None where the user has not moved it."""
+        if not tradeoff and "light" in engines:
+            return _LIGHT_FROM
         if tradeoff.recall is None:
             return tradeoff.threshold
         held = self.memory.threshold_for_recall(tradeoff.recall, self.model_version) if self.memory else None
         return self._bundle.calibration.threshold_for_recall(tradeoff.recall) if held is None else held
 
-    def _cut(self, tradeoff: Tradeoff) -> float | None:
+    def _cut(self, tradeoff: Tradeoff, engines: tuple[EngineName, ...]) -> float | None:
         """Under a budget every page starts as a render, and the budget holds back the excess."""
-        return self._threshold(tradeoff) if tradeoff.budget is None else 0.0
+        return self._threshold(tradeoff, engines) if tradeoff.budget is None else 0.0
 
     def _rank(self, judged: Judgement, *, check: bool) -> float:
         """A check comes after the pages that probably need a browser, and before the doubtful ones."""
@@ -209,3 +244,16 @@ class Gate:
             at: self._rank(each, check=at in checks) for at, each in judged.items() if is_open(each.decision)
         }
         return set(sorted(ranks, key=lambda at: -ranks[at])[: renders_allowed(budget, len(judged))])
+
+
+def _page_and_copy(html: bytes | str | Copy, *fields: Any) -> tuple[Page, Copy]:
+    """`fields` are those of `Page`. A `Copy` has been decoded by its own content type, so that one holds."""
+    if isinstance(html, Copy):
+        page = Page(html.html, *fields)
+        return replace(page, url=page.url or html.url, content_type=html.content_type), html
+    page = Page(html, *fields)
+    return page, Copy(page.html, page.url, page.content_type)
+
+
+def _with_engine(decision: Decision, engines: tuple[EngineName, ...]) -> Decision:
+    return replace(decision, next_engine=engines[0]) if engines and decision.needs_js else decision

@@ -5,18 +5,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from jsgate import rules
-from jsgate.decision import Action, Decision, Page
-from jsgate.errors import InputError
-from jsgate.features.content.diff import find_gain, verdict
-from jsgate.features.content.text import read_content
-from jsgate.features.html.document import as_utf8, parse
-from jsgate.features.html.media_types import declared_other_type, looks_like_html
-from jsgate.features.html.sites import site_of
+from jsgate.decision import Action, Decision, EngineName, Observation, Page
+from jsgate.features.content.diff import Verdict, find_gain, verdict
+from jsgate.features.copy import Copy
+from jsgate.features.outcomes.walls import wall_reason
 from jsgate.features.signals.survey import Survey
 from jsgate.memory.page_kinds import Sketch, sketch_of
 from jsgate.memory.policy import Advice
 from jsgate.memory.repeats import finding_of
-from jsgate.memory.site_memory import Consultation, ModelFacts, Observation, SiteMemory
+from jsgate.memory.site_memory import Consultation, ModelFacts, SiteMemory
 from jsgate.memory.traffic import RecentScores
 from jsgate.model.bundle import Bundle
 from jsgate.model.explanation import explain_score
@@ -34,6 +31,17 @@ _MEANINGS = {
     "check": "The page is rendered to learn what script does to its kind of page",
     "audit": "The page looks static, and is rendered as a check",
 }
+
+
+class Report(NamedTuple):
+    """What a caller says of one render."""
+
+    rendered: Copy | None
+    """None if the render failed."""
+    engine: EngineName
+    partial: str | None
+    refused: FailedRequests
+    missing: FailedRequests
 
 
 class Judgement(NamedTuple):
@@ -62,18 +70,19 @@ class Judge:
     def judge(
         self,
         page: Page,
+        copy: Copy,
         threshold: float | None,
         explain: bool,
         requirement: Requirement,
         render: bool | None,
     ) -> Judgement:
         """A `threshold` of None leaves it to the model and to memory."""
-        survey = _survey_if_html(page)
-        if survey is None:
+        if not copy.is_html:
             ruling = rules.rule_without_html(page)
             return Judgement(
                 self._decision(ruling, 0.0, (), (_MEANINGS[ruling.reason],) if explain else None)
             )
+        survey = copy.survey
         values = self._bundle.values(survey)
         probability = self._bundle.probability(values)
         likely = probability >= self._bundle.calibration.threshold
@@ -86,7 +95,7 @@ class Judge:
         cut = self._bundle.calibration.threshold if threshold is None else threshold
         if not ruled:
             self.recent_scores.add(probability)
-            if self.memory and (sketch := sketch_of(survey, probability, likely)):
+            if self.memory and (sketch := sketch_of(survey, page.url, probability, likely)):
                 consulted = self.memory.consult(sketch, survey, self._model)
         if consulted:
             advice = consulted.advice
@@ -110,7 +119,9 @@ class Judge:
         return Judgement(self._decision(ruling, probability, survey.frameworks, explanation), consulted)
 
     def hold_back(self, decision: Decision) -> Decision:
-        return replace(decision, action="static", reason=self._static_reason(decision.probability))
+        return replace(
+            decision, action="static", reason=self._static_reason(decision.probability), next_engine=None
+        )
 
     def settle(self, judged: Judgement, *, within_budget: bool | None = None) -> Decision:
         """The final decision, in which a check or an audit may take the place of `static`.
@@ -150,33 +161,47 @@ class Judge:
                 chances[url] = advice.probability
         return sorted(chances, key=lambda url: -chances[url])
 
-    def observe(
-        self, page: Page, rendered: bytes | str, refused: FailedRequests, missing: FailedRequests
-    ) -> Observation:
-        if self.memory is None:
-            raise InputError("observe needs site memory: Gate(memory=FILE)")
-        copy = Page(rendered, page.url, "text/html; charset=utf-8")
-        if not (page.url and site_of(page.url)):
-            raise InputError(f"observe needs the page's absolute URL, not {page.url!r}")
-        static = read_content(page.html, page.url, page.content_type)
-        gain = find_gain(
-            static,
-            read_content(copy.html, page.url, copy.content_type, rendered=True, encoding=static.encoding),
+    def observe(self, url: str, static: Copy, report: Report, engines: tuple[EngineName, ...]) -> Observation:
+        rendered = report.rendered
+        gain = None if rendered is None else find_gain(static.content, rendered.content)
+        if rendered is None or gain is None:
+            seen = Verdict(None, "render failed")
+        elif wall_reason(rendered.survey):
+            seen = Verdict(None, "wall")
+        else:
+            seen = verdict(gain.diff, refused=report.refused, missing=report.missing)
+        partial = report.partial or ("failed" if rendered is None else None)
+        light = report.engine == "light" and seen.unusable != "wall"
+        if light and rendered and not partial:
+            likely = (
+                self._bundle.probability(self._bundle.values(rendered.survey))
+                >= self._bundle.calibration.threshold
+            )
+            partial = "unfinished" if likely or seen.unusable not in (None, "borderline") else None
+        climbs = light and bool(partial) and "chromium" in engines
+        audit: bool | None = False
+        if self.memory and not climbs:
+            finding = finding_of(gain, seen) if gain else None
+            audit = self.memory.learn(
+                url, self.sketch(url, static), finding, seen.label, self._bundle.version
+            )
+        return Observation(
+            seen.label,
+            seen.unusable,
+            bool(audit),
+            gain.diff.text_gain if gain else 0.0,
+            gain.diff.link_gain if gain else 0.0,
+            stored=audit is not None,
+            next_engine="chromium" if climbs else None,
+            partial=partial,
         )
-        del static
-        seen = verdict(gain.diff, refused=refused, missing=missing)
-        audit = self.memory.learn(
-            page.url, self.sketch(page), finding_of(gain, seen), seen.label, self._bundle.version
-        )
-        return Observation(seen.label, seen.unusable, audit, gain.diff.text_gain, gain.diff.link_gain)
 
-    def sketch(self, page: Page) -> Sketch | None:
+    def sketch(self, url: str, copy: Copy) -> Sketch | None:
         """None for a page that a rule decides: what a wall turns into says nothing about other pages."""
-        survey = _survey_if_html(page)
-        if survey is None or rules.rule(page, survey, likely=False):
+        if not copy.is_html or rules.rule(Page(copy.html, url, copy.content_type), copy.survey, likely=False):
             return None
-        probability = self._bundle.probability(self._bundle.values(survey))
-        return sketch_of(survey, probability, probability >= self._bundle.calibration.threshold)
+        probability = self._bundle.probability(self._bundle.values(copy.survey))
+        return sketch_of(copy.survey, url, probability, probability >= self._bundle.calibration.threshold)
 
     def _reaches(self, advice: Advice, threshold: float | None) -> bool:
         if threshold is None:
@@ -208,13 +233,6 @@ class Judge:
 def is_open(decision: Decision) -> bool:
     """Whether it is a render that follows from the probability, which a stricter trade-off may undo."""
     return decision.needs_js and (decision.reason in rules.RENDER_REASONS or decision.reason == "site_memory")
-
-
-def _survey_if_html(page: Page) -> Survey | None:
-    if declared_other_type(page.content_type):
-        return None
-    markup = as_utf8(page.html, page.content_type)
-    return Survey(parse(markup), page.url) if looks_like_html(markup, page.content_type) else None
 
 
 def _rule_by_requirement(requirement: Requirement, page: Page) -> rules.Ruling:

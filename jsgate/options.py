@@ -72,3 +72,4 @@ class DecideOptions(TypedDict, total=False):
     threshold: float | None
     recall: float | None
     budget: float | None
+    engines: Sequence[Literal["light", "chromium"]] | None

@@ -64,13 +64,13 @@ class Sketch(NamedTuple):
         return cls(url, site, kind, probability, likely, Amount(*size))
 
 
-def sketch_of(survey: Survey, probability: float, likely: bool) -> Sketch | None:
+def sketch_of(survey: Survey, url: str | None, probability: float, likely: bool) -> Sketch | None:
     """None for a page whose site is unknown."""
-    if not (survey.url and (site := site_of(survey.url))):
+    if not (url and (site := site_of(url))):
         return None
-    kind = frozenset([*_scripts(survey), *_containers(survey), *_address(survey.url)])
+    kind = frozenset([*_scripts(survey), *_containers(survey), *_address(url)])
     size = Amount(survey.words, survey.main_words, _links(survey))
-    return Sketch(digest(survey.url), digest(site), kind, probability, likely, size)
+    return Sketch(digest(url), digest(site), kind, probability, likely, size)
 
 
 def sort_of(trait: int) -> int:

@@ -2,11 +2,10 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from jsgate.errors import InputError
 from jsgate.features.signals.survey import Survey
@@ -22,22 +21,6 @@ from jsgate.memory.store import MemoryStore
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
 
 _PAGES_PER_WRITE = 50
-
-
-@dataclass(frozen=True, slots=True)
-class Observation:
-    """What one render showed."""
-
-    label: str | None
-    """"render", "static" or "redirect"; None when the pair is unusable."""
-    unusable: str | None
-    audit: bool
-    """The gate had asked for this render as an audit."""
-    text_gain: float
-    link_gain: float
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 class ModelFacts(NamedTuple):
@@ -185,8 +168,8 @@ class SiteMemory:
 
     def learn(
         self, url: str, page: Sketch | None, finding: Finding | None, label: str | None, model: str
-    ) -> bool:
-        """Take in a render, and say whether it was an audit. A spoilt render has no `finding`."""
+    ) -> bool | None:
+        """Take in a render, and say whether it was an audit; None if it was not kept."""
         key = digest(url)
 
         def work(db: Connection) -> bool:
@@ -219,7 +202,7 @@ class SiteMemory:
                 recent.save(db, model)
             return audit is not None
 
-        return bool(self._store.run(work, transaction=True))
+        return self._store.run(work, transaction=True)
 
     def release(self, url: str) -> None:
         key = digest(url)

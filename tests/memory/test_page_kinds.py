@@ -10,7 +10,7 @@ HTML = """<script src="/js/app.4f9c2a1b.js?v=1"></script><script>window.boat = {
 
 
 def sketch(html=HTML, url=URL):
-    return sketch_of(survey_page(html, url), 0.25, likely=False)
+    return sketch_of(survey_page(html, url), url, 0.25, likely=False)
 
 
 @pytest.mark.parametrize(
