@@ -1,11 +1,17 @@
 """The errors that jsgate raises on purpose."""
 
+import re
+
 
 class JsgateError(Exception):
     """The base of every jsgate error. Its message is written for the user."""
 
     code = "error"
     """A short stable name for the cause, used in results and summaries."""
+
+    def __str__(self) -> str:
+        """A URL's `user:password@` is left out, since messages end up in logs and results."""
+        return re.sub(r"://[^\s/?#]*@", "://", super().__str__())
 
 
 class InputError(JsgateError, ValueError):

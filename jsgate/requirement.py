@@ -1,10 +1,12 @@
 """The elements that a caller needs from a page, and the limits on looking for them."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
 from jsgate.errors import InputError, LimitError
 from jsgate.selector_process import MAX_SECONDS, run_selectors
+from jsgate.url_patterns import UrlPatterns
 
 MAX_SELECTORS = 64
 MAX_SELECTOR_LENGTH = 2000
@@ -13,10 +15,15 @@ MAX_SELECTOR_LENGTH = 2000
 _RESERVE_SECONDS = 2.5 * MAX_SECONDS
 _SECONDS_PER_PAGE = 0.01
 _SECONDS_PER_CHARACTER = 2e-7
+# In a selector an arrow can stand only inside quotes or brackets.
+_FOR_SOME_PAGES = re.compile(r"""\s*([^\s"'(\[]+?)\s*=>\s*(.*)""", re.DOTALL)
 
 
 def check_selectors(selectors: str | Iterable[str]) -> tuple[str, ...]:
-    """The selectors as a tuple, or an `InputError` that names the bad one."""
+    """The selectors as a tuple, or an `InputError` that names the bad one.
+
+    One that is written as `/products/ => .price` holds only for the pages that its URL pattern covers.
+    """
     listed = (
         tuple(selectors)
         if isinstance(selectors, Iterable) and not isinstance(selectors, str)
@@ -26,15 +33,20 @@ def check_selectors(selectors: str | Iterable[str]) -> tuple[str, ...]:
         raise InputError("`require` takes CSS or XPath selectors as strings")
     if len(listed) > MAX_SELECTORS or any(len(selector) > MAX_SELECTOR_LENGTH for selector in listed):
         raise LimitError(f"the limit is {MAX_SELECTORS} selectors of {MAX_SELECTOR_LENGTH} characters each")
-    if listed:
-        _check(listed)
+    _checked(listed)
     return listed
 
 
 @lru_cache(maxsize=256)
-def _check(selectors: tuple[str, ...]) -> None:
-    if error := run_selectors(selectors, None).error:
+def _checked(written: tuple[str, ...]) -> list[tuple[UrlPatterns | None, str]]:
+    """Each selector with the pages that it holds for, or None for all pages."""
+    rules = [
+        (UrlPatterns(match[1]), match[2]) if (match := _FOR_SOME_PAGES.match(each)) else (None, each)
+        for each in written
+    ]
+    if rules and (error := run_selectors(tuple(selector for _, selector in rules), None).error):
         raise error
+    return rules
 
 
 class Requirement:
@@ -44,12 +56,19 @@ class Requirement:
         self.selectors = () if selectors is None else check_selectors(selectors)
         self._seconds_left = _RESERVE_SECONDS
 
-    def first_missing(self, html: bytes | str, content_type: str | None = None) -> str | None:
+    def selectors_for(self, url: str | None) -> tuple[str, ...]:
+        """Those that hold for the page at `url`."""
+        rules = _checked(self.selectors)
+        return tuple(selector for pages, selector in rules if pages is None or (url and url in pages))
+
+    def first_missing(
+        self, html: bytes | str, content_type: str | None = None, url: str | None = None
+    ) -> str | None:
         """The first selector that matches nothing with content, or None when all do."""
         self._seconds_left += _SECONDS_PER_PAGE + _SECONDS_PER_CHARACTER * len(html)
         if self._seconds_left <= 0:
             raise LimitError("the selectors took too long on earlier pages of this batch")
-        result = run_selectors(self.selectors, html, content_type)
+        result = run_selectors(self.selectors_for(url), html, content_type)
         self._seconds_left -= result.seconds
         if result.error:
             raise result.error

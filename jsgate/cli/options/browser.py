@@ -1,8 +1,9 @@
-"""The options of the commands that start a browser."""
+"""The options of the commands that render pages."""
 
 import click
 
 from jsgate.cli.options.numbers import NumberRange
+from jsgate.visit import ENGINE_CHOICES
 from jsgate.web.browser.launch import SETTLE_TIMEOUT, SKIPPED
 
 browser_option = click.option(
@@ -24,4 +25,22 @@ render_timeout_option = click.option(
     type=NumberRange(0, min_open=True),
     default=SETTLE_TIMEOUT,
     help="Seconds that a page gets to settle before it is read as it stands.",
+)
+engine_option = click.option(
+    "--engine",
+    type=click.Choice(ENGINE_CHOICES),
+    default="auto",
+    help="What runs a page's scripts. With auto, the light engine does, and Chromium where that falls short.",
+)
+expand_option = click.option(
+    "--expand", is_flag=True, help='Press "load more" and "show all", and open tabs. It needs Chromium.'
+)
+always_render_option = click.option(
+    "--always-render",
+    metavar="PATTERN",
+    multiple=True,
+    help="Render these pages: example.com, /products/, or '*' for all. Repeatable.",
+)
+never_render_option = click.option(
+    "--never-render", metavar="PATTERN", multiple=True, help="Do not render these pages. Repeatable."
 )

@@ -25,7 +25,8 @@ require_option = click.option(
     "--require",
     metavar="SELECTOR",
     multiple=True,
-    help="CSS or XPath that must match content in the static page, or the answer is render. Repeatable.",
+    help="CSS or XPath that must match content in the static page, or the answer is render."
+    " Write '/products/ => .price' to ask it of some pages only. Repeatable.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 
