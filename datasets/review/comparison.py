@@ -7,7 +7,8 @@ from typing import Any
 
 from jsgate.datasets.labelling.captures import Capture
 from jsgate.datasets.review.addresses import readable_url
-from jsgate.features.content.diff import GainedPassage, find_gain
+from jsgate.features.content.diff import Gain, GainedPassage, find_gain
+from jsgate.features.content.figures import Span
 from jsgate.features.content.text import Content
 from jsgate.features.content.zones import Zone
 from jsgate.features.html.urls import is_url, normalise_url
@@ -15,6 +16,7 @@ from jsgate.features.html.words import find_words
 
 Piece = tuple[str, str]
 """A stretch of text and its kind: "", "gained", "uncounted" for what is not content, or "gap" between excerpts."""
+Figures = Mapping[str, Sequence[Span]]
 
 # A browser takes seconds to lay out more, and nobody reads as much.
 _MOST_CHARS = 100_000
@@ -28,15 +30,11 @@ def describe_capture(capture: Capture) -> dict[str, Any]:
     assert contents and response, "only captures with both copies are reviewed"
     static, rendered = contents
     gain = find_gain(static, rendered)
-    counted = {passage.wording: passage for passage in gain.passages}
-    uncounted = {passage.wording for passage in gain.uncounted}
     main = [passage for passage in gain.passages if passage.zone <= Zone.LINK_LIST]
     rest = [passage for passage in gain.passages if passage.zone > Zone.LINK_LIST]
-    # Each wording as the page first spells it.
-    spelled = {wording: text.strip() for text, wording in reversed(rendered.wordings.items())}
 
-    def listed(passages: Iterable[GainedPassage]) -> dict[str, Any]:
-        return _text(piece for new in passages for piece in _excerpt(spelled[new.wording], new.marks))
+    def listed(passages: Iterable[GainedPassage], figures: Figures) -> dict[str, Any]:
+        return _text(_excerpts(rendered, {passage.wording: passage.marks for passage in passages}, figures))
 
     def side(
         name: str, content: Content, pieces: Iterable[Piece], new_links: Iterable[str]
@@ -57,13 +55,13 @@ def describe_capture(capture: Capture) -> dict[str, Any]:
         "gain": {
             **{name: getattr(gain.diff, name) for name in _FIGURES},
             "uncounted_words": sum(passage.new_words for passage in gain.uncounted),
-            "main": listed(main),
-            "rest": listed(rest),
-            "uncounted": listed(gain.uncounted),
+            "main": listed(main, gain.figures),
+            "rest": listed(rest, {}),
+            "uncounted": listed(gain.uncounted, {}),
             "links": _links(gain.links, set(gain.links)),
         },
         "static": side("static", static, ((text, "") for text in static.passages), ()),
-        "rendered": side("rendered", rendered, _rendered_pieces(rendered, counted, uncounted), gain.links),
+        "rendered": side("rendered", rendered, _rendered_pieces(rendered, gain), gain.links),
     }
 
 
@@ -72,33 +70,39 @@ def _if_elsewhere(url: str, start: str) -> str | None:
     return readable_url(url) if first != second else None
 
 
-def _rendered_pieces(
-    rendered: Content, counted: Mapping[str, GainedPassage], uncounted: set[str]
-) -> Iterator[Piece]:
+def _rendered_pieces(rendered: Content, gain: Gain) -> Iterator[Piece]:
+    marks = {passage.wording: passage.marks for passage in gain.passages}
+    uncounted = {passage.wording for passage in gain.uncounted}
     for text, zone in zip(rendered.passages, rendered.zones, strict=True):
         if zone == Zone.CONSENT or (wording := rendered.wordings[text]) in uncounted:
             yield text, "uncounted"
         else:
-            yield from _marked(text, counted[wording].marks if wording in counted else b"")
+            yield from _marked(text, marks.get(wording, b""), gain.figures.get(text, ()))
 
 
-def _marked(text: str, marks: bytes) -> Iterator[Piece]:
+def _marked(text: str, marks: bytes, figures: Sequence[Span]) -> Iterator[Piece]:
+    """`marks` tells which words are new."""
+    words = [(word.span(), new) for word, new in zip(find_words(text), marks, strict=False)]
     done = 0
-    for new, run in groupby(zip(find_words(text), marks, strict=False), itemgetter(1)):
+    for new, run in groupby(sorted([*words, *((span, 1) for span in figures)]), itemgetter(1)):
         if new:
-            words = [word for word, _ in run]
-            yield text[done : words[0].start()], ""
-            done = words[-1].end()
-            yield text[words[0].start() : done], "gained"
+            spans = [span for span, _ in run]
+            yield text[done : spans[0][0]], ""
+            done = spans[-1][1]
+            yield text[spans[0][0] : done], "gained"
     yield text[done:], ""
 
 
-def _excerpt(text: str, marks: bytes) -> Iterator[Piece]:
-    """The new words of a passage, with a little of the old text around them."""
-    for part, kind in _marked(text, marks):
-        long = not kind and len(part) > 3 * _CONTEXT_CHARS
-        yield f"{part[:_CONTEXT_CHARS]}…{part[-_CONTEXT_CHARS:]}" if long else part, kind
-    yield " · ", "gap"
+def _excerpts(rendered: Content, marks: dict[str, bytes], figures: Figures) -> Iterator[Piece]:
+    """What is new in each passage, with a little of the old text around it. A wording is given once."""
+    for text, wording in rendered.wordings.items():
+        if wording in marks or text in figures:
+            pieces = list(_marked(text, marks.pop(wording, b""), figures.get(text, ())))
+            pieces[0] = (pieces[0][0].lstrip(), "")
+            for part, kind in pieces:
+                long = not kind and len(part) > 3 * _CONTEXT_CHARS
+                yield f"{part[:_CONTEXT_CHARS]}…{part[-_CONTEXT_CHARS:]}" if long else part, kind
+            yield " · ", "gap"
 
 
 def _text(pieces: Iterable[Piece]) -> dict[str, Any]:

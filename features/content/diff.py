@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import Literal
 
+from jsgate.features.content.figures import Span, find_new_figures
 from jsgate.features.content.text import Content
 from jsgate.features.content.unanswered import went_unanswered
 from jsgate.features.content.wording import mark_new_words, weigh, wording_of
@@ -47,6 +48,8 @@ class Diff:
     """Those of `new_words` that stand in the main content."""
     main_gain: float = 0
     """Their share of the rendered main content."""
+    new_figures: int = 0
+    """Those of `main_words` that are figures, such as prices and dates."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +90,7 @@ class Verdict:
 
 @dataclass(frozen=True, slots=True)
 class GainedPassage:
-    """A rendered passage with words that the static copy lacks."""
+    """A rendered passage with words that the static copy lacks, or the new figures of one."""
 
     wording: str
     marks: bytes
@@ -101,12 +104,14 @@ class Gain:
     """What a render added, piece by piece, and in figures."""
 
     passages: tuple[GainedPassage, ...]
-    """Distinct, in page order."""
+    """Distinct. Those of words come in page order, and then those of figures."""
     uncounted: tuple[GainedPassage, ...]
     """What widgets and dialogs added."""
     links: tuple[str, ...]
     """The rendered links that the static copy lacks. Some may be old ones that script rewrote."""
     diff: Diff
+    figures: Mapping[str, Sequence[Span]]
+    """By the text of a rendered passage, where its new figures stand."""
 
 
 def compare(static: Content, rendered: Content) -> Diff:
@@ -118,10 +123,14 @@ def find_gain(static: Content, rendered: Content) -> Gain:
     added = _added_passages(static, zones)
     # Where the static copy is empty, the controls are not an addition to the page: they are the page.
     last_counted = Zone.WIDGET if static.words < _EMPTY_WORDS else Zone.BOILERPLATE
-    passages = tuple(passage for passage in added if passage.zone <= last_counted)
+    figures = _added_figures(static, rendered)
+    of_figures = {_as_passage(text, spans): None for text, spans in figures.items()}
+    new_figures = int(_count(of_figures, Zone.MAIN))
+    passages = (*(passage for passage in added if passage.zone <= last_counted), *of_figures)
     uncounted = tuple(passage for passage in added if passage.zone > last_counted)
     new_words, main_words = _count(passages, last_counted), _count(passages, Zone.LINK_LIST)
     words_by_zone = dict.fromkeys(Zone, 0.0)
+    words_by_zone[Zone.MAIN] += new_figures
     for wording, zone in zones.items():
         words_by_zone[_ZONES[zone]] += weigh(wording)
     rendered_words = sum(words_by_zone.values()) - _count(uncounted, Zone.DIALOG)
@@ -140,10 +149,11 @@ def find_gain(static: Content, rendered: Content) -> Gain:
         link_gain=_share(new_links, len(links)),
         main_words=main_words,
         main_gain=_share(main_words, words_by_zone[Zone.MAIN] + listed_words),
+        new_figures=new_figures,
         refreshes=static.refreshes,
         reads_as_error=_reads_as_error([passage for passage in added if passage.zone != Zone.WIDGET]),
     )
-    return Gain(passages, uncounted, tuple(link for link in links if link not in known), diff)
+    return Gain(passages, uncounted, tuple(link for link in links if link not in known), diff, figures)
 
 
 def _zones_by_wording(rendered: Content, known: Mapping[str, str]) -> dict[str, int]:
@@ -166,6 +176,21 @@ def _added_passages(static: Content, zones: Mapping[str, int]) -> list[GainedPas
         for wording, marks in zip(changed, marked, strict=True)
         if 1 in marks
     ]
+
+
+def _added_figures(static: Content, rendered: Content) -> dict[str, list[Span]]:
+    before, after = set(map(str.lstrip, static.passages)), set(map(str.lstrip, rendered.passages))
+    changed = {
+        passage: at
+        for at, passage in enumerate(rendered.passages)
+        if rendered.zones[at] == Zone.MAIN and passage.lstrip() not in before
+    }
+    return find_new_figures(rendered.passages, list(changed.values()), list(before - after))
+
+
+def _as_passage(text: str, figures: Sequence[Span]) -> GainedPassage:
+    wording = " ".join("".join(text[start:end].split()) for start, end in figures)
+    return GainedPassage(wording, b"\1" * len(figures), len(figures), Zone.MAIN)
 
 
 def _new_part(wording: str, marks: bytes) -> str:

@@ -84,6 +84,7 @@ class Zoning:
         self._href_spans: dict[str, list[slice]] = {"consent": [], "dialog": [], "nav": []}
         self._headers_and_footers: list[slice] = []
         self._titles: list[int] = []
+        self._early_overlays: list[tuple[slice, slice]] = []
         # The first passage of the latest element of each kind. An element that closes later holds
         # that one exactly if it starts no later.
         self._latest = dict.fromkeys([*_TAGS.values(), "accept"], -1)
@@ -97,6 +98,11 @@ class Zoning:
             elif attributes or tag in _TAGS or len(walk.texts) - start > 1:
                 self._close(tag, attributes, start, first_href)
         self._shapes.extend(map(_shape, walk.texts[len(self._shapes) :]))
+        content = max(self._latest["title"], self._latest["main"], self._latest["article"])
+        for span, hrefs in self._early_overlays:
+            if content >= span.stop:
+                self._claim(Zone.DIALOG, span)
+                self._href_spans["dialog"].append(hrefs)
 
     def passages(self) -> bytes:
         """The `Zone` of each passage."""
@@ -149,6 +155,9 @@ class Zoning:
         if holds_page:
             return
         dialog = kind == "dialog" or (latest["button"] > start and self._floats(attributes, start))
+        is_plain = max(latest["title"], latest["nav"], latest["header"], latest["footer"]) < start
+        if is_plain and latest["button"] > start and _FIXED.search(attributes.get("style") or ""):
+            self._early_overlays.append((span, hrefs))
         if self._is_banner(attributes, span, dialog):
             self._claim(Zone.CONSENT, span)
             self._href_spans["consent"].append(hrefs)

@@ -50,7 +50,7 @@ FRAMES = {
 @pytest.mark.parametrize("listing", [CARDS, menu(60, "post")], ids=["cards", "links"])
 def test_a_listing_is_a_gain_however_large_the_boilerplate(frame, listing):
     diff = gain(frame.format("<h1>Ropes</h1>"), frame.format(f"<h1>Ropes</h1><div>{listing}</div>")).diff
-    assert diff.text_gain < 0.1 and diff.main_words == 60 and diff.main_gain > 0.9
+    assert diff.text_gain < 0.1 and diff.main_words - diff.new_figures == 60 and diff.main_gain > 0.9
     assert verdict(diff, LabelRule(new_links=200)) == Verdict("render")
     assert verdict(diff, LabelRule(new_links=200, main_words=200)) == Verdict("static")
 
@@ -175,3 +175,9 @@ def test_any_two_trees_give_shares_and_the_main_gain_is_part_of_the_whole(static
     diff = gain(static, rendered).diff
     assert 0 <= diff.main_words <= diff.new_words <= diff.rendered_words
     assert 0 <= diff.main_gain <= 1 and 0 <= diff.link_gain <= 1
+
+
+def test_a_fixed_box_with_a_button_is_a_dialog_before_the_content_too_unless_it_is_the_app():
+    static, overlay = f"<main><h1>Harbour</h1>{PROSE}</main>", f'<div style="position:fixed">{NOTICE}</div>'
+    assert verdict(gain(static, overlay + static).diff) == Verdict("static")
+    assert verdict(gain(SHELL, overlay).diff) == Verdict("render")
