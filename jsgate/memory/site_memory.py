@@ -102,6 +102,10 @@ class SiteMemory:
             raise InputError(f"cannot use {self._store.name} as site memory: {self.fault}")
         return report
 
+    def recheck(self) -> None:
+        """Forget how long each kind of page has waited for a check, as when a site is visited again."""
+        self._at_hand = SitesAtHand()
+
     def close(self) -> None:
         self._write_traffic()
         self._store.close()
