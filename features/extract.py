@@ -1,34 +1,25 @@
 """From a page's bytes to its named signals."""
 
 from jsgate.features.html.document import parse_page
-from jsgate.features.signals.declarations import SIGNALS
-from jsgate.features.signals.retired.declarations import RETIRED_SIGNALS
-from jsgate.features.signals.retired.survey import RetiredSurvey
+from jsgate.features.signals.declarations import RETIRED, SIGNALS
 from jsgate.features.signals.survey import Survey
 
 EXTRACTOR_VERSION = 2
-"""Rises whenever a signal's value can change under the same name. Files without a stamp are of version 1."""
-FEATURE_NAMES = tuple(signal.name for signal in SIGNALS)
-RETIRED_NAMES = tuple(signal.name for signal in RETIRED_SIGNALS)
-"""All the signals of version 1. A few are current too."""
+"""Tells models and tables from those of the first extractor, which gave 13 of today's names other values.
+
+A file without this stamp is of version 1. It will not rise again, since a changed signal takes a new name.
+"""
+FEATURE_NAMES = tuple(signal.name for signal in SIGNALS if signal.name not in RETIRED)
+"""The signals that a new model is trained on."""
 
 
 def survey_page(html: bytes | str, url: str | None = None, content_type: str | None = None) -> Survey:
     return Survey(parse_page(html, content_type), url)
 
 
-def current_features_of(survey: Survey) -> dict[str, float]:
-    return {signal.name: float(signal.compute(survey)) for signal in SIGNALS}
-
-
 def features_of(survey: Survey) -> dict[str, float]:
-    """The current signals, then the retired ones, so that a table can score a model of either kind."""
-    features, retired = current_features_of(survey), RetiredSurvey(survey.tree, survey.url)
-    return features | {
-        signal.name: float(signal.compute(retired))
-        for signal in RETIRED_SIGNALS
-        if signal.name not in features
-    }
+    """The retired signals are included, so that a new table can judge a model that still reads them."""
+    return {signal.name: float(signal.compute(survey)) for signal in SIGNALS}
 
 
 def extract(html: bytes | str, url: str | None = None, content_type: str | None = None) -> dict[str, float]:

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import InputError
-from jsgate.features.extract import EXTRACTOR_VERSION, FEATURE_NAMES, RETIRED_NAMES
+from jsgate.features.extract import EXTRACTOR_VERSION, FEATURE_NAMES
 from jsgate.features.html.sites import site_of
+from jsgate.features.signals.selection import signals_of_version_1
 from jsgate.model.bundle import site_digest
 
 Floats = NDArray[np.float64]
@@ -76,17 +77,17 @@ class Examples:
 
 
 def _names_in_all(rows: list[LabelledPage]) -> list[str]:
-    """The current signals or, where a table is too old for most of them, the retired ones.
+    """The current signals or, where a table is too old for most of them, those of version 1.
 
     A signal that only some tables have would tell the model which table a row came from.
     """
     shared = (
         set(rows[0].features).intersection(*(row.features for row in rows)) if rows else set(FEATURE_NAMES)
     )
-    current, retired = (
-        [name for name in names if name in shared] for names in (FEATURE_NAMES, RETIRED_NAMES)
-    )
-    return retired if len(current) < len(FEATURE_NAMES) / 2 and len(retired) > len(current) else current
+    current = [name for name in FEATURE_NAMES if name in shared]
+    if len(current) >= len(FEATURE_NAMES) / 2:
+        return current
+    return max(current, [name for name in signals_of_version_1() if name in shared], key=len)
 
 
 def site_digests(row: LabelledPage) -> set[str]:

@@ -3,14 +3,12 @@
 `python -m jsgate.training.reference CORPUS` is the middle step of `make model`.
 """
 
-import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.datasets.labelling.tables import LabelledPage, read_table, write_table
-from jsgate.features.extract import current_features_of, survey_page
 from jsgate.features.html.document import decode
 from jsgate.training.composition import Donor
 from jsgate.training.synthetic import synthetic_rows
@@ -18,8 +16,6 @@ from jsgate.training.synthetic import synthetic_rows
 FOLDER = Path(__file__).parents[1] / "datasets" / "reference"
 PAGES = FOLDER / "pages.parquet"
 SYNTHETIC = FOLDER / "synthetic.parquet"
-PROBE_PAGES = FOLDER / "probes"
-PROBES = FOLDER / "probes.json"
 
 _LARGEST_DONOR = 400_000
 
@@ -50,14 +46,5 @@ def make_synthetic_rows(corpus: Path) -> Iterator[LabelledPage]:
         yield from synthetic_rows(row, static, rendered, donors)
 
 
-def probe() -> dict[str, dict[str, float]]:
-    """The signals of pages that the project does hold. They show which extractor made the tables."""
-    return {
-        page.name: current_features_of(survey_page(page.read_bytes()))
-        for page in sorted(PROBE_PAGES.iterdir())
-    }
-
-
 if __name__ == "__main__":
     write_table(make_synthetic_rows(Path(sys.argv[1])), SYNTHETIC)
-    PROBES.write_text(json.dumps(probe()) + "\n", "utf-8")

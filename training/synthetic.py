@@ -10,7 +10,7 @@ from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
 from jsgate.features.content.diff import compare, verdict
 from jsgate.features.content.text import read_content
-from jsgate.features.extract import current_features_of, survey_page
+from jsgate.features.extract import features_of, survey_page
 from jsgate.training import cutouts
 from jsgate.training.composition import Donor, hide_names, set_in_frame, vary
 
@@ -50,7 +50,7 @@ def synthetic_rows(
     rows = []
     with suppress(LimitError):
         for number, made in enumerate(_pages(row, static, rendered, donors)):
-            features = current_features_of(survey_page(made.html, row.url))
+            features = features_of(survey_page(made.html, row.url))
             # A page with no script of its own is no example of one that needs a browser.
             if made.label == "static" or (made.label == "render" and features["working_scripts"]):
                 url = f"{row.url}#made-{number}"

@@ -85,8 +85,20 @@ class TrainedModel:
             )
         if lacking := self._lacking(rows):
             effect = "it may score too low" if self.can_read(rows) else "these pages cannot judge it"
-            warnings.append(f"a table lacks {lacking} of the signals that {self.name} reads, so {effect}.")
+            warnings.append(
+                f"a table lacks {lacking} of the signals that {self.name} reads, so {effect}. {self.remedy}"
+            )
         return warnings
+
+    @property
+    def remedy(self) -> str:
+        """What to do about tables that lack its signals."""
+        if not self.bundle.selection.from_version_1:
+            return "Label the captures again."
+        return (
+            "It reads signals of extractor version 1, which `jsgate label` no longer computes. Judge it on a table "
+            "from release 0.1 or 0.2, or replace it: run `jsgate train`, then `jsgate promote --force`."
+        )
 
     def can_read(self, rows: Sequence[LabelledPage]) -> bool:
         """Whether the rows hold most of its signals."""

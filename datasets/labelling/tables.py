@@ -49,7 +49,7 @@ class LabelledPage:
     features: dict[str, float] = field(default_factory=dict)
     """By name. An older table lacks the features added since; a page that could not be read has none."""
     extractor: int = EXTRACTOR_VERSION
-    """The version of the extractor that computed `features`. Another one may give a name another value."""
+    """The version of the extractor that computed `features`. Version 1 gave 13 of today's names other values."""
     main_words: float | None = None
     main_gain: float | None = None
     fetched_at: datetime | None = None

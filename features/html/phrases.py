@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
+from functools import cached_property
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
@@ -23,33 +24,37 @@ class Lexicon:
     """Named groups of literal strings, separated by `|`, all searched for in one pass."""
 
     def __init__(self, groups: Mapping[str, str]) -> None:
+        self.groups = groups
+
+    @cached_property
+    def _search(self) -> tuple[BytesAhoCorasick, list[str]]:
+        """The automaton, and the group of each of its strings. Most runs never ask some lexicons."""
         entries = dict.fromkeys(
             (folded(spelling), group)
-            for group, literals in groups.items()
+            for group, literals in self.groups.items()
             for literal in literals.split("|")
-            for spelling in (literal, literal.capitalize())
+            for spelling in ((literal,) if literal.isascii() else (literal, literal.capitalize()))
         )
-        self._groups = [group for _, group in entries]
-        self._automaton = BytesAhoCorasick(
-            [literal for literal, _ in entries], implementation=Implementation.DFA
-        )
+        automaton = BytesAhoCorasick([literal for literal, _ in entries], implementation=Implementation.DFA)
+        return automaton, [group for _, group in entries]
 
     def count(self, text: bytes) -> defaultdict[str, int]:
         """How often each group occurs in `folded` text."""
-        groups = self._groups
-        return tally([groups[hit[0]] for hit in self._automaton.find_matches_as_indexes(text, True)])
+        automaton, groups = self._search
+        return tally([groups[hit[0]] for hit in automaton.find_matches_as_indexes(text, True)])
 
     def find(self, text: bytes) -> set[str]:
-        groups = self._groups
-        return {groups[hit[0]] for hit in self._automaton.find_matches_as_indexes(text, True)}
+        automaton, groups = self._search
+        return {groups[hit[0]] for hit in automaton.find_matches_as_indexes(text, True)}
 
     def locate(self, text: bytes, groups: Container[str]) -> set[tuple[int, str]]:
         """Which of the groups occur in which of the text's NUL-separated parts."""
+        automaton, group_of = self._search
         found, part, read = set(), 0, 0
-        for index, _, end in self._automaton.find_matches_as_indexes(text, True):
-            if self._groups[index] in groups:
+        for index, _, end in automaton.find_matches_as_indexes(text, True):
+            if group_of[index] in groups:
                 part, read = part + text.count(b"\0", read, end), end
-                found.add((part, self._groups[index]))
+                found.add((part, group_of[index]))
         return found
 
 

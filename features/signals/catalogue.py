@@ -3,7 +3,7 @@
 from html import escape
 from typing import get_args
 
-from jsgate.features.signals.declarations import FAMILIES
+from jsgate.features.signals.declarations import FAMILIES, RETIRED
 from jsgate.features.signals.fingerprints import FRAMEWORKS, Family
 
 _INTRODUCTION = """\
@@ -27,8 +27,9 @@ the declarations in `features/signals/`; `jsgate.features.extract.extract(html)`
 - Status, headers and host names are never signals. The page's URL only tells its own scripts from third parties'.
 - Yes is 1 and no is 0.
 
-`extract` and `jsgate label` also give the signals of extractor version 1, which
-`features/signals/retired/declarations.py` lists. A decision computes those only for a model that names them.
+A name always means the same computation. A model may name any of these signals, and a decision computes only those.
+A retired signal is left out of training. Models from release 0.1 read the signals of the first extractor, which
+`features/signals/version_1/declarations.py` lists; `extract` and `jsgate label` do not give those.
 """
 
 
@@ -36,7 +37,9 @@ def catalogue() -> str:
     lines = [_INTRODUCTION]
     for family, signals in FAMILIES.items():
         lines += [f"## {family}\n", "| Signal | Meaning |", "|---|---|"]
-        lines += [f"| `{signal.name}` | {escape(signal.meaning, quote=False)} |" for signal in signals] + [""]
+        for name, meaning, *_ in signals:
+            lines.append(f"| `{name}` | {escape(meaning, quote=False)}{' (retired)' * (name in RETIRED)} |")
+        lines.append("")
     lines += [
         "## Frameworks\n",
         "These are the names in `Decision.frameworks`.\n",

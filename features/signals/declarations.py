@@ -1,31 +1,30 @@
 """Every signal, declared once: its name, what it means and how it is computed.
 
-Models and tables pick signals by name. Detecting the same thing better keeps the name and raises
-`EXTRACTOR_VERSION`; a new meaning or unit takes a new name. A signal is a count or a ratio of counts, and
-holds no weights. None counts the boilerplate, since a longer menu must not change the answer.
+Stored models and tables know a signal by its name, so a name always means the same computation, and a better one
+takes a new name. A signal is a count or a ratio of counts, and holds no weights. None counts the boilerplate, since
+a longer menu must not change the answer.
 """
 
 from collections.abc import Callable
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from jsgate.features.signals import findings
 from jsgate.features.signals.findings import Finding
 from jsgate.features.signals.outline import ENOUGH_LINKS, HEADING, LONG_LINK, MENU_LINK, SENTENCE
 from jsgate.features.signals.survey import Survey
 
-Reading = TypeVar("Reading")
 Compute = Callable[[Survey], float]
 
 
-class Signal(NamedTuple, Generic[Reading]):
+class Signal(NamedTuple):
     name: str
     meaning: str
-    compute: Callable[[Reading], float]
+    compute: Compute
     finding: Finding | None = None
     """What an explanation says of the page for it."""
 
 
-def _about(finding: Finding, *signals: tuple[str, str, Compute]) -> tuple[Signal[Survey], ...]:
+def _about(finding: Finding, *signals: tuple[str, str, Compute]) -> tuple[Signal, ...]:
     return tuple(Signal(*signal, finding) for signal in signals)
 
 
@@ -78,7 +77,7 @@ def _family(family: str) -> Compute:
 
 
 # fmt: off
-FAMILIES: dict[str, tuple[Signal[Survey], ...]] = {
+FAMILIES: dict[str, tuple[Signal, ...]] = {
     "Text ratio": _about(
         findings.main_text,
         ("content_words", "Words of main text", lambda p: p.content.main_words),
@@ -195,3 +194,5 @@ FAMILIES: dict[str, tuple[Signal[Survey], ...]] = {
 # fmt: on
 
 SIGNALS = tuple(signal for family in FAMILIES.values() for signal in family)
+RETIRED: frozenset[str] = frozenset()
+"""The names of the signals that training leaves out. They stay declared, for the stored models that read them."""

@@ -4,20 +4,18 @@ import hashlib
 import json
 import logging
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from jsgate.errors import ModelError
 from jsgate.features.extract import EXTRACTOR_VERSION
-from jsgate.features.signals.declarations import SIGNALS, Signal
-from jsgate.features.signals.retired.declarations import RETIRED_SIGNALS
-from jsgate.features.signals.retired.survey import RetiredSurvey
+from jsgate.features.signals.selection import Selection
 from jsgate.features.signals.survey import Survey
 from jsgate.model.forest import Forest
 
@@ -28,8 +26,6 @@ FORMAT = 2
 TREES_FILE = "model.txt"
 SETTINGS_FILE = "bundle.json"
 SHIPPED = Path(__file__).parent / "shipped"
-_CURRENT = {signal.name: signal for signal in SIGNALS}
-_RETIRED = {signal.name: signal for signal in RETIRED_SIGNALS}
 logger = logging.getLogger(__name__)
 
 
@@ -81,15 +77,13 @@ class Bundle:
         """Its real training pages' out-of-fold probabilities at even ranks from 0 to 1; none in format 1."""
         self.version = _digest(trees + json.dumps(asdict(calibration)))[:12]
         self._forest = Forest(trees)
-        names = set(self._forest.names)
-        self._reads_retired = names <= _RETIRED.keys() and (extractor == 1 or not names <= _CURRENT.keys())
-        known: Mapping[str, Signal[Any]] = _RETIRED if self._reads_retired else _CURRENT
         try:
-            self.signals = tuple(known[name] for name in self._forest.names)
+            self.selection = Selection(self._forest.names, extractor)
         except KeyError as error:
             raise ModelError(
                 f"the model reads the signal {error}, which this release lacks; upgrade jsgate"
             ) from None
+        self.signals = self.selection.signals
 
     @cached_property
     def booster(self) -> "lightgbm.Booster":
@@ -106,8 +100,7 @@ class Bundle:
         return Bundle, (self.trees, self.calibration, *fields)
 
     def values(self, survey: Survey) -> list[float]:
-        reading = RetiredSurvey(survey.tree, survey.url) if self._reads_retired else survey
-        return [signal.compute(reading) for signal in self.signals]
+        return self.selection.values(survey)
 
     def probability(self, values: list[float]) -> float:
         return self.calibration.probability(self._forest.score(values))
@@ -167,11 +160,7 @@ class Bundle:
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise ModelError(f"the model at {folder} is damaged: {error}") from error
         if extractor != EXTRACTOR_VERSION:
-            effect = (
-                "It decides as it did, but more slowly"
-                if bundle._reads_retired
-                else "Its decisions may differ"
-            )
+            effect = "It decides as it did, but more slowly" if extractor == 1 else "Its decisions may differ"
             logger.warning(
                 "The model at %s was trained on signals from extractor version %d, and this release has version %d. "
                 "%s. To renew it, label your captures and train again.",

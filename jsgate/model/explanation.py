@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from jsgate.features.signals.declarations import Signal
 from jsgate.features.signals.findings import Finding
 from jsgate.features.signals.survey import Survey
 from jsgate.model.bundle import Bundle
@@ -13,11 +14,12 @@ _SMALLEST_SHARE = 0.1
 def explain_score(bundle: Bundle, survey: Survey, values: list[float], *, render: bool) -> tuple[str, ...]:
     """What in the page most supports the answer, strongest first, then the strongest thing against it.
 
-    The signals that describe one thing count together. A retired signal is given by its meaning and value.
+    The signals that describe one thing count together. A signal of version 1 is given by its meaning and value.
     """
     pulls: dict[Finding | str, float] = defaultdict(float)
     for signal, value, pull in zip(bundle.signals, values, bundle.contributions(values), strict=True):
-        pulls[signal.finding or f"{signal.meaning}: {_spell(value)}"] += pull if render else -pull
+        finding = signal.finding if isinstance(signal, Signal) else None
+        pulls[finding or f"{signal.meaning}: {_spell(value)}"] += pull if render else -pull
     seen = [
         (pull, sentence)
         for about, pull in pulls.items()

@@ -118,6 +118,15 @@ def test_a_table_of_format_1_trains_and_evaluates():
     assert Gate("model").decide(SHELL).model_version in trained
 
 
+def test_a_model_of_version_1_on_a_new_table_says_what_to_do():
+    old = Path(__file__).parents[1] / "formats/model-bundle-1"
+    register_champion(old)
+    assert "`jsgate promote --force`" in jsgate("evaluate", "good.parquet", "--model", str(old))
+    assert "`jsgate promote --force`" in jsgate("train", "good.parquet")
+    assert "no longer computes" in jsgate("promote", "good.parquet", exit_code=1)
+    assert "Version 2 is the champion" in jsgate("promote", "good.parquet", "--force")
+
+
 def test_the_report_is_one_file_on_sites_that_the_model_has_not_seen():
     rows = small_rows("fresh", 5)
     rows[0] = replace(rows[0], label="static", url="https://fresh0.example/<script>")

@@ -7,7 +7,8 @@ from jsgate import Gate
 from jsgate.features.extract import survey_page
 from jsgate.features.signals import findings
 from jsgate.features.signals.declarations import SIGNALS
-from jsgate.training.reference import PROBE_PAGES
+
+PINNED_PAGES = Path(__file__).parents[1] / "features/signals/pinned/pages"
 
 NEWS = page(
     f'{NAV}<main>{PROSE}<h2>News</h2><div id="news-list"></div></main>',
@@ -24,7 +25,7 @@ def test_an_explanation_points_at_the_page_and_comes_only_on_request():
     assert gate.decide(ARTICLE, explain=True).explanation[0].endswith("(points to static)")
 
 
-@pytest.mark.parametrize("path", sorted(PROBE_PAGES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize("path", sorted(PINNED_PAGES.iterdir()), ids=lambda path: path.name)
 def test_no_two_findings_say_the_same(path):
     survey = survey_page(path.read_bytes())
     said = [sentence for finding in {signal.finding for signal in SIGNALS} if (sentence := finding(survey))]
@@ -61,7 +62,7 @@ def test_a_finding_says_what_was_seen(body, finding, sentence):
     assert finding(survey_page(page(body))) == sentence
 
 
-def test_a_model_of_retired_signals_explains_by_their_meanings():
+def test_a_model_of_version_1_explains_by_their_meanings():
     explanation = (
         Gate(Path(__file__).parents[1] / "formats/model-bundle-1").decide(SHELL, explain=True).explanation
     )

@@ -5,7 +5,8 @@ from support.models import flipped, small_rows
 from support.pages import ARTICLE, SHELL
 
 from jsgate import InputError
-from jsgate.features.extract import FEATURE_NAMES, RETIRED_NAMES, survey_page
+from jsgate.features.extract import survey_page
+from jsgate.features.signals.selection import Selection, signals_of_version_1
 from jsgate.training.examples import Examples
 from jsgate.training.fitting import Trainer, fit
 
@@ -32,23 +33,22 @@ def test_data_that_cannot_train_a_model_is_refused(rows, message):
 
 def test_a_table_with_fewer_signals_trains_a_model_that_reads_only_those():
     old = [
-        replace(row, features={name: row.features[name] for name in ("words", "links")})
+        replace(row, features={name: row.features[name] for name in ("content_words", "bundles")})
         for row in small_rows("old")
     ]
-    assert [signal.name for signal in fit(old + small_rows()).signals] == ["words", "links"]
+    assert [signal.name for signal in fit(old + small_rows()).signals] == ["content_words", "bundles"]
 
 
-def test_a_table_of_retired_signals_trains_a_model_of_them_beside_newer_rows():
-    old = [
-        replace(row, extractor=1, features={name: row.features[name] for name in RETIRED_NAMES})
-        for row in small_rows("old")
-    ]
-    made = [
-        replace(row, synthetic=True, features={name: row.features[name] for name in FEATURE_NAMES})
-        for row in small_rows()
-    ]
-    bundle = fit(old + small_rows() + made)
-    assert (tuple(signal.name for signal in bundle.signals), bundle.extractor) == (RETIRED_NAMES, 1)
+def test_a_table_of_version_1_trains_a_model_of_its_signals_beside_rows_that_hold_both_kinds():
+    names = tuple(signals_of_version_1())
+    first = {
+        label: dict(zip(names, Selection(names, 1).values(survey_page(html)), strict=True))
+        for label, html in (("render", SHELL), ("static", ARTICLE))
+    }
+    old = [replace(row, extractor=1, features=first[row.label]) for row in small_rows("old")]
+    both = [replace(row, features=first[row.label] | row.features) for row in small_rows()]
+    bundle = fit(old + both + [replace(row, synthetic=True) for row in small_rows()])
+    assert (tuple(signal.name for signal in bundle.signals), bundle.extractor) == (names, 1)
     shell, article = (bundle.probability(bundle.values(survey_page(html))) for html in (SHELL, ARTICLE))
     assert shell > bundle.calibration.threshold > article
 

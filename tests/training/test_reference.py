@@ -1,6 +1,5 @@
 """The reference table, the shipped model and the extractor must agree. `make model` makes them."""
 
-import json
 from random import Random
 
 import pytest
@@ -12,7 +11,7 @@ from jsgate.model.registry import load_bundle
 from jsgate.training.cutouts import cut_main_content
 from jsgate.training.examples import Examples
 from jsgate.training.fitting import Trainer
-from jsgate.training.reference import PROBES, probe, reference_rows
+from jsgate.training.reference import reference_rows
 
 
 @pytest.fixture(scope="module")
@@ -23,13 +22,6 @@ def examples():
 def test_the_extractor_is_the_one_that_made_the_table(examples):
     assert tuple(examples.names) == FEATURE_NAMES
     assert {row.extractor for row in examples.rows} == {EXTRACTOR_VERSION}
-    stored, now = json.loads(PROBES.read_text()), probe()
-    assert now == {name: pytest.approx(values) for name, values in stored.items()}
-
-
-def test_every_signal_varies_on_the_pages_that_guard_against_a_change_in_the_extractor():
-    pages = probe().values()
-    assert [name for name in FEATURE_NAMES if len({values[name] for values in pages}) == 1] == []
 
 
 def test_the_shipped_model_was_trained_on_the_table(examples):

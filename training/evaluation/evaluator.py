@@ -63,9 +63,8 @@ def evaluate(
     if not model.can_read(real):
         # Where the sites are too few for that, the model's own scores come with a warning.
         with suppress(InputError):
-            return _evaluate_recipe(
-                rows, seed, f"The tables lack most of the signals that {model.name} reads"
-            )
+            reason = f"The tables lack most of the signals that {model.name} reads"
+            return _evaluate_recipe(rows, seed, reason, model.remedy)
     if trial is None:
         if not all(map(model.has_seen_site, real)):
             raise no_fair_trial(model)
@@ -73,13 +72,13 @@ def evaluate(
     return _compared(model, trial, seed, baseline, trial)
 
 
-def _evaluate_recipe(rows: Sequence[LabelledPage], seed: int, reason: str) -> Evaluation:
+def _evaluate_recipe(rows: Sequence[LabelledPage], seed: int, reason: str, *advice: str) -> Evaluation:
     trainer = Trainer(Examples(rows), seed)
     out_of_fold = trainer.out_of_fold()
     model = replace(
         TrainedModel.from_folds(trainer.bundle(), out_of_fold), name="a model fitted to the tables"
     )
-    method = f"{reason}, so this scores its recipe instead. {cross_validated(False)}"
+    method = " ".join([f"{reason}, so this scores its recipe instead.", *advice, cross_validated(False)])
     return Evaluation(model, Trial(Examples(out_of_fold.rows), method, False), seed)
 
 

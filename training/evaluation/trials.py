@@ -185,8 +185,10 @@ class Comparison:
     def verdict(self) -> str:
         rival = self.baseline.name
         if not self.is_possible:
+            unread = self.baseline if self.candidate.can_read(self.examples.rows) else self.candidate
             return (
-                f"These tables cannot compare {self.candidate.name} with {rival}; label the captures again."
+                f"These tables cannot compare {self.candidate.name} with {rival}: they lack most of the signals "
+                f"that {unread.name} reads. {unread.remedy}"
             )
         risen, fallen = ([name for name in _DECIDING if sign * self._gains[name] > 0] for sign in (1, -1))
         deciding = fallen if self.is_worse else risen

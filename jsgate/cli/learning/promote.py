@@ -26,7 +26,6 @@ def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, 
       jsgate promote pages.parquet
     """
     with needs_extra("train"):
-        from jsgate.features.extract import EXTRACTOR_VERSION
         from jsgate.model.registry import CHAMPION_URI
         from jsgate.training.evaluation.trials import compare
         from jsgate.training.tracking import promotion
@@ -34,11 +33,6 @@ def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, 
     rows = read_tables(tables)
     candidate = candidate or promotion.newest_version()
     model, champion = promotion.load_version(candidate), promotion.champion_version()
-    if model.bundle.extractor != EXTRACTOR_VERSION:
-        warn(
-            f"version {candidate} was trained on signals from extractor version {model.bundle.extractor}, "
-            f"and in service this release computes version {EXTRACTOR_VERSION}."
-        )
     objection = None
     try:
         baseline = promotion.model_in_service(champion)

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 import pytest
-from support.pages import NAV, PROSE, SHELL, page
+from support.pages import NAV, PROSE, page
 
-from jsgate.features.extract import FEATURE_NAMES, RETIRED_NAMES, extract, survey_page
+from jsgate.features.extract import FEATURE_NAMES, extract, survey_page
 from jsgate.features.signals.catalogue import catalogue
 
 URL = "https://www.harbour.example/news"
@@ -19,10 +19,6 @@ def signals(body, *names, head=""):
 def test_each_signal_has_its_own_name_and_the_docs_list_them_all():
     assert len(set(FEATURE_NAMES)) == len(FEATURE_NAMES)
     assert (Path(__file__).parents[3] / "docs/features.md").read_text("utf-8") == catalogue() + "\n"
-
-
-def test_extract_gives_the_current_signals_and_then_the_retired_ones():
-    assert list(extract(SHELL)) == list(dict.fromkeys(FEATURE_NAMES + RETIRED_NAMES))
 
 
 def test_main_text_leaves_out_the_boilerplate_scripts_styles_and_inert_templates():
@@ -123,23 +119,16 @@ def test_scripts_are_told_apart_by_origin_and_name():
         "".join(f'<script src="{address}"></script>' for address in addresses)
         + '<script type="text/plain">x</script>'
     )
-    names = (
-        "scripts",
-        "own_scripts",
-        "bundles",
-        "loader_scripts",
-        "library_scripts",
-        "third_party_scripts",
-        "trackers",
-    )
-    assert signals("", *names, "data_libraries", head=head) == (5, 3, 1, 1, 1, 1, 1, 1)
+    counts = survey_page(page("", head), URL).scripts.counts
+    traits = ("runnable", "own", "bundle", "loader", "library", "third_party", "tracker", "data_library")
+    assert [counts[trait] for trait in traits] == [5, 3, 1, 1, 1, 1, 1, 1]
 
 
 def test_inline_code_is_read_unless_it_is_a_tracker():
     code = "fetch('a.json').then(rows => { list.innerHTML = rows; location.replace(next) })"
-    names = ("code_fetches", "code_writes", "code_redirects", "trackers")
-    assert signals(f"<script>{code}</script>", *names) == (1, 1, 1, 0)
-    assert signals(f"<script>gtag('js'); {code}</script>", *names) == (0, 0, 0, 1)
+    names = ("code_fetches", "code_writes", "redirect_per_word", "working_scripts")
+    assert signals(f"<script>{code}</script>", *names) == (1, 1, 1, 1)
+    assert signals(f"<script>gtag('js'); {code}</script>", *names) == (0, 0, 0, 0)
 
 
 @pytest.mark.parametrize(

@@ -1,14 +1,14 @@
 """How much a page says and links to, and where."""
 
+import re
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress
 
-from jsgate.features.html.phrases import PHRASES, REMARKS, folded
-from jsgate.features.html.words import PLACEHOLDER
-from jsgate.features.signals.retired.outline import RetiredOutline
-from jsgate.features.signals.text import estimate_words
+from jsgate.features.signals.version_1.outline import Outline
+from jsgate.features.signals.version_1.vocabulary import PHRASES, REMARKS, estimate_words, folded
 
+_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 _BOILERPLATE_TAGS = ("header", "footer", "nav", "aside")
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
@@ -21,10 +21,10 @@ _NEARLY_ALL = 0.8
 _PIECES_READ = 400
 
 
-class RetiredText:
+class Text:
     """Text is split into the boilerplate (header, footer, menus, sidebars) and the main text, which is the rest."""
 
-    def __init__(self, outline: RetiredOutline) -> None:
+    def __init__(self, outline: Outline) -> None:
         self._outline = outline
         pieces = outline.pieces
         self.in_boilerplate = bytearray(len(pieces) + 1)
@@ -128,7 +128,7 @@ class RetiredText:
             each
             for text in (self.main, self.boilerplate)
             if "{{" in text
-            for each in PLACEHOLDER.findall(text)
+            for each in _PLACEHOLDER.findall(text)
         )
         return sum(0 < len(each) - len("{{}}") <= _LONGEST_PLACEHOLDER for each in found)
 
@@ -140,6 +140,6 @@ class RetiredText:
         places: dict[str, list[int]] = {"loading": [], "nothing": [], "javascript": []}
         for at, group in PHRASES.locate(short, places):
             piece = " ".join(pieces[at].split())
-            if "enable" in PHRASES.find(folded(piece)) if group == "javascript" else len(piece) < _SHORT:
+            if "enable" in PHRASES.count(folded(piece)) if group == "javascript" else len(piece) < _SHORT:
                 places[group].append(at)
         return places

@@ -1,12 +1,18 @@
 """The name, meaning and computation of each signal of version 1. -1 stands for an absent element."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from jsgate.features.signals.declarations import Signal
-from jsgate.features.signals.retired import clues
-from jsgate.features.signals.retired.survey import RetiredSurvey
+from jsgate.features.signals.version_1 import clues
+from jsgate.features.signals.version_1.survey import Survey
 
-Compute = Callable[[RetiredSurvey], float]
+Compute = Callable[[Survey], float]
+
+
+class Signal(NamedTuple):
+    name: str
+    meaning: str
+    compute: Compute
 
 
 def _scripts(kind: str) -> Compute:
@@ -22,11 +28,11 @@ def _empty(sign: str) -> Compute:
 
 
 def _family(family: str) -> Compute:
-    return lambda page: family in page.fingerprints.families
+    return lambda page: family in page.frameworks
 
 
 # fmt: off
-RETIRED_SIGNALS: tuple[Signal[RetiredSurvey], ...] = (
+SIGNALS = (
     # Text ratio
     Signal("words", "Words in the page", lambda p: p.words),
     Signal("main_words", "Words outside the header, footer and menus", lambda p: p.main_words),
@@ -147,9 +153,9 @@ RETIRED_SIGNALS: tuple[Signal[RetiredSurvey], ...] = (
     Signal("site_generator", "A static site generator", _family("generator")),
     Signal("cms", "A content management system or site builder", _family("cms")),
     Signal("prerendered", "The framework's mark of a page rendered on the server",
-           lambda p: p.fingerprints.prerendered),
+           lambda p: "prerendered" in p.frameworks),
     Signal("framework_shell", "The framework's mark of rendering left to the browser",
-           lambda p: p.fingerprints.shell),
+           lambda p: "shell" in p.frameworks),
     # Noscript content
     Signal("noscript_plea", "A request for JavaScript in <noscript>", lambda p: p.noscript.asks_for_js),
     Signal("noscript_pixel", "A tracking pixel in <noscript>", lambda p: p.noscript.pixel),

@@ -45,7 +45,7 @@ _MOST_BRIEF = 60
 
 
 @dataclass(slots=True)
-class RetiredOutline:
+class Outline:
     """A page's content as a flat list of pieces, and the elements worth a closer look."""
 
     anchors: list[LexborNode]
@@ -71,8 +71,8 @@ class RetiredOutline:
     boxes: int = 0
 
 
-def retired_outline_of(tree: LexborHTMLParser) -> RetiredOutline:
-    outline = RetiredOutline(tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
+def outline_of(tree: LexborHTMLParser) -> Outline:
+    outline = Outline(tree.tags("a"), {tag: [] for tag in _KEPT_TAGS.split()})
     pieces, empty, brief, kind_of = outline.pieces, outline.empty, outline.brief, _KINDS.get
     boxes, unread = 0, _WALKED_NODES
 

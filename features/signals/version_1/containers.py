@@ -7,11 +7,11 @@ from functools import cached_property
 
 from selectolax.lexbor import LexborNode
 
-from jsgate.features.signals import vocabulary
-from jsgate.features.signals.fingerprints import mark_of
-from jsgate.features.signals.retired.outline import RetiredOutline
-from jsgate.features.signals.retired.text import RetiredText
-from jsgate.features.signals.scripts import Scripts
+from jsgate.features.signals.version_1 import vocabulary
+from jsgate.features.signals.version_1.outline import Outline
+from jsgate.features.signals.version_1.scripts import Scripts
+from jsgate.features.signals.version_1.text import Text
+from jsgate.features.signals.version_1.vocabulary import NAMES
 
 # What each sign adds to a container's score. Most sizes follow a logistic fit of which containers
 # gained content in rendered pages; a score of EVEN is about an even chance.
@@ -59,8 +59,8 @@ _SOURCE = re.compile(
 )
 _BINDING = re.compile(r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)")
 _TRANSLATION = re.compile(r"i18|data-(?:translate|lang|key|t)\b")
-_TELLING = vocabulary.COLLECTION | vocabulary.SUBJECT | vocabulary.BOILERPLATE
-_NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
+_TELLING = NAMES["collection"] | NAMES["subject"] | NAMES["boilerplate"]
+_NOT_CONTENT = NAMES["widget"] | NAMES["ornament"]
 _MOST_EXAMINED = 40
 _MOST_EXAMINED_IF_LONG = 8
 _MOST_READ = 120
@@ -71,7 +71,7 @@ _FEW_WORDS = 25
 
 
 class ScoredContainers:
-    def __init__(self, outline: RetiredOutline, text: RetiredText, scripts: Scripts) -> None:
+    def __init__(self, outline: Outline, text: Text, scripts: Scripts) -> None:
         self.scores: list[float] = []
         """For each empty container, the sum of the signs that it awaits content; highest first."""
         self.counts: Counter[str] = Counter()
@@ -113,7 +113,7 @@ class ScoredContainers:
         self.scores.clear()
         self.counts.clear()
 
-    def _stand_ins(self, outline: RetiredOutline, loading_notices: int) -> tuple[float, ...]:
+    def _stand_ins(self, outline: Outline, loading_notices: int) -> tuple[float, ...]:
         """How much there is of each thing that marks a place for content as surely as an empty container."""
         text, counts = self._text, self.counts
         builds = self._scripts.counts["bundle"] > 0 or self._scripts.does["markup"] > 0
@@ -153,14 +153,14 @@ class ScoredContainers:
         others = " ".join(attributes)
         custom = "-" in tag
         if name or custom or others:
-            self.marks.append(mark_of(tag, name, attributes))
+            self.marks.append(vocabulary.mark_of(tag, name, attributes))
         if others:
             counts["bound"] += bool(_BINDING.search(others))
             counts["translated"] += bool(_TRANSLATION.search(others))
         own = vocabulary.tokens_of(f"{name} {tag}" if custom else name)
         words = own | vocabulary.tokens_of(classes)
-        if not words.isdisjoint(vocabulary.WAITING):
-            counts["spinner" if words.isdisjoint(vocabulary.SKELETON) else "skeleton"] += 1
+        if not words.isdisjoint(NAMES["waiting"]):
+            counts["spinner" if words.isdisjoint(NAMES["skeleton"]) else "skeleton"] += 1
         if tag in _PHRASING:
             counts["blank_text"] += tag[0] in "ph" and bool(name or others)
             counts["field"] += bool(name) and words.isdisjoint(_NOT_CONTENT)
@@ -183,12 +183,12 @@ class ScoredContainers:
             "main": tag == "main" or attributes.get("role") == "main",
             "custom": custom,
             "mount": bool(name or custom) and vocabulary.names_a_mount(own),
-            "collection": not words.isdisjoint(vocabulary.COLLECTION),
-            "subject": not words.isdisjoint(vocabulary.SUBJECT),
+            "collection": not words.isdisjoint(NAMES["collection"]),
+            "subject": not words.isdisjoint(NAMES["subject"]),
             "boilerplate": vocabulary.names_boilerplate(own)
             if name or custom
-            else tag in _BOILERPLATE_TAGS and own <= vocabulary.BOILERPLATE,
-            "include": bool(name) and not own.isdisjoint(vocabulary.INCLUDE),
+            else tag in _BOILERPLATE_TAGS and own <= NAMES["boilerplate"],
+            "include": bool(name) and not own.isdisjoint(NAMES["include"]),
             "fragment": sourced and any(".htm" in (value or "") for value in attributes.values()),
             "sourced": sourced,
             "waiting": waiting or "aria-busy" in attributes,
@@ -198,9 +198,9 @@ class ScoredContainers:
             "named": named,
             "fed": named and bool(self._scripts.does["fetch"] and self._scripts.does["write"]),
             "named_like_script": not words.isdisjoint(self._scripts.names),
-            "ornament": not own.isdisjoint(vocabulary.ORNAMENT) or "background" in style,
-            "widget": not own.isdisjoint(vocabulary.WIDGET),
-            "hidden": "hidden" in others or "none" in style or not words.isdisjoint(vocabulary.HIDDEN),
+            "ornament": not own.isdisjoint(NAMES["ornament"]) or "background" in style,
+            "widget": not own.isdisjoint(NAMES["widget"]),
+            "hidden": "hidden" in others or "none" in style or not words.isdisjoint(NAMES["hidden"]),
             "in_boilerplate": self._text.inside_boilerplate(at),
         }
         shown = [sign for sign, present in signs.items() if present]
@@ -220,7 +220,7 @@ class ScoredContainers:
             dialog = self._dialogs.get(parent.mem_id)
             if dialog is None:
                 words = vocabulary.tokens_of(f"{parent.id or ''} {parent.attrs.sget('class')}"[:120])
-                dialog = parent.tag in ("dialog", "form") or not words.isdisjoint(vocabulary.DIALOG)
+                dialog = parent.tag in ("dialog", "form") or not words.isdisjoint(NAMES["dialog"])
                 self._dialogs[parent.mem_id] = dialog
             if dialog:
                 return True
