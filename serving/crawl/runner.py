@@ -1,21 +1,21 @@
-"""Opens a crawl's folder and runs Scrapy over it."""
+"""Opens a crawl's folder and runs the crawl in it."""
 
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
+import asyncio
+import logging
+import signal
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-from scrapy.crawler import AsyncCrawlerProcess
 
 from jsgate.errors import InputError
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.url_lists import read_urls
 from jsgate.memory import SiteMemory
 from jsgate.serving.batch.inputs import is_file_name, is_web_address
+from jsgate.serving.crawl.crawler import Crawler
 from jsgate.serving.crawl.folder import LOG, MEMORY, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
-from jsgate.serving.crawl.spider import GatedSpider, StoreScheduler, VisitHandler
 from jsgate.serving.crawl.summary import CrawlSummary
 from jsgate.serving.crawl.visitor import CrawlJob
 from jsgate.serving.crawler_gate import CrawlerGate
@@ -50,7 +50,7 @@ def run_crawl(
     advance: Callable[[int], None],
     warn: Callable[[str], None],
 ) -> CrawlSummary:
-    """Start or resume a crawl. Scrapy takes over the process's signals and logging while it runs."""
+    """Start or resume a crawl. Ctrl-C and SIGTERM end it with `KeyboardInterrupt`."""
     # Whatever can be refused must be refused before `overwrite` drops anything.
     if not starts and (overwrite or not (output / STATE).exists()):
         raise InputError("give at least one URL to start from")
@@ -66,14 +66,11 @@ def run_crawl(
             renders_left = max(0, job.gate.max_renders - store.renders())
             job = replace(job, gate=replace(job.gate, max_renders=renders_left))
 
-        process = AsyncCrawlerProcess(_scrapy_settings(job, output))
-        crawler = process.create_crawler(GatedSpider)
-        crawling = process.crawl(crawler, job, scope, folder, advance)
-        process.start()
-        if not crawling.cancelled() and (fault := crawling.exception() or GatedSpider.of(crawler).fault):
-            raise fault
-        if crawler.stats.get_value("finish_reason") != "finished":
-            raise KeyboardInterrupt
+        try:
+            with _logging_to(output / LOG):
+                asyncio.run(_until_terminated(Crawler(job, scope, folder, advance)))
+        except asyncio.CancelledError:
+            raise KeyboardInterrupt from None
         return store.summary()
 
 
@@ -87,19 +84,21 @@ def _usable_memory(path: Path, warn: Callable[[str], None]) -> str | None:
     return str(path)
 
 
-def _scrapy_settings(job: CrawlJob, output: Path) -> dict[str, Any]:
-    """Scrapy's stock components are off: the fetcher does their work, and some use the network themselves."""
-    return {
-        "SCHEDULER": StoreScheduler,
-        "DOWNLOAD_HANDLERS": {"http": VisitHandler, "https": VisitHandler},
-        "DOWNLOADER_MIDDLEWARES_BASE": {},
-        "SPIDER_MIDDLEWARES_BASE": {},
-        "EXTENSIONS_BASE": {"scrapy.extensions.corestats.CoreStats": 0},
-        "CONCURRENT_REQUESTS": job.fetching.concurrency,
-        "CONCURRENT_REQUESTS_PER_DOMAIN": job.fetching.concurrency,
-        # Scrapy starts this many tasks for each response, to take items that the spider never yields.
-        "CONCURRENT_ITEMS": 1,
-        "TWISTED_REACTOR_ENABLED": False,
-        "LOG_FILE": output / LOG,
-        "LOG_LEVEL": "WARNING",
-    }
+async def _until_terminated(crawler: Crawler) -> None:
+    """SIGTERM stops a crawl as Ctrl-C does, so that its engines are closed."""
+    task = asyncio.ensure_future(crawler.run())
+    asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    await task
+
+
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    """Warnings go to the crawl's log, and so stay off the terminal."""
+    handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
+    handler.setFormatter(logging.Formatter("%(asctime)s [%(name)s] %(levelname)s: %(message)s"))
+    logging.root.addHandler(handler)
+    try:
+        yield
+    finally:
+        logging.root.removeHandler(handler)
+        handler.close()

@@ -11,11 +11,11 @@ from jsgate.serving.crawl.scope import Rules, Scope, is_sitemap
 from jsgate.serving.crawl.sitemaps import Listing, read_listing
 from jsgate.serving.crawl.store import Entry, UrlStore
 from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, as_static
-from jsgate.web.engines.chromium.pool import BrowserPool
-from jsgate.web.engines.chromium.renderer import RenderSettings
+from jsgate.web.engines.chromium.engine import ChromiumEngine
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.fetcher import Fetcher
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderSettings
 
 CHECKS = ("check", "audit")
 """The reasons for rendering a page that looks static."""
@@ -44,7 +44,7 @@ class Visitor:
         self._scope = scope
         self._store = store
         self._fetcher = Fetcher(job.fetching)
-        self._browsers = BrowserPool(job.fetching, job.rendering, workers=job.workers)
+        self._browsers = ChromiumEngine(job.fetching, job.rendering, workers=job.workers)
         self._gate = CrawlerGate(job.gate, lambda _: None)
         self.renders = 0
 
@@ -127,7 +127,7 @@ class Visitor:
         page = _page(fetched)
         self.renders += 1
         try:
-            rendering, _ = await self._browsers.render(fetched, self._scope.start_for(fetched.url))
+            rendering = await self._browsers.render(fetched, self._scope.start_for(fetched.url))
         except Exception as error:
             return self._gate.render_failed(page, outcome.decision, error)
         failing_hosts = {urlsplit(url).netloc for _, url in rendering.refused}

@@ -113,12 +113,12 @@ def crawl(
     Example:
       jsgate crawl https://example.com/ -o crawl --max-pages 500 --max-renders 100
     """
-    with needs_extra("scrapy"):
+    with needs_extra("browser"):
         from jsgate.serving.crawl.folder import LOG, PAGES
         from jsgate.serving.crawl.runner import run_crawl, start_urls
         from jsgate.serving.crawl.visitor import CrawlJob
         from jsgate.serving.crawler_gate import GateSettings
-        from jsgate.web.engines.chromium.renderer import RenderSettings
+        from jsgate.web.rendering import RenderSettings
 
     if options["robots_tags"] is None:
         options["robots_tags"] = fetch_settings.obey_robots

@@ -199,7 +199,7 @@ def test_the_summary_shows_what_rendering_gained(run):
     assert " words and 1 of the " in run.crawl.output
 
 
-@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT, signal.SIGTERM])
 def test_a_stopped_crawl_resumes_with_no_page_lost_or_doubled(site, crawl, stop):
     urls = [site.add(f"/{n}", article(f"Page {n}", f"/{2 * n + 1}", f"/{2 * n + 2}")) for n in range(40)]
     release, answer = threading.Event(), site.routes["/20"]
@@ -209,11 +209,9 @@ def test_a_stopped_crawl_resumes_with_no_page_lost_or_doubled(site, crawl, stop)
         wait_until(lambda: "/22" in site.paths())
         second = python(*crawl.arguments(*arguments, "--overwrite"))
         process.send_signal(stop)
-        if stop == signal.SIGINT:
-            release.set()
     release.set()
     assert "another crawl is writing" in second.stderr
-    assert process.returncode == (130 if stop == signal.SIGINT else -stop)
+    assert process.returncode == (-stop if stop == signal.SIGKILL else 130)
 
     crawl.run(*arguments)
     assert sorted(row["url"] for row in crawl.rows()) == sorted(urls)
