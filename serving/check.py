@@ -31,4 +31,4 @@ def _is_url(target: str) -> bool:
 
 async def _fetch(urls: list[str], settings: FetchSettings) -> dict[str, Loaded]:
     async with Fetcher(settings) as fetcher:
-        return {result.url: load_fetched(result) async for result in fetcher.fetch_many(urls)}
+        return {url: load_fetched(result) async for url, result in fetcher.fetch_each(urls)}

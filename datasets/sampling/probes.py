@@ -25,8 +25,8 @@ class Prober:
 
     async def __call__(self, urls: Collection[str]) -> dict[str, ProbeResult]:
         outcomes = {}
-        async for page in self._fetcher.fetch_many(urls):
-            outcomes[page.url] = page.code if isinstance(page, FetchError) else self._judge(page)
+        async for url, page in self._fetcher.fetch_each(urls):
+            outcomes[url] = page.code if isinstance(page, FetchError) else self._judge(page)
             self._advance(1)
         return outcomes
 

@@ -9,6 +9,7 @@ from itertools import islice
 from jsgate.datasets.sampling.candidates import Candidate, Candidates
 from jsgate.datasets.sampling.probes import ProbeResult
 from jsgate.datasets.sampling.strata import STRATA, Quotas, Stratum
+from jsgate.features.html.urls import without_login
 
 Probe = Callable[[Collection[str]], Awaitable[Mapping[str, ProbeResult]]]
 
@@ -165,7 +166,12 @@ async def draw_sample(
         strata.append(summary)
         for candidate in found[:count]:
             urls.append(
-                Drawn(candidate.url, str(stratum), summary.weight, summary.weight * candidate.site_weight)
+                Drawn(
+                    without_login(candidate.url),
+                    str(stratum),
+                    summary.weight,
+                    summary.weight * candidate.site_weight,
+                )
             )
     return Sample(
         urls,

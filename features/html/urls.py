@@ -20,6 +20,14 @@ _CONTROLS_AND_SPACE = "".join(map(chr, range(0x21)))
 _QUERY = re.compile(r"([^?#]*+\?)([^#]*+)(.*)", re.DOTALL)
 # The URL parser escapes what else needs it. It drops tabs and line breaks, and `#` would end the query.
 _LEFT_TO_THE_PARSER = bytes(range(0x21, 0x7F)).replace(b"#", b"") + b"\t\n\r"
+_LOGIN = re.compile(
+    r"""(\s*(?:[a-z][a-z0-9+.-]*:[/\\]{2,}|https?:/?|//))
+        ( [^/\\?\#]*                                  # A login as browsers read it.
+        | [^/\\?\#:\[]*:(?!\d*(?:[/\\?\#]|$)).* )@    # A password with a bare / ? or #, which spoils the URL.
+      | (\s*)((?!mailto:)[^/\\?\#:@\s]+:[^/\\?\#]*)@  # No scheme.
+    """,
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def normalise_url(text: str) -> str:
@@ -28,15 +36,15 @@ def normalise_url(text: str) -> str:
     if len(url) > MAX_URL_LENGTH:
         raise InputError(f"the URL is longer than {MAX_URL_LENGTH:,} characters")
     if "\ufffd" in url:
-        raise InputError(f"{url!r} has bytes that are not UTF-8; save the list as UTF-8")
+        raise InputError(f"{without_login(url)!r} has bytes that are not UTF-8; save the list as UTF-8")
     if not _SCHEME.match(url):
         url = _with_scheme(url.removeprefix("//"))
     if not url.lower().startswith(("http:", "https:")) or _CONTROL.search(url):
-        raise InputError(f"not an http or https URL: {text!r}")
+        raise InputError(f"not an http or https URL: {without_login(text)!r}")
     try:
         url = normalize_url(url)
     except ValueError:
-        raise InputError(f"not a valid URL: {text!r}") from None
+        raise InputError(f"not a valid URL: {without_login(text)!r}") from None
     return _FRAGMENT.sub(r"\1", url) if "#" in url else url
 
 
@@ -44,7 +52,7 @@ def resolve(target: str, base: str | None, encoding: str = "utf-8") -> str | Non
     """The web address that a browser on the page `base` reads `target` as, or None if it is none.
 
     `encoding` is the page's, in which a browser sends the query. Without a base that is a URL, a
-    relative target stays relative.
+    relative target stays relative. The base's login is not passed on.
     """
     target = target.strip(_CONTROLS_AND_SPACE)
     if len(target) > MAX_URL_LENGTH:
@@ -53,11 +61,24 @@ def resolve(target: str, base: str | None, encoding: str = "utf-8") -> str | Non
         query = parts[2].encode(encoding, "jsgate.query")
         target = parts[1] + quote_from_bytes(query, _LEFT_TO_THE_PARSER) + parts[3]
     try:
-        absolute = join_url(base, target) if base else normalize_url(target)
+        absolute = join_url(without_login(base), target) if base else normalize_url(target)
     except ValueError:
         is_relative = not _SCHEME.match(target) and not (base and _SCHEME.match(base))
         return target if target and is_relative else None
     return absolute if absolute.startswith(("http:", "https:")) else None
+
+
+def split_login(url: str) -> tuple[str, str, str]:
+    """What precedes a URL's login, the `user:password` itself, and what follows its `@`. Any text will do."""
+    if "@" not in url or not (found := _LOGIN.match(url)):
+        return "", "", url
+    return found[1] or found[3] or "", found[2] or found[4] or "", url[found.end() :]
+
+
+def without_login(url: str) -> str:
+    """The URL as it may be shown or stored."""
+    before, _, after = split_login(url)
+    return before + after
 
 
 def is_url(text: str) -> bool:

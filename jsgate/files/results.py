@@ -11,6 +11,7 @@ from typing import IO, Any, Protocol
 from jsgate.decision import Decision, Failure
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
+from jsgate.features.html.urls import without_login
 
 ResultRow = dict[str, Any]
 
@@ -32,6 +33,7 @@ COLUMNS: dict[str, type] = {
     "explanation": list,
 }
 
+_URL_COLUMNS = ("url", "final_url", "redirect_to", "source")
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 _ROW_GROUP = 5000
@@ -40,6 +42,7 @@ _ROW_GROUP = 5000
 def result_row(outcome: Decision | Failure, **fields: object) -> ResultRow:
     """Every column, from the outcome and from `fields`, which say where the page came from."""
     values = fields | outcome.to_dict()
+    values |= {name: without_login(url) for name in _URL_COLUMNS if isinstance(url := values.get(name), str)}
     return {name: _encodable(values.get(name)) for name in COLUMNS}
 
 

@@ -1,6 +1,5 @@
 """Writes captures as standard WARC, in a file that can be appended to after a kill."""
 
-import fcntl
 import json
 import re
 import threading
@@ -16,6 +15,8 @@ from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import BufferWARCWriter
 
 from jsgate.errors import InputError
+from jsgate.features.html.urls import without_login
+from jsgate.files.locks import lock_for_writing
 
 CAPTURE_VERSION = 2
 
@@ -23,6 +24,9 @@ _VERSION_FIELD = "jsgate-capture-version"
 _CHUNK = 16 * 1024
 # The body is stored decoded, so these would misdescribe it.
 _TRANSPORT_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})
+# Whoever reads a capture must not be able to take over the session. Sites name their own such headers
+# freely, as in X-Auth-Token or X-CSRF-Token.
+_CREDENTIAL_HEADER = re.compile(r"cookie|authorization|authentication-info|token|session|secret|api-?key|jwt")
 
 
 class CaptureWriter:
@@ -30,6 +34,8 @@ class CaptureWriter:
 
     Every capture ends with its `metadata` record. Opening a file drops whatever follows the last of
     those, which is the half-written capture of a process that was killed.
+
+    No credential is stored: neither a header that carries one, such as Set-Cookie, nor a URL's login.
     """
 
     def __init__(self, path: str | Path, *, overwrite: bool = False) -> None:
@@ -60,7 +66,7 @@ class CaptureWriter:
         `body` is decompressed. `attachments` are plain texts (str) and PNG images (bytes) by name.
         `metadata` takes `Rendering.metadata()`, and any other JSON fields.
         """
-        warc = BufferWARCWriter(warc_version="1.1")
+        warc, url = BufferWARCWriter(warc_version="1.1"), without_login(url)
         fields = {"WARC-Truncated": "length"} if truncated else {}
         response = _add(warc, "response", url, body, fields, _http_headers(status, headers, len(body)))
         link = {"WARC-Refers-To": response}
@@ -80,7 +86,7 @@ class CaptureWriter:
 
     def write_metadata(self, url: str, metadata: Mapping[str, Any]) -> None:
         """Store what is known of a URL that gave no response."""
-        self._finish(BufferWARCWriter(warc_version="1.1"), url, {}, metadata)
+        self._finish(BufferWARCWriter(warc_version="1.1"), without_login(url), {}, metadata)
 
     def close(self) -> None:
         self._file.close()
@@ -92,10 +98,8 @@ class CaptureWriter:
         self.close()
 
     def _claim(self, overwrite: bool) -> None:
-        try:
-            fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"another process is writing to {self.path}") from None
+        if not lock_for_writing(self._file):
+            raise InputError(f"another process is writing to {self.path}")
         length = 0 if overwrite else self._complete_length()
         self._file.truncate(length)
         if not length:
@@ -127,7 +131,7 @@ class CaptureWriter:
     def _finish(
         self, warc: BufferWARCWriter, url: str, link: dict[str, str], metadata: Mapping[str, Any]
     ) -> None:
-        content = json.dumps({"version": CAPTURE_VERSION, "url": url, **metadata})
+        content = _without_logins(json.dumps({"version": CAPTURE_VERSION, "url": url, **metadata}))
         _add(warc, "metadata", url, content, {**link, "Content-Type": "application/json"})
         self._append(warc)
 
@@ -159,11 +163,19 @@ def _add(
     return str(record.rec_headers["WARC-Record-ID"])
 
 
+def _without_logins(text: str) -> str:
+    return re.sub(r'://[^\s/?#"\\]*@', "://", text)
+
+
 def _http_headers(status: int, headers: Iterable[tuple[str, str]], length: int) -> StatusAndHeaders:
     def printable(text: str) -> str:
         return re.sub(r"[^ -~]", lambda unsafe: quote(unsafe[0], errors="replace"), text)
 
-    kept = [(printable(k), printable(v)) for k, v in headers if k.lower() not in _TRANSPORT_HEADERS]
+    kept = [
+        (printable(name), printable(_without_logins(value)))
+        for name, value in headers
+        if name.lower() not in _TRANSPORT_HEADERS and not _CREDENTIAL_HEADER.search(name.lower())
+    ]
     status_line = f"{status} {responses.get(status, 'Unknown')}"
     return StatusAndHeaders(status_line, [*kept, ("Content-Length", str(length))], protocol="HTTP/1.1")
 

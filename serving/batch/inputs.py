@@ -1,5 +1,6 @@
 """Works out what each input is, and lists the URLs, pages and archives that it holds."""
 
+import asyncio
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from fsspec.core import has_magic
 from fsspec.implementations.local import LocalFileSystem
 
 from jsgate.errors import InputError
+from jsgate.features.html.urls import without_login
 from jsgate.files.streams import open_bytes, open_filesystem
 from jsgate.files.warc_reader import is_archive
 from jsgate.web.fetch.remote_lists import read_list
@@ -78,6 +80,9 @@ def list_items(
         elif is_web_address(given) and not is_archive(urlsplit(given).path):
             yield Item("url", given, None)
         else:
+            if is_web_address(given):
+                # fsspec reads an archive on the web, and knows nothing of the address policy.
+                asyncio.run(fetching.addresses_for(given, allow_private=True))
             yield from _stored_items(given, listed, warn)
 
 
@@ -145,7 +150,7 @@ def _listed_urls(location: str, column: str | None, fetching: FetchSettings, war
     for url in read_list(location, column, fetching):
         yield Item("url", url, location)
     if url is None:
-        warn(f"{'standard input' if location == '-' else location} lists no URL")
+        warn(f"{'standard input' if location == '-' else without_login(location)} lists no URL")
 
 
 def _file_item(kind: Kind, name: str, location: str, info: dict[str, Any]) -> Item:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 
 from jsgate.errors import InputError
+from jsgate.features.html.urls import without_login
 from jsgate.files.results import ParquetWriter, ResultRow, writer_for
 from jsgate.serving.batch.counting import RowCounter
 from jsgate.serving.batch.destination import Destination
@@ -54,7 +55,7 @@ class ScoreJob:
             )
             resumed = len(journal)
             self._score(run, journal, progress)
-            notes += [f"{name} holds no HTTP response" for name in journal.empty_archives()]
+            notes += [f"{without_login(name)} holds no HTTP response" for name in journal.empty_archives()]
             summary = self._write_result(journal, resumed, notes)
             if self.report:
                 page = journal.folder / "report"
@@ -145,7 +146,10 @@ class ScoreJob:
                 counter.add(row)
             writer.finish()
             run = ScoreRun(
-                list(self.inputs), self.scorer.threshold, self.scorer.tradeoff.recall, self.scorer.budget
+                list(map(without_login, self.inputs)),
+                self.scorer.threshold,
+                self.scorer.tradeoff.recall,
+                self.scorer.budget,
             )
             summary = counter.summary(run, resumed, warnings)
         self.output.publish(finished)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +14,7 @@ from jsgate.features.html.sites import site_of
 from jsgate.features.html.urls import normalise_url
 from jsgate.files.results import ResultRow
 from jsgate.serving.batch.inputs import Item, Kind
+from jsgate.serving.batch.logins import Logins
 from jsgate.serving.batch.tasks import BYTES_PER_STEP, Batch, Wanted
 
 VERSION = 2
@@ -51,10 +52,13 @@ class UrlSpool:
     """URLs in a file, which another process can read while the journal is locked."""
 
     path: Path
+    logins: Logins
 
     def __iter__(self) -> Iterator[Wanted]:
         with self.path.open() as file:
-            yield from (Wanted(*json.loads(line)) for line in file)
+            for line in file:
+                url, *rest = json.loads(line)
+                yield Wanted(self.logins.reveal(url), *rest)
 
 
 class Journal:
@@ -63,6 +67,7 @@ class Journal:
     def __init__(self, folder: Path, database: sqlite3.Connection) -> None:
         self.folder = folder
         self._db = database
+        self._logins = Logins()
 
     def _settings(self) -> dict[str, str]:
         return dict(self._db.execute("SELECT name, digest FROM settings"))
@@ -105,8 +110,8 @@ class Journal:
         digest = hashlib.sha256()
         self._db.execute("DELETE FROM items")
         for item in items:
-            text = json.dumps(item)
-            digest.update(text.encode())
+            digest.update(json.dumps(item).encode())
+            text = json.dumps(_with_addresses(item, self._logins.hide))
             self._db.execute(
                 "INSERT INTO items (kind, site, length, json) VALUES (?, ?, ?, ?)",
                 (item.kind, _site(item), None if item.kind == "archive" else 1, text),
@@ -141,7 +146,7 @@ class Journal:
         number = 0
         while found := self._db.execute(query, (kind, number)).fetchall():
             for number, text in found:
-                yield number, Item(*json.loads(text))
+                yield number, _with_addresses(Item(*json.loads(text)), self._logins.reveal)
 
     def count_pending(self, kind: Kind) -> int:
         return int(self._db.execute("SELECT count(*) FROM pending WHERE kind = ?", (kind,)).fetchone()[0])
@@ -162,7 +167,7 @@ class Journal:
             SELECT site, json, json_group_array(number) FROM pending WHERE kind = 'url'
             GROUP BY site, json ORDER BY {"site" if by_site else turn}, min(number)
         """
-        spool = UrlSpool(self.folder / "urls.jsonl")
+        spool = UrlSpool(self.folder / "urls.jsonl", self._logins)
         with spool.path.open("w") as file:
             for site, text, numbers in self._db.execute(query):
                 item = Item(*json.loads(text))
@@ -177,6 +182,11 @@ class Journal:
 def _digest(setting: object) -> str:
     """Only this is stored, because a header or a cookie may be a secret."""
     return hashlib.sha256(repr(setting).encode()).hexdigest()
+
+
+def _with_addresses(item: Item, change: Callable[[str], str]) -> Item:
+    source = item.source and change(item.source)
+    return item._replace(name=change(item.name), source=source, location=change(item.location))
 
 
 def _site(item: Item) -> str:

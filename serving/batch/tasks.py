@@ -131,9 +131,9 @@ class UrlsTask:
                 if not known:
                     yield wanted.url
 
-        async with Fetcher(self.settings) as fetcher, aclosing(fetcher.fetch_many(urls())) as results:
-            async for result in results:
-                for wanted in in_flight.pop(result.url):
+        async with Fetcher(self.settings) as fetcher, aclosing(fetcher.fetch_each(urls())) as results:
+            async for url, result in results:
+                for wanted in in_flight.pop(url):
                     for number in wanted.numbers:
                         batcher.add(Key(number), load_fetched(result, wanted.source))
 

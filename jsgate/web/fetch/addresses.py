@@ -1,4 +1,8 @@
-"""The address policy: the user may name a private address, but a public page may not lead to one."""
+"""Which addresses may be reached.
+
+The user may name a private address, but a public page may not lead to one. Nobody may reach a link-local
+one, since that is where cloud machines hand out their credentials.
+"""
 
 import socket
 from collections.abc import Callable, Sequence
@@ -35,23 +39,28 @@ class AddressPolicy:
 
     def is_private(self, address: str) -> bool:
         """Whether an IP address is loopback, link-local, private or otherwise off the public web."""
-        ip = ip_address(address.strip("[]"))
-        if isinstance(ip, IPv6Address):
-            ip = IPv4Address(ip.packed[-4:]) if any(ip in n for n in _CARRY_IPV4) else ip.sixtofour or ip
+        ip = _reached_by(address)
         if any(ip in network for network in self.public_networks):
             return False
         return not ip.is_global or ip.is_multicast or ip.is_reserved or getattr(ip, "is_site_local", False)
 
     def check(self, url: str, *, allow_private: bool = False) -> list[str]:
-        """The addresses of a URL's host, or `FetchError` (`private_address`, `dns` or `bad_url`)."""
+        """The addresses at which a URL's host may be reached.
+
+        Raises `FetchError` with the code `private_address`, `link_local_address`, `dns` or `bad_url`.
+        """
         try:
             # Parsed as a browser does, which reads 0x7f.1 and 2130706433 as 127.0.0.1.
             host = URL(url).hostname.strip("[]")
         except ValueError:
             raise FetchError("bad_url", f"not a valid URL: {url!r}") from None
-        addresses = self._resolve(host)
-        if not allow_private and any(map(self.is_private, addresses)):
-            raise FetchError("private_address", f"refused: a public page led to the private address {host}")
+        answers = self._resolve(host)
+        # A machine on the local network often has a link-local address beside its ordinary one.
+        addresses = [address for address in answers if not _reached_by(address).is_link_local]
+        if not addresses:
+            raise FetchError("link_local_address", f"refused: {host} is a link-local address")
+        if not allow_private and any(map(self.is_private, answers)):
+            raise FetchError("private_address", f"refused: {host} is a private address")
         return addresses
 
     async def acheck(self, url: str, *, allow_private: bool = False) -> list[str]:
@@ -71,3 +80,11 @@ class AddressPolicy:
             return list(self.resolver(host))
         except (OSError, UnicodeError) as error:
             raise FetchError("dns", f"cannot resolve {host}") from error
+
+
+def _reached_by(address: str) -> IPv4Address | IPv6Address:
+    """The address itself, or the IPv4 address that an IPv6 one carries."""
+    ip = ip_address(address.strip("[]"))
+    if isinstance(ip, IPv6Address):
+        return IPv4Address(ip.packed[-4:]) if any(ip in n for n in _CARRY_IPV4) else ip.sixtofour or ip
+    return ip

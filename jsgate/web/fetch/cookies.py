@@ -1,5 +1,6 @@
 """The cookies that sites set, kept apart by site and bounded."""
 
+import time
 from collections.abc import Iterable
 from functools import lru_cache
 from http.cookiejar import CookieJar, DefaultCookiePolicy
@@ -8,14 +9,18 @@ from typing import Any
 from urllib.parse import quote_from_bytes, urlsplit
 from urllib.request import Request
 
+import setcookie
+
 from jsgate.features.html.sites import site_of
+from jsgate.features.html.urls import without_login
 
 MOST_SITES = 2048
 MOST_COOKIES = 180
 MOST_BYTES = 32 * 1024
 """Of one site's cookies together."""
 PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
-_LONGEST_COOKIE = 4096
+_LONGEST_LIFE = 400 * 24 * 3600
+"""In seconds, as in browsers."""
 
 # A cookie with no Domain stays with its host, as in a browser.
 _POLICY = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
@@ -48,12 +53,7 @@ class SiteCookies:
 
     def store(self, url: str, set_cookies: Iterable[bytes]) -> None:
         """Take the Set-Cookie values of a response from `url`."""
-        values = [
-            pair.decode("utf-8", "surrogateescape")
-            + quote_from_bytes(semicolon + attributes, PRINTABLE_ASCII)
-            for pair, semicolon, attributes in (value.partition(b";") for value in set_cookies)
-            if len(pair) <= _LONGEST_COOKIE
-        ]
+        values = list(filter(None, map(_well_formed, set_cookies)))
         if not values:
             return
         # The jar asks a response for nothing but this.
@@ -83,5 +83,32 @@ class CookieStore:
 
 def _request(url: str) -> Request:
     """Without a login, which the jar would take for a part of the host."""
-    parts = urlsplit(url)
-    return Request(parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl())
+    return Request(without_login(url))
+
+
+def _well_formed(set_cookie: bytes) -> str | None:
+    """A Set-Cookie value as RFC 6265 reads it, or None if a browser ignores it.
+
+    The standard library's jar follows older rules, and drops a whole cookie for one bad attribute.
+    """
+    pair, semicolon, attributes = set_cookie.partition(b";")
+    try:
+        cookie = setcookie.parse(
+            pair.decode("utf-8", "surrogateescape")
+            + quote_from_bytes(semicolon + attributes, PRINTABLE_ASCII)
+        )
+    except setcookie.CookieError:
+        return None
+    seconds = cookie.max_age
+    if seconds is None and cookie.expires:
+        seconds = int(cookie.expires.timestamp() - time.time())
+    parts = [
+        f"{cookie.name}={cookie.value}" if cookie.name else cookie.value,
+        seconds is not None and f"Max-Age={max(0, min(seconds, _LONGEST_LIFE))}",
+        cookie.domain and f"Domain={cookie.domain}",
+        cookie.path and f"Path={cookie.path}",
+        cookie.same_site and f"SameSite={cookie.same_site}",
+        cookie.secure and "Secure",
+        cookie.http_only and "HttpOnly",
+    ]
+    return "; ".join(part for part in parts if part)

@@ -10,7 +10,7 @@ from jsgate.errors import JsgateError, LimitError
 from jsgate.features.html.document import as_utf8, parse_page
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
 from jsgate.features.html.refresh import parse_refresh
-from jsgate.features.html.urls import resolve
+from jsgate.features.html.urls import resolve, without_login
 from jsgate.web.fetch.cookies import PRINTABLE_ASCII, SiteCookies
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -34,7 +34,7 @@ class Fetched:
     """The last response of a fetch, whatever its status."""
 
     url: str
-    """As the caller gave it."""
+    """As the caller gave it, less any `user:password@`."""
     final_url: str
     status: int
     headers: Headers
@@ -48,6 +48,8 @@ class Fetched:
     """It is `truncated` by our own cap, and not by a fault."""
     cookies: SiteCookies | None = field(default=None, repr=False, compare=False)
     """Those of its site, which a render of it uses and adds to."""
+    named_url: str = field(default="", repr=False, compare=False)
+    """The URL whose credentials it was fetched with. It keeps its login, so it must never be shown or stored."""
 
     @property
     def passing_failure(self) -> str | None:
@@ -58,12 +60,15 @@ class Fetched:
 
     @property
     def location(self) -> str | None:
-        """Where an HTTP redirect leads, with bytes outside ASCII escaped one by one as a browser does."""
+        """Where an HTTP redirect leads, with bytes outside ASCII escaped one by one as a browser does.
+
+        A login in it is dropped. Some servers send back the one that they were given.
+        """
         targets = [value for name, value in self.headers.raw if name.lower() == b"location" and value]
         if self.status not in REDIRECTS or not targets:
             return None
         target = quote_from_bytes(targets[0], PRINTABLE_ASCII)
-        return resolve(target, self.final_url) or target
+        return without_login(resolve(target, self.final_url) or target)
 
     def reloads_itself(self) -> bool:
         """Whether it is a stub whose Refresh header or meta refresh soon asks for the same URL."""
@@ -89,10 +94,12 @@ class Fetched:
 class FetchError(JsgateError):
     """A URL could not be fetched. docs/fetching.md lists the codes."""
 
-    def __init__(self, code: str, message: str, url: str = "") -> None:
+    def __init__(self, code: str, message: str, url: str = "", redirected: bool = False) -> None:
         super().__init__(message)
         self.code = code
-        self.url = url
+        self.url = without_login(url)
+        self.redirected = redirected
+        """The failure was not at `url`, but at an address that it led to."""
 
     @property
     def passing_failure(self) -> str | None:
@@ -100,4 +107,4 @@ class FetchError(JsgateError):
         return self.code if is_passing(self.code) else None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.code, str(self), self.url)
+        return type(self), (self.code, str(self), self.url, self.redirected)

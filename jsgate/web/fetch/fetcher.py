@@ -4,16 +4,16 @@ import asyncio
 import time
 from collections import Counter, deque
 from collections.abc import AsyncGenerator, Iterable, Mapping
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, aclosing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Self
 from urllib.parse import urlsplit
 from weakref import WeakValueDictionary
 
-from jsgate.errors import InputError, JsgateError
+from jsgate.errors import JsgateError
 from jsgate.features.html.media_types import declared_other_type
-from jsgate.features.html.urls import is_url, normalise_url
+from jsgate.features.html.urls import is_url, normalise_url, without_login
 from jsgate.web.fetch.cookies import CookieStore
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.politeness import BUSY_STATUSES, Host, back_off, retry_after
@@ -72,14 +72,14 @@ class Fetcher:
         """Fetch a URL and follow its redirects, or raise `FetchError`.
 
         The defaults suit a URL that the user named. For one that a page led to, `named_url` is where the
-        user's credentials belong, and `allow_private` is whether that page was private.
+        user's credentials belong, and `allow_private` is whether that page was private. Only the login of
+        the named URL is ever sent.
         """
         try:
-            start = _target(url)
-            chain = self._chain(named_url or start, allow_private, max_bytes)
-            return replace(_within_cap(await self._follow(start, chain), chain), url=url)
+            chain = self._chain(_named(url, named_url), allow_private, max_bytes)
+            return _result(await self._follow(_target(url), chain), url, chain)
         except FetchError as error:
-            error.url = url
+            error.url = without_login(url)
             raise
 
     async def fetch_link(
@@ -105,14 +105,14 @@ class Fetcher:
             to_itself = (page.location or "").partition("#")[0] == target.partition("#")[0]
             if not to_itself or cookies.header_for(target) == sent:
                 break
-        return replace(_within_cap(page, chain), url=url)
+        return _result(page, url, chain)
 
     async def named_sitemaps(
         self, url: str, *, allow_private: bool, named_url: str | None = None
     ) -> list[str]:
         """The sitemaps that the robots.txt of `url` names, or `FetchError` if it cannot be read."""
+        fetch = partial(self._fetch_robots, self._chain(_named(url, named_url), allow_private))
         url = _target(url)
-        fetch = partial(self._fetch_robots, self._chain(named_url or url, allow_private))
         return (await self._host(_host_of(url)).robots(url, fetch)).sitemaps
 
     def back_off(self, url: str) -> None:
@@ -128,12 +128,19 @@ class Fetcher:
         try:
             return await self.fetch(url)
         except FetchError as error:
-            return FetchError(error.code, str(error), url)  # A fresh one keeps no frames alive.
+            # A fresh one keeps no frames alive.
+            return FetchError(error.code, str(error), url, error.redirected)
 
     async def fetch_many(self, urls: Iterable[str]) -> AsyncGenerator[Fetched | FetchError, None]:
-        """One result for each URL, in the order of completion. Each has the URL as given in `.url`."""
+        """One result for each URL, in the order of completion."""
+        async with aclosing(self.fetch_each(urls)) as results:
+            async for _, result in results:
+                yield result
+
+    async def fetch_each(self, urls: Iterable[str]) -> AsyncGenerator[tuple[str, Fetched | FetchError], None]:
+        """`fetch_many`, with each URL exactly as it was given beside its result."""
         source = iter(urls)
-        running: dict[asyncio.Task[Fetched | FetchError], str] = {}
+        running: dict[asyncio.Task[Fetched | FetchError], tuple[str, str]] = {}
         started: Counter[str] = Counter()
         waiting: dict[str, deque[str]] = {}
         set_aside = 0
@@ -151,21 +158,22 @@ class Fetcher:
                     host = _host_of_entry(url)
                     if started[host] < self.settings.host_concurrency:
                         started[host] += 1
-                        running[asyncio.create_task(self.try_fetch(url))] = host
+                        running[asyncio.create_task(self.try_fetch(url))] = host, url
                     else:
                         waiting.setdefault(host, deque()).append(url)
                         set_aside += 1
                 if not running:
                     break
                 for task in (await asyncio.wait(running, return_when=asyncio.FIRST_COMPLETED))[0]:
-                    host = running.pop(task)
+                    host, done = running.pop(task)
                     if waiting.get(host):
-                        running[asyncio.create_task(self.try_fetch(waiting[host].popleft()))] = host
+                        url = waiting[host].popleft()
+                        running[asyncio.create_task(self.try_fetch(url))] = host, url
                         set_aside -= 1
                     else:
                         waiting.pop(host, None)
                         started -= Counter([host])
-                    yield task.result()
+                    yield done, task.result()
         finally:
             for task in running:
                 task.cancel()
@@ -181,8 +189,13 @@ class Fetcher:
         )
 
     async def _follow(self, url: str, chain: _RedirectChain) -> Fetched:
-        for _ in range(self.settings.max_redirects + 1):
-            page = await self._load(url, chain)
+        for redirects in range(self.settings.max_redirects + 1):
+            try:
+                page = await self._load(url, chain)
+            except FetchError as error:
+                if redirects:
+                    raise FetchError(error.code, f"{error} (after a redirect)", redirected=True) from error
+                raise
             if not (location := page.location):
                 return page
             if not is_url(location):
@@ -245,14 +258,23 @@ class Fetcher:
         return page, asked
 
 
-def _within_cap(page: Fetched, chain: _RedirectChain) -> Fetched:
-    """The start of a film or an archive is enough to skip it. The start of a page would mislead."""
+def _result(page: Fetched, url: str, chain: _RedirectChain) -> Fetched:
+    # The start of a film or an archive is enough to skip it, but the start of a page would mislead.
     if page.oversized and not declared_other_type(page.content_type):
         raise FetchError("too_large", f"the page is larger than {chain.max_bytes:,} bytes")
-    return page
+    return replace(page, url=without_login(url), named_url=chain.named_url)
+
+
+def _named(url: str, named_url: str | None) -> str:
+    return _normalised(url) if named_url is None else named_url
 
 
 def _target(text: str) -> str:
+    """The URL to request. A login travels in a header, which `FetchSettings.headers_for` makes."""
+    return without_login(_normalised(text))
+
+
+def _normalised(text: str) -> str:
     try:
         return normalise_url(text)
     except ValueError as error:
@@ -260,11 +282,11 @@ def _target(text: str) -> str:
 
 
 def _host_of(url: str) -> str:
-    return urlsplit(url).netloc.rpartition("@")[2]
+    return urlsplit(url).netloc
 
 
 def _host_of_entry(text: str) -> str:
     try:
-        return _host_of(normalise_url(text))
-    except InputError:
+        return _host_of(_target(text))
+    except FetchError:
         return ""

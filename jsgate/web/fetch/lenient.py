@@ -9,6 +9,7 @@ from httpcore import AsyncNetworkStream
 _LONGEST_HEAD = 100 * 1024
 """httpcore refuses a longer one."""
 _END_OF_HEAD = re.compile(rb"\n\r?\n")
+_REQUEST_LINE = re.compile(rb"[A-Z]+ \S+ HTTP/1\.1\r\n")
 _STATUS_LINE = re.compile(rb"HTTP(?:/(\d)(?:\.(\d))?)?[ \t]+(\d{3})", re.IGNORECASE)
 _FOLD = re.compile(rb"\n[ \t]+")
 _NAME = re.compile(rb"[\w!#$%&'*+.^`|~-]+")
@@ -41,7 +42,7 @@ class LenientStream(AsyncNetworkStream):
         self._unread = b""
 
     async def write(self, buffer: bytes, timeout: float | None = None) -> None:
-        self._head_is_next |= buffer.startswith((b"GET ", b"CONNECT "))
+        self._head_is_next |= _REQUEST_LINE.match(buffer) is not None
         await self._stream.write(buffer, timeout)
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
-from jsgate.features.html.urls import normalise_url, resolve
+from jsgate.features.html.urls import normalise_url, resolve, without_login
 from jsgate.files.url_lists import MAX_LIST_BYTES, read_urls, urls_in
 from jsgate.web.fetch.fetcher import Fetcher, FetchError, FetchSettings
 
@@ -47,10 +47,10 @@ def _walk(start: str, column: str | None, fetcher: Fetcher, runner: asyncio.Runn
                 raise InputError("the list stops short of its end, or is too large; download it first")
             yield from urls_in(file.body, urlsplit(url).path, column, listed.append)
         except (FetchError, InputError) as error:
-            raise InputError(f"{url}: {error}") from error
+            raise InputError(f"{without_login(url)}: {error}") from error
         for sitemap in filter(None, (resolve(entry, file.final_url) for entry in listed if entry)):
             if sitemap not in seen:
                 seen.add(sitemap)
                 waiting.append((sitemap, file.private))
         if len(seen) > MOST_SITEMAPS:
-            raise InputError(f"{start} leads to more than {MOST_SITEMAPS:,} sitemaps")
+            raise InputError(f"{without_login(start)} leads to more than {MOST_SITEMAPS:,} sitemaps")

@@ -1,10 +1,14 @@
 """How to fetch: who we say we are, how politely, and within which caps."""
 
+from base64 import b64encode
+from contextlib import suppress
 from dataclasses import dataclass, field
-from urllib.parse import SplitResult, urlsplit
+from ipaddress import ip_address, ip_network
+from urllib.parse import SplitResult, unquote_to_bytes, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from jsgate.features.html.limits import MAX_BYTES
+from jsgate.features.html.urls import split_login
 from jsgate.version import __version__
 from jsgate.web.fetch.addresses import AddressPolicy
 from jsgate.web.fetch.fetched import FetchError
@@ -43,16 +47,20 @@ class FetchSettings:
     policy: AddressPolicy = field(default_factory=AddressPolicy)
 
     def headers_for(self, url: str, named_url: str) -> dict[str, str]:
-        """The user's headers and cookies for a request to `url` that `named_url` led to.
+        """The user's headers, cookies and login for a request to `url` that `named_url` led to.
 
-        Any header may be a credential, so all but a few stay with the origin that the user named.
+        The fetcher and the engines ask this for every request. Any header may be a credential, so all but
+        a few stay with the site that the user named. An empty `named_url` names none.
         """
         headers = {name.lower(): value for name, value in self.headers}
         if self.cookies:
             headers["cookie"] = "; ".join(f"{name}={value}" for name, value in self.cookies)
-        if not headers or _is_named_origin(url, named_url):
-            return headers
-        return {name: value for name, value in headers.items() if name in _HARMLESS_HEADERS}
+        if headers and not _is_same_origin(url, named_url, or_www=True):
+            headers = {name: value for name, value in headers.items() if name in _HARMLESS_HEADERS}
+        if (login := split_login(named_url)[1]) and _is_same_origin(url, named_url):
+            user, _, password = login.partition(":")
+            headers["authorization"] = f"Basic {b64encode(unquote_to_bytes(f'{user}:{password}')).decode()}"
+        return headers
 
     async def addresses_for(self, url: str, *, allow_private: bool = False) -> list[str]:
         """The addresses that the policy allows, or `FetchError`. A name left to the proxy has none."""
@@ -64,16 +72,27 @@ class FetchSettings:
             raise
 
     def proxy_for(self, url: str) -> str | None:
-        parts, proxies = urlsplit(url), getproxies()
-        proxy = proxies.get(parts.scheme) or proxies.get("all")
-        proxy = self.proxy or (proxy if proxy and not proxy_bypass(parts.netloc) else None)
+        proxy = self.proxy or _proxy_of_environment(urlsplit(url))
         return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def _is_named_origin(url: str, named_url: str) -> bool:
-    """The origin itself, or where nearly every site sends its visitors first: to HTTPS, and to or from `www`."""
+def _proxy_of_environment(url: SplitResult) -> str | None:
+    proxies = getproxies()
+    proxy = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass(url.netloc.rpartition("@")[2]):
+        return None
+    # urllib matches NO_PROXY's entries as text, which misses ranges and IPv6 addresses.
+    for entry in proxies.get("no", "").split(","):
+        with suppress(ValueError):
+            if ip_address(url.hostname or "") in ip_network(entry.strip(" []"), strict=False):
+                return None
+    return proxy
+
+
+def _is_same_origin(url: str, named_url: str, *, or_www: bool = False) -> bool:
+    """Whether `url` is at the named origin or its HTTPS form. `or_www` lets the hosts differ by `www.`."""
     target, named = urlsplit(url), urlsplit(named_url)
-    hosts = {(parts.hostname or "").removeprefix("www.") for parts in (target, named)}
+    hosts = {(parts.hostname or "").removeprefix("www." if or_www else "") for parts in (target, named)}
     return len(hosts) == 1 and _port(target) == _port(named) and target.scheme in (named.scheme, "https")
 
 

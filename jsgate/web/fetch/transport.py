@@ -2,17 +2,19 @@
 
 import asyncio
 import contextlib
+import os
 import ssl
-from base64 import b64encode
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
-from urllib.parse import unquote_to_bytes
 
 import httpcore
 import httpx
 from ada_url import URL
+from socksio import SOCKSError
 
+from jsgate.features.html.media_types import plain_type
+from jsgate.features.html.urls import without_login
 from jsgate.files.payloads import decode_body
 from jsgate.web.fetch.cookies import SiteCookies, merge_cookies
 from jsgate.web.fetch.fetched import REDIRECTS, Fetched, FetchError
@@ -25,6 +27,7 @@ _DEFAULT_HEADERS = {
     "connection": "keep-alive",
 }
 _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
+_PROXY_WANTS_LOGIN = 407
 _IDLE_CONNECTIONS = 20
 _REMEMBERED_ORIGINS = 2048
 _IDLE_SECONDS = 5
@@ -73,7 +76,7 @@ class Transport:
         self._settings = settings
         # Reading the environment for each request would cost a fast crawl several percent.
         self._proxy_for = lru_cache(_REMEMBERED_ORIGINS)(settings.proxy_for)
-        self._tls = httpx.create_ssl_context()
+        self._tls = _tls_context(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR"))
         self._pools: dict[tuple[str | None, bool], httpcore.AsyncConnectionPool] = {}
 
     async def aclose(self) -> None:
@@ -81,15 +84,29 @@ class Transport:
             await pool.aclose()
 
     async def get(
-        self, url: str, headers: dict[str, str], cookies: SiteCookies, *, allow_private: bool, max_bytes: int
+        self,
+        url: str,
+        headers: dict[str, str],
+        cookies: SiteCookies,
+        *,
+        allow_private: bool,
+        max_bytes: int,
+        method: str = "GET",
+        content: bytes | None = None,
+        stream_seconds: float | None = None,
     ) -> Fetched:
-        """Follows no redirect. A body past `max_bytes` is cut there."""
+        """Get the answer to one request, and follow no redirect.
+
+        A body past `max_bytes` is cut there. An event stream never ends, so it is cut after `stream_seconds`.
+        """
         policy, proxy = self._settings.policy, self._proxy_for("/".join(url.split("/", 3)[:3]))
         addresses = await self._settings.addresses_for(url, allow_private=allow_private) if proxy else []
         try:
-            request = self._request(url, headers, cookies)
+            request = self._request(method, url, headers, cookies, content)
             response = await self._pool(proxy, allow_private).handle_async_request(request)
             async with contextlib.aclosing(response):
+                if response.status == _PROXY_WANTS_LOGIN:
+                    raise FetchError("proxy", "the proxy refused: it asks for a login (status 407)")
                 if not proxy:
                     addresses = [response.extensions["network_stream"].get_extra_info("server_addr")[0]]
                 received = httpx.Headers(response.headers)
@@ -97,9 +114,12 @@ class Transport:
                 if response.status in REDIRECTS and received.get("location"):
                     raw, cut = await _skip_body(response), False
                 else:
-                    raw, cut = await _read(response, max_bytes)
+                    is_stream = plain_type(received.get("content-type")) == "text/event-stream"
+                    raw, cut = await _read(response, max_bytes, stream_seconds if is_stream else None)
         except (*_BROKEN, httpcore.ProxyError, ssl.SSLError) as error:
             raise _network_error(error) from error
+        except (SOCKSError, OverflowError) as error:  # The latter is for a name that SOCKS cannot carry.
+            raise FetchError("proxy", f"the SOCKS proxy hung up or could not be used: {error}") from error
         encoding = received.get("content-encoding", "")
         decoded = decode_body(raw, encoding, max_bytes)
         if decoded is None and response.status < 300:
@@ -120,15 +140,16 @@ class Transport:
             cookies=cookies,
         )
 
-    def _request(self, url: str, given: dict[str, str], cookies: SiteCookies) -> httpcore.Request:
+    def _request(
+        self, method: str, url: str, given: dict[str, str], cookies: SiteCookies, content: bytes | None
+    ) -> httpcore.Request:
         """The URL is sent as a browser spells it, with nothing escaped again."""
         parts = URL(url)
         headers = {"host": parts.host, **_DEFAULT_HEADERS, "user-agent": self._settings.user_agent, **given}
-        if parts.username or parts.password:
-            login = b64encode(unquote_to_bytes(f"{parts.username}:{parts.password}"))
-            headers["authorization"] = f"Basic {login.decode()}"
         if cookie := merge_cookies(headers.pop("cookie", None), cookies.header_for(url)):
             headers["cookie"] = cookie
+        if content is not None:
+            headers["content-length"] = str(len(content))
         sent = [(name.encode(), value.encode("utf-8", "surrogateescape")) for name, value in headers.items()]
         query = "?" if not parts.search and url.partition("#")[0].endswith("?") else parts.search
         target = httpcore.URL(
@@ -137,7 +158,7 @@ class Transport:
             port=int(parts.port) if parts.port else None,
             target=parts.pathname + query,
         )
-        return httpcore.Request("GET", target, headers=sent)
+        return httpcore.Request(method, target, headers=sent, content=content)
 
     def _pool(self, proxy: str | None, allow_private: bool) -> httpcore.AsyncConnectionPool:
         """Apart by `allow_private`, or a public page could borrow an open private connection."""
@@ -156,19 +177,28 @@ class Transport:
         try:
             proxy = httpx.Proxy(address)
         except (ValueError, httpx.InvalidURL) as error:
-            raise FetchError("proxy", f"cannot use the proxy: {error}") from error
+            raise FetchError("proxy", f"cannot use the proxy {without_login(address)}") from error
         tls = self._tls if proxy.url.scheme == "https" else None
         return httpcore.Proxy(str(proxy.url), proxy.raw_auth, ssl_context=tls)
 
 
-async def _read(response: httpcore.Response, max_bytes: int) -> tuple[bytes, bool]:
+@lru_cache(1)
+def _tls_context(*authorities: str | None) -> ssl.SSLContext:
+    """Loading the certificates is costly, so it is done again only when the environment names others."""
+    return httpx.create_ssl_context()
+
+
+async def _read(response: httpcore.Response, max_bytes: int, seconds: float | None) -> tuple[bytes, bool]:
     """The body as it was sent, and whether it stops short of its end."""
     raw = bytearray()
     try:
-        async for chunk in response.aiter_stream():
-            raw += chunk
-            if len(raw) > max_bytes:
-                return bytes(raw), True
+        async with asyncio.timeout(seconds):
+            async for chunk in response.aiter_stream():
+                raw += chunk
+                if len(raw) > max_bytes:
+                    return bytes(raw), True
+    except TimeoutError:
+        return bytes(raw), True
     except (httpcore.RemoteProtocolError, httpcore.ReadError):
         if not raw:
             raise
@@ -178,9 +208,8 @@ async def _read(response: httpcore.Response, max_bytes: int) -> tuple[bytes, boo
 
 async def _skip_body(response: httpcore.Response) -> bytes:
     """A browser ignores a redirect's body, whatever is wrong with it. Reading it saves the connection."""
-    with contextlib.suppress(TimeoutError, *_BROKEN):
-        async with asyncio.timeout(_REDIRECT_BODY_SECONDS):
-            await _read(response, _REDIRECT_BODY_BYTES)
+    with contextlib.suppress(*_BROKEN):
+        await _read(response, _REDIRECT_BODY_BYTES, _REDIRECT_BODY_SECONDS)
     return b""
 
 

@@ -22,7 +22,7 @@ def interrupt(monkeypatch):
 
     def run(*arguments):
         with monkeypatch.context() as patch:
-            patch.setattr("jsgate.cli.score.progress", lambda title, total: nullcontext(press))
+            patch.setattr("jsgate.cli.deciding.score.progress", lambda title, total: nullcontext(press))
             return score(*arguments, code=130)
 
     return run

@@ -55,6 +55,32 @@ def test_the_check_gives_the_addresses_and_refuses_a_name_with_any_private_one()
         policy.check("https://mixed.test/")
 
 
+@pytest.mark.parametrize("allow_private", [True, False])
+@pytest.mark.parametrize(
+    "host",
+    ["169.254.7.7", "0xa9fe0707", "[fe80::1]", "[::ffff:169.254.7.7]", "[64:ff9b::a9fe:707]", "near.test"],
+)
+def test_the_check_never_allows_a_link_local_address(host, allow_private):
+    with pytest.raises(FetchError) as refusal:
+        stand_in_policy({"near.test": "169.254.7.7"}).check(f"http://{host}/", allow_private=allow_private)
+    assert refusal.value.code == "link_local_address"
+
+
+def test_the_check_leaves_out_the_link_local_address_of_a_name_that_has_another():
+    policy = stand_in_policy({"printer.test": f"fe80::1%lo {PRIVATE}"})
+    assert policy.check("http://printer.test/", allow_private=True) == [PRIVATE]
+
+
+def test_a_refusal_says_whether_a_redirect_led_to_it(public, site):
+    async def refusal(url):
+        async with Fetcher(FetchSettings(delay=0, policy=stand_in_policy())) as fetcher:
+            with pytest.raises(FetchError, match="private address") as error:
+                await fetcher.fetch(url, allow_private=False)
+        return error.value.redirected
+
+    assert [asyncio.run(refusal(url)) for url in (site.url(), redirect(public, site.url()))] == [False, True]
+
+
 def test_a_named_private_address_is_fetched_and_may_redirect_to_another(site):
     with LoopbackSite() as other:
         [page] = fetch_in_turn(redirect(site, other.add("/", "inside")))

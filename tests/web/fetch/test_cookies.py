@@ -103,6 +103,34 @@ def test_the_sites_that_were_used_longest_ago_are_forgotten():
     assert store.of(url).header_for(url) is None
 
 
+@pytest.mark.parametrize(
+    "attribute",
+    [
+        *("Domain=", "Domain", "Max-Age=3600.5", "Max-Age", "Max-Age=soon", "Path", "Expires=never"),
+        *("Version=x", "Port=1", "Max-Age=" + "9" * 400, "Expires=Fri, 31 Dec 9999 23:59:59 GMT"),
+        *("Expires=Tue, 31-Dec-69 23:59:59 GMT", "Max-Age=60; Expires=Thu, 01 Jan 1970 00:00:00 GMT"),
+    ],
+)
+def test_one_odd_attribute_loses_no_cookie(attribute):
+    cookies, url = SiteCookies(), "http://a.test/"
+    cookies.store(url, [f"a=1; {attribute}; Path=/".encode(), b"b=2"])
+    assert cookies.header_for(url) == "a=1; b=2"
+
+
+@pytest.mark.parametrize(
+    "attribute",
+    [
+        *("Expires=Thu, 01-Jan-70 00:00:01 GMT", "expires=Thursday, 01-Jan-1970 00:00:00 UTC", "Max-Age=-1"),
+        *("Expires=Mon, 01 Jan 1900 00:00:00 GMT", "Max-Age=0.0; Expires=Thu Jan  1 00:00:00 1970"),
+    ],
+)
+def test_a_date_in_the_past_deletes_a_cookie(attribute):
+    cookies, url = SiteCookies(), "http://a.test/"
+    cookies.store(url, [b"a=1"])
+    cookies.store(url, [f"a=deleted; {attribute}".encode()])
+    assert cookies.header_for(url) is None
+
+
 PIECES = [*'a=;, "\xe9/.9-', "; Expires=", "; Max-Age=", "; Domain=", "; Path=", "; Port=", "; Version="]
 
 

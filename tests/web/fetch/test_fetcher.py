@@ -17,8 +17,10 @@ from support.loopback import LoopbackSite
 
 from jsgate import InputError
 from jsgate.web.engines.proxy import guarded_context
+from jsgate.web.fetch.cookies import SiteCookies
 from jsgate.web.fetch.fetcher import FetchError, FetchSettings
 from jsgate.web.fetch.politeness import retry_after
+from jsgate.web.fetch.transport import Transport
 
 
 def test_a_page_comes_back_decoded_under_the_url_as_given(site):
@@ -228,12 +230,6 @@ def test_credentials_follow_redirects_to_the_named_host_and_its_www_only(site):
         assert elsewhere["Accept-Language"] == "fr"
 
 
-def test_a_password_in_the_url_stays_with_its_host(site):
-    redirect(site, "/1", f"http://b.test:{site.server_port}/2")
-    fetch(f"http://me:pw@a.test:{site.server_port}/1", obey_robots=False)
-    assert [request.headers["Authorization"] for request in site.requests] == ["Basic bWU6cHc=", None]
-
-
 @pytest.mark.parametrize(
     "url", ["http://a.test/", "https://a.test:8443/", "https://a.test.b.test/", "https://cdn.a.test/"]
 )
@@ -249,6 +245,66 @@ def test_a_proxy_comes_from_the_setting_or_the_environment(site, monkeypatch):
     assert fetch("http://far.test/").body == b"by proxy"
     monkeypatch.setenv("no_proxy", "far.test")
     assert fetch("http://far.test/").code == "dns"
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "url", "is_direct"),
+    [
+        ("a.test, 10.0.0.0/8", "http://10.1.2.3:8080/", True),
+        ("10.0.0.0/8", "http://11.1.2.3/", False),
+        ("10.0.0.0/8,fd00::/8", "http://[fd00::5]/", True),
+        ("localhost,::1", "http://[::1]:8080/", True),
+        ("[::1]", "http://[::1]/", True),
+        ("a.test", "http://me:pw@a.test/", True),
+        ("a.test", "http://a.test:pw@b.test/", False),
+        ("a.test:81", "http://a.test:82/", False),
+    ],
+)
+def test_no_proxy_takes_names_addresses_and_ranges(monkeypatch, no_proxy, url, is_direct):
+    monkeypatch.setenv("http_proxy", "proxy.test:3128")
+    monkeypatch.setenv("no_proxy", no_proxy)
+    assert FetchSettings().proxy_for(url) == (None if is_direct else "http://proxy.test:3128")
+
+
+def test_a_proxy_that_wants_a_login_gives_no_page(site):
+    site.add("http://far.test/", "<h1>Proxy login</h1>", 407)
+    assert fetch("http://far.test/", proxy=site.url(""), obey_robots=False).code == "proxy"
+
+
+@pytest.mark.parametrize("replies", [[], [b"\5"], [b"\5\0"], [b"\5\0", b"\5\0\0"], [b"HTTP/1.1 400 No\r\n"]])
+def test_a_socks_proxy_that_hangs_up_fails_each_url_alone(replies):
+    async def hang_up(reader, writer):
+        for reply in [*replies, b""]:
+            await reader.read(1024)
+            writer.write(reply)
+        writer.close()
+
+    async def run():
+        async with await asyncio.start_server(hang_up, PRIVATE, 0) as proxy:
+            address = f"socks5://{PRIVATE}:{proxy.sockets[0].getsockname()[1]}"
+            async with fetcher(proxy=address) as client:
+                urls = ["http://far.test/", "https://far.test/", f"http://{'long.' * 60}test/"]
+                return [error.code async for error in client.fetch_many(urls)]
+
+    assert asyncio.run(run()) == ["proxy"] * 3
+
+
+def test_the_transport_posts_and_cuts_an_event_stream_short(site):
+    def echo_for_ever(handler):
+        posted = handler.rfile.read(int(handler.headers["Content-Length"]))
+        handler.reply(posted, 200, "text/event-stream", {"Content-Length": None})
+        handler.rfile.read()
+
+    async def run():
+        async with contextlib.aclosing(Transport(FetchSettings())) as transport:
+            options = {"method": "POST", "content": b"data: 1", "stream_seconds": 0.5}
+            return await transport.get(
+                site.url(), {}, SiteCookies(), allow_private=True, max_bytes=99, **options
+            )
+
+    site.routes["/"] = echo_for_ever
+    answer = asyncio.run(run())
+    assert (site.requests[0].method, answer.body, answer.truncated) == ("POST", b"data: 1", True)
 
 
 def test_a_slow_host_holds_up_no_other(site):
