@@ -1,0 +1,85 @@
+"""The light engine: a few kept processes, which share connections and a cache of scripts."""
+
+import asyncio
+from collections.abc import Collection
+
+from jsgate.errors import InputError
+from jsgate.extras import needs_extra
+from jsgate.web.engines.light.cache import ResponseCache
+from jsgate.web.engines.light.network import PageNetwork
+from jsgate.web.engines.light.program import accepts, find_program, user_agent_of
+from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.fetch.transport import Transport
+from jsgate.web.rendering import Rendering
+
+with needs_extra("light"):
+    from jsgate.web.engines.light.process import LightProcess
+    from jsgate.web.engines.light.tab import Tab
+
+
+class LightEngine:
+    """Renders up to `workers` pages at once, each within `timeout` seconds. Use it on one event loop.
+
+    A process starts when a page first needs it. Of `load`, only "trackers" matters, since this engine has no
+    use for images, fonts or media.
+    """
+
+    def __init__(
+        self, fetching: FetchSettings, *, timeout: float, workers: int, load: Collection[str] = ()
+    ) -> None:
+        with needs_extra("light"):
+            if not (program := find_program()):
+                raise ModuleNotFoundError(name="lightpanda")
+        if not accepts(user_agent_of(fetching)):
+            raise InputError(
+                "the light engine takes only a user agent in plain ASCII and without 'Mozilla'; "
+                "choose another, or use the Chromium engine"
+            )
+        self._program = program
+        self._fetching = fetching
+        self._timeout = timeout
+        self._load = load
+        self._slots = asyncio.Semaphore(workers)
+        self._processes: set[LightProcess] = set()
+        self._idle: list[LightProcess] = []
+        self._transport = Transport(fetching)
+        self._cache = ResponseCache()
+
+    async def render(self, fetched: Fetched, named_url: str) -> Rendering:
+        """Run the scripts of a fetched page. Raises `RenderError`, or `LimitError` for too large a DOM."""
+        async with self._slots:
+            process = await self._fit_process()
+            network = PageNetwork(
+                fetched, named_url, self._fetching, self._load, self._transport, self._cache
+            )
+            tab = Tab(process, network)
+            try:
+                return await tab.render(fetched.final_url, self._timeout)
+            finally:
+                if tab.closed_cleanly:
+                    self._idle.append(process)
+                else:
+                    await self._end(process)
+
+    async def aclose(self) -> None:
+        self._idle.clear()
+        await asyncio.gather(*map(self._end, list(self._processes)))
+        await self._transport.aclose()
+
+    async def _fit_process(self) -> LightProcess:
+        while self._idle:
+            if (process := self._idle.pop()).is_fit():
+                return process
+            await self._end(process)
+        self._processes.add(process := LightProcess())
+        try:
+            await process.start(self._program, self._fetching)
+        except BaseException:
+            await self._end(process)
+            raise
+        return process
+
+    async def _end(self, process: LightProcess) -> None:
+        await process.aclose()
+        self._processes.discard(process)

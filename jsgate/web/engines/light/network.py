@@ -1,0 +1,178 @@
+"""Answers one page's requests: with the bytes that were fetched, from the cache, or through the transport."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from httpx import Headers
+
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.trackers import BLOCKABLE_HOSTS
+from jsgate.web.engines.light.cache import Answer, ResponseCache
+from jsgate.web.engines.light.cookies import PageCookies
+from jsgate.web.fetch.fetched import Fetched, FetchError
+from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.fetch.transport import Transport
+
+STREAM_SECONDS = 2.0
+"""How long a stream of server-sent events is listened to."""
+
+_CONNECTIONS_PER_HOST = 6
+_MOST_REQUESTS = 1000
+_MOST_BYTES = 64 * 2**20
+_OURS_TO_SET = ("cookie", "host", "origin", "user-agent", "content-length", "accept-encoding", "connection")
+_BROWSER_HEADERS = frozenset({"accept-language", "referer"})
+_SIMPLE_HEADERS = frozenset({"accept", "accept-language", "content-language", "referer", "range"})
+_SIMPLE_TYPES = ("text/plain", "application/x-www-form-urlencoded", "multipart/form-data")
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    kind: str
+    """`document`, `script`, `xhr`, `fetch` or `eventsource`."""
+    url: str
+    method: str
+    headers: dict[str, str]
+    """With names in lower case."""
+    body: bytes | None = None
+
+    @property
+    def is_data(self) -> bool:
+        return self.kind in ("xhr", "fetch", "eventsource")
+
+
+class PageNetwork:
+    """The engine leaves the same-origin policy to whoever answers its requests, so that is kept here too."""
+
+    def __init__(
+        self,
+        page: Fetched,
+        named_url: str,
+        settings: FetchSettings,
+        load: Collection[str],
+        transport: Transport,
+        cache: ResponseCache,
+    ) -> None:
+        self.cookies = PageCookies(page)
+        self.document_url = page.final_url
+        self.allow_private = page.private
+        """Ends when the page moves to a public address."""
+        self._replay: Fetched | None = page
+        self._named_url = named_url
+        self._settings = settings
+        self._load = load
+        self._transport = transport
+        self._cache = cache
+        self._hosts = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_CONNECTIONS_PER_HOST))
+        self._requests = self._bytes = 0
+
+    def skips(self, request: Request) -> bool:
+        if request.kind == "document":
+            return False
+        if request.kind != "script" and not request.is_data:
+            return True
+        labels = (urlsplit(request.url).hostname or "").split(".")
+        is_tracker = any(".".join(labels[start:]) in BLOCKABLE_HOSTS for start in range(len(labels)))
+        return is_tracker and "trackers" not in self._load and not self._is_own_site(request.url)
+
+    async def answer(self, request: Request) -> Answer:
+        """Follows no redirect, since the engine asks again for each. Raises `FetchError`."""
+        if self._replay and request.kind == "document":
+            page, self._replay = self._replay, None
+            return Answer.of(page)
+        self._requests += 1
+        if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES:
+            raise FetchError("request_limit", "the page asks for too much")
+        if not request.url.startswith(("http://", "https://")):
+            raise FetchError("bad_url", "only HTTP is answered")
+        crosses = request.is_data and _origin(request.url) != _origin(self.document_url)
+        if crosses and (asking := _preflight(request)):
+            self._check_sharing(await self._cached_or_sent(asking, self._headers(asking, crosses)))
+        answer = await self._cached_or_sent(request, self._headers(request, crosses))
+        if crosses and answer.status < 300:
+            self._check_sharing(answer)
+        elif crosses and "access-control-allow-origin" not in answer.headers:
+            answer = Answer(answer.status, Headers({"location": answer.headers.get("location", "")}))
+        self._bytes += len(answer.base64_body) * 3 // 4
+        return answer
+
+    def _headers(self, request: Request, crosses: bool) -> dict[str, str]:
+        own = {
+            name: value
+            for name, value in request.headers.items()
+            if name not in _OURS_TO_SET and not name.startswith(("sec-", "proxy-", "transfer-"))
+        }
+        # A page of another site, which this one has led to, cannot make requests in the user's name.
+        named_url = self._named_url if request.kind == "document" or self._is_own_site(request.url) else ""
+        given = self._settings.headers_for(request.url, named_url)
+        # What a script put on its own request, such as a token, outranks the user's header.
+        by_script = {name: own[name] for name in own.keys() - _BROWSER_HEADERS if request.is_data}
+        origin = {"origin": _origin(self.document_url)} if crosses or request.method != "GET" else {}
+        return {"accept": "*/*"} | own | given | by_script | origin
+
+    async def _cached_or_sent(self, request: Request, headers: dict[str, str]) -> Answer:
+        if request.method != "GET" or request.kind == "document":
+            return Answer.of(await self._send(request, headers))
+        key = (request.url, self.allow_private, *sorted(h for h in headers.items() if h[0] != "referer"))
+        cookie = self.cookies.jar_for(request.url, self.document_url).header_for(request.url)
+        sent = headers | {"cookie": cookie or ""}
+        entry = self._cache.get(key, sent)
+        if entry and entry.is_fresh:
+            return entry.answer
+        response = await self._send(request, headers | (entry.conditions if entry else {}))
+        answer = entry.answer if entry and response.status == 304 else Answer.of(response)
+        if not response.truncated:
+            self._cache.put(key, sent, answer, is_script_file=not request.is_data and "?" not in request.url)
+        return answer
+
+    async def _send(self, request: Request, headers: dict[str, str]) -> Fetched:
+        is_document = request.kind == "document"
+        cookies = self.cookies.jar_for(request.url, request.url if is_document else self.document_url)
+        async with self._hosts[_origin(request.url)]:
+            try:
+                response = await self._transport.get(
+                    request.url,
+                    headers,
+                    cookies,
+                    allow_private=self.allow_private,
+                    max_bytes=self._settings.max_bytes,
+                    method=request.method,
+                    content=request.body,
+                    stream_seconds=STREAM_SECONDS,
+                )
+            except ValueError as error:
+                raise FetchError("bad_url", str(error)) from error
+        if response.oversized:
+            raise FetchError("request_limit", "the answer is too large")
+        if response.truncated and "event-stream" not in (response.content_type or ""):
+            raise FetchError("truncated", "the answer stops short")
+        if is_document:
+            self.allow_private = self.allow_private and response.private
+        return response
+
+    def _check_sharing(self, answer: Answer) -> None:
+        if answer.headers.get("access-control-allow-origin") not in ("*", _origin(self.document_url)):
+            raise FetchError("cors", "the other origin does not share its answer with this page")
+
+    def _is_own_site(self, url: str) -> bool:
+        return site_of(url) == site_of(self.document_url)
+
+
+def _preflight(request: Request) -> Request | None:
+    """The question that a browser puts to another origin before a request that no form could make."""
+    names = request.headers.keys() - _SIMPLE_HEADERS - set(_OURS_TO_SET)
+    if request.headers.get("content-type", "").lower().startswith(_SIMPLE_TYPES):
+        names.discard("content-type")
+    asked = ",".join(sorted(name for name in names if not name.startswith("sec-")))
+    if not asked and request.method in ("GET", "HEAD", "POST"):
+        return None
+    headers = {"access-control-request-method": request.method}
+    headers |= {"access-control-request-headers": asked} if asked else {}
+    return Request(request.kind, request.url, "OPTIONS", headers)
+
+
+def _origin(url: str) -> str:
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
