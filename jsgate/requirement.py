@@ -40,7 +40,7 @@ def check_selectors(selectors: str | Iterable[str]) -> tuple[str, ...]:
 @lru_cache(maxsize=256)
 def _checked(written: tuple[str, ...]) -> list[tuple[UrlPatterns | None, str]]:
     """Each selector with the pages that it holds for, or None for all pages."""
-    rules = [
+    rules: list[tuple[UrlPatterns | None, str]] = [
         (UrlPatterns(match[1]), match[2]) if (match := _FOR_SOME_PAGES.match(each)) else (None, each)
         for each in written
     ]

@@ -3,8 +3,9 @@
 import asyncio
 import os
 from collections import Counter
-from dataclasses import dataclass
+from contextlib import ExitStack
 from typing import Any
+from weakref import finalize
 
 from jsgate.extras import needs_extra
 
@@ -22,14 +23,21 @@ with needs_extra("crawlee"):
     from crawlee.crawlers._adaptive_playwright._adaptive_playwright_crawler import SubCrawlerRun
     from crawlee.crawlers._parsel._parsel_parser import ParselParser
 
-from jsgate.decision import Page
-from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook
+from jsgate.decision import EngineName, Page
+from jsgate.errors import InputError
+from jsgate.serving.visiting import open_visitor
+from jsgate.visit.attempt import Renderer
+from jsgate.visit.outcome import Outcome, Visit
+from jsgate.visit.second_look import SecondLook
+from jsgate.visit.settings import GateSettings
 from jsgate.web.browser.launch import launch_options
 from jsgate.web.browser.settling import PageWatch, prepare_page
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import RenderError
+from jsgate.web.rendering import RenderError, Rendering
 
 __all__ = ["GateSettings", "GatedCrawler"]
+
+_ENGINES: tuple[EngineName, ...] = ("chromium",)
 
 
 class _NeedsBrowser(Exception):
@@ -37,7 +45,7 @@ class _NeedsBrowser(Exception):
 
 
 class _SpoiltRender(Exception):
-    """Ends the browser's run before the handler sees a page that lacks its data."""
+    """Ends the browser's run before the handler sees a page that is worse than the downloaded one."""
 
 
 class _StaticFirst(RenderingTypePredictor):
@@ -50,18 +58,26 @@ class _StaticFirst(RenderingTypePredictor):
         pass
 
 
-@dataclass(slots=True)
-class _Visit:
-    page: Page
-    outcome: Outcome
-    headers: HttpHeaders | None = None
-    """The request's own, while they are kept from Crawlee."""
-    watch: PageWatch | None = None
+class _Handover:
+    """Crawlee opens its browser only in a second run of the request, so the visit waits here for that run."""
+
+    visit: asyncio.Task[Visit]
+    watch: PageWatch
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        self.headers: HttpHeaders | None = None
+        """The request's own, while they are kept from Crawlee."""
+        self.asked: asyncio.Future[None] = asyncio.Future()
+        self.rendering: asyncio.Future[Rendering] = asyncio.Future()
+
+    async def render(self, engine: EngineName) -> Rendering:
+        self.asked.set_result(None)
+        return await self.rendering
 
     @property
     def awaits_browser(self) -> bool:
-        outcome = self.outcome
-        return outcome.decision.needs_js and not (outcome.rendered or outcome.not_rendered)
+        return self.asked.done() and not self.rendering.done()
 
     def give_headers_back(self, request: Request) -> None:
         if self.headers is not None:
@@ -75,30 +91,37 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
     """
 
     def __init__(self, settings: GateSettings | None = None, **options: Any) -> None:
+        settings = settings or GateSettings()
+        if settings.engine != "chromium":
+            raise InputError(
+                "a Crawlee handler works on Crawlee's own browser, so the engine must be 'chromium'"
+            )
         options.setdefault("static_parser", ParselParser())
         browser = options["playwright_crawler_specific_kwargs"] = {
             **options.get("playwright_crawler_specific_kwargs", {})
         }
         if not browser.keys() & {"browser_pool", "browser_type"}:
             # Crawlee turns Chromium's sandbox on, and under root Chromium then refuses to start.
-            sandbox = {"chromium_sandbox": False} if os.geteuid() == 0 else {}
+            sandbox = {"chromium_sandbox": False} if hasattr(os, "geteuid") and os.geteuid() == 0 else {}
             browser.setdefault("browser_launch_options", launch_options() | sandbox)
         super().__init__(rendering_type_predictor=_StaticFirst(), **options)
         self.gate_stats: Counter[str] = Counter()
-        self._gate = CrawlerGate(settings or GateSettings(), lambda key: self.gate_stats.update([key]))
-        self._visits: dict[str, _Visit] = {}
-        self._second_look = SecondLook(self._gate)
+        resources, stats = ExitStack(), self.gate_stats
+        self._visitor = resources.enter_context(open_visitor(settings, lambda key: stats.update([key])))
+        finalize(self, resources.close)  # A crawler may be run again, so no run's end is its end.
+        self._handovers: dict[str, _Handover] = {}
+        self._second_look = SecondLook(self._visitor)
         self._hooked = False
         self.post_navigation_hook(self._decide)
         self.post_navigation_hook(self._settle, playwright_only=True)
 
     def outcome(self, context: BasicCrawlingContext) -> Outcome:
         """The outcome for the page that a handler is handling."""
-        return self._visits[context.request.unique_key].outcome
+        return self._handovers[context.request.unique_key].visit.result().outcome
 
     async def look_again(self) -> list[str]:
         """After a run, the URLs that were left static and that site memory would render by now, each once."""
-        return await asyncio.to_thread(self._second_look.take_due)
+        return await asyncio.to_thread(self._second_look.take_due, _ENGINES)
 
     async def _run_request_handler(self, context: BasicCrawlingContext) -> None:
         if not self._hooked:  # It follows the user's own hooks, which may add headers.
@@ -107,24 +130,24 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         try:
             await super()._run_request_handler(context)
         finally:
-            if visit := self._visits.pop(context.request.unique_key, None):
-                self._second_look.note(visit.page.url or "", visit.outcome)
+            handover = self._handovers.pop(context.request.unique_key, None)
+            if handover and not handover.visit.cancel() and not handover.visit.cancelled():
+                self._second_look.note(handover.page.url or "", handover.visit.result().outcome)
 
     async def _crawl_one(
         self, rendering_type: RenderingType, context: BasicCrawlingContext, state: Any = None
     ) -> SubCrawlerRun:
         run = await super()._crawl_one(rendering_type, context, state)
-        visit = self._visits.get(context.request.unique_key)
-        if visit and visit.awaits_browser:
+        handover = self._handovers.get(context.request.unique_key)
+        if handover and handover.awaits_browser:
             self.track_browser_request_handler_runs()
             try:
                 run = await super()._crawl_one("client only", context, state)
             finally:
-                visit.give_headers_back(context.request)
-            if run.exception and visit.awaits_browser:
-                cause = getattr(run.exception, "wrapped_exception", run.exception)
-                visit.outcome = self._gate.render_failed(visit.page, visit.outcome.decision, cause)
-            if not visit.outcome.rendered:
+                handover.give_headers_back(context.request)
+            if run.exception and handover.awaits_browser:
+                handover.rendering.set_exception(getattr(run.exception, "wrapped_exception", run.exception))
+            if not _live_page_is_best(await handover.visit):
                 run = await super()._crawl_one("static", context, state)
         # Left to itself, Crawlee would try the browser after any static failure, a 403 included.
         if run.exception:
@@ -133,34 +156,40 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
 
     async def _decide(self, context: AdaptivePlaywrightPostNavCrawlingContext) -> None:
         request, response = context.request, context.http_response
-        if request.unique_key in self._visits:
+        if request.unique_key in self._handovers:
             return
         url = request.loaded_url or request.url
         page = Page(await response.read(), url, status=response.status_code, headers=response.headers)
         choices: Any = request.user_data
         # Only a GET is safe to send twice.
         render = choices.get("jsgate_render") if request.method == "GET" else False
-        outcome = await self._gate.decide(page, render=render, require=choices.get("jsgate_require"))
-        visit = self._visits[request.unique_key] = _Visit(page, outcome)
-        if visit.awaits_browser:
+        handover = self._handovers[request.unique_key] = _Handover(page)
+        renderer = Renderer(_ENGINES, handover.render)
+        handover.visit = asyncio.create_task(
+            self._visitor.visit(page, renderer, render=render, require=choices.get("jsgate_require"))
+        )
+        await asyncio.wait((handover.visit, handover.asked), return_when=asyncio.FIRST_COMPLETED)
+        if handover.awaits_browser:
             raise _NeedsBrowser
 
     async def _prepare(self, context: AdaptivePlaywrightPreNavCrawlingContext) -> None:
-        request, visit = context.request, self._visits[context.request.unique_key]
+        request, handover = context.request, self._handovers[context.request.unique_key]
         # Left in the request, the headers would follow the browser through redirects to any origin.
-        visit.headers, request.headers = request.headers, HttpHeaders()
+        handover.headers, request.headers = request.headers, HttpHeaders()
         proxy = context.proxy_info.url if context.proxy_info else None
-        settings = FetchSettings(headers=tuple(visit.headers.items()), proxy=proxy)
+        settings = FetchSettings(headers=tuple(handover.headers.items()), proxy=proxy)
         # The crawler chose this address, so it may be private. After a public one, none may be.
-        visit.watch = await prepare_page(context.page, request.url, settings, allow_private=True)
+        handover.watch = await prepare_page(context.page, request.url, settings, allow_private=True)
 
     async def _settle(self, context: AdaptivePlaywrightPostNavCrawlingContext) -> None:
-        visit = self._visits[context.request.unique_key]
-        visit.give_headers_back(context.request)
-        assert visit.watch
-        if context.response.status >= 400 and context.response.status != visit.page.status:
+        handover, settings = self._handovers[context.request.unique_key], self._visitor.settings
+        handover.give_headers_back(context.request)
+        if context.response.status >= 400 and context.response.status != handover.page.status:
             raise RenderError("http_status", f"the browser was answered with {context.response.status}")
-        rendering = await visit.watch.settle(self._gate.settings.render_timeout)
-        visit.outcome = await self._gate.rendered(visit.page, visit.outcome.decision, rendering)
-        if not visit.outcome.rendered:
+        handover.rendering.set_result(await handover.watch.settle(settings.render_timeout))
+        if not _live_page_is_best(await handover.visit):
             raise _SpoiltRender
+
+
+def _live_page_is_best(visit: Visit) -> bool:
+    return visit.outcome.rendered

@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field, fields
 from typing import Any
 
-from jsgate.decision import Decision
-from jsgate.features.content.article import read_article
-from jsgate.features.content.text import read_content
-from jsgate.features.html.document import decode, page_encoding
-from jsgate.serving.crawler_gate import Outcome
+from jsgate.decision import Decision, EngineName
+from jsgate.features.html.document import decode
+from jsgate.features.whole_page import read_whole
+from jsgate.visit.outcome import Visit
 from jsgate.web.fetch.fetched import Fetched
 
 
@@ -23,6 +22,10 @@ class ReadPage:
     rendered: bool
     not_rendered: str | None
     """Why a page that needs a browser is given static, such as `no_browser`."""
+    partial: str | None
+    """Why the page holds more than we got, such as `deadline`."""
+    engine: EngineName | None
+    """The last engine that ran."""
     html: str = field(default="", repr=False)
     """As downloaded or, after a render, the DOM with its shadow roots."""
     title: str | None = None
@@ -41,22 +44,18 @@ class ReadPage:
         return own | {"robots": list(self.robots), "links": list(self.links)} | self.decision.to_dict()
 
 
-def read_page(url: str, fetched: Fetched, outcome: Outcome, user_agent: str) -> ReadPage:
+def read_page(url: str, fetched: Fetched, visit: Visit, user_agent: str) -> ReadPage:
     """Raises `LimitError`."""
-    rendering, decision = outcome.rendering, outcome.decision
+    outcome, rendering = visit.outcome, visit.outcome.rendering
     final_url = rendering.final_url if rendering else fetched.final_url
-    facts = (url, final_url, fetched.status, decision, outcome.rendered, outcome.not_rendered)
-    if not fetched.is_html():
+    how = (outcome.decision, outcome.rendered, outcome.not_rendered, outcome.partial, outcome.engine)
+    facts = (url, final_url, fetched.status, *how)
+    if not visit.static.is_html:
         return ReadPage(*facts)
     html = rendering.html if rendering else decode(fetched.body, fetched.content_type)
-    if decision.action not in ("static", "render"):
+    if outcome.decision.action not in ("static", "render"):
         return ReadPage(*facts, html)
-    source, content_type = (rendering.html, None) if rendering else (fetched.body, fetched.content_type)
-    copy: dict[str, Any] = {
-        "rendered": outcome.rendered,
-        "encoding": page_encoding(fetched.body, fetched.content_type),
-    }
-    content = read_content(source, final_url, content_type, **copy)
-    article = read_article(source, final_url, content_type, headers=fetched.headers, agent=user_agent, **copy)
+    whole = read_whole(visit.static, visit.rendered, headers=fetched.headers, agent=user_agent)
+    article = whole.article
     declared = (article.title, article.language, article.canonical, article.robots)
-    return ReadPage(*facts, html, *declared, article.markdown, content.text, content.links)
+    return ReadPage(*facts, html, *declared, article.markdown, whole.text, whole.links)

@@ -6,23 +6,23 @@ import weakref
 from collections import OrderedDict
 from collections.abc import Collection, Coroutine, Mapping
 from concurrent.futures import CancelledError
+from contextlib import ExitStack
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from typing import Any, Self, TypeVar
 
-from jsgate.decision import Page
-from jsgate.errors import InputError, MissingExtraError
-from jsgate.extras import needs_extra
+from jsgate.errors import InputError
 from jsgate.features.html.sites import site_of
 from jsgate.features.html.urls import normalise_url
 from jsgate.options import DEFAULT_AUDIT_SHARE
-from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook, as_static
 from jsgate.serving.read_page import ReadPage, read_page
-from jsgate.web.browser.launch import SKIPPED, BrowserError
+from jsgate.serving.visiting import open_visitor, page_of
+from jsgate.visit.engines import OwnEngines
+from jsgate.visit.outcome import Visit
+from jsgate.visit.second_look import SecondLook
+from jsgate.visit.settings import GateSettings
+from jsgate.web.browser.launch import SKIPPED
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
-
-if TYPE_CHECKING:  # A base install has no Playwright.
-    from jsgate.web.engines.chromium.pool import BrowserPool
-    from jsgate.web.rendering import Rendering
+from jsgate.web.rendering import RenderSettings
 
 __all__ = ["AsyncReader", "ReadPage", "Reader"]
 
@@ -53,14 +53,15 @@ class AsyncReader:
         if not set(load) <= set(SKIPPED):
             raise InputError(f"load takes a list of some of {', '.join(SKIPPED)}, not {load!r}")
         fetching, settings = _read_options(options)
-        self._browser, self._workers, self._load = browser, workers, frozenset(load)
         self._allow_private = allow_private
-        self._gate = CrawlerGate(settings, lambda _: None)
-        self._second_look = SecondLook(self._gate)
         self._fetcher = Fetcher(fetching)
-        self._browsers: BrowserPool | None = None
-        self._renders_under_way = 0
-        self._has_browser = True
+        rendering = RenderSettings(
+            browser, settings.render_timeout, load=frozenset(load), expand=settings.expand, frames=True
+        )
+        self._engines = OwnEngines(settings.engine, self._fetcher, rendering, workers)
+        self._resources = ExitStack()
+        self._visitor = self._resources.enter_context(open_visitor(settings))
+        self._second_look = SecondLook(self._visitor)
         self._first_urls: OrderedDict[str, str] = OrderedDict()
         self._reads: set[asyncio.Task[ReadPage]] = set()
         self._closed = False
@@ -87,7 +88,7 @@ class AsyncReader:
 
     async def look_again(self) -> list[str]:
         """The pages that were read static and that site memory would render by now. Each is named once."""
-        return await asyncio.to_thread(self._second_look.take_due)
+        return await asyncio.to_thread(self._second_look.take_due, self._engines.at_hand)
 
     async def aclose(self) -> None:
         """Cancels the reads that are under way."""
@@ -95,83 +96,40 @@ class AsyncReader:
         for reading in self._reads:
             reading.cancel()
         await asyncio.gather(*self._reads, return_exceptions=True)
-        if self._browsers:
-            await self._browsers.aclose()
+        await self._engines.aclose()
         await self._fetcher.__aexit__()
-        self._gate.close()
+        self._resources.close()
 
     async def _read(self, url: str, render: bool | None) -> ReadPage:
         named_url = normalise_url(url)
-        fetched, outcome = await self._follow(named_url, render)
-        if outcome.decision.needs_js and not outcome.not_rendered:
-            outcome = await self._render(fetched, named_url, outcome)
-        self._second_look.note(fetched.final_url, outcome)
-        return await asyncio.to_thread(read_page, url, fetched, outcome, self._fetcher.settings.user_agent)
+        fetched, visit = await self._follow(named_url, named_url, self._allow_private, render)
+        self._second_look.note(fetched.final_url, visit.outcome, url)
+        return await asyncio.to_thread(read_page, url, fetched, visit, self._fetcher.settings.user_agent)
 
-    async def _follow(self, named_url: str, render: bool | None) -> tuple[Fetched, Outcome]:
-        """The fetcher follows HTTP redirects, and this those of a refresh or a script."""
-        url, allow_private, most = named_url, self._allow_private, self._fetcher.settings.max_redirects
+    async def _follow(
+        self, url: str, named_url: str, allow_private: bool, render: bool | None
+    ) -> tuple[Fetched, Visit]:
+        """The fetcher follows HTTP redirects, and this follows those of a refresh or a script."""
+        most = self._fetcher.settings.max_redirects
         for _ in range(most + 1):
             fetched = await self._fetcher.fetch(url, named_url=named_url, allow_private=allow_private)
             if fetched.passing_failure == "truncated":
-                raise FetchError("truncated", "the page was cut short in transfer", named_url)
-            checks = self._has_browser and not self._is_first_of_site(fetched.final_url)
-            outcome = await self._gate.decide(_page(fetched), render=render, checks=checks)
-            if not outcome.decision.redirect_to:
-                return fetched, outcome
-            url, allow_private = outcome.decision.redirect_to, fetched.private
-        raise FetchError("too_many_redirects", f"more than {most} redirects", named_url)
+                raise FetchError("truncated", "the page was cut short in transfer", fetched.url)
+            renderer, checks = self._engines.renderer(fetched, named_url), self._knows_site(fetched.final_url)
+            visit = await self._visitor.visit(page_of(fetched), renderer, render=render, checks=checks)
+            if not (target := visit.outcome.decision.redirect_to):
+                return fetched, visit
+            url, allow_private = target, fetched.private
+        raise FetchError("too_many_redirects", f"more than {most} redirects", fetched.url)
 
-    def _is_first_of_site(self, url: str) -> bool:
-        """A check pays off on a site's later pages, and many callers want only one."""
-        first = self._first_urls.setdefault(site_of(url), url)
+    def _knows_site(self, url: str) -> bool:
+        """Whether another page of the site has been read. A check pays off only on a site's later pages."""
+        site = site_of(url)
+        if self._first_urls.setdefault(site, url) != url:
+            self._first_urls[site] = ""  # From now on the first page may be checked too.
         if len(self._first_urls) > _REMEMBERED_SITES:
             self._first_urls.popitem(last=False)
-        return first == url
-
-    async def _render(self, fetched: Fetched, named_url: str, outcome: Outcome) -> Outcome:
-        page, decision = _page(fetched), outcome.decision
-        try:
-            rendering = await self._in_browser(fetched, named_url)
-        except (BrowserError, InputError, MissingExtraError) as error:
-            self._has_browser = False
-            outcome = self._gate.render_failed(page, decision, BrowserError(str(error)))
-        except asyncio.CancelledError:
-            self._gate.release(page)
-            raise
-        except Exception as error:
-            outcome = self._gate.render_failed(page, decision, error)
-        else:
-            self._has_browser = True
-            # A shell's scripts may lead to a wall, which must neither teach nor pass for the content.
-            if wall := await self._gate.wall_in(rendering):
-                self._gate.release(page)
-                outcome = Outcome(wall, rendering)
-            else:
-                outcome = await self._gate.rendered(page, decision, rendering)
-        has_page = outcome.rendered and outcome.decision.needs_js
-        return (
-            outcome if has_page or decision.reason not in ("check", "audit") else Outcome(as_static(decision))
-        )
-
-    async def _in_browser(self, fetched: Fetched, named_url: str) -> "Rendering":
-        if self._browsers is None:
-            with needs_extra("browser"):
-                from jsgate.web.engines.chromium.pool import BrowserPool
-                from jsgate.web.engines.chromium.renderer import RenderSettings
-
-            settings = RenderSettings(self._browser, self._gate.settings.render_timeout, load=self._load)
-            self._browsers = BrowserPool(self._fetcher.settings, settings, self._workers)
-        self._renders_under_way += 1
-        try:
-            return (await self._browsers.render(fetched, named_url))[0]
-        except BrowserError:
-            if self._renders_under_way == 1:  # Playwright itself may have died, so the next page starts anew.
-                broken, self._browsers = self._browsers, None
-                await broken.aclose()
-            raise
-        finally:
-            self._renders_under_way -= 1
+        return self._first_urls.get(site) != url
 
 
 class Reader:
@@ -236,7 +194,7 @@ class _LoopThread:
         with self._lock:
             self._stopped = True
         if self._running is None:
-            reader._gate.close()  # Nothing else has been opened.
+            reader._resources.close()  # Nothing else has been opened.
             return
         loop, thread = self._running
         closing = asyncio.run_coroutine_threadsafe(reader.aclose(), loop)
@@ -252,12 +210,6 @@ def _serve(loop: asyncio.AbstractEventLoop) -> None:
         loop.close()
 
 
-def _page(fetched: Fetched) -> Page:
-    return Page(
-        fetched.body, fetched.final_url, fetched.content_type, fetched.status, headers=fetched.headers
-    )
-
-
 def _read_options(options: dict[str, Any]) -> tuple[FetchSettings, GateSettings]:
     fetching = {each.name: options.pop(each.name) for each in fields(FetchSettings) if each.name in options}
     if unknown := options.keys() - {each.name for each in fields(GateSettings)}:
@@ -267,6 +219,7 @@ def _read_options(options: dict[str, Any]) -> tuple[FetchSettings, GateSettings]
         fetching[name] = tuple(given.items() if isinstance(given, Mapping) else given)
     if isinstance(options.get("memory"), bool):  # As `Gate` takes it.
         options["learn"] = options.pop("memory")
+    options.setdefault("engine", "auto")
     options.setdefault("learn", not options.get("service"))
     # Audits render pages that do not need it, so they are for the options that rest on them.
     needs_audits = any(options.get(name) for name in ("skip_repeats", "recall", "save_audits"))

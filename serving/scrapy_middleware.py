@@ -1,7 +1,9 @@
 """A Scrapy downloader middleware that sends a page to scrapy-playwright only when it needs JavaScript."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import fields
+from functools import partial
 from typing import Any, Self
 
 from jsgate.extras import needs_extra
@@ -22,9 +24,12 @@ with needs_extra("scrapy"):
     from jsgate.serving import scrapy_render
     from jsgate.serving.scrapy_routes import RouteFingerprinter
 
-from jsgate.decision import Page
+from jsgate.decision import EngineName, Page
 from jsgate.errors import InputError
-from jsgate.serving.crawler_gate import CrawlerGate, GateSettings, Outcome, SecondLook
+from jsgate.serving.visiting import open_visitor
+from jsgate.visit.attempt import Renderer
+from jsgate.visit.second_look import SecondLook
+from jsgate.visit.settings import GateSettings
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import Rendering
 
@@ -36,7 +41,7 @@ _READERS: dict[str, _Reader] = {
     **{name: _READERS_BY_KIND[kind] for name, kind, *_ in GateSettings.options() if kind in _READERS_BY_KIND},
     "render_timeout": BaseSettings.getfloat,
     **dict.fromkeys(("always_render", "never_render"), BaseSettings.getlist),
-    **dict.fromkeys(("log_only", "observe"), BaseSettings.getbool),
+    **dict.fromkeys(("log_only", "observe", "expand"), BaseSettings.getbool),
     "max_renders": BaseSettings.getint,
 }
 
@@ -51,10 +56,15 @@ class GateMiddleware:
 
     def __init__(self, crawler: Crawler, settings: GateSettings) -> None:
         self._crawler = crawler
-        self._gate = CrawlerGate(settings, lambda key: crawler.stats.inc_value(f"jsgate/{key}"))
-        self._second_look = SecondLook(self._gate) if hasattr(crawler.spidercls, "look_again") else None
+        self._settings = settings
+        self._resources = ExitStack()
+        self._visitor = self._resources.enter_context(
+            open_visitor(settings, lambda key: crawler.stats.inc_value(f"jsgate/{key}"))
+        )
+        self._engines: tuple[EngineName, ...] = ("chromium",)
+        self._second_look = SecondLook(self._visitor) if hasattr(crawler.spidercls, "look_again") else None
         crawler.signals.connect(self._look_again, signals.spider_idle)
-        crawler.signals.connect(self._gate.close, signals.spider_closed)
+        crawler.signals.connect(self._close, signals.spider_closed)
         _use_packaged_suffix_list()
         self._routes = RouteFingerprinter()
         # The duplicate filter and the cache take it later, when the spider opens. A project's own stays.
@@ -76,12 +86,15 @@ class GateMiddleware:
         # The response's own URL has lost any hash route.
         url = request.url if request.url.startswith(f"{response.url}#") else response.url
         page = Page(response.body, url, status=response.status, headers=response.headers)
-        outcome = await self._gate.decide(
-            page, render=meta.get("jsgate_render"), require=meta.get("jsgate_require")
+        visit = await self._visitor.visit(
+            page,
+            Renderer(self._engines, partial(self._render, request, response)),
+            render=meta.get("jsgate_render"),
+            require=meta.get("jsgate_require"),
+            # A page that was cut short looks like a shell, which would teach site memory the wrong thing.
+            learn="dataloss" not in response.flags,
         )
-        decision = outcome.decision
-        if decision.needs_js and not outcome.not_rendered:
-            outcome = await self._try_render(request, response, page, outcome)
+        outcome, decision = visit.outcome, visit.outcome.decision
         if outcome.rendering:
             response = _rendered_response(response, outcome.rendering)
             self._routes.learn_anchors(response)
@@ -89,25 +102,18 @@ class GateMiddleware:
             self._second_look.note(url, outcome)
         meta["jsgate"] = outcome
         # A 3xx that gets this far is one that the spider asked to see.
-        if decision.redirect_to and not 300 <= response.status < 400 and not self._gate.settings.log_only:
+        if decision.redirect_to and not 300 <= response.status < 400 and not self._settings.log_only:
             return self._follow(request, response, decision.redirect_to)
         return response
 
-    async def _try_render(
-        self, request: Request, response: Response, page: Page, outcome: Outcome
-    ) -> Outcome:
+    async def _render(self, request: Request, response: Response, engine: EngineName) -> Rendering:
         routed = request.replace(url=self._routes.without_anchor(request.url))
         if redirected_from := request.meta.get("redirect_urls"):
             _keep_credentials_at(redirected_from[0], routed)
-        timeout = self._gate.settings.render_timeout
-        try:
-            rendering = await scrapy_render.render(self._crawler, routed, response.status, timeout)
-        except Exception as error:
-            return self._gate.render_failed(page, outcome.decision, error)
-        # A cut page looks like a shell, which would teach site memory the wrong thing.
-        return await self._gate.rendered(
-            page, outcome.decision, rendering, learn="dataloss" not in response.flags
-        )
+        return await scrapy_render.render(self._crawler, routed, response.status, self._settings)
+
+    async def _close(self) -> None:
+        self._resources.close()
 
     def _follow(self, request: Request, response: Response, target: str) -> Request | Response:
         """Hands a script's redirect to Scrapy as an HTTP one, for its limits."""
@@ -120,7 +126,7 @@ class GateMiddleware:
         return followed
 
     def _look_again(self, spider: Spider) -> None:
-        if not (self._second_look and (urls := self._second_look.take_due())):
+        if not (self._second_look and (urls := self._second_look.take_due(self._engines))):
             return
         self._crawler.stats.inc_value("jsgate/look_again", len(urls))
         for request in spider.look_again(urls) or ():  # type: ignore[attr-defined]

@@ -20,6 +20,7 @@ from scrapy.utils.misc import load_object
 from scrapy_playwright.headers import use_scrapy_headers
 from scrapy_playwright.page import PageMethod
 
+from jsgate.visit.settings import GateSettings
 from jsgate.web.browser.cookie_loan import CookieLoan
 from jsgate.web.browser.settling import PageWatch, prepare_page
 from jsgate.web.fetch.settings import FetchSettings
@@ -34,9 +35,9 @@ _FIRST_REQUEST_HEADERS = frozenset({
 })  # fmt: skip
 
 
-async def render(crawler: Crawler, request: Request, status: int, timeout: float) -> Rendering:
+async def render(crawler: Crawler, request: Request, status: int, settings: GateSettings) -> Rendering:
     """Downloads beside the scheduler, so the static response is still at hand if the browser fails."""
-    tab = _Tab(crawler, request, timeout)
+    tab = _Tab(crawler, request, settings)
     try:
         answer = await crawler.engine.download_async(tab.request)
     finally:
@@ -51,9 +52,9 @@ async def render(crawler: Crawler, request: Request, status: int, timeout: float
 class _Tab:
     """One re-request, and the callbacks through which scrapy-playwright lends us its page."""
 
-    def __init__(self, crawler: Crawler, original: Request, timeout: float) -> None:
+    def __init__(self, crawler: Crawler, original: Request, settings: GateSettings) -> None:
         self.rendering: Rendering | None = None
-        self._timeout = timeout
+        self._timeout, self._expand = settings.render_timeout, settings.expand
         self._proxy: str | None = original.meta.get("proxy")
         self._jar = _jar_of(crawler, original)
         self._own_context = _own_context(crawler, original)
@@ -70,7 +71,7 @@ class _Tab:
             "playwright_page_init_callback": self._prepare,
             "playwright_page_goto_kwargs": {
                 "wait_until": "commit",
-                "timeout": timeout * 1000,
+                "timeout": self._timeout * 1000,
                 "referer": referer,
             },
             "playwright_page_methods": [PageMethod(self._settle)],

@@ -9,27 +9,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from resiliparse.extract.html2text import extract_plain_text
-
 from jsgate.errors import InputError, LimitError
-from jsgate.features.content.text import read_content
-from jsgate.features.html.document import decode
+from jsgate.features.copy import Copy
 from jsgate.features.html.urls import normalise_url
+from jsgate.features.whole_page import read_whole
 from jsgate.files.warc_reader import read_records
 from jsgate.files.warc_writer import CaptureWriter
-from jsgate.web.engines.chromium.pool import BrowserPool
-from jsgate.web.engines.chromium.renderer import RenderSettings
+from jsgate.visit.attempt import attempt_render
+from jsgate.visit.engines import OwnEngines
+from jsgate.web.browser.launch import BrowserError
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
-from jsgate.web.rendering import RenderError
+from jsgate.web.rendering import RenderError, RenderSettings
 
 CAPTURES_FILE = "captures.warc.gz"
 FAILURES_FILE = "failures.jsonl"
-
-_RENDER_FAILURES = {
-    "failed_request": "a script or data that the page needs did not arrive",
-    "still_loading": "the page shows nothing but a request to wait",
-}
 
 
 @dataclass(slots=True)
@@ -82,7 +76,7 @@ class Collection:
         """Add one capture for each URL, with `workers` browsers at work."""
         queue: asyncio.Queue[Fetched | FetchError | None] = asyncio.Queue(1)
 
-        async def work(fetcher: Fetcher, browsers: BrowserPool) -> None:
+        async def work(engines: OwnEngines) -> None:
             while page := await queue.get():
                 if isinstance(page, FetchError):
                     self._store_failure(page.url, page.code, str(page))
@@ -92,18 +86,19 @@ class Collection:
                 elif not (page.is_html() or page.passing_failure):
                     self._store_failure(page.url, "not_html", f"the body ({page.content_type}) is not HTML")
                 else:
-                    await self._capture(page, fetcher, browsers)
+                    await self._capture(page, engines)
                 advance(1)
 
         async with (
-            BrowserPool(fetching, rendering, workers) as browsers,
             Fetcher(fetching) as fetcher,
+            # Chromium is the ground truth, so the light engine is never used.
+            aclosing(OwnEngines("chromium", fetcher, rendering, workers)) as engines,
             aclosing(fetcher.fetch_many(urls)) as pages,
         ):
             try:
                 async with asyncio.TaskGroup() as tasks:
                     for _ in range(workers):
-                        tasks.create_task(work(fetcher, browsers))
+                        tasks.create_task(work(engines))
                     async for page in pages:
                         await queue.put(page)
                     for _ in range(workers):
@@ -111,24 +106,26 @@ class Collection:
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
-    async def _capture(self, page: Fetched, fetcher: Fetcher, browsers: BrowserPool) -> None:
+    async def _capture(self, page: Fetched, engines: OwnEngines) -> None:
         metadata: dict[str, Any] = {"url": page.url}
         attachments: dict[str, str | bytes] = {}
-        rendered = None
+        static, rendered = Copy(page.body, page.final_url, page.content_type), None
         try:
-            attachments |= _texts("static", decode(page.body, page.content_type))
+            attachments |= _texts("static", static)
             if page.truncated:
                 raise RenderError("truncated", "the response stops short of its end")
-            async with fetcher.turn(page.final_url):
-                rendering, screenshots = await browsers.render(page, normalise_url(page.url))
-            metadata |= rendering.metadata()
-            if cause := rendering.passing_failure:
-                fetcher.back_off(page.final_url)
-                raise RenderError(cause, _RENDER_FAILURES.get(cause, "the page led to an error page"))
-            attachments |= _texts("rendered", rendering.html)
-            attachments |= screenshots
-            rendered = rendering.html
-        except (RenderError, FetchError, LimitError) as error:
+            renderer = engines.renderer(page, normalise_url(page.url))
+            attempt = await attempt_render(static, page.status, renderer, "chromium")
+            if not attempt.ran:
+                raise BrowserError(attempt.message)
+            metadata |= attempt.rendering.metadata() if attempt.rendering else {}
+            # A reader is glad of a part of the page, but a label needs all of it.
+            if attempt.failure:
+                raise RenderError(attempt.failure, attempt.message)
+            assert attempt.copy and attempt.rendering
+            attachments |= {**_texts("rendered", attempt.copy), **attempt.rendering.screenshots}
+            rendered = attempt.rendering.html
+        except (RenderError, LimitError) as error:
             metadata |= {"failure": error.code, "message": str(error)}
         self._writer.write(
             page.final_url,
@@ -175,7 +172,5 @@ def _identity(url: str) -> str:
     return url
 
 
-def _texts(side: str, html: str) -> dict[str, str]:
-    # This comes first because it enforces the limits that keep resiliparse's parser quick too.
-    text = read_content(html, rendered=side == "rendered").text
-    return {f"{side}-text": text, f"{side}-main-text": extract_plain_text(html, main_content=True)}
+def _texts(side: str, copy: Copy) -> dict[str, str]:
+    return {f"{side}-text": copy.content.text, f"{side}-main-text": read_whole(copy).article.markdown}

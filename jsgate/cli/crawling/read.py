@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from jsgate.cli.options.browser import browser_option, browsers_option, load_option, render_timeout_option
+from jsgate.cli.options.browser import (
+    always_render_option,
+    browser_option,
+    browsers_option,
+    engine_option,
+    expand_option,
+    load_option,
+    never_render_option,
+    render_timeout_option,
+)
 from jsgate.cli.options.fetch import fetch_options
 from jsgate.cli.options.gate import json_option, model_option, require_option, tradeoff_options
 from jsgate.cli.options.memory import default_memory_options
@@ -35,6 +44,10 @@ _DRIVES_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-
 @json_option
 @click.option("--render/--no-render", default=None, help="Render every page, or none.  [default: as needed]")
 @require_option
+@always_render_option
+@never_render_option
+@engine_option
+@expand_option
 @model_option
 @tradeoff_options
 @default_memory_options
@@ -48,7 +61,8 @@ def read(
 ) -> None:
     """Print pages as Markdown, with a browser only if needed.
 
-    The exit code is 1 if any page gives no content: a failed fetch, an error status, a wall or a file.
+    The exit code is 1 if any page lacks its content: a failed fetch, an error status, a wall, or no render
+    for a page that needs one.
 
     \b
     Example:
@@ -61,24 +75,38 @@ def read(
         del options["audit_share"]  # The reader's own default depends on the other options.
     options |= {each.name: getattr(fetch_settings, each.name) for each in fields(fetch_settings)}
     logging.basicConfig(format="Warning: %(message)s")
-    failed = False
+    missed: dict[str, str] = {}
     # The reader closes first, which ends the reads that the threads wait for.
     with ThreadPoolExecutor(fetch_settings.concurrency) as threads, Reader(**options) as reader:
-        for url, page in zip(urls, threads.map(partial(_try_read, reader, render), urls), strict=True):
-            problem = page.error if isinstance(page, Failure) else _problem(page)
-            if as_json:
-                _write(json.dumps({"url": url, **page.to_dict(), "error": problem}, ensure_ascii=False))
-            elif not isinstance(page, Failure) and page.markdown:
-                _write(f"<!-- {url} -->\n\n{page.markdown}\n" if len(urls) > 1 else page.markdown)
-            if problem:
-                failed = True
-                click.echo(printable(f"Error: {url}: {problem}"), err=True)
-            elif not isinstance(page, Failure) and page.not_rendered:
-                warn(f"{url} needs a browser, and is given without one ({page.not_rendered})")
-            elif not isinstance(page, Failure) and not page.markdown:
-                warn(f"{url} has no main content")
-    if failed:
+        try_read = partial(_try_read, reader, render)
+        pages = dict(zip(unique := dict.fromkeys(urls), threads.map(try_read, unique), strict=True))
+        # Later pages may show that earlier ones needed a render, so nothing is printed before this.
+        while len(pages) > 1 and (again := reader.look_again()):
+            for url, page in zip(again, threads.map(try_read, again), strict=True):
+                if not isinstance(page, Failure) and page.rendered:
+                    pages[url] = page
+                elif problem := _problem(page):
+                    missed[url] = f"it was due a second look, which failed: {problem}"
+    problems = [missed.get(url) or _problem(pages[url]) for url in urls]
+    for url, problem in zip(urls, problems, strict=True):
+        _print(url, pages[url], problem, as_json=as_json, is_alone=len(urls) == 1)
+    if any(problems):
         sys.exit(1)
+
+
+def _print(
+    url: str, page: "ReadPage | Failure", problem: str | None, *, as_json: bool, is_alone: bool
+) -> None:
+    if as_json:
+        _write(json.dumps({"url": url, **page.to_dict(), "error": problem}, ensure_ascii=False))
+    elif not isinstance(page, Failure) and page.markdown:
+        _write(page.markdown if is_alone else f"<!-- {url.replace('>', '%3E')} -->\n\n{page.markdown}\n")
+    if problem or isinstance(page, Failure):
+        click.echo(printable(f"Error: {url}: {problem}"), err=True)
+    elif page.partial:
+        warn(f"{url} holds more than is given ({page.partial})")
+    elif not page.markdown:
+        warn(f"{url} has no main content")
 
 
 def _try_read(reader: "Reader", render: bool | None, url: str) -> "ReadPage | Failure":
@@ -88,14 +116,17 @@ def _try_read(reader: "Reader", render: bool | None, url: str) -> "ReadPage | Fa
         return Failure.of(error)
 
 
-def _problem(page: "ReadPage") -> str | None:
+def _problem(page: "ReadPage | Failure") -> str | None:
+    if isinstance(page, Failure):
+        return page.error
     decision = page.decision
     if decision.action not in ("static", "render"):
         return f"{decision.action} ({': '.join(filter(None, (decision.reason, decision.detail)))})"
-    if page.not_rendered and is_passing(page.not_rendered):
-        return f"its render failed ({page.not_rendered}); try again later"
-    if page.not_rendered == "http_status" and not page.markdown:
-        return "its scripts lead to an error page"
+    if page.not_rendered:
+        advice = "; try again later" if is_passing(page.not_rendered) else ""
+        return f"it needs a render and got none ({page.not_rendered}){advice}"
+    if page.partial == "deadline":
+        return "its data had not arrived by the deadline; try again later, or raise --render-timeout"
     # Apps are served with an error status too.
     return f"status {page.status}" if page.status >= 400 and not page.rendered else None
 

@@ -13,6 +13,7 @@ from jsgate.extras import needs_extra
 from jsgate.web.browser.launch import find_browser
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderSettings
 
 
 @click.command()
@@ -54,7 +55,6 @@ def collect(
     """
     with needs_extra("collect"):
         from jsgate.datasets.labelling.collecting import CAPTURES_FILE, FAILURES_FILE, Collection
-        from jsgate.web.engines.chromium.renderer import RenderSettings
         from jsgate.web.fetch.remote_lists import read_list
 
     # Both can be refused, which must happen before --overwrite drops anything.

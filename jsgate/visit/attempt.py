@@ -1,0 +1,84 @@
+"""One render of one page, and whether what it gave is the page."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from jsgate.decision import EngineName
+from jsgate.errors import JsgateError
+from jsgate.features.content.diff import compare
+from jsgate.features.copy import Copy
+from jsgate.features.outcomes.walls import wall_at, wall_reason
+from jsgate.web.rendering import Rendering
+
+_FEWEST_MAIN_WORDS = 20
+"""A render that adds fewer to the main content may have given only a heading."""
+_SPOILT = {
+    "failed_request": "a script or data that the page needs did not arrive",
+    "still_loading": "the page shows nothing but a request to wait",
+    "deadline": "the page's own data had not arrived by the deadline",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Renderer:
+    """The means to render one page."""
+
+    engines: tuple[EngineName, ...]
+    """Those that are at hand, cheapest first."""
+    render: Callable[[EngineName], Awaitable[Rendering]]
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    engine: EngineName
+    rendering: Rendering | None = None
+    """None if the engine gave nothing."""
+    copy: Copy | None = None
+    """The parsed DOM, if it is the page or a part of it."""
+    failure: str | None = None
+    """The code of what went wrong, even if a part of the page came all the same."""
+    message: str = ""
+    wall: str | None = None
+    """The kind of wall that the page's scripts led to."""
+
+    @property
+    def ran(self) -> bool:
+        """False if the engine is not there to be started."""
+        return self.failure not in ("no_browser", "no_handler")
+
+
+async def attempt_render(static: Copy, status: int, renderer: Renderer, engine: EngineName) -> Attempt:
+    """Render the page that was downloaded with `status`. A fault is given back, and not raised."""
+    try:
+        rendering = await renderer.render(engine)
+        return await asyncio.to_thread(_judge, static, status, engine, rendering)
+    except JsgateError as error:
+        return Attempt(engine, failure=error.code, message=str(error))
+    except Exception as error:
+        return Attempt(engine, failure="browser_error", message=repr(error))
+
+
+def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) -> Attempt:
+    copy = static.after_render(rendering.html, rendering.final_url)
+    has_moved = rendering.final_url != static.url
+    if wall := wall_reason(copy.survey) or (wall_at(rendering.final_url) if has_moved else None):
+        return Attempt(engine, rendering, None, "blocked", f"the page's scripts led to a wall ({wall})", wall)
+    left_for_an_error = status < 400 <= (rendering.status or 0)
+    failure = rendering.passing_failure or ("http_status" if left_for_an_error else None)
+    if failure is None:
+        copy.content  # noqa: B018  (A DOM past the limits must fail here, where the static copy can stand in.)
+        return Attempt(engine, rendering, copy)
+    message = _SPOILT.get(failure, "the page led to an error page")
+    return Attempt(
+        engine, rendering, copy if _is_worth_keeping(static, copy, failure) else None, failure, message
+    )
+
+
+def _is_worth_keeping(static: Copy, spoilt: Copy, failure: str) -> bool:
+    """A page that got its main content is a page, whatever else failed to load."""
+    diff = compare(static.content, spoilt.content)
+    if failure == "deadline":
+        return bool(diff.new_words or diff.new_links)
+    has_content = diff.main_words >= _FEWEST_MAIN_WORDS and not diff.reads_as_error
+    return has_content and failure in ("failed_request", "http_status")

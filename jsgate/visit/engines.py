@@ -1,0 +1,77 @@
+"""The engines that jsgate starts itself, each when a page first needs it."""
+
+import logging
+import time
+from functools import partial
+from importlib.util import find_spec
+from typing import Protocol
+from urllib.parse import urlsplit
+
+from jsgate.decision import EngineName
+from jsgate.errors import InputError, MissingExtraError
+from jsgate.extras import needs_extra
+from jsgate.visit.attempt import Renderer
+from jsgate.web.browser.launch import BrowserError
+from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.fetcher import Fetcher
+from jsgate.web.rendering import Rendering, RenderSettings
+
+logger = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_LAUNCHES = 60
+"""A launch that failed costs as much as a render, and the next would most likely fail too."""
+
+
+class _Engine(Protocol):
+    async def render(self, fetched: Fetched, named_url: str) -> Rendering: ...
+    async def aclose(self) -> None: ...
+
+
+class OwnEngines:
+    """`choice` is one of `ENGINE_CHOICES`, and `workers` is the most pages that each engine renders at once."""
+
+    def __init__(self, choice: str, fetcher: Fetcher, settings: RenderSettings, workers: int) -> None:
+        self._fetcher, self._settings, self._workers = fetcher, settings, workers
+        self._names: list[EngineName] = []
+        if choice != "light" and find_spec("playwright"):
+            self._names.append("chromium")
+        self._started: dict[EngineName, _Engine] = {}
+        self._why_no_browser = ""
+        self._next_launch = 0.0
+
+    @property
+    def at_hand(self) -> tuple[EngineName, ...]:
+        """Cheapest first. Chromium is left out for a while after it has failed to start."""
+        return tuple(name for name in self._names if name == "light" or time.monotonic() >= self._next_launch)
+
+    def renderer(self, fetched: Fetched, named_url: str) -> Renderer:
+        """`named_url` is the URL with which the user's credentials were given."""
+        return Renderer(self.at_hand, partial(self._render, fetched, named_url))
+
+    async def aclose(self) -> None:
+        while self._started:
+            await self._started.popitem()[1].aclose()
+
+    async def _render(self, fetched: Fetched, named_url: str, name: EngineName) -> Rendering:
+        if name == "chromium" and time.monotonic() < self._next_launch:
+            raise BrowserError(self._why_no_browser)
+        try:
+            engine = self._engine(name)
+            async with self._fetcher.turn(fetched.final_url):
+                rendering = await engine.render(fetched, named_url)
+        except (BrowserError, InputError, MissingExtraError) as error:
+            if str(error) != self._why_no_browser:
+                logger.warning("There is no browser: %s", error)
+            self._why_no_browser, self._next_launch = str(error), time.monotonic() + _SECONDS_BETWEEN_LAUNCHES
+            raise BrowserError(str(error)) from error
+        failing_hosts = {urlsplit(url).netloc for _, url in rendering.refused}
+        if rendering.passing_failure and urlsplit(fetched.final_url).netloc in failing_hosts:
+            self._fetcher.back_off(fetched.final_url)
+        return rendering
+
+    def _engine(self, name: EngineName) -> _Engine:
+        if name not in self._started:
+            with needs_extra("browser"):
+                from jsgate.web.engines.chromium.engine import ChromiumEngine
+            self._started[name] = ChromiumEngine(self._fetcher.settings, self._settings, self._workers)
+        return self._started[name]

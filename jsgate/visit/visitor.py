@@ -1,0 +1,268 @@
+"""Decides a downloaded page, renders it as far as it needs, and tells site memory what came of that."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, Protocol
+
+from jsgate.decision import Decision, EngineName, Observation, Page
+from jsgate.errors import JsgateError
+from jsgate.features.copy import Copy
+from jsgate.options import TradeoffOptions
+from jsgate.requirement import check_selectors
+from jsgate.visit.attempt import Attempt, Renderer, attempt_render
+from jsgate.visit.outcome import Outcome, Visit
+from jsgate.visit.overrides import Overrides
+from jsgate.visit.settings import GateSettings
+from jsgate.web.fetch.fetched import is_passing
+
+logger = logging.getLogger(__name__)
+
+
+class Decider(Protocol):
+    """The verbs that `Gate` and the service's client share."""
+
+    @property
+    def decide(self) -> Callable[..., Decision]: ...
+    @property
+    def observe(self) -> Callable[..., Observation | None]: ...
+    @property
+    def look_again(self) -> Callable[..., list[str]]: ...
+    @property
+    def release(self) -> Callable[[str], object]: ...
+
+
+class Visitor:
+    """Bad settings raise here and now. After that no fault is raised, since a crawl must go on.
+
+    `count` is given the name of each event, such as `action/render`. `save_audit` takes the arguments of
+    `Gate.observe`.
+    """
+
+    def __init__(
+        self,
+        settings: GateSettings,
+        gate: Decider,
+        count: Callable[[str], object] = bool,
+        save_audit: Callable[..., None] | None = None,
+    ) -> None:
+        self.settings = settings
+        self.renders = 0
+        """The pages that were sent to an engine, each counted once."""
+        self._gate, self._count, self._save_audit = gate, count, save_audit
+        self._overrides = Overrides(settings)
+        self._require = check_selectors(settings.require)
+        self._tradeoff = vars(TradeoffOptions.of(settings))
+        # One thread keeps releases in order, and a slow service off the event loop.
+        self._releases = ThreadPoolExecutor(1)
+
+    async def visit(
+        self,
+        page: Page,
+        renderer: Renderer,
+        *,
+        render: bool | None = None,
+        require: Sequence[str] | None = None,
+        checks: bool = True,
+        learn: bool = True,
+    ) -> Visit:
+        """`render` and `require` override the settings for this page.
+
+        Without `checks`, site memory asks for no check or audit of it, and without `learn` its render
+        teaches nothing.
+        """
+        static = Copy(page.html, page.url, page.content_type)
+        checks = checks and bool(renderer.engines) and self._renders_left != 0
+        decision = await asyncio.to_thread(
+            self._decide, page, static, renderer.engines, render, require, checks
+        )
+        self._report(page, decision)
+        if not decision.needs_js:
+            return Visit(Outcome(decision), static)
+        if self._renders_left == 0:
+            self._release(page)
+            limit = "log_only" if self.settings.log_only else "max_renders"
+            return self._without_render(static, decision, limit)
+        self.renders += 1
+        try:
+            return await self._climb(page, static, decision, renderer, learn)
+        except asyncio.CancelledError:
+            self._release(page)
+            raise
+
+    def look_again(self, urls: Iterable[str], engines: tuple[EngineName, ...]) -> list[str]:
+        """Those of these static pages that site memory would render by now, the likeliest first.
+
+        It may wait for a file or for the service.
+        """
+        if not self.settings.learns or self._renders_left == 0:
+            return []
+        self._releases.submit(bool).result()
+        allowed = [url for url in urls if not (rule := self._overrides.rule_for(url)) or rule.render]
+        try:
+            again = self._gate.look_again(allowed, **self._terms(engines))
+        except JsgateError as error:
+            logger.warning("Site memory could not say which pages to ask for again: %s", error)
+            return []
+        return again[: self._renders_left]
+
+    def close(self) -> None:
+        self._releases.shutdown()
+
+    @property
+    def _renders_left(self) -> int | None:
+        """None if there is no limit."""
+        if self.settings.log_only:
+            return 0
+        return None if self.settings.max_renders is None else self.settings.max_renders - self.renders
+
+    def _terms(self, engines: tuple[EngineName, ...]) -> dict[str, Any]:
+        """The gate's keywords for what a render is worth.
+
+        Under `max_renders` it is not told of the light engine, or doubtful pages would use up the limit.
+        """
+        return {**self._tradeoff, "engines": (self.settings.max_renders is None and engines) or None}
+
+    def _decide(
+        self,
+        page: Page,
+        static: Copy,
+        engines: tuple[EngineName, ...],
+        render: bool | None,
+        require: Sequence[str] | None,
+        checks: bool,
+    ) -> Decision:
+        rule = self._overrides.rule_for(page.url or "", render)
+        try:
+            decision = self._gate.decide(
+                static,
+                page.url,
+                page.content_type,
+                page.status,
+                location=page.location,
+                headers=page.headers,
+                require=(self._require if require is None else require) or None,
+                render=rule and rule.render,
+                checks=checks,
+                **self._terms(engines),
+            )
+        except Exception as error:
+            logger.warning("The gate failed on %r: %r", page.url, error)
+            decision = Decision("static", 0.0, "gate_error", detail=str(error))
+        return self._overrides.apply(decision, rule, static)
+
+    async def _climb(
+        self, page: Page, static: Copy, decision: Decision, renderer: Renderer, learn: bool
+    ) -> Visit:
+        """Try one engine after another until a render is enough, and keep the best that any gave."""
+        # With no engine at hand, asking for Chromium gives the reason why there is none.
+        engine: EngineName | None = decision.next_engine or (*renderer.engines, "chromium")[0]
+        # What to try is settled by the visit, so its result does not name a next engine.
+        decision = replace(decision, next_engine=None)
+        attempts: list[Attempt] = []
+        best, partial = None, None
+        while engine:
+            attempt = await attempt_render(static, page.status, renderer, engine)
+            attempts.append(attempt)
+            seen = await self._observe(page, static, decision, attempt, renderer) if learn else None
+            if attempt.copy and not (attempt.failure and best and _words(best) > _words(attempt)):
+                best, partial = attempt, _partial(attempt, seen)
+            is_enough = seen and not (seen.next_engine or attempt.failure)
+            # The light engine may have left a banner standing alone, but any other wall is the site's answer.
+            is_refused = attempt.wall not in (None, "consent_wall")
+            climbs = engine == "light" and "chromium" in renderer.engines and not (is_enough or is_refused)
+            engine = "chromium" if climbs else None
+        if not seen or seen.next_engine:
+            self._release(page)
+        ran = [attempt for attempt in attempts if attempt.ran]
+        last, last_engine = (ran[-1], ran[-1].engine) if ran else (attempts[-1], None)
+        if last.wall and not self._looked_whole(decision):
+            blocked = replace(decision, action="blocked", reason=last.wall, detail=None)
+            return Visit(Outcome(blocked, last.rendering, engine=last_engine), static)
+        if best:
+            self._count("rendered")
+            self._count(f"engine/{best.engine}")
+            return Visit(Outcome(decision, best.rendering, None, partial, last_engine), static, best.copy)
+        if last.ran and not self._looked_whole(decision):
+            logger.warning("The render of %r failed: %r", page.url, last.message)
+        return self._without_render(static, decision, last.failure or "browser_error", last_engine)
+
+    def _without_render(
+        self, static: Copy, decision: Decision, cause: str, engine: EngineName | None = None
+    ) -> Visit:
+        decision = replace(decision, next_engine=None)
+        # These failures show that the page asked for something of its own, which did not come.
+        partial = cause if cause in ("deadline", "failed_request") else None
+        if self._looked_whole(decision):
+            static_decision = replace(decision, action="static", reason="content_present")
+            return Visit(Outcome(static_decision, partial=partial, engine=engine), static)
+        self._count(f"not_rendered/{cause}")
+        return Visit(Outcome(decision, None, cause, partial, engine), static)
+
+    def _looked_whole(self, decision: Decision) -> bool:
+        """Whether the page was sent to an engine only in case. If that gives nothing, it stays as it is."""
+        by_our_threshold = decision.reason == "low_threshold" and set(self._tradeoff.values()) == {None}
+        return by_our_threshold or decision.reason in ("check", "audit")
+
+    async def _observe(
+        self, page: Page, static: Copy, decision: Decision, attempt: Attempt, renderer: Renderer
+    ) -> Observation | None:
+        """Report the render, if site memory or the choice of the next engine depends on it."""
+        shown = None if attempt.failure == "deadline" else attempt.copy
+        if not (attempt.engine == "light" or (self.settings.learns and shown)):
+            return None
+        details: dict[str, Any] = {"partial": attempt.failure}
+        if shown and (rendering := attempt.rendering):
+            details = {
+                "partial": rendering.partial,
+                "refused": rendering.refused,
+                "missing": rendering.missing,
+            }
+
+        def observe() -> Observation | None:
+            pair = (page.url or "", static, shown, page.content_type)
+            seen = self._gate.observe(*pair, engine=attempt.engine, engines=renderer.engines, **details)
+            # An archive keeps no failed requests, so `label` would call such a page static.
+            is_final = seen and not seen.next_engine and seen.unusable != "requests unanswered"
+            if self._save_audit and shown and is_final and decision.reason == "audit":
+                self._save_audit(page.url, static.html, shown.html, page.content_type)
+            return seen
+
+        try:
+            seen = await asyncio.to_thread(observe)
+        except Exception as error:
+            logger.warning("The gate could not take the render of %r: %r", page.url, error)
+            return None
+        if seen and self.settings.learns:
+            self._count(f"observed/{seen.label or 'unusable'}")
+        return seen
+
+    def _release(self, page: Page) -> None:
+        """Lets another page take over the check that this one may have been."""
+        if self.settings.learns and page.url:
+            with suppress(RuntimeError):  # The visitor is closed.
+                self._releases.submit(self._gate.release, page.url)
+
+    def _report(self, page: Page, decision: Decision) -> None:
+        self._count(f"action/{decision.action}")
+        self._count(f"reason/{decision.reason}")
+        level = logging.INFO if self.settings.log_only else logging.DEBUG
+        logger.log(
+            level, "%s (%s, %.2f) %r", decision.action, decision.reason, decision.probability, page.url
+        )
+
+
+def _words(attempt: Attempt) -> float:
+    return attempt.copy.content.words if attempt.copy else 0
+
+
+def _partial(attempt: Attempt, seen: Observation | None) -> str | None:
+    """The gate knows when a light engine's doubt is harmless for this kind of page, so its word holds."""
+    if attempt.failure and is_passing(attempt.failure):
+        return attempt.failure
+    if seen and attempt.engine == "light":
+        return seen.partial
+    return attempt.rendering.partial if attempt.rendering else None
