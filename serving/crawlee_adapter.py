@@ -179,7 +179,9 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         proxy = context.proxy_info.url if context.proxy_info else None
         settings = FetchSettings(headers=tuple(handover.headers.items()), proxy=proxy)
         # The crawler chose this address, so it may be private. After a public one, none may be.
-        handover.watch = await prepare_page(context.page, request.url, settings, allow_private=True)
+        handover.watch = await prepare_page(
+            context.page, request.url, settings, allow_private=True, expand=self._visitor.settings.expand
+        )
 
     async def _settle(self, context: AdaptivePlaywrightPostNavCrawlingContext) -> None:
         handover, settings = self._handovers[context.request.unique_key], self._visitor.settings

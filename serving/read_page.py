@@ -15,7 +15,7 @@ class ReadPage:
     """A wall, a server error and a file that is not HTML have no content: see `decision.action`."""
 
     url: str
-    """As the caller gave it."""
+    """As the caller gave it, less any `user:password@`."""
     final_url: str
     status: int
     decision: Decision

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 from jsgate.errors import InputError
 from jsgate.features.html.sites import site_of
-from jsgate.features.html.urls import normalise_url
+from jsgate.features.html.urls import normalise_url, without_login
 from jsgate.options import DEFAULT_AUDIT_SHARE
 from jsgate.serving.read_page import ReadPage, read_page
 from jsgate.serving.visiting import open_visitor, page_of
@@ -35,8 +35,8 @@ class AsyncReader:
     """Use it as `async with`, on one event loop. Any number of reads may run at once.
 
     `options` are the fields of `GateSettings` and of `FetchSettings`; docs/reader.md lists them.
-    `workers` is the most browsers at work, and `load` what they load that is skipped otherwise.
-    Without `allow_private`, a URL on a private address is refused even though the caller named it.
+    `workers` is the most pages that an engine renders at once, and `load` what it loads that is skipped otherwise.
+    A URL on a private address is refused without `allow_private`, since it may have come from a stranger.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class AsyncReader:
         browser: str | None = None,
         workers: int = 4,
         load: Collection[str] = (),
-        allow_private: bool = True,
+        allow_private: bool = False,
         **options: Any,
     ) -> None:
         if workers < 1:
@@ -104,7 +104,9 @@ class AsyncReader:
         named_url = normalise_url(url)
         fetched, visit = await self._follow(named_url, named_url, self._allow_private, render)
         self._second_look.note(fetched.final_url, visit.outcome, url)
-        return await asyncio.to_thread(read_page, url, fetched, visit, self._fetcher.settings.user_agent)
+        return await asyncio.to_thread(
+            read_page, without_login(url), fetched, visit, self._fetcher.settings.user_agent
+        )
 
     async def _follow(
         self, url: str, named_url: str, allow_private: bool, render: bool | None
@@ -112,7 +114,15 @@ class AsyncReader:
         """The fetcher follows HTTP redirects, and this follows those of a refresh or a script."""
         most = self._fetcher.settings.max_redirects
         for _ in range(most + 1):
-            fetched = await self._fetcher.fetch(url, named_url=named_url, allow_private=allow_private)
+            try:
+                fetched = await self._fetcher.fetch(url, named_url=named_url, allow_private=allow_private)
+            except FetchError as error:
+                if error.code == "private_address" and url == named_url and not error.redirected:
+                    advice = (
+                        "is a private address; to read such addresses, pass allow_private=True to the reader"
+                    )
+                    raise FetchError(error.code, f"{error.url} {advice}", url) from None
+                raise
             if fetched.passing_failure == "truncated":
                 raise FetchError("truncated", "the page was cut short in transfer", fetched.url)
             renderer, checks = self._engines.renderer(fetched, named_url), self._knows_site(fetched.final_url)

@@ -1,4 +1,4 @@
-"""A Scrapy downloader middleware that sends a page to scrapy-playwright only when it needs JavaScript."""
+"""A Scrapy downloader middleware that renders a page only when it needs JavaScript."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -21,15 +21,17 @@ with needs_extra("scrapy"):
     from scrapy.utils.request import RequestFingerprinter
     from tldextract import TLDExtract
 
-    from jsgate.serving import scrapy_render
+    from jsgate.serving import scrapy_light, scrapy_render
     from jsgate.serving.scrapy_routes import RouteFingerprinter
 
 from jsgate.decision import EngineName, Page
 from jsgate.errors import InputError
 from jsgate.serving.visiting import open_visitor
 from jsgate.visit.attempt import Renderer
+from jsgate.visit.engines import choose_engines
 from jsgate.visit.second_look import SecondLook
 from jsgate.visit.settings import GateSettings
+from jsgate.web.engines.light.program import can_run
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import Rendering
 
@@ -61,7 +63,14 @@ class GateMiddleware:
         self._visitor = self._resources.enter_context(
             open_visitor(settings, lambda key: crawler.stats.inc_value(f"jsgate/{key}"))
         )
-        self._engines: tuple[EngineName, ...] = ("chromium",)
+        self._light = scrapy_light.LightRenders(crawler, settings.render_timeout)
+        agent = FetchSettings(user_agent=crawler.settings.get("USER_AGENT") or "")
+        self._engines = choose_engines(
+            settings.engine,
+            agent,
+            expand=settings.expand,
+            has_chromium=scrapy_render.is_set_up(crawler.settings),
+        )
         self._second_look = SecondLook(self._visitor) if hasattr(crawler.spidercls, "look_again") else None
         crawler.signals.connect(self._look_again, signals.spider_idle)
         crawler.signals.connect(self._close, signals.spider_closed)
@@ -86,13 +95,18 @@ class GateMiddleware:
         # The response's own URL has lost any hash route.
         url = request.url if request.url.startswith(f"{response.url}#") else response.url
         page = Page(response.body, url, status=response.status, headers=response.headers)
+        engines = self._engines
+        # A page that was cut short looks like a shell. Chromium downloads it anew, and it teaches nothing.
+        if is_cut := "dataloss" in response.flags:
+            engines = ("chromium",)
+        elif "light" in engines and not can_run(scrapy_light.settings_of(self._crawler, request)):
+            engines = engines[1:]
         visit = await self._visitor.visit(
             page,
-            Renderer(self._engines, partial(self._render, request, response)),
+            Renderer(engines, partial(self._render, request, response)),
             render=meta.get("jsgate_render"),
             require=meta.get("jsgate_require"),
-            # A page that was cut short looks like a shell, which would teach site memory the wrong thing.
-            learn="dataloss" not in response.flags,
+            learn=not is_cut,
         )
         outcome, decision = visit.outcome, visit.outcome.decision
         if outcome.rendering:
@@ -110,9 +124,12 @@ class GateMiddleware:
         routed = request.replace(url=self._routes.without_anchor(request.url))
         if redirected_from := request.meta.get("redirect_urls"):
             _keep_credentials_at(redirected_from[0], routed)
+        if engine == "light":
+            return await self._light.render(routed, response)
         return await scrapy_render.render(self._crawler, routed, response.status, self._settings)
 
     async def _close(self) -> None:
+        await self._light.aclose()
         self._resources.close()
 
     def _follow(self, request: Request, response: Response, target: str) -> Request | Response:
@@ -169,7 +186,7 @@ def _rendered_response(static: Response, rendering: Rendering) -> HtmlResponse:
         url=rendering.final_url,
         body=rendering.html.encode("utf-8", "replace"),
         encoding="utf-8",
-        flags=[*static.flags, "playwright"],
+        flags=[*static.flags, "playwright" if rendering.engine == "chromium" else "light"],
     )
     response.headers["Content-Type"] = "text/html; charset=utf-8"
     response.headers.pop("Content-Length", None)

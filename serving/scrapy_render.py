@@ -35,6 +35,11 @@ _FIRST_REQUEST_HEADERS = frozenset({
 })  # fmt: skip
 
 
+def is_set_up(settings: BaseSettings) -> bool:
+    """Whether the project downloads through scrapy-playwright, or through a handler of its own that may."""
+    return any(settings.getdict("DOWNLOAD_HANDLERS").get(scheme) for scheme in ("http", "https"))
+
+
 async def render(crawler: Crawler, request: Request, status: int, settings: GateSettings) -> Rendering:
     """Downloads beside the scheduler, so the static response is still at hand if the browser fails."""
     tab = _Tab(crawler, request, settings)
@@ -56,7 +61,7 @@ class _Tab:
         self.rendering: Rendering | None = None
         self._timeout, self._expand = settings.render_timeout, settings.expand
         self._proxy: str | None = original.meta.get("proxy")
-        self._jar = _jar_of(crawler, original)
+        self._jar = jar_of(crawler, original)
         self._own_context = _own_context(crawler, original)
         self._settings = crawler.settings
         self._page: Page | None = None
@@ -111,7 +116,7 @@ class _Tab:
             await self._loan.lend()
         settings = FetchSettings(headers=headers, proxy=self._proxy)
         # The spider chose this address, so it may be private. After a public one, none may be.
-        return await prepare_page(page, request.url, settings, allow_private=True)
+        return await prepare_page(page, request.url, settings, allow_private=True, expand=self._expand)
 
     async def _settle(self, page: Page) -> None:
         if self._watch is None:
@@ -151,11 +156,24 @@ async def _take_over_headers(
     headers = {str(name).lower(): str(value) for name, value in request.headers.to_unicode_dict().items()}
     if processor or "PLAYWRIGHT_PROCESS_REQUEST_HEADERS" not in settings:
         await _identify(page, headers, request.meta.get("playwright_context_kwargs") or {})
+    return credentials_of(request)
+
+
+def credentials_of(request: Request) -> tuple[tuple[str, str], ...]:
+    """The request's headers that go to its own origin alone."""
+    headers = ((str(name).lower(), str(value)) for name, value in request.headers.to_unicode_dict().items())
     return tuple(
         (name, value)
-        for name, value in headers.items()
+        for name, value in headers
         if name not in PUBLIC_HEADERS | _FIRST_REQUEST_HEADERS and not name.startswith(("sec-", "content-"))
     )
+
+
+def proxy_login(request: Request) -> tuple[str, str]:
+    """Scrapy has moved the proxy's user name and password from its address to a header."""
+    login = b64decode((request.headers.get("Proxy-Authorization") or b"").removeprefix(b"Basic "))
+    username, _, password = login.decode("latin-1").partition(":")
+    return username, password
 
 
 async def _identify(page: Page, headers: dict[str, str], context_keywords: dict[str, Any]) -> None:
@@ -174,7 +192,7 @@ async def _abort_or_continue(should_abort: Callable[[Any], Any], route: Route) -
         await (route.abort() if (await answer if isawaitable(answer) else answer) else route.fallback())
 
 
-def _jar_of(crawler: Crawler, request: Request) -> CookieJar | None:
+def jar_of(crawler: Crawler, request: Request) -> CookieJar | None:
     middleware = crawler.get_downloader_middleware(CookiesMiddleware)
     if middleware is None or request.meta.get("dont_merge_cookies"):
         return None
@@ -204,6 +222,5 @@ def _proxy_keywords(request: Request) -> dict[str, Any]:
     """scrapy-playwright ignores `proxy`: it would go direct, and show the site the proxy's login."""
     if not (server := request.meta.get("proxy")):
         return {}
-    login = b64decode((request.headers.get("Proxy-Authorization") or b"").removeprefix(b"Basic "))
-    username, _, password = login.decode("latin-1").partition(":")
+    username, password = proxy_login(request)
     return {"proxy": {"server": server, "username": username, "password": password}}

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from jsgate.errors import InputError, LimitError
 from jsgate.features.copy import Copy
-from jsgate.features.html.urls import normalise_url
+from jsgate.features.html.urls import normalise_url, without_login
 from jsgate.features.whole_page import read_whole
 from jsgate.files.warc_reader import read_records
 from jsgate.files.warc_writer import CaptureWriter
@@ -114,7 +114,7 @@ class Collection:
             attachments |= _texts("static", static)
             if page.truncated:
                 raise RenderError("truncated", "the response stops short of its end")
-            renderer = engines.renderer(page, normalise_url(page.url))
+            renderer = engines.renderer(page, page.named_url)
             attempt = await attempt_render(static, page.status, renderer, "chromium")
             if not attempt.ran:
                 raise BrowserError(attempt.message)
@@ -168,8 +168,8 @@ def _stored_metadata(path: Path) -> Iterator[dict[str, Any]]:
 
 def _identity(url: str) -> str:
     with suppress(InputError):
-        return normalise_url(url)
-    return url
+        url = normalise_url(url)
+    return without_login(url)
 
 
 def _texts(side: str, copy: Copy) -> dict[str, str]:

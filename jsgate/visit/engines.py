@@ -12,8 +12,9 @@ from jsgate.errors import InputError, MissingExtraError
 from jsgate.extras import needs_extra
 from jsgate.visit.attempt import Renderer
 from jsgate.web.browser.launch import BrowserError
+from jsgate.web.engines.light.program import can_run, find_program
 from jsgate.web.fetch.fetched import Fetched
-from jsgate.web.fetch.fetcher import Fetcher
+from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 from jsgate.web.rendering import Rendering, RenderSettings
 
 logger = logging.getLogger(__name__)
@@ -27,14 +28,41 @@ class _Engine(Protocol):
     async def aclose(self) -> None: ...
 
 
+def choose_engines(
+    choice: str, fetching: FetchSettings, *, expand: bool, has_chromium: bool
+) -> tuple[EngineName, ...]:
+    """The engines that `choice` allows and that can be had, cheapest first. Only Chromium can expand a page."""
+    chromium: tuple[EngineName, ...] = ("chromium",) if has_chromium else ()
+    if choice == "chromium" or expand:
+        return chromium
+    if can_run(fetching):
+        return ("light",) if choice == "light" else ("light", *chromium)
+    if choice == "light":
+        _light_engine(fetching, RenderSettings(), 1)  # This raises the error that says why it cannot run.
+    return chromium
+
+
+def _light_engine(fetching: FetchSettings, settings: RenderSettings, workers: int) -> _Engine:
+    from jsgate.web.engines.light.engine import LightEngine
+
+    return LightEngine(fetching, timeout=settings.timeout, workers=workers, load=settings.load)
+
+
+def _chromium_engine(fetching: FetchSettings, settings: RenderSettings, workers: int) -> _Engine:
+    with needs_extra("browser"):
+        from jsgate.web.engines.chromium.engine import ChromiumEngine
+
+    return ChromiumEngine(fetching, settings, workers)
+
+
 class OwnEngines:
     """`choice` is one of `ENGINE_CHOICES`, and `workers` is the most pages that each engine renders at once."""
 
     def __init__(self, choice: str, fetcher: Fetcher, settings: RenderSettings, workers: int) -> None:
         self._fetcher, self._settings, self._workers = fetcher, settings, workers
-        self._names: list[EngineName] = []
-        if choice != "light" and find_spec("playwright"):
-            self._names.append("chromium")
+        self._names = choose_engines(
+            choice, fetcher.settings, expand=settings.expand, has_chromium=bool(find_spec("playwright"))
+        )
         self._started: dict[EngineName, _Engine] = {}
         self._why_no_browser = ""
         self._next_launch = 0.0
@@ -53,6 +81,8 @@ class OwnEngines:
             await self._started.popitem()[1].aclose()
 
     async def _render(self, fetched: Fetched, named_url: str, name: EngineName) -> Rendering:
+        if not (self._names or find_program()):
+            self._note_no_browser('no engine is installed. In a jsgate checkout, run: pip install ".[light]"')
         if name == "chromium" and time.monotonic() < self._next_launch:
             raise BrowserError(self._why_no_browser)
         try:
@@ -60,18 +90,22 @@ class OwnEngines:
             async with self._fetcher.turn(fetched.final_url):
                 rendering = await engine.render(fetched, named_url)
         except (BrowserError, InputError, MissingExtraError) as error:
-            if str(error) != self._why_no_browser:
-                logger.warning("There is no browser: %s", error)
-            self._why_no_browser, self._next_launch = str(error), time.monotonic() + _SECONDS_BETWEEN_LAUNCHES
+            if name == "light":
+                raise
+            self._note_no_browser(str(error))
             raise BrowserError(str(error)) from error
         failing_hosts = {urlsplit(url).netloc for _, url in rendering.refused}
         if rendering.passing_failure and urlsplit(fetched.final_url).netloc in failing_hosts:
             self._fetcher.back_off(fetched.final_url)
         return rendering
 
+    def _note_no_browser(self, why: str) -> None:
+        if why != self._why_no_browser:
+            logger.warning("A page needs a browser: %s", why)
+        self._why_no_browser, self._next_launch = why, time.monotonic() + _SECONDS_BETWEEN_LAUNCHES
+
     def _engine(self, name: EngineName) -> _Engine:
         if name not in self._started:
-            with needs_extra("browser"):
-                from jsgate.web.engines.chromium.engine import ChromiumEngine
-            self._started[name] = ChromiumEngine(self._fetcher.settings, self._settings, self._workers)
+            start = _light_engine if name == "light" else _chromium_engine
+            self._started[name] = start(self._fetcher.settings, self._settings, self._workers)
         return self._started[name]

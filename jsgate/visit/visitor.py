@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from jsgate.decision import Decision, EngineName, Observation, Page
 from jsgate.errors import JsgateError
 from jsgate.features.copy import Copy
+from jsgate.memory import SiteMemory
 from jsgate.options import TradeoffOptions
 from jsgate.requirement import check_selectors
 from jsgate.visit.attempt import Attempt, Renderer, attempt_render
@@ -53,6 +54,8 @@ class Visitor:
         self.renders = 0
         """The pages that were sent to an engine, each counted once."""
         self._gate, self._count, self._save_audit = gate, count, save_audit
+        self.memory: SiteMemory | None = getattr(gate, "memory", None)
+        """None without site memory, and where the service has it."""
         self._overrides = Overrides(settings)
         self._require = check_selectors(settings.require)
         self._tradeoff = vars(TradeoffOptions.of(settings))

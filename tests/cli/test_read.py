@@ -1,7 +1,9 @@
 import json
 
+import pytest
 from click.testing import CliRunner
 from support.crawling import article
+from support.learning import GAIN, add_deceptive_pages
 from support.pages import SHELL, page
 
 from jsgate.cli.crawling.read import read
@@ -32,7 +34,7 @@ def test_pages_come_in_order_and_one_failure_spares_the_rest(site):
 
 def test_json_has_a_line_for_every_url(site, tmp_path):
     urls = [site.add("/", article("Plain")), site.add("/app", SHELL), "not a url"]
-    result = run(*urls, "--json", "--browser", str(tmp_path / "none"))
+    result = run(*urls, "--json", "--engine", "chromium", "--browser", str(tmp_path / "none"))
     plain, shell, bad = rows = [json.loads(line) for line in result.stdout.splitlines()]
     assert [row["url"] for row in rows] == urls
     assert (plain["action"], plain["title"], plain["markdown"][:7], plain["error"]) == (
@@ -43,7 +45,32 @@ def test_json_has_a_line_for_every_url(site, tmp_path):
     )
     assert (shell["action"], shell["rendered"], shell["not_rendered"]) == ("render", False, "no_browser")
     assert (bad["action"], bad["reason"]) == (None, "bad_input")
-    assert "needs a browser" in result.stderr
+    assert "needs a render and got none" in shell["error"]
+
+
+def test_a_page_that_needs_a_render_and_gets_none_is_an_error(site, tmp_path):
+    result = run(site.add("/app", SHELL), "--engine", "chromium", "--browser", str(tmp_path / "none"))
+    assert result.exit_code == 1
+
+
+@pytest.mark.parametrize("engine", ["auto", "chromium"])
+def test_many_urls_get_a_second_look_before_they_are_printed(site, engine):
+    urls = add_deceptive_pages(site, 8)
+    result = CliRunner().invoke(read, ["--delay", "0", "--json", "--engine", engine, *urls])
+    rows = [json.loads(line) for line in result.stdout.splitlines()]
+    assert [(row["url"], GAIN in row["markdown"]) for row in rows] == [(url, True) for url in urls]
+
+
+def test_selectors_and_rules_hold_for_the_pages_that_their_patterns_cover(site):
+    urls = [site.add(path, article("Plain")) for path in ("/products/1", "/about", "/live/1", "/live/old/1")]
+    rules = ["--require", "/products/ => .price", "--always-render", "/live/", "--never-render", "/live/old/"]
+    rows = map(json.loads, run(*urls, *rules, "--json").stdout.splitlines())
+    assert [row["reason"] for row in rows] == [
+        "required_missing",
+        "no_script",
+        "always_render",
+        "never_render",
+    ]
 
 
 def test_crawled_text_cannot_drive_the_terminal(site):

@@ -14,7 +14,7 @@ from support.pages import ARTICLE, SHELL, page
 from jsgate import InputError, JsgateError
 from jsgate.serving.reader import AsyncReader, Reader
 
-QUICK = {"delay": 0, "obey_robots": False, "retries": 0}
+QUICK = {"delay": 0, "obey_robots": False, "retries": 0, "allow_private": True}
 WALL = '<title>Just a moment...</title><div id="challenge-form">Checking your browser before accessing</div>'
 
 
@@ -33,7 +33,7 @@ def test_a_static_page_is_read_with_one_request_and_no_browser(site):
     html = ARTICLE.replace("</head>", f"{head}</head>")
     url = site.add("/boats?from=home", html, headers={"X-Robots-Tag": "noindex", "Content-Language": "en"})
     before = children()
-    with Reader(**QUICK) as reader:
+    with Reader(**QUICK, engine="chromium") as reader:
         read = reader.read(url)
         assert children() <= before
     assert (read.url, read.final_url, read.status, read.html) == (url, url, 200, html)
@@ -46,15 +46,17 @@ def test_a_static_page_is_read_with_one_request_and_no_browser(site):
     assert len(site.requests) == 1
 
 
-def test_a_shell_is_rendered_in_a_browser_that_is_reused_and_ends_with_the_reader(site):
+@pytest.mark.parametrize(("choice", "engine"), [("auto", "light"), ("chromium", "chromium")])
+def test_a_shell_is_rendered_in_an_engine_that_is_reused_and_ends_with_the_reader(site, choice, engine):
     before = children()
-    with Reader(**QUICK) as reader:
+    with Reader(**QUICK, engine=choice) as reader:
         read = reader.read(add_app(site, "/app", "Filled", "/next"))
         started = {pid for pid in children() - before if psutil.Process(pid).ppid() == psutil.Process().pid}
         assert reader.read(add_app(site, "/other", "Other")).rendered
         assert started and started <= children()
     assert not started & children()
     assert (read.rendered, read.decision.action, read.links) == (True, "render", (site.url("/next"),))
+    assert (read.engine, read.partial, site.paths().count("/app")) == (engine, None, 1)
     assert read.markdown.startswith("# Filled") and "Kept in the shade" in read.markdown
     with pytest.raises(InputError, match="closed"):
         reader.read(read.url)
@@ -95,8 +97,8 @@ def test_what_gives_no_whole_page_raises_with_its_cause(site, reader):
         assert raised.value.code == cause
 
 
-def test_a_private_address_can_be_refused(site):
-    with Reader(**QUICK, allow_private=False) as reader, pytest.raises(JsgateError, match="private"):
+def test_a_private_address_is_refused_by_default_with_the_way_to_allow_it(site):
+    with Reader() as reader, pytest.raises(JsgateError, match="allow_private=True"):
         reader.read(site.add("/", ARTICLE))
     assert site.requests == []
 
@@ -130,7 +132,7 @@ def test_the_async_reader_learns_a_site_and_names_the_pages_to_read_again(site):
     urls = add_deceptive_pages(site, 5)
 
     async def read_all():
-        async with AsyncReader(**QUICK, workers=1) as reader:
+        async with AsyncReader(**QUICK, workers=1, engine="chromium") as reader:
             first = await reader.read(urls[0])
             for url in urls[1:4]:
                 await reader.read(url, render=True)
@@ -142,7 +144,7 @@ def test_the_async_reader_learns_a_site_and_names_the_pages_to_read_again(site):
 
 
 def test_without_a_browser_a_shell_comes_back_static_and_no_check_shows(site, tmp_path):
-    with Reader(**QUICK, browser=str(tmp_path / "none")) as reader:
+    with Reader(**QUICK, engine="chromium", browser=str(tmp_path / "none")) as reader:
         plain = [reader.read(url) for url in add_deceptive_pages(site, 4)]
         shell = reader.read(site.add("/", SHELL))
     assert {(read.decision.action, read.not_rendered) for read in plain} == {("static", None)}
@@ -152,10 +154,10 @@ def test_without_a_browser_a_shell_comes_back_static_and_no_check_shows(site, tm
 def test_a_base_install_reads_and_an_unclosed_reader_ends_quietly(site):
     program = f"""
 import sys
-sys.modules.update(dict.fromkeys(["playwright", "python_socks", "scrapy", "crawlee", "pyarrow", "fastapi"]))
+sys.modules.update(dict.fromkeys(["playwright", "lightpanda", "python_socks", "scrapy", "crawlee", "pyarrow", "fastapi"]))
 from jsgate.serving.reader import Reader
-print(Reader(delay=0).read({site.add("/", ARTICLE)!r}).title)
-kept = Reader(delay=0)
+print(Reader(delay=0, allow_private=True).read({site.add("/", ARTICLE)!r}).title)
+kept = Reader(delay=0, allow_private=True)
 print(kept.read({site.add("/app", SHELL)!r}).not_rendered)
 """
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=300)
@@ -163,7 +165,43 @@ print(kept.read({site.add("/app", SHELL)!r}).not_rendered)
     assert "pip install" in result.stderr and "Traceback" not in result.stderr
 
 
-@pytest.mark.parametrize("options", [{"timeot": 1}, {"workers": 0}, {"recall": 2}])
+def test_the_light_engine_alone_renders_with_no_playwright(site):
+    program = f"""
+import sys
+sys.modules["playwright"] = None
+from jsgate import Reader
+read = Reader(delay=0, allow_private=True).read({add_app(site, "/app", "Filled")!r})
+print(read.engine, read.markdown.split()[1])
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=300)
+    assert (result.stdout.split(), result.stderr) == (["light", "Filled"], "")
+
+
+def test_an_agent_that_the_light_engine_refuses_goes_to_chromium_undisguised(site):
+    agent = "Mozilla/5.0 (compatible; acmebot/1.0)"
+    with Reader(**QUICK, user_agent=agent) as reader:
+        assert reader.read(add_app(site, "/app", "Filled")).engine == "chromium"
+    assert {request.headers["User-Agent"] for request in site.requests} == {agent}
+
+
+def test_a_login_in_the_url_reaches_the_site_and_no_field_of_the_page(site, reader):
+    url = add_app(site, "/app", "Filled", "/next")
+    read = reader.read(url.replace("//", "//ann:hunter2@"))
+    assert {request.headers["Authorization"] for request in site.requests} == {"Basic YW5uOmh1bnRlcjI="}
+    assert read.rendered and "hunter2" not in str(read.to_dict())
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"timeot": 1},
+        {"workers": 0},
+        {"recall": 2},
+        {"engine": "firefox"},
+        {"engine": "light", "expand": True},
+        {"engine": "light", "user_agent": "Mozilla/5.0"},
+    ],
+)
 def test_a_bad_option_is_refused_at_once(options):
     with pytest.raises(InputError):
         Reader(**options)

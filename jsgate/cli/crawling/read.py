@@ -28,6 +28,7 @@ from jsgate.cli.options.memory import default_memory_options
 from jsgate.cli.terminal import printable, warn
 from jsgate.decision import Failure
 from jsgate.errors import JsgateError
+from jsgate.features.html.urls import without_login
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -77,7 +78,10 @@ def read(
     logging.basicConfig(format="Warning: %(message)s")
     missed: dict[str, str] = {}
     # The reader closes first, which ends the reads that the threads wait for.
-    with ThreadPoolExecutor(fetch_settings.concurrency) as threads, Reader(**options) as reader:
+    with (
+        ThreadPoolExecutor(fetch_settings.concurrency) as threads,
+        Reader(allow_private=True, **options) as reader,
+    ):
         try_read = partial(_try_read, reader, render)
         pages = dict(zip(unique := dict.fromkeys(urls), threads.map(try_read, unique), strict=True))
         # Later pages may show that earlier ones needed a render, so nothing is printed before this.
@@ -89,7 +93,7 @@ def read(
                     missed[url] = f"it was due a second look, which failed: {problem}"
     problems = [missed.get(url) or _problem(pages[url]) for url in urls]
     for url, problem in zip(urls, problems, strict=True):
-        _print(url, pages[url], problem, as_json=as_json, is_alone=len(urls) == 1)
+        _print(without_login(url), pages[url], problem, as_json=as_json, is_alone=len(urls) == 1)
     if any(problems):
         sys.exit(1)
 
