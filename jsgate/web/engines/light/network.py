@@ -1,9 +1,10 @@
 """Answers one page's requests: with the bytes that were fetched, from the cache, or through the transport."""
 
 import asyncio
+import re
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
 from httpx import Headers
@@ -19,7 +20,10 @@ from jsgate.web.fetch.transport import Transport
 STREAM_SECONDS = 2.0
 """How long a stream of server-sent events is listened to."""
 
-_CONNECTIONS_PER_HOST = 6
+_CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}shadowrootmode\s*=\s*["']?)closed""")
+"""Script cannot reach a closed root that the markup declares, so the engine is given an open one."""
+_CONNECTIONS_PER_HOST = 3
+"""For scripts, and as many for data. Each further one would cost a TLS handshake."""
 _MOST_REQUESTS = 1000
 _MOST_BYTES = 64 * 2**20
 _OURS_TO_SET = ("cookie", "host", "origin", "user-agent", "content-length", "accept-encoding", "connection")
@@ -65,7 +69,7 @@ class PageNetwork:
         self._load = load
         self._transport = transport
         self._cache = cache
-        self._hosts = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(_CONNECTIONS_PER_HOST))
+        self._hosts = defaultdict[object, asyncio.Semaphore](lambda: asyncio.Semaphore(_CONNECTIONS_PER_HOST))
         self._requests = self._bytes = 0
 
     def skips(self, request: Request) -> bool:
@@ -81,7 +85,7 @@ class PageNetwork:
         """Follows no redirect, since the engine asks again for each. Raises `FetchError`."""
         if self._replay and request.kind == "document":
             page, self._replay = self._replay, None
-            return Answer.of(page)
+            return Answer.of(replace(page, body=_CLOSED_ROOT.sub(rb"\1open", page.body)))
         self._requests += 1
         if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES:
             raise FetchError("request_limit", "the page asks for too much")
@@ -130,7 +134,7 @@ class PageNetwork:
     async def _send(self, request: Request, headers: dict[str, str]) -> Fetched:
         is_document = request.kind == "document"
         cookies = self.cookies.jar_for(request.url, request.url if is_document else self.document_url)
-        async with self._hosts[_origin(request.url)]:
+        async with self._hosts[_origin(request.url), request.is_data]:
             try:
                 response = await self._transport.get(
                     request.url,

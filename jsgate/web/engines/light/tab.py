@@ -19,7 +19,7 @@ from jsgate.web.rendering import RenderError, Rendering
 MOST_CPU = 2.0
 """Seconds of the engine's CPU for one page."""
 
-_READ_CPU = 0.5
+_READ_CPU = 0.3
 _READ_TIMEOUT = 5.0
 """The CPU and the time in which a page that was cut short must hand over its DOM."""
 _WATCH_PAUSE = 0.2
@@ -88,8 +88,9 @@ class Tab:
         while True:
             await self._settle()
             fields = await self._read()
-            notices = _snapshot(fields).notices if fields else []
-            if not notices or not await self._call("outlast", notices):
+            if not (fields and (snapshot := _snapshot(fields)).notices):
+                return fields
+            if not await self._call("outlast", snapshot.is_loading_screen):
                 return fields
 
     async def _open(self, url: str) -> None:
@@ -116,7 +117,7 @@ class Tab:
             await traffic.quiet(_NETWORK_PAUSE)
             seen, is_busy = traffic.seen, traffic.is_busy
             has_news, news = traffic.news != news, traffic.news
-            step = await self._call("step", has_news, 1000 * _NETWORK_PAUSE * is_busy)
+            step = await self._call("step", has_news, 1000 * _NETWORK_PAUSE * is_busy, traffic.refresh)
             if traffic.navigating or not isinstance(step, dict):  # The page is between two documents.
                 if self._lost_document():
                     return

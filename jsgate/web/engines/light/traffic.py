@@ -36,6 +36,8 @@ class Traffic:
         self.navigating = False
         """From the request for a document until the engine shows it."""
         self.status: int | None = None
+        self.refresh: str | None = None
+        """The document's Refresh header, which the engine ignores."""
         self.refused: list[tuple[str, str]] = []
         self.missing: list[tuple[str, str]] = []
         self.failures: dict[tuple[str, str], str] = {}
@@ -146,13 +148,14 @@ class Traffic:
         self.failures.pop(described, None)
         if request.kind == "document":
             if answer.status not in REDIRECTS:
-                self._arrive(request.url, answer.status)
+                self._arrive(request.url, answer)
         elif answer.status >= 400:
             self._note_failure(request, f"status_{answer.status}")
 
-    def _arrive(self, url: str, status: int) -> None:
+    def _arrive(self, url: str, answer: Answer) -> None:
         """The last document's requests no longer matter."""
-        self.status, self._network.document_url = status, url
+        self.status, self._network.document_url = answer.status, url
+        self.refresh = answer.headers.get("refresh")
         self._process.allow_private = self._network.allow_private
         self.failures.clear()
         for task in [task for task in self._pending if task is not asyncio.current_task()]:

@@ -1,35 +1,50 @@
 // The page's timers run on a clock of our own, which jumps to the next one that is due. So a late timer
-// costs no waiting, and an animation runs only as long as settling.js moves the clock on.
+// costs no waiting, and an animation runs only for as long as settling.js moves the clock on.
 
 const FRAME = 16;
+const SHORTEST_LOOP = 4;
 const FREE_RUNS = 4; // How often a loop may run without changing any text before it is slowed down.
 const SLOWEST_LOOP = 1000;
 
 const realTimeout = setTimeout.bind(window);
 const RealDate = Date;
 const [realDateNow, realNow] = [Date.now, performance.now.bind(performance)];
-const report = window.reportError.bind(window);
+const report = reportError.bind(window);
+const listen = EventTarget.prototype.addEventListener;
 
 const timers = new Map();
 let lastId = 0;
 let clock = 0;
-let idleRuns = 0; // Of the loop that the running timer belongs to.
-let patient = false; // Set while a splash screen may be counting ticks. No loop is slowed down then.
+let running = null;
+let drew = false; // Whether the running timer has drawn on a canvas.
+let patience = 0; // The extra time that a splash screen has been given. It may be counting frames.
 
-function schedule(run, delay, repeats = false) {
-  const timer = { run, delay: Math.max(delay | 0, 0), repeats };
-  timers.set(++lastId, wind(timer));
+// Calls `notice` before each call of a method.
+function watchCalls(owner, name, notice) {
+  owner[name] = new Proxy(owner[name], {
+    apply(method, self, given) {
+      notice(self, ...given);
+      return Reflect.apply(method, self, given);
+    },
+  });
+}
+
+for (const name of ["clearRect", "fillRect", "drawImage", "putImageData"]) {
+  watchCalls(CanvasRenderingContext2D.prototype, name, () => (drew = true));
+}
+
+// A timer that another one sets carries on its loop. `idleRuns` counts the loop's runs since it changed text.
+function schedule(run, delay, kind = "timeout") {
+  const idleRuns = running?.idleRuns ?? 0;
+  timers.set(++lastId, { run, kind, delay: Math.max(delay | 0, 0), start: clock, idleRuns, draws: false });
   return lastId;
 }
 
-function wind(timer) {
-  return Object.assign(timer, { start: clock, idleRuns });
-}
-
-function dueAt({ start, delay, idleRuns }) {
+function dueAt({ kind, start, delay, idleRuns, draws }) {
   if (idleRuns <= FREE_RUNS) return start + delay;
-  const slowed = patient ? 4 : Math.min(2 ** (idleRuns - FREE_RUNS + 2), SLOWEST_LOOP);
-  return start + Math.max(delay, slowed);
+  const onlyAnimates = draws || (kind === "frame" && !patience);
+  const least = onlyAnimates ? Math.min(FRAME * 2 ** (idleRuns - FREE_RUNS), SLOWEST_LOOP) : SHORTEST_LOOP;
+  return start + Math.max(delay, least);
 }
 
 // The timer that is due first, of those that `counts` accepts.
@@ -44,32 +59,39 @@ function nextTimer(counts) {
 
 // `changedText` says whether the page's text has changed since it was last asked.
 async function runTimer({ id, timer, due }, changedText) {
-  clock = Math.max(clock, due);
   const firstNew = lastId + 1;
-  idleRuns = timer.idleRuns + 1;
-  timer.repeats ? wind(timer) : timers.delete(id);
+  timer.start = clock = Math.max(clock, due);
+  timer.idleRuns++;
+  if (timer.kind !== "interval") timers.delete(id);
+  [running, drew] = [timer, false];
   try {
     timer.run();
   } catch (error) {
     report(error);
   }
   for (let turn = 0; turn < 8; turn++) await null; // The promises that it settled go first.
-  if (!changedText()) return;
-  timer.idleRuns = idleRuns = 1;
-  for (let made = firstNew; made <= lastId; made++) if (timers.has(made)) timers.get(made).idleRuns = 1;
+  running = null;
+  const outcome = changedText() ? { idleRuns: 0, draws: false } : { draws: drew };
+  Object.assign(timer, outcome);
+  for (let made = firstNew; made <= lastId; made++) Object.assign(timers.get(made) ?? {}, outcome);
 }
 
 const callable = (handler, rest) =>
   typeof handler === "function" ? () => handler.apply(window, rest) : () => (0, eval)(String(handler));
 const cancel = (id) => void timers.delete(Number(id));
-const idleDeadline = { didTimeout: false, timeRemaining: () => 50 };
+const idleDeadline = () => {
+  const end = realNow() + 50;
+  return { didTimeout: false, timeRemaining: () => Math.max(end - realNow(), 0) };
+};
 Object.assign(window, {
   setTimeout: (handler, delay, ...rest) => schedule(callable(handler, rest), delay),
-  setInterval: (handler, delay, ...rest) => schedule(callable(handler, rest), delay, true),
-  requestAnimationFrame: (draw) => schedule(() => draw(performance.now()), FRAME),
-  requestIdleCallback: (work) => schedule(() => work(idleDeadline), 1),
+  setInterval: (handler, delay, ...rest) => schedule(callable(handler, rest), delay > 1 ? delay : 1, "interval"),
+  setImmediate: (handler, ...rest) => schedule(callable(handler, rest), 0),
+  requestAnimationFrame: (draw) => schedule(() => draw(performance.now()), FRAME, "frame"),
+  requestIdleCallback: (work) => schedule(() => work(idleDeadline()), 1),
   clearTimeout: cancel,
   clearInterval: cancel,
+  clearImmediate: cancel,
   cancelAnimationFrame: cancel,
   cancelIdleCallback: cancel,
 });

@@ -29,15 +29,23 @@ function openRoots(parent, found) {
   return found;
 }
 
-function serialise(limit) {
+// A frame that the page's own script has written has no address to be read from, so it goes into `srcdoc`.
+function inlineFrames() {
+  for (const frame of document.querySelectorAll("iframe")) {
+    const isWritten = !/^(?!about:|javascript:)\S/i.test(frame.getAttribute("src") ?? "");
+    const inner = isWritten && frame.contentDocument;
+    if (inner?.body?.innerText.trim()) frame.setAttribute("srcdoc", inner.documentElement.outerHTML);
+  }
+}
+
+function serialise() {
   const root = document.documentElement;
   if (!root) return "";
   const start = root.cloneNode(false).outerHTML.replace(/<\/[^<]*$/, "");
-  const html = `<!DOCTYPE html>${start}${root.getHTML({ shadowRoots: [...openRoots(document, new Set(madeRoots))] })}</html>`;
-  return html.slice(0, limit).toWellFormed();
+  return `<!DOCTYPE html>${start}${root.getHTML({ shadowRoots: [...openRoots(document, new Set(madeRoots))] })}</html>`;
 }
 
-function readPage(limit) {
+function readPage(html, limit) {
   const text = shownText();
   let own_length = text.length;
   for (const part of document.querySelectorAll(FURNITURE)) {
@@ -49,5 +57,5 @@ function readPage(limit) {
   const lines = document.scripts.length ? text.split("\n").map((line) => line.trim()).filter(couldBeNotice) : [];
   const quoted = lines.length && [...document.querySelectorAll("pre,blockquote")].map((block) => block.textContent).join();
   const short_lines = lines.slice(0, 500).filter((line) => !quoted.includes(line)).map((line) => line.toWellFormed());
-  return { html: serialise(limit), url: location.href, own_length, short_lines, errors };
+  return { html: html.slice(0, limit).toWellFormed(), url: location.href, own_length, short_lines, errors };
 }

@@ -1,18 +1,28 @@
 // There is no layout, so scrolling is acted out: all that the page watches comes into view, and its scroll
 // listeners are told that the end has been reached.
 
+const MOST_SCROLLS = 30;
 const FAR_DOWN = 1e9;
 const VIEW = { x: 0, y: 0, top: 0, left: 0, right: 100, bottom: 100, width: 100, height: 100 };
 
 const scrollers = new Set();
 const watchers = new Set();
-let scrolls = 0;
+let [scrolls, fruitfulScrolls, contentAtScroll] = [0, 0, 0];
 
-const listen = EventTarget.prototype.addEventListener;
-EventTarget.prototype.addEventListener = function (type, listener, options) {
-  if (type === "scroll") scrollers.add(this ?? window);
-  return listen.call(this ?? window, type, listener, options);
-};
+// A listener in the capture phase is a framework's, for the events of other elements.
+watchCalls(EventTarget.prototype, "addEventListener", (target, type, _, options) => {
+  if (type !== "scroll") return;
+  if (!(target instanceof Element)) scrollers.add(document);
+  else if (!(options === true || options?.capture)) scrollers.add(target);
+});
+
+// An endless list would be scrolled for ever, so the scrolls that follow new content are counted.
+function mayScroll() {
+  measure();
+  if (mostContent > contentAtScroll && ++fruitfulScrolls > MOST_SCROLLS) partial ??= "scroll_limit";
+  contentAtScroll = mostContent;
+  return fruitfulScrolls <= MOST_SCROLLS;
+}
 
 // Frameworks watch every link in order to download its page ahead, which gives this page nothing.
 const isPlainLink = (element) =>
@@ -77,7 +87,7 @@ window.IntersectionObserver = class IntersectionObserver {
         intersectionRect: VIEW,
         rootBounds: { ...VIEW, right: innerWidth, width: innerWidth, bottom: innerHeight, height: innerHeight },
       }));
-    if (entries.length) this.#callback(entries, this);
+    if (entries.length && mayScroll()) this.#callback(entries, this);
   }
 };
 const scrollWatcher = IntersectionObserver.scroll;
@@ -87,21 +97,42 @@ function pretend(object, name, get) {
   Object.defineProperty(object, name, { get, set() {}, configurable: true });
 }
 
+function pretendToBeAtTheEnd() {
+  const position = () => FAR_DOWN + scrolls * innerHeight;
+  for (const name of ["scrollY", "pageYOffset"]) pretend(window, name, position);
+  pretend(Element.prototype, "scrollTop", position);
+  pretend(Element.prototype, "clientHeight", () => innerHeight);
+  pretend(Element.prototype, "scrollHeight", () => position() + innerHeight);
+  Element.prototype.getBoundingClientRect = () => ({ ...VIEW });
+}
+
+// A list that draws only the rows in view has a spacer as tall as all of them would be.
+const isVirtualList = (scroller) =>
+  scroller instanceof Element &&
+  [...scroller.querySelectorAll("[style*=px]")].some(
+    ({ style }) => Math.max(...["height", "minHeight", "paddingBottom"].map((name) => parseFloat(style[name]) || 0)) > 1500,
+  );
+
 // Says whether anything was listening.
 function scrollToEnd() {
-  const hasHandler = window.onscroll || document.onscroll;
-  const listeners = new Set([...scrollers].map((target) => (target === window ? document : target)));
-  if (hasHandler) listeners.add(document);
-  if (listeners.size && !scrolls) {
-    const position = () => FAR_DOWN + scrolls * innerHeight;
-    for (const name of ["scrollY", "pageYOffset"]) pretend(window, name, position);
-    pretend(Element.prototype, "scrollTop", position);
-    pretend(Element.prototype, "scrollHeight", () => position() + innerHeight);
-    Element.prototype.getBoundingClientRect = () => ({ ...VIEW });
+  if (window.onscroll || document.onscroll) scrollers.add(document);
+  if ([...scrollers].some(isVirtualList)) partial ??= "scroll";
+  if (partial || !mayScroll()) return false;
+  if (scrollers.size) {
+    htmlAtScroll = serialise();
+    if (!scrolls++) pretendToBeAtTheEnd();
   }
-  scrolls++;
-  for (const target of listeners) {
+  for (const target of scrollers) {
     schedule(() => target.dispatchEvent(new Event("scroll", { bubbles: target === document })), 0);
   }
-  return [...watchers].filter(scrollWatcher).length + listeners.size > 0;
+  return [...watchers].filter(scrollWatcher).length + scrollers.size > 0;
+}
+
+// Whether the last scroll took items away, as a virtual list does. Only a real layout shows all of those.
+let htmlAtScroll = null;
+function scrollTookItems() {
+  if (htmlAtScroll === null) return false;
+  const textsOf = (html) => new Set(html.split(/<[^>]*>/).map((text) => text.trim()));
+  const lost = [...textsOf(htmlAtScroll).difference(textsOf(serialise()))];
+  return lost.filter((text) => /\p{L}{2}/u.test(text)).length >= 5;
 }

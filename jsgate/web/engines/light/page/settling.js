@@ -2,22 +2,55 @@
 
 const LONGEST_TIMER = 2000;
 const EXTRA_FOR_SPLASH = 3000;
-const STEP = 100; // The clock's longest move past a timer before tab.py looks for new requests.
-const MOST_SCROLLS = 10;
+const EXTRA_FOR_LOADING_SCREEN = 18000;
+const AFTER_SCROLL = 300;
+const STEP = 500; // How far the clock may move before tab.py looks for requests that we cannot see from here.
+const TIMERS_PER_STEP = 300;
+const CALM_TURNS = 3;
+const SPLASH_NAME = /(^|[^a-z])(splash|preloader|loader|loading|spinner|skeleton)([^a-z]|$)/i;
+
+let partial = null;
 
 // Clocks, carousels and heartbeats never end. So timers count only until the horizon, which moves on
 // whenever the page gets somewhere: more content, or a new answer.
 let horizon = LONGEST_TIMER;
 const extend = (ms = LONGEST_TIMER) => (horizon = Math.max(horizon, clock + ms));
+const counts = (timer, due) =>
+  (timer.delay <= LONGEST_TIMER && timer.start < horizon) || (patience && due <= horizon + patience);
 
-let [changed, unmeasured] = [false, true];
-const changes = new MutationObserver(() => (changed = unmeasured = true));
+// Set when the page has started something that the engine will finish, which must come before later timers.
+let stirred = false;
+const stir = () => (stirred = true);
+watchCalls(window, "fetch", stir);
+watchCalls(window, "postMessage", stir);
+watchCalls(MessagePort.prototype, "postMessage", stir);
+watchCalls(XMLHttpRequest.prototype, "send", stir);
+watchCalls(Document.prototype, "createElement", (_, name) => name === "script" && stir());
+
+// These are compiled on other threads, or deliver data in their own time. The clock may not jump meanwhile.
+let [compiling, listensUntil] = [0, 0];
+for (const name of ["compile", "instantiate", "compileStreaming", "instantiateStreaming"]) {
+  const start = WebAssembly[name];
+  if (start) WebAssembly[name] = (...given) => (compiling++, start(...given).finally(() => compiling--));
+}
+for (const name of ["WebSocket", "Worker"]) {
+  window[name] = new Proxy(window[name], {
+    construct(...given) {
+      if (clock < horizon) listensUntil = clock + LONGEST_TIMER;
+      return Reflect.construct(...given);
+    },
+  });
+}
+
+let [changed, unmeasured, changedSinceScroll] = [false, true, false];
+const noteChange = () => (changed = unmeasured = changedSinceScroll = true);
+const changes = new MutationObserver(noteChange);
 const observe = (root) => changes.observe(root, { childList: true, characterData: true, subtree: true });
-observe(document);
+let observing = false;
 
 function changedText() {
-  const answer = changes.takeRecords().length > 0 || changed;
-  unmeasured ||= answer;
+  if (changes.takeRecords().length) noteChange();
+  const answer = changed;
   changed = false;
   return answer;
 }
@@ -32,62 +65,100 @@ function measure() {
   mostContent = Math.max(content, mostContent);
 }
 
-// These deliver data in their own time, so the clock may not jump while the page listens to one.
-let listensUntil = 0;
-for (const name of ["WebSocket", "Worker"]) {
-  window[name] = new Proxy(window[name], {
-    construct(...given) {
-      listensUntil = clock + LONGEST_TIMER;
-      return Reflect.construct(...given);
-    },
-  });
+// The engine follows neither a Refresh header nor its meta element.
+let refreshes = false;
+function followRefresh(header) {
+  const value = header ?? document.querySelector("meta[http-equiv=refresh i]:not(noscript *)")?.content ?? "";
+  const [, seconds, target] = /^\s*([\d.]+)\s*[;,\s]\s*(?:url\s*=\s*)?["']?([^"']+)/i.exec(value) ?? [];
+  if (refreshes || !target || !URL.canParse(target, document.baseURI)) return false;
+  const url = new URL(target, document.baseURI);
+  if (url.protocol.startsWith("http")) schedule(() => location.replace(url.href), seconds * 1000);
+  return (refreshes = true);
 }
 
-const counts = (timer, due) =>
-  patient ? due <= horizon + EXTRA_FOR_SPLASH : timer.delay <= LONGEST_TIMER && timer.start < horizon;
+// No CSS runs, so a splash screen that waits for its own animation is told that this has ended.
+const animated = [];
+watchCalls(EventTarget.prototype, "addEventListener", (target, type) => {
+  if (!(target instanceof Element) || (type !== "animationend" && type !== "transitionend")) return;
+  const end = () => schedule(() => target.dispatchEvent(new Event(type)), STEP);
+  patience ? end() : animated.push(end);
+});
 
-let awaited = [];
-let contentAtScroll = -1;
-let partial = null;
+// Says whether the longer wait may change anything.
+function bePatient(extra) {
+  if (patience >= extra) return false;
+  patience = extra;
+  for (const end of animated.splice(0)) end();
+  return Boolean(nextTimer(counts));
+}
+
+function splashShowing() {
+  if (shownText().length < SHORT_TEXT) return true;
+  const candidates = ["splash", "load", "spinner", "skeleton"].map((word) => `[id*=${word} i],[class*=${word} i]`);
+  return [...document.querySelectorAll(`[aria-busy=true],${candidates}`)].some(
+    (element) =>
+      (element.getAttribute("aria-busy") === "true" || SPLASH_NAME.test(`${element.id} ${element.classList}`)) &&
+      !/hid|done|loaded|fade/i.test(element.classList) &&
+      !element.matches("img") &&
+      element.textContent.trim().length < SHORT_TEXT &&
+      element.checkVisibility({ opacityProperty: true, visibilityProperty: true }),
+  );
+}
 
 // Called when no timer counts any more. Says whether it has given the page something new to do.
-function nudge() {
-  if (!patient && timers.size && shownText().length < SHORT_TEXT) return (patient = true);
-  if (mostContent <= contentAtScroll) return false;
-  contentAtScroll = mostContent;
-  if (scrolls >= MOST_SCROLLS) return !(partial = "scroll_limit");
-  if (!scrollToEnd()) return false;
-  horizon = clock + 300;
+let contentAtNudge = -1;
+function nudge(refresh) {
+  if (followRefresh(refresh)) return true;
+  if (!patience && (timers.size || animated.length) && splashShowing() && bePatient(EXTRA_FOR_SPLASH)) return true;
+  if (changedSinceScroll && !partial && scrollTookItems()) partial = "scroll";
+  if (mostContent <= contentAtNudge || !scrollToEnd()) return false;
+  [contentAtNudge, changedSinceScroll] = [mostContent, false];
+  horizon = clock + AFTER_SCROLL;
   return true;
 }
 
-const engineTurn = () => new Promise((resume) => realTimeout(resume, 0));
+// Lets the engine run its own tasks, such as messages, storage and the scripts that have just arrived.
+async function engineTurn(ms) {
+  stirred = false;
+  await new Promise((resume) => realTimeout(resume, ms));
+  const active = changedText() || stirred;
+  measure();
+  return active;
+}
 
 // `waited` is how long a request that is still under way has kept the page waiting since the last step.
-async function step(hasNews, waited) {
-  await engineTurn();
+async function step(hasNews, waited, refresh) {
+  if (!observing) observe(document); // Not before, since a record of each parsed node would be costly.
+  observing = true;
   if (hasNews) extend();
   const start = clock;
-  const listens = clock < listensUntil;
-  const loading = document.readyState !== "complete";
-  let end = waited ? clock + waited : listens || loading ? clock + STEP : null;
-  changedText();
-  measure();
+  if ((await engineTurn(0)) && !waited) await engineTurn(0);
+  const listens = compiling > 0 || clock < listensUntil || document.readyState !== "complete";
+  let end = waited ? clock + waited : listens ? clock + 100 : null;
   let ran = 0;
-  for (let next; ran < 200 && (next = nextTimer(counts)) && next.due <= (end ??= next.due + STEP); ran++) {
+  stirred = false;
+  while (ran < TIMERS_PER_STEP && (waited || listens || !stirred)) {
+    let next = nextTimer(counts);
+    if (!next || next.due > (end ??= next.due + STEP)) break;
     await runTimer(next, changedText);
+    ran++;
   }
-  idleRuns = 0;
-  if (waited || listens || loading) clock = Math.max(clock, end);
-  const done = !ran && !waited && !listens && !loading && !nudge();
-  return { done, listens: listens || loading, skipped: clock - start };
+  if (waited || listens) clock = Math.max(clock, end);
+  let done = !waited && !listens && !stirred;
+  for (let turn = 0; done && turn < CALM_TURNS; turn++) {
+    done = !nextTimer(counts) && !(await engineTurn(turn)) && !nextTimer(counts);
+  }
+  return { done: done && !nudge(refresh), listens, skipped: clock - start };
 }
 
-// Gives notices such as "Loading…" the time of a splash screen. Says whether that may change anything.
-function outlast(notices) {
-  if (patient || !timers.size) return false;
-  return (patient = true);
+// The page still asks its visitor to wait. A loading screen gets long, unless something has failed behind it.
+const outlast = (isLoadingScreen) =>
+  bePatient(isLoadingScreen && !errors.length ? EXTRA_FOR_LOADING_SCREEN : EXTRA_FOR_SPLASH);
+
+function read(limit) {
+  inlineFrames();
+  const html = (partial === "scroll" && htmlAtScroll) || serialise();
+  return { ...readPage(html, limit), partial };
 }
 
-const read = (limit) => ({ ...readPage(limit), partial });
 Object.defineProperty(window, "__jsgate", { value: Object.freeze({ step, outlast, read }) });
