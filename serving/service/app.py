@@ -2,12 +2,14 @@
 
 import asyncio
 import json
+import signal
 import time
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from functools import partial
 
+import psutil
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -16,16 +18,18 @@ from starlette.routing import Route
 
 from jsgate.errors import InputError, JsgateError, LimitError
 from jsgate.serving.service import metrics
+from jsgate.serving.service.access import Refusal
 from jsgate.serving.service.front_page import front_page_routes
-from jsgate.serving.service.intake import Intake, Refusal
+from jsgate.serving.service.intake import Intake
 from jsgate.serving.service.openapi import openapi_document
-from jsgate.serving.service.routes import Routes
+from jsgate.serving.service.routes import NotStored, Routes
 from jsgate.serving.service.settings import Settings
 
 _Handler = Callable[[Routes, Request, bytes], object]
 
 # Enough that a slow page holds up no other; more would only fight the event loop for the GIL.
 _THREADS = 4
+_SUPERVISOR_POLL_SECONDS = 0.2
 
 
 def _reply(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
@@ -35,6 +39,8 @@ def _reply(content: object, status: int = 200, headers: dict[str, str] | None = 
 
 def _error_reply(error: JsgateError) -> Response:
     content = {"error": str(error), "reason": error.code}
+    if isinstance(error, NotStored):
+        return _reply(error.row | content, 503)
     if isinstance(error, Refusal):
         return _reply(content, error.status, error.headers)
     if isinstance(error, LimitError):
@@ -69,7 +75,17 @@ def _metrics(request: Request) -> Response:
     return Response(metrics.scrape(request.app.state.routes.live.gate), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-def create_app(settings: Settings) -> Starlette:
+async def _stop_after(supervisor: int) -> None:
+    """Stop this worker once the supervisor has died, even by `kill -9`, so that the port is free again."""
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(supervisor)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            await asyncio.sleep(_SUPERVISOR_POLL_SECONDS)
+    signal.raise_signal(signal.SIGTERM)
+
+
+def create_app(settings: Settings, supervisor: int) -> Starlette:
+    """`supervisor` is the id of the process that started this worker."""
     intake = Intake(settings)
     threads = ThreadPoolExecutor(_THREADS)
     document = openapi_document(settings)
@@ -78,8 +94,10 @@ def create_app(settings: Settings) -> Starlette:
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         with closing(Routes(settings)) as app.state.routes, threads:
             following = asyncio.create_task(app.state.routes.live.follow())
+            watching = asyncio.create_task(_stop_after(supervisor))
             yield
             following.cancel()
+            watching.cancel()
 
     routes = [
         _gate_route("/v1/predict", Routes.predict_raw, intake, threads),

@@ -28,9 +28,11 @@ class _LeanService(bentoml.Service[Any]):  # type: ignore[misc]
 
 
 _settings = Settings.from_environment(os.environ)
+# The supervisor imports this module first, and its workers inherit its environment.
+_supervisor = int(os.environ.setdefault("JSGATE_SUPERVISOR_PID", str(os.getpid())))
 
 
-@bentoml.asgi_app(create_app(_settings))
+@bentoml.asgi_app(create_app(_settings, _supervisor))
 @bentoml.service(
     name="jsgate",
     service_class=_LeanService,

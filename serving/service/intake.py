@@ -4,24 +4,16 @@ import asyncio
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from hmac import compare_digest
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect, Request
 
-from jsgate.errors import InputError, JsgateError, LimitError
+from jsgate.errors import InputError, LimitError
+from jsgate.serving.service.access import Refusal, check_access
 from jsgate.serving.service.limits import HELD_BODIES, UPLOAD_SECONDS
 from jsgate.serving.service.settings import Settings
 
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32
-
-
-class Refusal(JsgateError):
-    """A request turned away with a status of its own."""
-
-    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.status, self.code, self.headers = status, code, headers
 
 
 def _busy(cause: str) -> Refusal:
@@ -72,7 +64,7 @@ class Intake:
     @asynccontextmanager
     async def admit(self, request: Request) -> AsyncIterator[bytes]:
         """Yields the decompressed body, which counts against the limits until the block ends."""
-        self._check_token(request.headers)
+        check_access(request, self._settings)
         self._check_size(int(request.headers.get("content-length", 0)))
         if self._requests >= self._settings.concurrency:
             raise _busy(f"the limit is {self._settings.concurrency} requests at a time")
@@ -90,14 +82,6 @@ class Intake:
         """Whether the caller's is the only request, once those that came with it have been admitted."""
         await asyncio.sleep(0)
         return self._requests == 1
-
-    def _check_token(self, headers: Headers) -> None:
-        if (token := self._settings.token) is None:
-            return
-        scheme, _, given = headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not compare_digest(given.strip().encode("latin-1"), token.encode()):
-            message = "the service's token is missing or wrong; send 'Authorization: Bearer TOKEN'"
-            raise Refusal(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
 
     def _check_size(self, size: int) -> None:
         if size > self._settings.max_body:

@@ -3,14 +3,18 @@
 import json
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, SkipValidation, ValidationError, create_model
+from pydantic import AfterValidator, BaseModel, Field, SkipValidation, ValidationError, create_model
 
+from jsgate.decision import EngineName
 from jsgate.errors import InputError, LimitError
+from jsgate.features.html.urls import without_login
 from jsgate.options import Kind, OptionGroup, TradeoffOptions
 from jsgate.serving.service.limits import MAX_JSON_STRUCTURE
 
 _Model = TypeVar("_Model", bound=BaseModel)
 Share = Annotated[float, Field(ge=0, le=1)]
+Url = Annotated[str, AfterValidator(without_login)]
+"""A login is dropped on arrival, so that it reaches no answer, log or file."""
 _TYPES: dict[Kind, Any] = {"share": Share, "flag": bool, "file": str, "folder": str}
 
 
@@ -24,7 +28,13 @@ def model_of(*groups: type[OptionGroup]) -> type[BaseModel]:
     return create_model("Declared", **declared)
 
 
-class Options(model_of(TradeoffOptions), extra="forbid"):  # type: ignore[misc,call-arg]
+class CallerEngines(BaseModel, extra="forbid"):
+    engines: list[EngineName] | EngineName | None = Field(
+        None, description="The engines that you have. The answer then says which to try."
+    )
+
+
+class Options(CallerEngines, model_of(TradeoffOptions)):  # type: ignore[misc]
     """How to decide. Give at most one of `threshold`, `recall` and `budget`."""
 
     explain: bool = Field(False, description="Add the main reasons in plain words.")
@@ -37,10 +47,14 @@ class Options(model_of(TradeoffOptions), extra="forbid"):  # type: ignore[misc,c
     )
 
 
+class SinglePageOptions(Options):
+    checks: bool = Field(True, description="False keeps site memory from asking for a check or an audit.")
+
+
 class PageFacts(BaseModel, extra="forbid"):
     """What the crawler knows of a page besides its body."""
 
-    url: str | None = Field(None, description="The page's address. It is never fetched.")
+    url: Url | None = Field(None, description="The page's address. It is never fetched.")
     content_type: str | None = Field(None, description="The Content-Type that the page came with.")
     status: int = Field(200, ge=100, le=999, description="The HTTP status that the page came with.")
     location: str | None = Field(None, description="The Location header of a 3xx response.")
@@ -53,7 +67,7 @@ class JsonPage(PageFacts):
     )
 
 
-class RawQuery(Options, PageFacts):
+class RawQuery(SinglePageOptions, PageFacts):
     """The query of the raw route."""
 
     header: list[str] = Field(
@@ -72,7 +86,7 @@ class RawQuery(Options, PageFacts):
         return arguments | {"headers": headers or None}
 
 
-class PredictRequest(Options, JsonPage):
+class PredictRequest(SinglePageOptions, JsonPage):
     """One page."""
 
 
@@ -82,12 +96,17 @@ class BatchRequest(Options):
     pages: list[SkipValidation[JsonPage]]
 
 
-class ObserveRequest(BaseModel, extra="forbid"):
+class ObserveRequest(CallerEngines):
     """A page before and after the crawler rendered it."""
 
-    url: str = Field(description="The page's address.", examples=["https://example.com/"])
+    url: Url = Field(description="The page's address.", examples=["https://example.com/"])
     static: str = Field(description="The HTML as it was downloaded.")
-    rendered: str = Field(description="The DOM after JavaScript ran.")
+    rendered: str | None = Field(description="The DOM after JavaScript ran, or null if `engine` failed.")
+    rendered_url: Url | None = Field(None, description="Where the render ended, if that is not `url`.")
+    engine: EngineName | None = Field(None, description="Whose render it is. The default is a full browser.")
+    partial: str | None = Field(
+        None, max_length=100, description="The engine's reason to think that the page holds more."
+    )
     content_type: str | None = Field(None, description="The Content-Type that the page came with.")
     refused: list[tuple[str, str]] = Field(
         [], description="The render's failed requests, as [resource type, URL]."
@@ -95,16 +114,16 @@ class ObserveRequest(BaseModel, extra="forbid"):
     missing: list[tuple[str, str]] = Field([], description="Those that were answered with 404 or 410.")
 
 
-class LookAgainRequest(model_of(TradeoffOptions), extra="forbid"):  # type: ignore[misc,call-arg]
+class LookAgainRequest(CallerEngines, model_of(TradeoffOptions)):  # type: ignore[misc]
     """Pages that the crawler left static."""
 
-    urls: list[str] = Field(description="Their addresses, as they were given for the decision.")
+    urls: list[Url] = Field(description="Their addresses, as they were given for the decision.")
 
 
 class ReleaseRequest(BaseModel, extra="forbid"):
     """A render that was asked for and will not be reported."""
 
-    url: str = Field(description="The page's address.", examples=["https://example.com/"])
+    url: Url = Field(description="The page's address.", examples=["https://example.com/"])
 
 
 def validate(model: type[_Model], fields: object) -> _Model:

@@ -9,7 +9,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from jsgate.decision import Decision, Failure
+from jsgate.decision import Decision, EngineName, Failure, Observation
 from jsgate.errors import JsgateError
 from jsgate.gate import Gate
 from jsgate.memory import SiteMemory
@@ -29,8 +29,11 @@ LATENCY = Histogram(
 )
 MODEL = Gauge("jsgate_model_info", "Workers that serve this model.", ["version"], multiprocess_mode="livesum")
 MODEL_REFUSALS = Counter("jsgate_model_refusals", "Failed attempts to take up a new model.")
-OBSERVATIONS = Counter("jsgate_observations", "Renders reported to site memory.", ["label", "audit"])
-MEMORY_FAULTS = Counter("jsgate_memory_faults", "Times that site memory's file was damaged or locked.")
+OBSERVATIONS = Counter("jsgate_observations", "Renders reported.", ["label", "audit", "engine"])
+ENGINE_CHOICES = Counter(
+    "jsgate_engine_choices", "Times that an answer named an engine.", ["engine", "after"]
+)
+MEMORY_FAULTS = Counter("jsgate_memory_faults", "Times that site memory's store was damaged, locked or full.")
 DRIFT = Gauge(
     "jsgate_score_drift",
     "How far recent scores are from those of the model's training pages, from 0 to 1.",
@@ -50,6 +53,14 @@ def count(result: Decision | Failure) -> None:
     else:
         DECISIONS.labels(result.action, result.reason).inc()
         PROBABILITY.observe(result.probability)
+        if result.next_engine:
+            ENGINE_CHOICES.labels(result.next_engine, "decision").inc()
+
+
+def count_observation(observation: Observation, engine: EngineName) -> None:
+    OBSERVATIONS.labels(observation.label or "unusable", str(observation.audit).lower(), engine).inc()
+    if observation.next_engine:
+        ENGINE_CHOICES.labels(observation.next_engine, "render").inc()
 
 
 def note_drift(gate: Gate) -> None:

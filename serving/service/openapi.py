@@ -4,8 +4,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from jsgate.decision import Decision
-from jsgate.memory import Observation
+from jsgate.decision import Decision, Observation
 from jsgate.serving.service.messages import (
     BatchRequest,
     JsonPage,
@@ -35,7 +34,7 @@ SAMPLE_PAGE = """\
 </html>"""
 
 _RESULT_FIELDS = {
-    "url": "The address that you sent.",
+    "url": "The address that you sent, less any login.",
     "action": "What to do with the page: render, static (use it as it is), redirect, blocked or skip.",
     "needs_js": "Whether the action is render.",
     "probability": "The chance that a render gains text or links. It is kept when a rule sets the action.",
@@ -51,12 +50,17 @@ _RESULT_FIELDS = {
     "audit": "Whether the gate had asked for this render as an audit.",
     "text_gain": "The share of the rendered words that the static page lacks.",
     "link_gain": "The same for links.",
+    "stored": "False when site memory could not keep the report. The status is then 503.",
+    "next_engine": "The engine to try now. A decision has it only if it is render and you named your engines. "
+    "An observation has null when the render is enough.",
+    "partial": "Why the page may hold more than this render shows, or null.",
 }
 _TEXT = {"type": "string"}
 _URL = {"type": ["string", "null"]}
 _REFUSALS = {
     "400": "Bad input; `error` names the cause.",
     "401": "The service has a token, and the request does not carry it.",
+    "403": "The service has site memory but no token, and the request is not from this machine's own programs.",
     "408": "The body came too slowly.",
     "413": "The body, the batch or the page is past a limit.",
     "415": "The Content-Type or Content-Encoding is not one that the route takes.",
@@ -123,6 +127,7 @@ def openapi_document(settings: Settings) -> _Schema:
         [{"pages": [sample]}],
     )
     schemas["Decision"] = _result(Decision, needs_js={"type": "boolean"})
+    schemas["Decision"]["required"].remove("next_engine")
     schemas["Observation"] = _result(Observation)
     schemas["Failure"] = _object(url=_URL, action={"type": "null"}, reason=_TEXT, error=_TEXT)
     schemas["Error"] = _object(error=_TEXT, reason=_TEXT)
@@ -145,10 +150,14 @@ def openapi_document(settings: Settings) -> _Schema:
         ),
         "/observe": _post(
             "observe",
-            "Report a render to site memory",
+            "Report a render, and learn whether it is enough",
             _json(_ref("ObserveRequest")),
             _ref("Observation"),
-            _REFUSALS | {"409": "The service was started without site memory."},
+            _REFUSALS
+            | {
+                "409": "The service has no site memory, and the request names no engine.",
+                "503": "Site memory could not store the report. The body also has the observation's fields.",
+            },
         ),
         "/look_again": _post(
             "look_again",

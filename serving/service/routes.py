@@ -1,15 +1,18 @@
 """What each route does with a body that has been admitted."""
 
+import logging
 from typing import Any
 
 from starlette.requests import Request
 
 from jsgate.decision import Decision, Failure, Page
-from jsgate.errors import InputError, LimitError
+from jsgate.errors import InputError, JsgateError, LimitError
+from jsgate.features.copy import Copy
 from jsgate.features.html.limits import is_light
+from jsgate.features.html.urls import without_login
 from jsgate.serving.audits import AuditArchive
 from jsgate.serving.service import metrics
-from jsgate.serving.service.intake import Refusal
+from jsgate.serving.service.access import Refusal
 from jsgate.serving.service.live_gate import LiveGate
 from jsgate.serving.service.messages import (
     BatchRequest,
@@ -24,11 +27,24 @@ from jsgate.serving.service.messages import (
 )
 from jsgate.serving.service.settings import Settings
 
+logger = logging.getLogger(__name__)
+
+
+class NotStored(JsgateError):
+    """Site memory could not keep a report. `row` still says what the render showed, and what to try next."""
+
+    code = "not_stored"
+
+    def __init__(self, row: dict[str, Any]) -> None:
+        super().__init__("site memory could not store the report; the service's log has the cause")
+        self.row = row
+
 
 def _query(request: Request) -> dict[str, Any]:
     query = request.query_params
     return {
-        name: query.getlist(name) if name in ("require", "header") else value for name, value in query.items()
+        name: query.getlist(name) if name in ("require", "header", "engines") else value
+        for name, value in query.items()
     }
 
 
@@ -49,7 +65,11 @@ def _page(fields: object) -> Page | Failure:
 
 def _row(result: Decision | Failure, url: object) -> dict[str, Any]:
     metrics.count(result)
-    return {"url": url if isinstance(url, str) else None, **result.to_dict(), "error": result.error}
+    return {
+        "url": without_login(url) if isinstance(url, str) else None,
+        **result.to_dict(),
+        "error": result.error,
+    }
 
 
 class Routes:
@@ -86,17 +106,34 @@ class Routes:
         return list(map(_row, results, urls))
 
     def observe(self, request: Request, body: bytes) -> dict[str, Any]:
-        gate = self.live.gate
-        if gate.memory is None:
-            raise Refusal(
-                409, "no_memory", "the service keeps no site memory; start it with --learn or --memory FILE"
+        gate, seen = self.live.gate, validate(ObserveRequest, _fields(request, body))
+        if not (gate.memory or seen.engine or seen.engines):
+            message = (
+                "the service keeps no site memory; start it with --learn or --memory FILE, or name the engine"
             )
-        seen = validate(ObserveRequest, _fields(request, body))
-        observation = gate.observe(**vars(seen))
-        if observation.audit and self._audits:
-            self._audits.save(seen.url, seen.static, seen.rendered, seen.content_type)
-        metrics.OBSERVATIONS.labels(observation.label or "unusable", str(observation.audit).lower()).inc()
-        return {"url": seen.url, **observation.to_dict(), "error": None}
+            raise Refusal(409, "no_memory", message)
+        static = Copy(seen.static, seen.url, seen.content_type)
+        rendered = None if seen.rendered is None else static.after_render(seen.rendered, seen.rendered_url)
+        details = {
+            name: getattr(seen, name) for name in ("refused", "missing", "engine", "partial", "engines")
+        }
+        observation = gate.observe(seen.url, static, rendered, **details)
+        metrics.count_observation(observation, seen.engine or "chromium")
+        # An archive keeps no failed requests, so `label` would call a page whose data never came static.
+        if observation.audit and seen.rendered is not None and observation.unusable != "requests unanswered":
+            self._save_audit(seen.url, seen.static, seen.rendered, seen.content_type)
+        row = {"url": seen.url, **observation.to_dict(), "error": None}
+        if not observation.stored:
+            raise NotStored(row)
+        return row
+
+    def _save_audit(self, url: str, static: str, rendered: str, content_type: str | None) -> None:
+        """A failure is only logged, since site memory has the report and must not get it twice."""
+        try:
+            if self._audits:
+                self._audits.save(url, static, rendered, content_type)
+        except OSError as error:
+            logger.error("Could not save an audited page: %s", error)
 
     def look_again(self, request: Request, body: bytes) -> dict[str, Any]:
         return {"urls": self.live.gate.look_again(**vars(validate(LookAgainRequest, _fields(request, body))))}

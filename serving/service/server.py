@@ -5,15 +5,18 @@ import socket
 import tempfile
 
 from jsgate.errors import InputError
+from jsgate.serving.service.access import NEEDS_TOKEN, is_loopback, is_unguarded
 from jsgate.serving.service.routes import Routes
 from jsgate.serving.service.settings import Settings
 from jsgate.telemetry import disable_telemetry
 
 
-def _free_address(host: str, port: int) -> str:
-    """The IP address that BentoML needs for `host`, once it is known that it can be bound."""
+def _free_address(settings: Settings, host: str, port: int) -> str:
+    """The IP address that BentoML needs for `host`, once it is known that it may and can be bound."""
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
+        if is_unguarded(settings) and not is_loopback(str(address[0])):
+            raise InputError(NEEDS_TOKEN)
         socket.create_server(address, family=family).close()
     except (OSError, UnicodeError) as error:
         raise InputError(f"cannot listen on {host} port {port}: {error}") from error
@@ -22,7 +25,7 @@ def _free_address(host: str, port: int) -> str:
 
 def run_server(settings: Settings, host: str, port: int) -> None:
     """Serve until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
-    address = _free_address(host, port)
+    address = _free_address(settings, host, port)
     # BentoML would for ever restart a worker that fails to start, so start as a worker would, here.
     Routes(Settings.from_environment(os.environ | settings.to_environment())).close()
     disable_telemetry()

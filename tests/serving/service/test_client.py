@@ -6,6 +6,7 @@ from support.pages import ARTICLE, SHELL, page
 from support.service import free_port
 
 from jsgate import Gate, InputError, LimitError, Page
+from jsgate.features.copy import Copy
 from jsgate.serving.client import AsyncClient, Client, ServiceError
 from jsgate.serving.service.limits import MAX_BATCH_PAGES
 
@@ -83,6 +84,45 @@ def test_refused_input_raises_as_it_would_in_process(service, call):
         call(service.url).decide(SHELL, threshold=7)
     with pytest.raises(LimitError):
         call(service.url).decide("<div>" * 100_000)
+
+
+BOTH = ("light", "chromium")
+URL = "https://example.com/"
+
+
+@pytest.mark.parametrize("engines", [None, "chromium", BOTH])
+def test_the_client_names_the_engine_that_the_gate_does(service, call, engines):
+    client, gate = call(service.url), Gate()
+    for html in SHELL, SHELL.encode(), ARTICLE, Copy(SHELL.encode(), URL), Copy(b"{}", URL, "text/json"):
+        options = {"engines": engines, "checks": False}
+        assert client.decide(html, **options) == gate.decide(html, **options)
+    assert client.decide(SHELL, engines=engines).next_engine == {BOTH: "light"}.get(engines, engines)
+    assert call(service.url, engines=engines).decide_many(PAGES) == Gate(engines=engines).decide_many(PAGES)
+
+
+def test_without_memory_the_client_judges_a_render_as_the_gate_does(service, call):
+    static = Copy(SHELL.encode(), URL)
+    reports = [
+        (SHELL, ARTICLE, {}),
+        (SHELL.encode(), SHELL.encode(), {"refused": iter(())}),
+        (static, static.after_render(ARTICLE, "https://example.org/moved/"), {}),
+        (static, static.after_render(ARTICLE), {"partial": "cpu_limit"}),
+        (static, None, {}),
+    ]
+    before = service.metric("jsgate_engine_choices_total", engine="chromium", after="render")
+    seen = []
+    for *pair, options in reports:
+        options |= {"engine": "light", "engines": BOTH}
+        seen.append(call(service.url).observe(URL, *pair, **options))
+        assert Gate().observe(URL, *pair, **options) == seen[-1]
+    assert (seen[0].next_engine, seen[-1].next_engine) == (None, "chromium")
+    assert (seen[0].label, seen[0]["label"], seen[0].get("url")) == ("render", "render", URL)
+    climbs = service.metric("jsgate_engine_choices_total", engine="chromium", after="render") - before
+    assert climbs == sum(each.next_engine == "chromium" for each in seen)
+
+
+def test_a_fallback_render_names_the_first_engine(call, nowhere):
+    assert call(nowhere, fallback="render").decide(SHELL, engines=BOTH).next_engine == "light"
 
 
 def test_a_crawlers_proxy_does_not_get_the_calls(service, call, site, monkeypatch):

@@ -25,9 +25,11 @@ def test_one_setting_learns_sites_and_tells_which_pages_to_ask_for_again():
         gate.observe("https://plain.example/", ARTICLE, ARTICLE)
         assert 0 < service.metric("jsgate_wasted_share") < 0.2
         assert service.metric("jsgate_memory_up") == 1
+        for stranger in {"Host": "rebound.test"}, {"Origin": "https://other.test"}:
+            assert service.http.post("/release", json={"url": urls[0]}, headers=stranger).status_code == 403
 
 
-def test_a_locked_memory_is_logged_and_counted_and_the_model_answers(tmp_path):
+def test_with_a_locked_memory_the_model_answers_and_a_report_is_known_to_be_lost(tmp_path):
     with (
         RunningService("--memory", tmp_path / "memory.db") as service,
         closing(sqlite3.connect(tmp_path / "memory.db")) as other,
@@ -38,3 +40,9 @@ def test_a_locked_memory_is_logged_and_counted_and_the_model_answers(tmp_path):
             assert answer.json()["action"] == action
         assert service.metric("jsgate_memory_faults_total") >= 1
         assert "locked" in service.log()
+        report = {"url": "https://example.com/", "static": SHELL, "rendered": ARTICLE}
+        lost = service.http.post("/observe", json=report)
+        assert (lost.status_code, lost.json()["reason"]) == (503, "not_stored")
+        with Client(service.url, fallback=None, timeout=120) as gate:
+            seen = gate.observe(**report)
+        assert (seen.label, seen.stored) == ("render", False)

@@ -1,5 +1,6 @@
 import json
 import socket
+from contextlib import suppress
 from http.client import HTTPConnection
 
 import psutil
@@ -43,6 +44,26 @@ def test_sigterm_answers_the_request_in_hand_and_leaves_no_process():
         assert service.process.wait(120) == 0
         assert not psutil.pid_exists(worker.pid)
         assert "Traceback" not in service.log()
+
+
+def test_after_kill_9_no_worker_stays_on_the_port():
+    def is_free():
+        with suppress(OSError), socket.create_server(("127.0.0.1", service.port)):
+            return True
+
+    def has_ended():
+        with suppress(psutil.NoSuchProcess):
+            return worker.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    with RunningService() as service:
+        (worker,) = service.process.children()
+        service.process.kill()
+        try:
+            wait_until(lambda: is_free() and has_ended())
+        finally:
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
 
 
 @pytest.mark.parametrize(
