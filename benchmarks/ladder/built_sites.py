@@ -1,28 +1,30 @@
-"""Builds a small web of real software from Debian, PyPI and npm packages, and serves it on loopback.
+"""Builds sites from real software in Debian, PyPI and npm packages, and serves them on loopback.
 
-    python benchmarks/real_web.py [--cache FOLDER]
+    python benchmarks/ladder/built_sites.py [--cache FOLDER] [NAME...]
 
-Prints each site's address and serves until Ctrl-C. Building needs apt-get, npm and uv, and installs
-nothing outside the folder. The wiki needs PHP (Debian's php-cli and php-xml). Linux only.
+Prints each site's address and serves until Ctrl-C. With no name it serves the two shops, whose sources are in
+`shops/`. Building needs npm, and for some sites apt-get or uv. It installs nothing outside the folder. Linux only.
 """
 
 import json
 import os
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from typing import NamedTuple
 
 import click
 
+SHOP_SOURCES = Path(__file__).with_name("shops")
+NO_TELEMETRY = {"NEXT_TELEMETRY_DISABLED": "1"}
 # Whatever a page asks for, the browser may get it from that page's own server only.
 OWN_HOST_ONLY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:"
 
@@ -33,7 +35,7 @@ window.$docsify = {name: "Pino", loadSidebar: "sidebar.md", alias: {"/.*/sidebar
 
 
 def run(*command: str | Path, cwd: Path) -> None:
-    done = subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, env=os.environ | NO_TELEMETRY, capture_output=True, text=True)
     if done.returncode:
         raise click.ClickException(f"{command[0]} failed:\n{done.stdout}{done.stderr}")
 
@@ -96,63 +98,48 @@ def build_vitepress(work: Path, site: Path) -> None:
     run("node_modules/.bin/vitepress", "build", "docs", "--outDir", site, cwd=work)
 
 
-def build_dokuwiki(work: Path, site: Path) -> None:
-    """Debian's copy expects to be installed, so its paths are pointed into the folder."""
-    root = site.with_name("dokuwiki-root")
-    shutil.rmtree(root, ignore_errors=True)
-    root.mkdir()
-    unpack_debian(root, "dokuwiki", "php-geshi", "libjs-jquery", "libjs-jquery-ui", "libjs-jquery-cookie")
-    (root / "usr/share/php/phpseclib").unlink()  # A dangling link, where the next package has a folder.
-    unpack_debian(root, "php-phpseclib")
-    for path in list(root.rglob("*")):
-        if path.is_symlink() and (target := path.readlink()).is_absolute():
-            path.unlink()
-            path.symlink_to(f"{root}{target}")
-        elif path.suffix == ".php" and path.is_file():
-            moved = re.sub(rb"(?<=['\"])(?=/(?:usr/share|etc|var/lib)/)", bytes(root), path.read_bytes())
-            path.write_bytes(moved)
-    (root / "etc/dokuwiki/local.php").write_text(
-        "<?php $conf['updatecheck'] = 0; $conf['disableactions'] = 'edit';"
-    )
-    (root / "etc/dokuwiki/preload.php").write_text(
-        f'<?php header("Content-Security-Policy: {OWN_HOST_ONLY}");'
-    )
-    pages = root / "var/lib/dokuwiki/data/pages"
-    shutil.copy(pages / "wiki/welcome.txt", pages / "start.txt")
-    syntax = pages / "wiki/syntax.txt"  # It embeds a feed, which the server would fetch from outside.
-    syntax.write_text(re.sub(r"\{\{rss>.*?\}\}", "", syntax.read_text()))
-    site.symlink_to(root / "usr/share/dokuwiki")
+def build_shop(name: str, work: Path) -> None:
+    shutil.copytree(SHOP_SOURCES / name, work, dirs_exist_ok=True)
+    shutil.copy(SHOP_SOURCES / "catalogue.js", work)
+    run("npm", "install", "--no-audit", "--no-fund", cwd=work)
+    run("npm", "run", "build", cwd=work)
 
 
-class SiteRecipe(NamedTuple):
-    build: Callable[[Path, Path], None]
-    paths: str
-    """A pattern for the paths that a benchmark crawls, which keeps the web small."""
+def build_next(work: Path, site: Path) -> None:
+    build_shop("next", work)
+    shutil.copytree(work / ".next/standalone", site)
+    shutil.copytree(work / ".next/static", site / ".next/static")
 
 
-SITES = {
-    "sphinx": SiteRecipe(build_sphinx, r"(?:(?:tutorial|faq|using)/[\w-]+\.html|search\.html)?"),
-    "doxygen": SiteRecipe(build_doxygen, r"(?:(?!struct|functions|globals_)\w+\.html)?"),
-    "mkdocs": SiteRecipe(build_mkdocs, r"(?:(?:using|configuring)-npm/[\w-]+/)?"),
-    "docsify": SiteRecipe(build_docsify, r"(?:#/docs/[\w-]+)?"),
-    "vitepress": SiteRecipe(build_vitepress, r"(?:[\w-]+\.html)?"),
-    "dokuwiki": SiteRecipe(
-        build_dokuwiki, r"(?:doku\.php\?id=(?:start|wiki:\w+)(?:&do=(?:index|recent|revisions|backlink))?)?"
-    ),
+def build_sveltekit(work: Path, site: Path) -> None:
+    build_shop("sveltekit", work)
+    shutil.copytree(work / "build", site)
+    shutil.copy(work / "package.json", site)
+    (site / "index.js").rename(site / "server.js")
+
+
+SHOPS = {"next": build_next, "sveltekit": build_sveltekit}
+MANUALS = {
+    "sphinx": build_sphinx,
+    "doxygen": build_doxygen,
+    "mkdocs": build_mkdocs,
+    "docsify": build_docsify,
+    "vitepress": build_vitepress,
 }
+BUILDERS = SHOPS | MANUALS
 
 
-def build(cache: Path) -> None:
-    for name, site in SITES.items():
-        work, done = cache / f"{name}-work", cache / f"{name}.built"
-        if not done.exists():
-            click.echo(f"Building {name}", err=True)
-            for unfinished in (work, cache / name):
-                shutil.rmtree(unfinished, ignore_errors=True)
-            work.mkdir(parents=True)
-            site.build(work, cache / name)
-            shutil.rmtree(work)
-            done.touch()
+def build(cache: Path, name: str) -> None:
+    work, done = cache / f"{name}-work", cache / f"{name}.built"
+    if done.exists():
+        return
+    click.echo(f"Building {name}", err=True)
+    for unfinished in (work, cache / name):
+        shutil.rmtree(unfinished, ignore_errors=True)
+    work.mkdir(parents=True)
+    BUILDERS[name](work, cache / name)
+    shutil.rmtree(work)
+    done.touch()
 
 
 class StaticHandler(SimpleHTTPRequestHandler):
@@ -182,49 +169,51 @@ def serve_files(folder: Path, host: str) -> Iterator[int]:
 
 
 @contextmanager
-def serve_php(folder: Path, host: str) -> Iterator[int]:
+def serve_shop(folder: Path, host: str) -> Iterator[int]:
     with socket.create_server((host, 0)) as probe:
         port = probe.getsockname()[1]
-    command = ["php", "-q", "-d", "opcache.enable_cli=1", "-S", f"{host}:{port}", "-t", folder]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as php:
+    environment = os.environ | NO_TELEMETRY | {"HOST": host, "HOSTNAME": host, "PORT": str(port)}
+    command = ["node", "server.js"]
+    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL) as node:
         try:
-            while php.poll() is None:
+            while node.poll() is None:
                 with suppress(OSError), socket.create_connection((host, port)):
                     break
                 time.sleep(0.05)
             yield port
         finally:
-            php.terminate()
+            node.kill()
 
 
 @contextmanager
-def serve(cache: Path) -> Iterator[dict[str, str]]:
-    """Each site's address by name. Each has a loopback address of its own, and so is a site of its own."""
-    if not shutil.which("php"):
-        raise click.ClickException("the wiki needs PHP: apt-get install php-cli php-xml")
-    build(cache)
+def serve(cache: Path, names: Iterable[str]) -> Iterator[dict[str, tuple[str, int]]]:
+    """Each site's host and port by name. Each has a loopback address of its own, and so is a site of its own."""
     with ExitStack() as servers:
         addresses = {}
-        for number, name in enumerate(SITES, 11):
-            host, server = f"127.0.0.{number}", serve_php if name == "dokuwiki" else serve_files
-            addresses[name] = f"http://{host}:{servers.enter_context(server(cache / name, host))}/"
+        for name in names:
+            build(cache, name)
+            host = f"127.0.0.{11 + list(BUILDERS).index(name)}"
+            server = serve_shop if name in SHOPS else serve_files
+            addresses[name] = host, servers.enter_context(server(cache / name, host))
         yield addresses
 
 
 cache_option = click.option(
     "--cache",
     type=click.Path(file_okay=False, resolve_path=True, path_type=Path),
-    default=Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "jsgate-real-web"),
+    default=Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "jsgate-built-sites"),
     help="Where the sites are built and kept.",
 )
 
 
 @click.command(help=__doc__)
 @cache_option
-def main(cache: Path) -> None:
-    with serve(cache) as addresses:
-        for name, address in addresses.items():
-            click.echo(f"{name:10} {address}")
+@click.argument("names", nargs=-1, type=click.Choice(list(BUILDERS)))
+def main(cache: Path, names: tuple[str, ...]) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with serve(cache, names or SHOPS) as addresses:
+        for name, (host, port) in addresses.items():
+            click.echo(f"{name:10} http://{host}:{port}/")
         threading.Event().wait()
 
 

@@ -1,0 +1,3 @@
+import { departments, guides } from "$catalogue";
+
+export const load = () => ({ departments, guides });
