@@ -9,37 +9,27 @@ processes can share the work. `recording.py` loads the result. Linux only.
 """
 
 import asyncio
-import ctypes
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from pathlib import Path
 
 import click
 import psutil
+from meter import adopt_orphans
 from recording import Render, Response, read_records, write_records
 from sites import Site, host_of, read_sites
 
-from jsgate import JsgateError
+from jsgate.errors import JsgateError, LimitError
 from jsgate.features.copy import Copy
+from jsgate.visit.engines import OwnEngines
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.fetcher import Fetcher
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import RenderError, RenderSettings
 
 FETCHING = FetchSettings(delay=0, obey_robots=False, retries=0)
-PR_SET_CHILD_SUBREAPER = 36
 FETCHES_PER_PAGE = 5
 """A crawl stops after this many fetches for each page that it may keep, since most links can be dead."""
-
-
-def open_engine(name: str):
-    if name == "light":
-        from jsgate.web.engines.light.engine import LightEngine
-
-        return LightEngine(FETCHING, RenderSettings())
-    from jsgate.web.engines.chromium.engine import ChromiumEngine
-
-    return ChromiumEngine(FETCHING, RenderSettings(), 1)
 
 
 def cpu_so_far() -> float:
@@ -51,12 +41,12 @@ def cpu_so_far() -> float:
     return cpu
 
 
-async def render(engine, fetched: Fetched) -> Render:
+async def render(engine: OwnEngines, fetched: Fetched) -> Render:
     before = cpu_so_far()
     try:
-        rendering = await engine.render(fetched, fetched.url)
-    except RenderError as error:
-        return Render(fetched.url, cpu_so_far() - before, error.code)
+        rendering = await engine.renderer(fetched, fetched.url).render(engine.at_hand[0])
+    except (RenderError, LimitError) as error:
+        return Render(fetched.url, cpu_so_far() - before, getattr(error, "code", "limit"))
     return Render.of(fetched.url, cpu_so_far() - before, rendering)
 
 
@@ -86,7 +76,10 @@ async def crawl(site: Site, most: int, fetcher: Fetcher, engine) -> AsyncIterato
 
 
 async def record(sites: list[Site], folder: Path, name: str, many: int, few: int) -> None:
-    async with Fetcher(FETCHING) as fetcher, aclosing(open_engine(name)) as engine:
+    async with (
+        Fetcher(FETCHING) as fetcher,
+        aclosing(OwnEngines(name, fetcher, RenderSettings(), 1)) as engine,
+    ):
         for site in sites:
             static, target = (folder / side / f"{site.name}.jsonl.gz" for side in ("static", name))
             claim = target.with_suffix(".started")
@@ -115,8 +108,7 @@ async def record(sites: list[Site], folder: Path, name: str, many: int, few: int
 @click.option("--many", default=40, show_default=True, help="The most pages of a site marked `many`.")
 @click.option("--few", default=4, show_default=True, help="The most pages of any other site.")
 def main(listing: Path, folder: Path, engine: str, many: int, few: int) -> None:
-    # Chromium leaves orphans, whose CPU time counts only if they become our children.
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    adopt_orphans()
     asyncio.run(record(read_sites(listing), folder, engine, many, few))
 
 
