@@ -51,6 +51,8 @@ HOSTILE = {
     "nested annotations": lambda: "<rt></x>" * 20_000,
     "nested links in svg": lambda: "<svg>" + "<a></x>" * 20_000,
     "void elements nested in svg": lambda: "<svg>" + "<source>" * 50_000,
+    "text among tags after the head": lambda: "<head></head>" + (" " * 500 + "<meta a=b>") * 5000,
+    "a huge page of untidy tags": lambda: "<dl>" + "<dt>a<dd>b" * 400_000,
     "tidy paragraphs after unclosed formatting": lambda: (
         "<p>" + numbered("<b id=N>", 30) + "<p>x</p>" * 50_000
     ),
@@ -72,6 +74,11 @@ UNTIDY = {
         "<font><table>" + numbered("<tr><!----><td>N<!-- --><td><b>Quay", 100_000)
     ),
     "100,000 items": lambda: "<ul>" + numbered('<li class="boat"><a href="/N">Boat N</a></li>\n', 100_000),
+    "a long definition list": lambda: "<dl>" + numbered("<dt>N<dd>a boat", 75_000),
+    "a large drawing": lambda: "<svg>" + numbered('<g><rect x="N"/></g>', 75_000),
+    "custom elements in an unclosed font": lambda: "<font>" + numbered("<x-a>N<hr></x-a>", 45_000),
+    "a meta tag on each line": lambda: "<head></head><body>" + "Quay <meta itemprop=a>\n" * 40_000,
+    "stray ends of paragraphs": lambda: "<div>" + "High water at six.</p>" * 20_000,
     "a comma after each row": lambda: "<table>" + "<tr><td>a</td></tr>," * 10_000,
     "a long data address": lambda: '<img src="data:' + "x" * 2_000_000 + '">',
 }

@@ -7,8 +7,10 @@ from jsgate.features.html.limits.open_elements import BLOCKS, TABLE_PARTS, VOID_
 from jsgate.features.html.limits.tidy_markup import ATTRIBUTES_OF_TAGS, ENDED_BY, tidy_elements, tidy_rows
 from jsgate.features.html.limits.work import ATTRIBUTE, ParserWork
 
+MAX_TAGS_IN_ANY_ORDER = 750_000
+"""A tag takes three bytes or more, so every page of 2 MB is within this."""
 MAX_UNTIDY_TAGS = 125_000
-"""Tags outside the stretches that `tidy_markup` matches."""
+"""How many of a larger page's tags may lie outside the stretches that `tidy_markup` matches."""
 MAX_REPEATS = 100_000
 """Attributes on one tag, however few their names."""
 
@@ -20,11 +22,13 @@ _TOKEN = re.compile(
 _RAW_TEXT = names("iframe noembed noframes noscript script style textarea title xmp")
 _ROOTS = names("html head body")
 # The parser may drop these or put them elsewhere, so that the text on their two sides is one node.
-_MISPLACED = _ROOTS | names("form frame frameset base link meta script style title")
+_MISPLACED = _ROOTS | names("form frame frameset")
+# It does the same to these between the head and the body.
+_OF_THE_HEAD = names("base link meta script style title")
 _ROW_HOLDERS = names("table tbody thead tfoot tr colgroup")
 # Searching a stack of ordinary depth is part of a tag's own cost.
 _ORDINARY_DEPTH = 32
-_COPIES_FOR_A_TAG = 2
+_SHORT_RUN = 48
 _LONGEST_RUN = 64 * 1024
 
 
@@ -42,18 +46,17 @@ class _Reading:
         """The length of the text node that more text would be added to."""
         self._moved_text: dict[int, int] = {}
         """The same for the text that is moved out of each open table, by the table's depth."""
-        self._after_body = False
+        self._before_body = self._after_body = False
         self._also_end_paragraph = names("hr xmp form" + " table" * (b"<!doctype" in markup[:1024]))
 
     def read(self) -> None:
         markup, work, stack = self._markup, self._work, self._elements.stack
         at = misses = next_try = 0
-        for number in range(MAX_UNTIDY_TAGS):
+        tags = markup.count(b"<")
+        for number in range(tags + 1 if tags <= MAX_TAGS_IN_ANY_ORDER else MAX_UNTIDY_TAGS):
             if not (token := _TOKEN.search(markup, at)):
                 work.add_tags([])
                 return
-            if number + work.copies // _COPIES_FOR_A_TAG > MAX_UNTIDY_TAGS:
-                break
             if (start := token.start()) > at:
                 self._add_text(at, start)
             closing, name, attributes, slash, last, ends_at_once = token.groups()
@@ -62,12 +65,13 @@ class _Reading:
                 self._text *= self._after_body or not markup.startswith(b"<!--", start)
                 continue
             if number >= next_try and not closing:
-                if end := self._pass_tidy_run(start, name):
-                    at, misses = end, 0
-                    continue
-                # Where the patterns keep failing, they are tried less and less often.
-                misses += 1
+                end = self._pass_tidy_run(start, name)
+                # Where the patterns keep failing or match next to nothing, they are tried less and less often.
+                misses = 0 if end and end - start > _SHORT_RUN else misses + 1
                 next_try = number + misses // 8
+                if end:
+                    at = end
+                    continue
             if last not in (b">", b""):
                 raise LimitError(f"a tag has more than the limit of {MAX_REPEATS:,} attributes")
             if attributes:
@@ -81,7 +85,8 @@ class _Reading:
             elif self._start(name, attributes, slash.endswith(b"/"), bool(ends_at_once)):
                 at = markup.find(b"</" + name, at) % (len(markup) + 1)
         raise LimitError(
-            f"the page has more than the limit of {MAX_UNTIDY_TAGS:,} tags outside tidy lists and tables"
+            f"the page has more than the limit of {MAX_TAGS_IN_ANY_ORDER:,} tags, and over {MAX_UNTIDY_TAGS:,} "
+            "of them lie outside tidy lists and tables"
         )
 
     def _start(self, name: bytes, attributes: bytes, self_closed: bool, ends_at_once: bool) -> bool:
@@ -101,6 +106,8 @@ class _Reading:
             elements.end(b"select")
         if name in _ROOTS:
             self._work.merge(attributes)
+            if name != b"html":
+                self._before_body = name == b"head" and (ends_at_once or self._before_body)
         elif ends_at_once:
             if name in BLOCKS:
                 elements.start(name, attributes)
@@ -120,14 +127,19 @@ class _Reading:
         self._elements.end(name)
         if twice:
             self._elements.end(name)
-        if len(self._elements.stack) != depth and (name in TABLE_PARTS or not self._is_between_cells()):
+        # A stray `</p>` or `</br>` makes an element.
+        parts_text = len(self._elements.stack) != depth or name in (b"p", b"br")
+        if parts_text and (name in TABLE_PARTS or not self._is_between_cells()):
             self._text = 0
+        self._before_body |= name == b"head"
         self._after_body |= name in (b"body", b"html")
 
     def _parts_text(self, name: bytes) -> bool:
         """Whether this start tag surely makes an element after the current text."""
         if name in TABLE_PARTS:
             return name == b"table" or self._elements.innermost(b"table") >= 0
+        if name in _OF_THE_HEAD and (self._before_body or self._elements.places.get(b"frameset")):
+            return False
         return name not in _MISPLACED and not self._is_between_cells()
 
     def _is_between_cells(self) -> bool:
