@@ -7,7 +7,13 @@ from jsgate.features.html.document import page_encoding
 from jsgate.features.html.media_types import declared_other_type
 from jsgate.features.html.urls import resolve
 from jsgate.features.outcomes.headers import wall_in_headers
-from jsgate.features.outcomes.redirects import destination, meta_target, refresh_target, script_target
+from jsgate.features.outcomes.redirects import (
+    computes_a_redirect,
+    destination,
+    meta_target,
+    refresh_target,
+    script_target,
+)
 from jsgate.features.outcomes.walls import wall_at, wall_reason
 from jsgate.features.signals.scripts import can_run_script
 from jsgate.features.signals.state import selector_of
@@ -80,6 +86,8 @@ def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
     # Apps are served with any status, so an error status counts only where the body is no shell.
     if not (scripted and likely and survey.is_bare) and (failure := _failed_status(page.status)):
         return failure
+    if computes_a_redirect(survey):
+        return Ruling("render", "script_redirect")
     return None if scripted else Ruling("static", "no_script")
 
 

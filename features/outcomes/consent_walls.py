@@ -10,9 +10,8 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from jsgate.features.html.document import parse
 from jsgate.features.html.phrases import Lexicon, folded
-from jsgate.features.html.sites import site_of
-from jsgate.features.html.trackers import SCRIPT_ADDRESSES
 from jsgate.features.signals.survey import Survey
 
 _WORDS = Lexicon(
@@ -32,12 +31,22 @@ _WORDS = Lexicon(
             "прием|אישור|מסכים|موافق|أوافق|قبول|"
             "स्वीकार|सहमत|ยอมรับ|同意|接受|承諾|동의|수락"
         ),
+        "purpose": (
+            "partner|partenaire|parceir|socios|kumppan|advert| ads|werb|publici|pubblici|reklam|reclam|annons|annonc|"
+            "anunc|anúnc|mainon|hirdet|personali|analy|anali|statisti|estadíst|marketing|партн|реклам|διαφημ|"
+            "広告|广告|廣告|광고|إعلان|פרסומ"
+        ),
     }
 )
-_SCRIPTS = Lexicon({"manager": "consent|privacy|cmp.|didomi|cookie|gdpr", "tracker": SCRIPT_ADDRESSES})
+_MANAGER = re.compile(r"consent|privacy|cmp\.|didomi|cookie|gdpr", re.I)
+WAY_BACK = re.compile(r"=(?:/|%2f|https?[:%])", re.I)
+"""In a query, the address of the page that was asked for."""
+_OTHER_ERRAND = re.compile(r"log-?[io]n|sign-?(?:in|up)|auth|regist|share|lang|locale|print", re.I)
 WALL_NAME = re.compile(r"(?:cookie|consent|privacy|gdpr)[-_ ]?(?:wall|gate\b|muur)", re.I)
 _CONSENT_NAME = re.compile(r"consent|gdpr|cookies?[-_/]?(?:wall|accept|ok\b|choice)|accept[-_/]?cookie", re.I)
 _AGREE_NAME = re.compile(r"accept|agree", re.I)
+# A link to an "acceptable use policy" or a "user agreement" agrees to nothing.
+_NO_AGREEMENT = re.compile("acceptable|agreement", re.I)
 _POLICY_ADDRESS = re.compile(r"cookie|privac|datenschutz|confidentialit", re.I)
 _NAVIGATES = re.compile(r"location(?:\.href)?\s*+=(?!=)|location\.(?:replace|assign|reload)\s*+\(")
 _CONTROLS = "button, input[type=submit i], input[type=button i], a"
@@ -56,6 +65,7 @@ _MOST_WRAPPERS = 8
 _LEAD_LETTERS = 400
 _LONGEST_LABEL = 60
 _SHORTEST_NOTICE = 12
+_MOST_WORDS_OF_A_NOTICE = 250
 # Room for a site's name and a line of legal links.
 _LETTERS_AROUND = 150
 _LETTERS_FOR_A_MENTION = 500
@@ -71,19 +81,62 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
     if is_app or len(tree.raw_html) > _MOST_BYTES:
         return False
     # A wall may link to hundreds of partners, but hardly to its own site.
-    site, url = site_of(survey.url), survey.url or ""
-    own_links = text.relative_pages + sum([site in href for href in text.pages] if site else [])
-    if own_links > _MOST_OWN_LINKS or _is_policy(url):
+    if survey.own_links > _MOST_OWN_LINKS or _is_policy(survey.url or ""):
         return False
     # It also comes to the point at once, which clears most other pages cheaply.
     lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.whole[:_LEAD_LETTERS]}"
     if not _mentions(lead) and not any(map(_is_consent_form, tree.tags("form")[:_MOST_NOTICES])):
         return False
-    shown = tree.clone()
+    # The survey's tree is shared, and the parser cannot clone one with every doctype.
+    shown = parse(tree.raw_html)
     shown.strip_tags(_UNSHOWN)
     labels = _labels(shown)
     controls = islice(_ways_to_agree(shown, labels), _MOST_NOTICES)
-    return any(_fills_page(control, _notice_around(control, labels), shown, survey) for control in controls)
+    if any(_fills_page(control, _notice_around(control, labels), shown, survey) for control in controls):
+        return True
+    return text.words < _MOST_WORDS_OF_A_NOTICE and _ends_in_a_choice(shown, labels, survey)
+
+
+def _ends_in_a_choice(shown: LexborHTMLParser, labels: dict[int, str], survey: Survey) -> bool:
+    """Whether the page is one short notice about cookies and their purposes, then a way on under any label."""
+    if shown.body is None or shown.css_first(_TYPED_FIELD):
+        return False
+    for part in shown.body.css("header, footer, nav")[:_MOST_WRAPPERS][::-1]:
+        if len(_text(part)) < _LETTERS_AROUND:
+            part.remove()
+    page, heading = _text(shown.body), shown.css_first("h1, h2, h3")
+    if not _explains_cookies(page, shown):
+        return False
+    for control in shown.css(_CONTROLS)[:_MOST_CONTROLS]:
+        label = labels.get(control.mem_id) or control.attrs.sget("value")
+        is_last = label not in page or len(page) - page.rfind(label) < _LETTERS_AROUND
+        if is_last and 0 < len(label) < _LONGEST_LABEL and _leads_on(control, label, bool(heading), survey):
+            # A banner stands in a box apart from the page's own heading and text.
+            notice = _notice_around(control, labels)
+            inside = _text(notice) if notice else ""
+            if len(page) - len(inside) < _LONGEST_LABEL and (not heading or _text(heading) in inside):
+                return True
+    return False
+
+
+def _explains_cookies(text: str, shown: LexborHTMLParser) -> bool:
+    """It names cookies at once, and says what they are for or links to a policy. A recipe does neither."""
+    links = [link.attrs.sget("href")[:500] for link in shown.css("p a")[:_MOST_CONTROLS]]
+    has_policy = any(_POLICY_ADDRESS.search(link) and "cookie" not in link for link in links)
+    return _mentions(text[:_LEAD_LETTERS]) > 0 and (has_policy or "purpose" in _WORDS.find(folded(text)))
+
+
+def _leads_on(control: LexborNode, label: str, is_headed: bool, survey: Survey) -> bool:
+    """Whether the control could ask the site for the page that the notice holds back."""
+    if control.tag == "a":
+        path, _, query = control.attrs.sget("href")[:2000].partition("?")
+        agrees = "agree" in _WORDS.find(folded(label.lower())) and not _NO_AGREEMENT.search(label)
+        return bool(path.strip("#") or query) and (
+            agrees or bool(WAY_BACK.search(query) and not _OTHER_ERRAND.search(f"{path} {label}"))
+        )
+    # A choice of buttons under the page's only heading has no page to uncover, unless a container awaits one.
+    is_choice = control.parent is not None and len(control.parent.css(_CONTROLS)) > 1
+    return _asks_the_server(control, survey) or (is_choice and is_headed and not survey.containers.open)
 
 
 def _loads_a_notice(survey: Survey, is_app: bool) -> bool:
@@ -93,14 +146,13 @@ def _loads_a_notice(survey: Survey, is_app: bool) -> bool:
     going_on = (code for code in survey.scripts.inline[:_MOST_CONTROLS] if len(code) < _LONGEST_LOADER)
     if not any(_NAVIGATES.search(code) and _mentions(code) for code in going_on):
         return False
-    kinds = _script_kinds(survey.tree)
-    return all(kinds) and any("manager" in kind for kind in kinds)
+    has_manager = any(_MANAGER.search(file.address) for file in survey.scripts.files)
+    return has_manager and not _loads_content(survey)
 
 
-def _script_kinds(tree: LexborHTMLParser) -> list[set[str]]:
-    """An empty set stands for a script that may bring content."""
-    scripts = tree.css("script[src]")[:_MOST_CONTROLS]
-    return [_SCRIPTS.find(folded(script.attrs.sget("src")[:500])) for script in scripts]
+def _loads_content(survey: Survey) -> bool:
+    """Whether a script file is neither a consent manager nor a tracker."""
+    return not all("tracker" in file.traits or _MANAGER.search(file.address) for file in survey.scripts.files)
 
 
 def _is_policy(url: str) -> bool:
@@ -132,9 +184,8 @@ def _agrees(control: LexborNode, label: str) -> bool:
     says_so = len(label) < _LONGEST_LABEL and "agree" in _WORDS.find(folded(label.lower()))
     if control.tag != "a":
         return says_so or _AGREE_NAME.search(names) is not None
-    # A link to an "acceptable use policy" or a "user agreement" agrees to nothing.
     is_named = _CONSENT_NAME.search(names) or _AGREE_NAME.search(names)
-    return says_so and bool(is_named) and not re.search("acceptable|agreement", label, re.I)
+    return says_so and bool(is_named) and not _NO_AGREEMENT.search(label)
 
 
 def _is_consent_form(form: LexborNode) -> bool:
@@ -199,7 +250,7 @@ def _asks_the_server(control: LexborNode, survey: Survey) -> bool:
         return True
     code = [control.attrs.sget("onclick"), *survey.scripts.inline[:_MOST_CONTROLS]]
     navigates = any(_NAVIGATES.search(each, 0, _LONGEST_LOADER) for each in code)
-    return navigates and all(_script_kinds(survey.tree))
+    return navigates and not _loads_content(survey)
 
 
 def _form_of(control: LexborNode) -> LexborNode | None:

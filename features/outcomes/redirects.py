@@ -10,12 +10,17 @@ from jsgate.features.html.urls import resolve
 from jsgate.features.signals.survey import Survey
 
 META_REFRESH = "meta[http-equiv*=refresh i]"
-LITERAL_REDIRECT = re.compile(
+_GOES_TO = (
     r"(?<![\w.$])(?<!var )(?<!let )(?<!const )(?:(?:window|document|top|self|parent)\.){0,2}location"
-    r"(?:(?:\.href)?\s*+=|\.(?:replace|assign)\s*+\()\s*+([\"'`])(?P<target>(?:(?!\1)[^\n$]){1,2000}+)\1"
+    r"(?:(?:\.href)?\s*+=|\.(?:replace|assign)\s*+\()\s*+"
+)
+LITERAL_REDIRECT = re.compile(
+    _GOES_TO + r"([\"'`])(?P<target>(?:(?!\1)[^\n$]){1,2000}+)\1"
     r"(?:\s*+\+\s*+(?:window\.)?location\.(?:search|hash)){0,2}+(?!\s*+\+)"
 )
 """A statement that goes to an address which it spells out."""
+# It goes neither to one plain string nor to a fragment of the same page.
+_COMPUTED_REDIRECT = re.compile(_GOES_TO + r"""(?![=>]|["'`]#|(["'`])[^"'`$\n]*+\1(?!\s*+\+))""")
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?:^|(?<=[\s;]))//.*?$", re.S | re.M)
 # Under these a redirect happens to some visitors only, or only after a click.
@@ -52,18 +57,17 @@ def script_target(survey: Survey) -> str | None:
     """Where a script sends every visitor of an all but empty page, if it spells the address out."""
     if survey.text.words >= _MOST_WORDS:
         return None
-    body = survey.tree.body
-    onload = body.attrs.sget("onload")[:_LONGEST_SCRIPT] if body else ""
-    scripts = (code for code in [onload, *survey.scripts.inline] if len(code) < _LONGEST_SCRIPT)
-    for code in islice((code for code in scripts if "location" in code), _MOST_SCRIPTS):
-        code = _with_constants(_COMMENT.sub("", code))
-        redirect = LITERAL_REDIRECT.search(code)
-        if redirect and _always_runs(code[: redirect.start()], f"{code} {onload}"):
-            return redirect["target"].replace("\\/", "/")
+    if redirect := _sure_to_run(LITERAL_REDIRECT, survey):
+        return redirect["target"].replace("\\/", "/")
     redirects = survey.scripts.does["redirect"] or survey.scripts.counts["redirector"]
     if survey.noscript.refresh and redirects and not survey.scripts.counts["bundle"]:
         return None if survey.looks_like_shell else _noscript_target(survey.noscript.markup)
     return None
+
+
+def computes_a_redirect(survey: Survey) -> bool:
+    """Whether a script sends every visitor of an all but empty page to an address that only running it can tell."""
+    return survey.text.words < _MOST_WORDS and _sure_to_run(_COMPUTED_REDIRECT, survey) is not None
 
 
 def destination(target: str, url: str | None, base: str = "", encoding: str = "utf-8") -> str | None:
@@ -73,6 +77,19 @@ def destination(target: str, url: str | None, base: str = "", encoding: str = "u
     absolute = resolve(target, resolve(base, url, encoding) or url, encoding)
     here = resolve(url or "", None) or ""
     return None if absolute is None or absolute.partition("#")[0] == here.partition("#")[0] else absolute
+
+
+def _sure_to_run(statement: re.Pattern[str], survey: Survey) -> re.Match[str] | None:
+    """The first such statement in the page's short scripts that no condition or click stands before."""
+    body = survey.tree.body
+    onload = body.attrs.sget("onload")[:_LONGEST_SCRIPT] if body else ""
+    scripts = (code for code in [onload, *survey.scripts.inline] if len(code) < _LONGEST_SCRIPT)
+    for code in islice((code for code in scripts if "location" in code), _MOST_SCRIPTS):
+        code = _with_constants(_COMMENT.sub("", code))
+        found = statement.search(code)
+        if found and _always_runs(code[: found.start()], f"{code} {onload}"):
+            return found
+    return None
 
 
 def _with_constants(code: str) -> str:

@@ -1,14 +1,19 @@
 """Pages that stand in the way of the one that was asked for. They are reported, never bypassed.
 
-A bot check is a short page. A long one that mentions a captcha, or carries a vendor's passive beacon
-(`/cdn-cgi/challenge-platform/scripts/`, `_Incapsula_Resource?SWJIYLWA`, DataDome's `tags.js`), is real.
+A bot check is a short page that says little else. One that has content is real, whatever it mentions and whichever
+vendor's scripts it loads.
 """
 
 import re
 
 from jsgate.features.html.phrases import Lexicon, folded
-from jsgate.features.outcomes.challenges import VENDOR_MARKUP, challenge_by_shape
-from jsgate.features.outcomes.consent_walls import WALL_NAME, is_consent_wall
+from jsgate.features.outcomes.challenges import (
+    challenge_by_shape,
+    has_few_links,
+    is_about_a_check,
+    vendor_reasons,
+)
+from jsgate.features.outcomes.consent_walls import WALL_NAME, WAY_BACK, is_consent_wall
 from jsgate.features.signals.survey import Survey
 
 REASONS = ("bot_challenge", "captcha", "access_denied", "consent_wall")
@@ -27,6 +32,7 @@ _SAYINGS = Lexicon(
             "verifying you are human|confirm you are a human|confirm you are human|prove you are human|"
             "prove your humanity|are you a robot|are you a human|you are not a robot|you're not a robot|"
             "you’re not a robot|complete the security check|complete the captcha|solve the captcha|press & hold|"
+            "solve this captcha|think that you are a bot|"
             "enter the characters you see|unusual traffic|human verification|kein roboter|pas un robot|"
             "no eres un robot|вы не робот|人机验证|安全验证|ロボットではない"
         ),
@@ -75,11 +81,10 @@ _MOST_LINKS = 25
 # One phrase in the body is enough only when the page says little else.
 _MOST_WORDS_FOR_A_PHRASE = 120
 _MOST_LINKS_FOR_A_PHRASE = 10
-_MARKUP_READ = 40_000
+_LONGEST_TITLE = 70
 _CAPTCHA_ADDRESS = re.compile(r"captcha|/sorry/|//validate\.perfdrive\.com/|/_____tmd_____/")
 _CHALLENGE_ADDRESS = re.compile(r"[/_.-](?:challenge|bot-?check|antibot|are-?you-?human)(?:[/_.-]|$)")
 _CONSENT_ADDRESS = re.compile(r"[/_.-](?:consent|zustimmung)(?:[/_.-]|$)")
-_WAY_BACK = re.compile(r"=(?:/|%2f|https?[:%])")
 _AT_THE_ROOT = re.compile(r"(?:https?://[^/]*)?(?:/\.well-known/.*|/[a-z_]*captcha(?:\.\w+)?/?)")
 
 
@@ -100,7 +105,7 @@ def wall_at(target: str) -> str | None:
     A wall is told the way back, which an article about captchas is not.
     """
     address, _, query = target[:4000].lower().partition("?")
-    has_way_back = _WAY_BACK.search(query) is not None
+    has_way_back = WAY_BACK.search(query) is not None
     if _CAPTCHA_ADDRESS.search(address) and (has_way_back or _AT_THE_ROOT.fullmatch(address)):
         return "captcha"
     if has_way_back and _CHALLENGE_ADDRESS.search(address):
@@ -113,17 +118,26 @@ def wall_at(target: str) -> str | None:
 
 
 def _by_markup_or_wording(survey: Survey, is_app: bool) -> str | None:
-    text = survey.text
-    if reason := _TITLES.get(survey.title.lower().rstrip(".…")):
-        return reason if text.words <= _MOST_WORDS_FOR_A_PHRASE else None
-    found = set() if is_app else VENDOR_MARKUP.find(_both_ends(survey.tree.raw_html).lower())
+    text, title = survey.text, survey.title.lower()
+    found = set() if is_app else vendor_reasons(survey)
     said = _SAYINGS.find(folded(" ".join(f"{text.whole} {survey.noscript.text[:1000]}".split())))
-    titled = _SAYINGS.find(folded(survey.title)) if len(survey.title) < 70 else set()
-    if text.words <= _MOST_WORDS_FOR_A_PHRASE and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
+    titled = _SAYINGS.find(folded(title)) if len(title) < _LONGEST_TITLE else set()
+    by_title = _TITLES.get(title.rstrip(".…"))
+    if not (found or by_title or titled or said - {"privacy"}):
+        return None
+    is_brief = text.words <= _MOST_WORDS_FOR_A_PHRASE
+    # A wall that explains itself at length stays on its subject, and leads nowhere.
+    explains = has_few_links(survey) and is_about_a_check(survey)
+    if is_brief and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.
         found |= titled if len(survey.outline.controls) > 2 or is_app else titled | said
     else:
-        found |= titled & said if _ABOUT.isdisjoint(survey.title.lower().split()) else set()
+        heading = "".join([survey.outline.pieces[at] for at in survey.outline.titles[:1]]).lower()
+        if _ABOUT.isdisjoint(f"{title} {heading}".split()):
+            found |= said & (titled | _SAYINGS.find(folded(heading)) if explains else titled)
+    if by_title and (is_brief or explains):
+        # Cloudflare gives its captcha and its refusal the same title.
+        return "access_denied" if "access_denied" in found else by_title
     if "privacy" not in said:
         found.discard("consent_wall")
     return next((reason for reason in REASONS if reason in found), None)
@@ -133,8 +147,3 @@ def _is_an_app(survey: Survey) -> bool:
     return bool(
         survey.containers.counts["mount"] and (survey.scripts.counts["bundle"] or survey.looks_like_shell)
     )
-
-
-def _both_ends(markup: bytes) -> bytes:
-    """A wall may carry large fonts and images inline, with its script after them."""
-    return markup if len(markup) < 2 * _MARKUP_READ else markup[:_MARKUP_READ] + markup[-_MARKUP_READ:]

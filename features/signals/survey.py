@@ -63,6 +63,12 @@ class Survey:
     def links(self) -> int:
         return len(self.text.pages | self.content.pages)
 
+    @cached_property
+    def own_links(self) -> int:
+        """How many of the first links lead to pages of the same site."""
+        site = site_of(self.url)
+        return sum(["//" not in href[:8] or bool(site and site in href) for href in self.text.pages])
+
     @property
     def frameworks(self) -> tuple[str, ...]:
         return self.fingerprints.names

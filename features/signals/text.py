@@ -114,10 +114,6 @@ class PageText:
         hrefs = {anchor.attrs.sget("href") for anchor in self._outline.anchors[: 2 * ENOUGH_LINKS]}
         return {href for href in hrefs if href and not href.startswith(_NOT_PAGES)}
 
-    @property
-    def relative_pages(self) -> int:
-        return len([href for href in self.pages if "//" not in href[:8]])
-
     def heading_before(self, at: int) -> int | None:
         """The place of a heading of the content that stands at most a line or two before this place."""
         place = self._outline.kinds.rfind(HEADING, max(0, at - _NEAR + 1), at)

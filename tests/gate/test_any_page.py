@@ -3,11 +3,14 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jsgate import Gate, LimitError
+from jsgate import Gate, LimitError, Page, rules
 from jsgate.features.content.text import read_content
+from jsgate.features.copy import Copy
+from jsgate.features.extract import features_of
 from jsgate.features.html.document import parse
 from jsgate.features.html.limits.tidy_markup import tidy_elements, tidy_rows
 from jsgate.features.html.selectors import SelectablePage
+from jsgate.features.signals.selection import Selection
 
 GATE = Gate()
 URL = "https://harbour.example/a"
@@ -32,6 +35,12 @@ TEXTS = [
     "location.href = '\\\\'", "document.cookie = 'a=' + f(); location = '//['", "self.__next_f.push([1,'",
 ]  # fmt: skip
 
+DOCTYPES = [
+    "", "<!doctype html>", "<!DOCTYPE>", '<!DOCTYPE html SYSTEM "about:legacy-compat">', '<!DOCTYPE html PUBLIC "">',
+    '<!DOCTYPE HTML PUBLIC "-//W3C//DTD HTML 4.01 Transitional//EN">', '<?xml version="1.0"?><!DOCTYPE svg SYSTEM "a">',
+    '<!DOCTYPE html PUBLIC "-//W3C//DTD XHTML 1.0 Strict//EN" "strict.dtd">', '<!DOCTYPE html [<!ENTITY a "b">]>',
+]  # fmt: skip
+
 
 def elements(tags, attributes, texts, endings):
     def element(children):
@@ -50,14 +59,15 @@ PAGES = elements(TAGS, ATTRIBUTES, TEXTS, ["</{}>"] * 5 + ["", "</p>"])
 
 @settings(max_examples=300, derandomize=True)
 @given(
+    st.sampled_from(DOCTYPES),
     PAGES,
     st.sampled_from([URL, None, "", "http://[", "no address"]),
     st.sampled_from([None, "text/html; charset=shift_jis", "application/xhtml+xml"]),
     st.sampled_from([200, 302, 403]),
     st.sampled_from([None, {"Refresh": "0;//["}, {"Location": "\udcff"}]),
 )
-def test_any_page_is_decided_and_read(body, url, content_type, status, headers):
-    html = f"<html>{body}</html>"
+def test_any_page_is_decided_and_read(doctype, body, url, content_type, status, headers):
+    html = f"{doctype}<html>{body}</html>"
     try:
         decision = GATE.decide(html, url, content_type, status, headers=headers)
     except LimitError:
@@ -66,6 +76,18 @@ def test_any_page_is_decided_and_read(body, url, content_type, status, headers):
     assert (decision.action == "redirect") == bool(decision.redirect_to)
     assert read_content(html, url, content_type).words >= 0
     assert SelectablePage(html, content_type).has_content("//x-absent") is False
+
+
+@settings(max_examples=100, derandomize=True)
+@given(st.sampled_from(DOCTYPES), PAGES)
+def test_signals_and_rules_leave_the_shared_tree_as_it_was(doctype, body):
+    copy = Copy(f"{doctype}<title>Cookies</title>{body}", URL)
+    before = copy.tree.html
+    features_of(copy.survey)
+    Selection(["words"], 1).values(copy.survey)
+    rules.rule(Page(copy.html, URL), copy.survey, likely=True)
+    rules.render_ruling(copy.survey)
+    assert copy.tree.html == before
 
 
 TIDY_TAGS = [

@@ -81,6 +81,26 @@ def test_what_does_not_send_every_visitor_away_is_no_redirect(html):
     assert outcome(html)[0] in ("static", "render")
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "location.replace(new URL(['tides', 'today'].join('/'), location.origin))",
+        "window.location.href = 'https://new.example' + location.pathname",
+        "const lang = navigator.language.slice(0, 2); setTimeout(() => { location = `/${lang}/` }, 500)",
+    ],
+)
+def test_a_page_that_computes_where_every_visitor_goes_is_rendered(code):
+    notice = "<h1>The tide table has moved</h1><p>You are on your way to it.</p>"
+    assert outcome(page(f"{notice}<script>{code}</script>")) == ("render", "script_redirect")
+    for html in (f"{notice}<script>if (old) {{ {code} }}</script>", f"{PROSE}<script>{code}</script>"):
+        assert outcome(page(html))[1] != "script_redirect"
+
+
+@pytest.mark.parametrize("code", ["location = '#' + tab", "same = location == home", f"location = '{URL}'"])
+def test_code_that_stays_on_the_page_computes_no_redirect(code):
+    assert outcome(page(f"<h1>Tides</h1><script>{code}</script>"))[1] != "script_redirect"
+
+
 def test_a_3xx_redirects_by_its_header_or_else_its_body():
     assert Gate().decide(b"", URL, status=301, location="/new").redirect_to == "https://harbour.example/new"
     assert (

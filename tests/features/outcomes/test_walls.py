@@ -2,6 +2,7 @@ import pytest
 from support.pages import NAV, PROSE, SHELL, page
 
 from jsgate import Gate
+from jsgate.features.outcomes import challenges
 
 URL = "https://harbour.example/news/tides"
 SENSOR = '<script src="/_Incapsula_Resource?SWJIYLWA=71"></script>'
@@ -70,7 +71,56 @@ CHECKS = {
         "bot_challenge",
     ),
 }
+REFUSAL = (
+    "<h1>Sorry, you have been blocked</h1><h2>Why did this happen?</h2><p>A security service guards this site. "
+    "Something in your request made our firewall block it, such as a word that attackers often send.</p>"
+    "<p>Write to the owner, and say what you were doing when the block appeared. Quote the Ray ID below.</p>"
+)
+MORE_REFUSAL = "".join(
+    f"<p>Rule {n} may block a request whose address or form looks unusual.</p>" for n in range(14)
+)
+CHECKS |= {
+    "a long refusal under Cloudflare's title": (
+        page(REFUSAL + MORE_REFUSAL, title="Attention Required! | Cloudflare"),
+        "access_denied",
+    ),
+    "a long refusal under the site's title": (page(REFUSAL + MORE_REFUSAL), "access_denied"),
+    "Cloudflare's refusal in Welsh": (
+        page('<h1 data-translate="block_headline">Rhwystrwyd</h1>' + "<p>Ni allwch weld y wefan hon.</p>"),
+        "access_denied",
+    ),
+    "a vendor's element beside unlisted words": (
+        page('<h1>Satama</h1><p>Paina ja pidä painiketta pohjassa.</p><div id="px-captcha"></div>'),
+        "captcha",
+    ),
+    "a vendor's script beside words about a check": (
+        page(
+            '<h1>Wir prüfen Ihren Browser</h1><script src="/.well-known/ddos-guard/js-challenge/a.js"></script>'
+        ),
+        "bot_challenge",
+    ),
+    "Radware's captcha": (
+        page(
+            "<h1>Sorry</h1><p>Your clicks made us think that you are a bot.</p>"
+            + script("c='validate.perfdrive.com'")
+        ),
+        "captcha",
+    ),
+}
+CONTENT = {
+    "an article": f"{NAV}<main><h1>Tides</h1><p>{'High water comes an hour later each day. ' * 8}</p></main>",
+    "one line": "<p>The office is closed until Monday.</p>",
+    "a heading": "<h1>Opening soon</h1>",
+    "a picture": '<img src="/quay.jpg">',
+    "a menu": NAV,
+    "a form": '<form><input name="user"><input type="password"><button>Enter</button></form>',
+    "a page on security": f"{NAV}<h1>Harbour security</h1><p>We verify each pass, and block the gate at dusk.</p>",
+    "an app": '<div id="app"></div><script src="/app.js"></script>',
+}
+MARKS = "|".join([challenges._SENSORS, *(wall.marks for wall in challenges._WALLS)]).split("|")
 NO_CHECKS = {
+    "an article on refusals": (page(NAV + REFUSAL + MORE_REFUSAL), None),
+    "a sensor on a page that code writes": (page(SENSOR + script("document.write('<p>Tides</p>')")), None),
     "a sensor on an app": (SHELL.replace("</head>", SENSOR + "</head>"), "render"),
     "a sensor on a redirect": (refresh("/new") + SENSOR, "redirect"),
     "a sensor on a picture": (page('<img src="/soon.png">' + SENSOR), None),
@@ -131,6 +181,23 @@ CONSENT_WALLS = {
         '<div id="message"></div><script src="https://cmp.harbour.example/loader.js"></script>'
         + script("onConsentReady(() => { location.href = back })")
     ),
+    "a link with the way back": page(
+        "<div><h1>Innan du läser vidare</h1><p>Vi och våra partner sparar kakor för att kunna visa annonser.</p>"
+        '<a href="/vidare?till=%2Fnyheter">Ja, gärna</a> <a href="/val">Egna val</a></div>'
+    ),
+    "a link, between a header and a footer": page(
+        "<header><h1>Il Porto</h1></header><main><p>Usiamo i cookie per la pubblicità, che paga il nostro lavoro.</p>"
+        '<a href="/ok?da=https://harbour.example/news">Prosegui</a></main><footer>© Il Porto</footer>'
+    ),
+    "a plain link that agrees": page(f'<h1>Harbour</h1>{NOTICE}<a href="/yes">Akkoord</a>'),
+    "a form under any label": page(
+        '<h1>Antes de ler</h1><p>Guardamos cookies no seu aparelho. Leia a <a href="/privacidade">política</a>.</p>'
+        '<form method="post" action="/seguir"><input type="submit" value="Seguir"></form>'
+    ),
+    "a choice of buttons": page(
+        "<div><h1>Zanim przejdziesz dalej</h1><p>My i nasi partnerzy używamy plików cookie, aby dobierać reklamy.</p>"
+        '<button>Przejdź do serwisu</button><button>Ustawienia</button></div><script src="/brama.js"></script>'
+    ),
     "a refresh to one": refresh("https://consent.harbour.example/?continue=https://harbour.example/"),
 }
 NO_CONSENT_WALLS = {
@@ -146,6 +213,18 @@ NO_CONSENT_WALLS = {
     "a banner over a policy": page(f"{BANNER}<h1>Cookie policy</h1>{NOTICE * 9}", title="Cookie policy"),
     "another banner over a policy": page(
         f"<h1>Privacy</h1>{NOTICE * 9}<div>Join our group today <button>Accept</button></div>"
+    ),
+    "a recipe with a way back": page(
+        '<h1>Oat cookies</h1><p>Bake the cookies for ten minutes.</p><a href="/save?back=/oats">Save</a>'
+        '<footer><a href="/privacy">Privacy</a></footer>'
+    ),
+    "a short policy with a sign-in": page(f'<h1>Legal</h1>{NOTICE}<a href="/login?next=/legal">Members</a>'),
+    "a short policy with a link home": page(f'<h1>Legal</h1>{NOTICE}<a href="/">Back to the harbour</a>'),
+    "a banner with a link, under a heading": page(
+        f'<h1>Opening soon</h1><div>{NOTICE}<a href="/ok?back=/">Fine</a></div>'
+    ),
+    "a banner of buttons over an empty page": page(
+        f'<div>{NOTICE}<button>Yes</button><button>No</button></div><script src="/boats.js"></script>'
     ),
     "a recipe": page(f"<h1>Oat cookies</h1>{PROSE}<form><button>Print</button></form>", title="Oat cookies"),
     "a sign-up": page(
@@ -165,6 +244,19 @@ def test_a_bot_check_is_known_by_its_markup_or_shape(html, reason):
 @pytest.mark.parametrize(("html", "action"), NO_CHECKS.values(), ids=NO_CHECKS)
 def test_what_only_resembles_a_check_is_none(html, action):
     assert outcome(html) in ([action] if action else ["static", "render"])
+
+
+@pytest.mark.parametrize("content", CONTENT.values(), ids=CONTENT)
+def test_no_vendors_mark_in_a_script_makes_a_wall_of_a_page_with_content(content):
+    for mark in MARKS:
+        for head in (f"<script src='https://cdn.example/{mark}'></script>", script(f"load(`{mark}`)")):
+            assert outcome(page(content, head)) in ("static", "render"), head
+
+
+@pytest.mark.parametrize("doctype", ['SYSTEM "about:legacy-compat"', 'PUBLIC "-//W3C//DTD HTML 4.01//EN"'])
+def test_a_legacy_doctype_changes_no_answer(doctype):
+    assert outcome(f"<!DOCTYPE html {doctype}><title>Cookies</title>{PROSE}") == "static"
+    assert outcome(f"<!DOCTYPE html {doctype}>{FORM_BANNER}") == "consent_wall"
 
 
 @pytest.mark.parametrize("html", CONSENT_WALLS.values(), ids=CONSENT_WALLS)
