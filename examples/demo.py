@@ -8,8 +8,6 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from jsgate.web.browser.launch import has_browser
-
 SITE = Path(__file__).parent / "site"
 
 
@@ -28,12 +26,9 @@ def main() -> None:
         base = f"http://127.0.0.1:{server.server_port}/"
         print("The gate's decision and reason for each page of the example site:\n", flush=True)
         jsgate("check", *(base + page.name for page in sorted(SITE.glob("*.*"))))
-        if has_browser():
-            print("\nA gated crawl of the same site:\n", flush=True)
-            with TemporaryDirectory() as folder:
-                jsgate("crawl", base + "index.html", "-o", folder)
-        else:
-            print("\nWith a browser (`make browser`), the demo ends with a gated crawl.")
+        print("\nA gated crawl of the same site:\n", flush=True)
+        with TemporaryDirectory() as folder:
+            jsgate("crawl", base + "index.html", "-o", folder)
         server.shutdown()
 
 

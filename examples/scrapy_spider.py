@@ -20,6 +20,8 @@ class GatedSpider(scrapy.Spider):
         "DOWNLOADER_MIDDLEWARES": {"jsgate.serving.scrapy_middleware.GateMiddleware": 540},
         "DOWNLOAD_HANDLERS": {"http": PLAYWRIGHT, "https": PLAYWRIGHT},
         "PLAYWRIGHT_LAUNCH_OPTIONS": launch_options(),
+        # This one puts the light engine before Chromium, where the `light` extra is installed.
+        "JSGATE_ENGINE": "auto",
         "ROBOTSTXT_OBEY": True,
         "CLOSESPIDER_ITEMCOUNT": 20,
         # Scrapy's two consoles open ports.

@@ -1,18 +1,24 @@
 """The page that a reader gives."""
 
-from dataclasses import dataclass, field, fields
+import logging
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from jsgate.decision import Decision, EngineName
+from jsgate.errors import JsgateError
 from jsgate.features.html.document import decode
 from jsgate.features.whole_page import read_whole
+from jsgate.files.documents import document_text
 from jsgate.visit.outcome import Visit
 from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.settings import FetchSettings
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
 class ReadPage:
-    """A wall, a server error and a file that is not HTML have no content: see `decision.action`."""
+    """A wall, a server error and a file that holds no text have no content: see `decision.action`."""
 
     url: str
     """As the caller gave it, less any `user:password@`."""
@@ -44,18 +50,29 @@ class ReadPage:
         return own | {"robots": list(self.robots), "links": list(self.links)} | self.decision.to_dict()
 
 
-def read_page(url: str, fetched: Fetched, visit: Visit, user_agent: str) -> ReadPage:
+def read_page(url: str, fetched: Fetched, visit: Visit, settings: FetchSettings) -> ReadPage:
     """Raises `LimitError`."""
     outcome, rendering = visit.outcome, visit.outcome.rendering
     final_url = rendering.final_url if rendering else fetched.final_url
     how = (outcome.decision, outcome.rendered, outcome.not_rendered, outcome.partial, outcome.engine)
     facts = (url, final_url, fetched.status, *how)
     if not visit.static.is_html:
-        return ReadPage(*facts)
+        is_file = outcome.decision.reason == "not_html" and fetched.status < 400
+        return _with_text(ReadPage(*facts), fetched, settings.timeout) if is_file else ReadPage(*facts)
     html = rendering.html if rendering else decode(fetched.body, fetched.content_type)
     if outcome.decision.action not in ("static", "render"):
         return ReadPage(*facts, html)
-    whole = read_whole(visit.static, visit.rendered, headers=fetched.headers, agent=user_agent)
+    whole = read_whole(visit.static, visit.rendered, headers=fetched.headers, agent=settings.user_agent)
     article = whole.article
     declared = (article.title, article.language, article.canonical, article.robots)
     return ReadPage(*facts, html, *declared, article.markdown, whole.text, whole.links)
+
+
+def _with_text(page: ReadPage, file: Fetched, seconds: float) -> ReadPage:
+    """A file whose text cannot be had is marked `partial` with the cause."""
+    try:
+        text = document_text(file.body, file.content_type, seconds=seconds, truncated=file.truncated) or ""
+    except JsgateError as error:
+        logger.warning("Could not read %r: %s", page.url, error)
+        return replace(page, partial=error.code)
+    return replace(page, markdown=text, text=text)

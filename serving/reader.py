@@ -104,9 +104,7 @@ class AsyncReader:
         named_url = normalise_url(url)
         fetched, visit = await self._follow(named_url, named_url, self._allow_private, render)
         self._second_look.note(fetched.final_url, visit.outcome, url)
-        return await asyncio.to_thread(
-            read_page, without_login(url), fetched, visit, self._fetcher.settings.user_agent
-        )
+        return await asyncio.to_thread(read_page, without_login(url), fetched, visit, self._fetcher.settings)
 
     async def _follow(
         self, url: str, named_url: str, allow_private: bool, render: bool | None

@@ -38,15 +38,15 @@ class Overrides:
         """Rules choose between static and render only, so none sends an engine at a wall or a PDF."""
         if rule and decision.action in ("static", "render"):
             return replace(decision, action="render" if rule.render else "static", reason=rule.reason)
-        looks_whole = not decision.needs_js and decision.reason in (
-            "content_present",
-            "site_memory",
-            "repeat",
-        )
-        if looks_whole and self._settings.budget is None:
+        if self.may_overrule(decision):
             # The server never sees a hash route, so however full the static page is, it is not that route's.
             if _HASH_ROUTE.match(static.url or ""):
                 return replace(decision, action="render", reason="hash_route")
             if self._settings.expand and static.tree.css_first(_CONTROLS):
                 return replace(decision, action="render", reason="expand")
         return decision
+
+    def may_overrule(self, decision: Decision) -> bool:
+        """Whether the page is static only on the word of the model or site memory, and no budget binds."""
+        by_estimate = decision.reason in ("content_present", "site_memory", "repeat")
+        return by_estimate and not decision.needs_js and self._settings.budget is None

@@ -71,17 +71,20 @@ class Visitor:
         require: Sequence[str] | None = None,
         checks: bool = True,
         learn: bool = True,
+        suspect: Callable[[Copy], bool] | None = None,
     ) -> Visit:
         """`render` and `require` override the settings for this page.
 
         Without `checks`, site memory asks for no check or audit of it, and without `learn` its render
-        teaches nothing.
+        teaches nothing. `suspect` is asked of a page that looks static, and true has it checked.
         """
         static = Copy(page.html, page.url, page.content_type)
         checks = checks and bool(renderer.engines) and self._renders_left != 0
         decision = await asyncio.to_thread(
             self._decide, page, static, renderer.engines, render, require, checks
         )
+        if suspect and checks and self._overrides.may_overrule(decision) and suspect(static):
+            decision = replace(decision, action="render", reason="check")
         self._report(page, decision)
         if not decision.needs_js:
             return Visit(Outcome(decision), static)

@@ -73,6 +73,12 @@ def test_selectors_and_rules_hold_for_the_pages_that_their_patterns_cover(site):
     ]
 
 
+def test_a_file_is_an_error_only_if_it_gives_no_text(site):
+    text = run(site.add("/a.txt", "High at six", content_type="text/plain"))
+    image = run(site.add("/a.png", b"\x89PNG\r\n", content_type="image/png"))
+    assert (text.exit_code, text.stdout, image.exit_code) == (0, "High at six\n", 1)
+
+
 def test_crawled_text_cannot_drive_the_terminal(site):
     url = site.add("/", page(f"<p>{'Words. ' * 400}</p><pre>a{TRICKS}\u2028b</pre>"))
     printed, as_json = run(url).stdout, run(url, "--json").stdout

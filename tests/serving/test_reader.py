@@ -116,6 +116,23 @@ def test_a_wall_an_error_and_a_file_have_no_content(site, reader):
         assert (read.decision.action, read.title, read.markdown, read.text) == (action, None, "", "")
 
 
+@pytest.mark.parametrize(
+    ("kind", "text"),
+    [
+        ("text/markdown", "# Tides\n\n*High* at <six>\n"),
+        ("text/plain", "東京\n  at six"),
+        ("application/json", '{"a": 1}'),
+    ],
+)
+def test_a_text_file_is_given_as_it_is(site, reader, kind, text):
+    read = reader.read(site.add("/file", text, content_type=f"{kind}; charset=utf-8"))
+    assert (read.decision.action, read.markdown, read.text, read.partial) == ("skip", text, text, None)
+
+
+def test_a_damaged_pdf_is_marked(site, reader):
+    assert reader.read(site.add("/a.pdf", "%PDF-1.7", content_type="application/pdf")).partial == "bad_input"
+
+
 def test_threads_and_a_running_event_loop_may_share_a_reader(site, reader):
     urls = [site.add(f"/{number}", article(f"Page {number}")) for number in range(8)]
 

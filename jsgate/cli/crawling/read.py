@@ -124,7 +124,7 @@ def _problem(page: "ReadPage | Failure") -> str | None:
     if isinstance(page, Failure):
         return page.error
     decision = page.decision
-    if decision.action not in ("static", "render"):
+    if decision.action not in ("static", "render") and not page.text:
         return f"{decision.action} ({': '.join(filter(None, (decision.reason, decision.detail)))})"
     if page.not_rendered:
         advice = "; try again later" if is_passing(page.not_rendered) else ""
