@@ -43,6 +43,7 @@ def test_the_python_examples_in_the_readme_run(site):
     url = site.add("/tides", "<h1>Tides</h1><p>High water is at noon.")
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
     code = "\n".join(examples).replace("https://example.com/", url)
+    code = code.replace("Reader()", "Reader(allow_private=True)")
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
     assert printed.startswith("# Tides\n\nHigh water is at noon.")
     assert printed.splitlines()[-1].startswith("render empty_shell 0.9")

@@ -171,7 +171,8 @@ def test_without_a_browser_a_shell_comes_back_static_and_no_check_shows(site, tm
 def test_a_base_install_reads_and_an_unclosed_reader_ends_quietly(site):
     program = f"""
 import sys
-sys.modules.update(dict.fromkeys(["playwright", "lightpanda", "python_socks", "scrapy", "crawlee", "pyarrow", "fastapi"]))
+sys.modules.update(dict.fromkeys(["playwright", "lightpanda", "python_socks"]))
+sys.modules.update(dict.fromkeys(["scrapy", "crawlee", "pyarrow", "fastapi"]))
 from jsgate.serving.reader import Reader
 print(Reader(delay=0, allow_private=True).read({site.add("/", ARTICLE)!r}).title)
 kept = Reader(delay=0, allow_private=True)
