@@ -28,7 +28,8 @@ _START_TIMEOUT = 30.0
 _START_PAUSE = 0.01
 _LONGEST_MESSAGE = 8 * MAX_BYTES
 """JSON may spell a character in six bytes."""
-_V8_FLAGS = ""
+_V8_FLAGS = "--single-threaded --no-maglev --no-turbofan --min-semi-space-size=8"
+"""Few scripts run for long enough to repay an optimising compiler, or helper threads for collecting garbage."""
 
 # The shell waits for the end of its input, which comes when we close the pipe or die, even by `kill -9`. Its
 # limit on data is the backstop for a page that takes memory faster than we look.
@@ -117,5 +118,5 @@ def _arguments(socket: str, proxy: str, user_agent: str) -> list[str]:
         *("--http-proxy", proxy, trusted[0], str(Path(trusted[1]).absolute()), "--user-agent", user_agent),
         *("--load-resources", "iframe", "--load-resources", "worker"),
         *("--cdp-max-message-size", str(_LONGEST_MESSAGE), "--v8-max-heap-mb", str(MOST_MEMORY // 2**21)),
-        *(("--v8-flags-unsafe", _V8_FLAGS) if _V8_FLAGS else ()),
+        *("--v8-flags-unsafe", _V8_FLAGS),
     ]

@@ -15,3 +15,47 @@ Object.defineProperty(cookie.prototype, "cookie", {
 
 // Nobody reads the console, and the engine would format every message.
 for (const name of ["log", "info", "debug", "warn", "error", "trace", "table"]) console[name] = () => {};
+
+// A script that sets up sound or drawing often builds the page next, so it must get past the first part.
+// This stands for any object of those APIs: every property is there, and every call gives another.
+const inert = () =>
+  new Proxy(function () {}, {
+    get(_, name) {
+      if (name === Symbol.toPrimitive) return () => 0;
+      if (name === Symbol.iterator) return () => [].values();
+      return name === "then" || typeof name === "symbol" ? undefined : inert();
+    },
+    set: () => true,
+    apply: inert,
+    construct: inert,
+  });
+for (const name of ["Path2D", "AudioContext", "SpeechSynthesisUtterance", "KeyframeEffect"]) {
+  window[name] ??= function () {
+    return inert();
+  };
+}
+for (const name of ["AnimationEvent", "TransitionEvent", "ClipboardEvent"]) window[name] ??= class extends Event {};
+for (const name of ["StyleSheet", "MediaStream", "ImageBitmap", "MathMLElement", "HTMLFrameElement", "SVGRect"]) {
+  window[name] ??= class {};
+}
+const silent = (members) => Object.assign(new EventTarget(), members);
+window.speechSynthesis ??= silent({ getVoices: () => [], speak() {}, cancel() {}, pause() {}, resume() {} });
+navigator.connection ??= silent({ effectiveType: "4g", saveData: false });
+navigator.mimeTypes ??= [];
+Document.prototype.execCommand ??= () => false;
+Document.prototype.queryCommandSupported ??= () => false;
+FontFaceSet.prototype.forEach ??= () => {};
+HTMLSelectElement.prototype.item ??= function (index) {
+  return this.options[index] ?? null;
+};
+
+// React's server components and other readers of streamed data split a stream in two.
+ReadableStream.prototype.tee ??= function () {
+  const [reader, outlets] = [this.getReader(), []];
+  const branches = [0, 1].map(() => new ReadableStream({ start: (outlet) => void outlets.push(outlet) }));
+  (async () => {
+    for (let part; !(part = await reader.read()).done; ) outlets.forEach((outlet) => outlet.enqueue(part.value));
+    outlets.forEach((outlet) => outlet.close());
+  })().catch((error) => outlets.forEach((outlet) => outlet.error(error)));
+  return branches;
+};

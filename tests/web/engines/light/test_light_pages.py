@@ -1,0 +1,198 @@
+"""What the light engine makes of a page's scripts."""
+
+import json
+import re
+import time
+
+import pytest
+
+from jsgate.web.rendering import RenderError
+
+ARTICLE = f"<p>{'An article that was there from the start. ' * 10}</p>"
+SHOW = "document.body.append('FOU' + 'ND')"
+JS = "text/javascript"
+
+
+def page(script, body=ARTICLE):
+    return f"<!DOCTYPE html><title>Page</title><body>{body}<script>{script}</script>"
+
+
+WAYS_TO_ADD_CONTENT = {
+    "a late timer": page(f"setTimeout(() => {SHOW}, 1900)"),
+    "a timer given as text": page(f'setTimeout("{SHOW}", 100)'),
+    "a timer after an answer": page(f"setTimeout(() => fetch('/data').then(() => setTimeout(() => {SHOW}, 1500)), 1500)"),
+    "work in many slices": page(f"let n = 0; (function go() {{ ++n < 200 ? setTimeout(go) : {SHOW} }})()"),
+    "a counter of ticks": page(f"let n = 0; setInterval(() => ++n == 80 && {SHOW}, 20)"),
+    "a chain of messages": page(
+        f"let n = 0; const c = new MessageChannel(); c.port1.onmessage = () => ++n < 300 ? c.port2.postMessage(0) : {SHOW};"
+        "c.port2.postMessage(0)"
+    ),
+    "an animation that reads the time": page(
+        f"const end = Date.now() + 900; (function go() {{ new Date() < end ? requestAnimationFrame(go) : {SHOW} }})()"
+    ),
+    "a request with a timeout": page(
+        "const stop = new AbortController(); setTimeout(() => stop.abort(), 100);"
+        f"fetch('/data', {{signal: stop.signal}}).then(() => {SHOW})"
+    ),
+    "a splash screen": page(f"setTimeout(() => {SHOW}, 4000)", ARTICLE + "<div class=spinner></div>"),
+    "a long loading screen": page(f"setTimeout(() => document.body.innerText = 'FOU' + 'ND', 12000)", "Loading…"),
+    "a splash screen that fades out": page(f"logo.addEventListener('animationend', () => {SHOW})", "<div id=logo></div>"),
+    "a module": page(f"import('/module.js').then((module) => module.ready && {SHOW})"),
+    "a worker": page(f"new Worker('/worker.js').onmessage = () => {SHOW}"),
+    "server-sent events": page(f"const s = new EventSource('/events'); s.onmessage = () => (s.close(), {SHOW})"),
+    "WebAssembly": page(f"WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])).then(() => {SHOW})"),
+    "a database": page(
+        "const r = indexedDB.open('d'); r.onupgradeneeded = () => r.result.createObjectStore('s');"
+        f"r.onsuccess = () => r.result.transaction('s').objectStore('s').get(1).onsuccess = () => {SHOW}"
+    ),
+    "a split stream": page(f"fetch('/data').then((r) => r.body.tee()[1].getReader().read()).then((p) => p.value && {SHOW})"),
+    "sound and drawing first": page(
+        f"const a = new AudioContext(); a.createGain().connect(a.destination); new Path2D().arc(); speechSynthesis.getVoices(); {SHOW}"
+    ),
+    "a closed shadow root": page("host.attachShadow({mode: 'closed'}).append('FOU' + 'ND')", "<div id=host></div>"),
+    "a declared closed root": page("", "<div><template shadowrootmode=closed>FOUND</template></div>"),
+    "a written frame": page("frame.contentDocument.body.append('FOU' + 'ND')", "<iframe id=frame></iframe>"),
+    "coming into view": page(f"new IntersectionObserver(([e]) => e.isIntersecting && {SHOW}).observe(document.body)"),
+    "a scroll past a point": page(f"addEventListener('scroll', () => window.scrollY > 900 && {SHOW})"),
+    "a scroll to the end": page(
+        "const d = document.documentElement;"
+        f"onscroll = () => d.scrollTop > 0 && d.scrollTop + d.clientHeight >= d.scrollHeight && {SHOW}"
+    ),
+    "a scroll of a box": page(
+        f"box.addEventListener('scroll', () => box.scrollHeight - box.scrollTop === box.clientHeight && {SHOW})",
+        "<div id=box></div>",
+    ),
+    "a move to another page": page("setTimeout(() => location = '/moved', 500)"),
+    "a meta refresh": "<meta http-equiv=refresh content='1; url=/moved'>",
+}
+
+
+@pytest.mark.parametrize("way", WAYS_TO_ADD_CONTENT)
+def test_content_is_found_however_it_comes(light, site, way):
+    site.add("/data", "{}", content_type="application/json")
+    site.add("/module.js", "export const ready = true", content_type=JS)
+    site.add("/worker.js", "setTimeout(() => postMessage(1), 50)", content_type=JS)
+    site.add("/events", "data: 1\n\n", content_type="text/event-stream")
+    site.add("/moved", "", 302, headers={"Location": "/there"})
+    site.add("/there", "FOUND")
+    rendering = light.render(site.add("/", WAYS_TO_ADD_CONTENT[way]))
+    assert "FOUND" in rendering.html
+    assert (rendering.engine, rendering.settled, rendering.partial, rendering.errors) == ("light", True, None, ())
+
+
+@pytest.mark.parametrize("encoding", ["shift_jis", "gbk", "utf-16"])
+@pytest.mark.parametrize("declared_in", ["header", "meta"])
+def test_a_page_keeps_its_encoding(light, site, encoding, declared_in):
+    meta = f"<meta charset={encoding}>" * (declared_in == "meta")
+    site.add("/more.js", "document.body.append('北')".encode(encoding), content_type=JS)
+    body = f"{meta}<body>日本<script>document.body.append('京')</script><script src=/more.js></script>"
+    kind = "text/html" + f"; charset={encoding}" * (declared_in == "header")
+    html = light.render(site.add("/", body.encode(encoding), content_type=kind)).html
+    assert re.sub("<script.*?</script>|<.*?>", "", html) == "日本京北"
+
+
+def test_a_moved_module_finds_its_neighbours(light, site):
+    site.add("/latest", "", 302, headers={"Location": "/v2/main.js"})
+    site.add("/v2/main.js", "import './part.js'", content_type=JS)
+    site.add("/v2/part.js", SHOW, content_type=JS)
+    rendering = light.render(site.add("/", f"{ARTICLE}<script type=module src=/latest></script>"))
+    assert "FOUND" in rendering.html or rendering.partial
+
+
+def test_a_page_that_polls_is_given_real_time(light, site):
+    first = []
+
+    def job(handler):
+        first.append(time.monotonic())
+        handler.reply(json.dumps(first[-1] - first[0] > 0.5))
+
+    site.routes["/job"] = job
+    script = f"(async function ask() {{ await (await fetch('/job')).json() ? {SHOW} : setTimeout(ask, 200) }})()"
+    assert "FOUND" in light.render(site.add("/", page(script))).html
+
+
+def test_clocks_and_animations_neither_hold_a_page_up_nor_make_it_partial(light, site):
+    script = """
+        let frames = 0;
+        const pen = document.createElement('canvas').getContext('2d');
+        setInterval(() => { pen.clearRect(0, 0, 1, 1); document.body.dataset.frames = ++frames }, 10);
+        (function spin() { requestAnimationFrame(spin); document.body.dataset.frames = ++frames })();
+        setInterval(() => time.textContent = new Date().toISOString(), 1000);
+        addEventListener('scroll', () => document.body.classList.toggle('scrolled', scrollY > 50));
+        setTimeout(() => document.body.append('Subscr' + 'ibe'), 8000);
+    """
+    rendering = light.render(site.add("/", page(script, f"{ARTICLE}<p id=time></p>")))
+    assert (rendering.settled, rendering.partial) == (True, None)
+    assert int(re.search(r'data-frames="(\d+)"', rendering.html)[1]) < 50
+    assert "Subscribe" not in rendering.html
+
+
+LOAD_MORE = """
+    let batch = 0, busy = false;
+    async function more() {
+      if (busy || batch == BATCHES) return;
+      busy = true;
+      await fetch('/data?' + ++batch);
+      list.insertAdjacentHTML('beforeend', `<li>Batch ${batch}</li>`);
+      busy = false;
+    }
+"""
+TRIGGERS = {
+    "a mark": "new IntersectionObserver(([e]) => e.isIntersecting && more()).observe(mark)",
+    "a new mark each time": "(function watch() { const o = new IntersectionObserver(async () => "
+    "{ o.disconnect(); await more(); if (batch != BATCHES) watch() }); o.observe(mark) })()",
+    "a listener": "addEventListener('scroll', () => innerHeight + scrollY >= document.body.offsetHeight && more())",
+    "a box": "document.addEventListener('scroll', () => mark.getBoundingClientRect().top < innerHeight && more())",
+}
+
+
+@pytest.mark.parametrize("trigger", TRIGGERS)
+@pytest.mark.parametrize(("batches", "partial"), [(6, None), (-1, "scroll_limit")])
+def test_a_list_is_scrolled_to_its_end_or_to_the_limit(light, site, trigger, batches, partial):
+    site.add("/data", "")
+    script = f"const BATCHES = {batches}; {LOAD_MORE}; {TRIGGERS[trigger]}"
+    rendering = light.render(site.add("/", page(script, f"{ARTICLE}<ul id=list></ul><div id=mark></div>")))
+    assert "Batch 6<" in rendering.html
+    assert rendering.partial == partial
+
+
+@pytest.mark.parametrize("scroller", ["box", "window"])
+def test_a_virtual_list_is_partial_and_keeps_its_first_rows(light, site, scroller):
+    script = f"""
+        function draw() {{
+          const first = Math.min(Math.floor((box.scrollTop || scrollY) / 50), 50);
+          rows.innerHTML = Array.from({{length: 10}}, (_, n) => `<p>Row ${{first + n}}</p>`).join('');
+        }}
+        {scroller}.addEventListener('scroll', draw); draw();
+    """
+    rendering = light.render(site.add("/", page(script, "<div id=box><div id=rows style='height:3000px'></div></div>")))
+    assert rendering.partial == "scroll"
+    assert "Row 0<" in rendering.html
+
+
+def test_failed_requests_errors_and_the_status_are_reported(light, site):
+    site.add("/busy", "", 503)
+    script = "fetch('/busy?key=secret'); fetch('/gone'); throw Error('broken')"
+    rendering = light.render(site.add("/", page(script), 203))
+    assert rendering.refused == (("fetch", site.url("/busy")),)
+    assert rendering.missing == (("fetch", site.url("/gone")),)
+    assert (rendering.errors, rendering.status, rendering.passing_failure) == (("broken",), 203, "failed_request")
+
+
+def test_a_loading_screen_that_stays_is_not_taken_for_the_page(light, site):
+    rendering = light.render(site.add("/", page("setInterval(() => {}, 100)", "Loading…")))
+    assert (rendering.settled, rendering.passing_failure) == (False, "still_loading")
+
+
+def test_data_that_does_not_come_in_time_leaves_a_partial_page(open_light, site):
+    site.routes["/slow"] = lambda handler: handler.rfile.read(1)
+    rendering = open_light(timeout=2).render(site.add("/", page("fetch('/slow')")))
+    assert ARTICLE in rendering.html
+    assert (rendering.settled, rendering.partial, rendering.passing_failure) == (False, "deadline", "deadline")
+    assert rendering.refused == (("fetch", site.url("/slow")),)
+
+
+def test_a_page_that_leaves_for_nowhere_is_an_error(light, site):
+    with pytest.raises(RenderError) as caught:
+        light.render(site.add("/", page("location = 'http://unknown.test/'")))
+    assert caught.value.code == "navigation"
