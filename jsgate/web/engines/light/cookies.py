@@ -1,4 +1,4 @@
-"""A page's cookies. The fetcher's jar holds them, and the engine sees only those that script may read."""
+"""A page's cookies. The fetcher's jar holds them, and the engine gets a copy for scripts and WebSockets."""
 
 from collections import defaultdict
 from http.cookiejar import Cookie
@@ -37,9 +37,9 @@ class PageCookies:
             cookies.store(document_url, [cookie])
 
     def changes(self, document_url: str) -> list[dict[str, Any]]:
-        """What `Network.setCookies` needs to bring `document.cookie` up to date with the jar."""
+        """What `Network.setCookies` needs to bring the engine's copy up to date with the jar."""
         jar = self.jar_for(document_url, document_url).jar
-        now = {(each.domain, each.path, each.name): _shown(each) for each in jar if not _is_http_only(each)}
+        now = {(each.domain, each.path, each.name): _shown(each) for each in jar}
         before, self._shown = self._shown, now
         gone = [cookie | {"expires": 1} for key, cookie in before.items() if key not in now]
         return gone + [cookie for key, cookie in now.items() if before.get(key) != cookie]
@@ -57,4 +57,5 @@ def _shown(cookie: Cookie) -> dict[str, Any]:
         "domain": cookie.domain if "." in host.lstrip(".") else host,
         "path": cookie.path,
         "secure": cookie.secure,
+        "httpOnly": _is_http_only(cookie),
     }

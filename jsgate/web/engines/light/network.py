@@ -1,6 +1,7 @@
 """Answers one page's requests: with the bytes that were fetched, from the cache, or through the transport."""
 
 import asyncio
+import codecs
 import re
 from collections import defaultdict
 from collections.abc import Collection
@@ -9,6 +10,7 @@ from urllib.parse import urlsplit
 
 from httpx import Headers
 
+from jsgate.features.html.document import as_utf8
 from jsgate.features.html.sites import site_of
 from jsgate.features.html.trackers import BLOCKABLE_HOSTS
 from jsgate.web.engines.light.cache import Answer, ResponseCache
@@ -85,7 +87,7 @@ class PageNetwork:
         """Follows no redirect, since the engine asks again for each. Raises `FetchError`."""
         if self._replay and request.kind == "document":
             page, self._replay = self._replay, None
-            return Answer.of(replace(page, body=_CLOSED_ROOT.sub(rb"\1open", page.body)))
+            return _document(page)
         self._requests += 1
         if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES:
             raise FetchError("request_limit", "the page asks for too much")
@@ -117,7 +119,9 @@ class PageNetwork:
         return {"accept": "*/*"} | own | given | by_script | origin
 
     async def _cached_or_sent(self, request: Request, headers: dict[str, str]) -> Answer:
-        if request.method != "GET" or request.kind == "document":
+        if request.kind == "document":
+            return _document(await self._send(request, headers))
+        if request.method != "GET":
             return Answer.of(await self._send(request, headers))
         key = (request.url, self.allow_private, *sorted(h for h in headers.items() if h[0] != "referer"))
         cookie = self.cookies.jar_for(request.url, self.document_url).header_for(request.url)
@@ -162,6 +166,15 @@ class PageNetwork:
 
     def _is_own_site(self, url: str) -> bool:
         return site_of(url) == site_of(self.document_url)
+
+
+def _document(page: Fetched) -> Answer:
+    """The page in a form that the engine reads as the gate does. It knows no byte order mark for UTF-16."""
+    if page.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        headers = page.headers.copy()
+        headers["content-type"] = "text/html; charset=utf-8"
+        page = replace(page, headers=headers, body=as_utf8(page.body, page.content_type))
+    return Answer.of(replace(page, body=_CLOSED_ROOT.sub(rb"\1open", page.body)))
 
 
 def _preflight(request: Request) -> Request | None:

@@ -25,6 +25,8 @@ _READ_TIMEOUT = 5.0
 _WATCH_PAUSE = 0.2
 _NETWORK_PAUSE = 0.25
 """The page's clock stands still for this long at a time while a request is under way."""
+_VIEWPORT = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
+"""As in Chromium, so that a page picks the same variant of itself."""
 _FAILURES = {
     None: ("navigation", "the page left for an address that was refused or did not answer"),
     "deadline": ("hung", "the page did not respond in time"),
@@ -107,6 +109,7 @@ class Tab:
         except KeyError:
             raise RenderError("crashed", "the light engine opened no page") from None
         await devtools.post("Fetch.enable")
+        await devtools.post("Emulation.setDeviceMetricsOverride", **_VIEWPORT)
         await devtools.post("Page.addScriptToEvaluateOnNewDocument", source=_SCRIPT)
         await devtools.call("Page.navigate", url=url)
 

@@ -9,7 +9,7 @@ import pytest
 from jsgate.web.rendering import RenderError
 
 ARTICLE = f"<p>{'An article that was there from the start. ' * 10}</p>"
-SHOW = "document.body.append('FOU' + 'ND')"
+SHOW = "(window.shown ??= document.body.append('FOU' + 'ND') ?? true)"
 JS = "text/javascript"
 
 
@@ -172,10 +172,10 @@ def test_a_virtual_list_is_partial_and_keeps_its_first_rows(light, site, scrolle
 
 def test_failed_requests_errors_and_the_status_are_reported(light, site):
     site.add("/busy", "", 503)
-    script = "fetch('/busy?key=secret'); fetch('/gone'); throw Error('broken')"
+    script = "fetch('/busy?key=secret'); const x = new XMLHttpRequest(); x.open('GET', '/gone'); x.send(); throw Error('broken')"
     rendering = light.render(site.add("/", page(script), 203))
     assert rendering.refused == (("fetch", site.url("/busy")),)
-    assert rendering.missing == (("fetch", site.url("/gone")),)
+    assert rendering.missing == (("xhr", site.url("/gone")),)
     assert (rendering.errors, rendering.status, rendering.passing_failure) == (("broken",), 203, "failed_request")
 
 

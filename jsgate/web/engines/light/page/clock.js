@@ -29,6 +29,11 @@ function watchCalls(owner, name, notice) {
   });
 }
 
+// The window has a copy of the method.
+function watchListeners(notice) {
+  for (const owner of [EventTarget.prototype, window]) watchCalls(owner, "addEventListener", notice);
+}
+
 for (const name of ["clearRect", "fillRect", "drawImage", "putImageData"]) {
   watchCalls(CanvasRenderingContext2D.prototype, name, () => (drew = true));
 }

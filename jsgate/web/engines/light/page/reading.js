@@ -10,6 +10,14 @@ const noteError = (error) => errors.length < MOST_ERRORS && errors.push(String(e
 listen.call(window, "error", (event) => noteError(event.error?.message ?? event.message));
 listen.call(window, "unhandledrejection", (event) => noteError(event.reason?.message ?? event.reason));
 
+// The engine calls every request for data an XHR, but a 404 means less to `fetch`, with which routes are probed.
+const xhrUrls = new Set();
+watchCalls(XMLHttpRequest.prototype, "open", (_, __, url) => {
+  if (xhrUrls.size < 1000 && URL.canParse(url, document.baseURI)) {
+    xhrUrls.add(new URL(url, document.baseURI).href.split(/[?#]/)[0].slice(0, 2000));
+  }
+});
+
 // Nothing leads from an element to its closed root, so each root is noted as it is made.
 const madeRoots = [];
 const attachShadow = Element.prototype.attachShadow;
@@ -57,5 +65,5 @@ function readPage(html, limit) {
   const lines = document.scripts.length ? text.split("\n").map((line) => line.trim()).filter(couldBeNotice) : [];
   const quoted = lines.length && [...document.querySelectorAll("pre,blockquote")].map((block) => block.textContent).join();
   const short_lines = lines.slice(0, 500).filter((line) => !quoted.includes(line)).map((line) => line.toWellFormed());
-  return { html: html.slice(0, limit).toWellFormed(), url: location.href, own_length, short_lines, errors };
+  return { html: html.slice(0, limit).toWellFormed(), url: location.href, own_length, short_lines, errors, xhr_urls: [...xhrUrls] };
 }

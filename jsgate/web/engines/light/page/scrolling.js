@@ -1,7 +1,7 @@
 // There is no layout, so scrolling is acted out: all that the page watches comes into view, and its scroll
 // listeners are told that the end has been reached.
 
-const MOST_SCROLLS = 30;
+const MOST_SCROLLS = 50;
 const FAR_DOWN = 1e9;
 const VIEW = { x: 0, y: 0, top: 0, left: 0, right: 100, bottom: 100, width: 100, height: 100 };
 
@@ -10,7 +10,7 @@ const watchers = new Set();
 let [scrolls, fruitfulScrolls, contentAtScroll] = [0, 0, 0];
 
 // A listener in the capture phase is a framework's, for the events of other elements.
-watchCalls(EventTarget.prototype, "addEventListener", (target, type, _, options) => {
+watchListeners((target, type, _, options) => {
   if (type !== "scroll") return;
   if (!(target instanceof Element)) scrollers.add(document);
   else if (!(options === true || options?.capture)) scrollers.add(target);

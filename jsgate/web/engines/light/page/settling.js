@@ -5,6 +5,7 @@ const EXTRA_FOR_SPLASH = 3000;
 const EXTRA_FOR_LOADING_SCREEN = 18000;
 const AFTER_SCROLL = 300;
 const STEP = 500; // How far the clock may move before tab.py looks for requests that we cannot see from here.
+const LISTENING_STEP = 250;
 const TIMERS_PER_STEP = 300;
 const CALM_TURNS = 3;
 const SPLASH_NAME = /(^|[^a-z])(splash|preloader|loader|loading|spinner|skeleton)([^a-z]|$)/i;
@@ -18,14 +19,16 @@ const extend = (ms = LONGEST_TIMER) => (horizon = Math.max(horizon, clock + ms))
 const counts = (timer, due) =>
   (timer.delay <= LONGEST_TIMER && timer.start < horizon) || (patience && due <= horizon + patience);
 
-// Set when the page has started something that the engine will finish, which must come before later timers.
-let stirred = false;
+// What the page has started must end before later timers run, or its own timeouts would cut it short.
+// `stirred` is set for work that the engine does, and `asked` for a request, which tab.py waits for.
+let [stirred, asked] = [false, false];
 const stir = () => (stirred = true);
-watchCalls(window, "fetch", stir);
+const ask = () => (stirred = asked = true);
+watchCalls(window, "fetch", ask);
 watchCalls(window, "postMessage", stir);
 watchCalls(MessagePort.prototype, "postMessage", stir);
-watchCalls(XMLHttpRequest.prototype, "send", stir);
-watchCalls(Document.prototype, "createElement", (_, name) => name === "script" && stir());
+watchCalls(XMLHttpRequest.prototype, "send", ask);
+watchCalls(Document.prototype, "createElement", (_, name) => name === "script" && ask());
 
 // These are compiled on other threads, or deliver data in their own time. The clock may not jump meanwhile.
 let [compiling, listensUntil] = [0, 0];
@@ -78,7 +81,7 @@ function followRefresh(header) {
 
 // No CSS runs, so a splash screen that waits for its own animation is told that this has ended.
 const animated = [];
-watchCalls(EventTarget.prototype, "addEventListener", (target, type) => {
+watchListeners((target, type) => {
   if (!(target instanceof Element) || (type !== "animationend" && type !== "transitionend")) return;
   const end = () => schedule(() => target.dispatchEvent(new Event(type)), STEP);
   patience ? end() : animated.push(end);
@@ -129,12 +132,14 @@ async function engineTurn(ms) {
 // `waited` is how long a request that is still under way has kept the page waiting since the last step.
 async function step(hasNews, waited, refresh) {
   if (!observing) observe(document); // Not before, since a record of each parsed node would be costly.
+  asked = !observing; // The page's markup may have asked for scripts that tab.py has yet to hear of.
   observing = true;
   if (hasNews) extend();
   const start = clock;
   if ((await engineTurn(0)) && !waited) await engineTurn(0);
+  if (asked && !waited) return { done: false, listens: false, skipped: 0 };
   const listens = compiling > 0 || clock < listensUntil || document.readyState !== "complete";
-  let end = waited ? clock + waited : listens ? clock + 100 : null;
+  let end = waited ? clock + waited : listens ? clock + LISTENING_STEP : null;
   let ran = 0;
   stirred = false;
   while (ran < TIMERS_PER_STEP && (waited || listens || !stirred)) {
