@@ -14,8 +14,9 @@ from jsgate.features.html.media_types import names_no_type, plain_type
 from jsgate.files import pdf_program
 
 _TEXT_TYPE = re.compile(r"text/.+|application/(?:.+\+|x-nd)?json[l5]?")
-# A browser takes a body with one of these near its start for binary, whatever the server calls it.
-_BINARY = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+# A body with several of these near its start is binary, whatever the server calls it.
+_CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
+_STRAY_CONTROLS = 2
 _START = 1024
 
 
@@ -34,7 +35,7 @@ def document_text(
         if not (names_no_type(content_type) or _TEXT_TYPE.fullmatch(plain_type(content_type))):
             return None
         text = decode(body, content_type)
-        if _BINARY.search(text, 0, _START):
+        if len(_CONTROL.findall(text, 0, _START)) > _STRAY_CONTROLS:
             return None
     if truncated:
         raise LimitError(f"the document goes on past the {len(body):,} bytes that were downloaded")

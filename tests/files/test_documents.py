@@ -9,7 +9,7 @@ from jsgate.errors import InputError, LimitError, MissingExtraError
 from jsgate.files import documents
 from jsgate.files.documents import document_text
 
-NOTES = "# Café\r\n\n    <b>two  spaces</b> & *stars*\n"
+NOTES = "# Café\r\n\n    <b>two  spaces</b> & *stars*\0\n"
 
 
 def text_of(body, content_type=None, **options):

@@ -6,6 +6,7 @@ one, since that is where cloud machines hand out their credentials.
 
 import socket
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
@@ -64,6 +65,10 @@ class AddressPolicy:
         return addresses
 
     async def acheck(self, url: str, *, allow_private: bool = False) -> list[str]:
+        """`check`, with any DNS lookup on a thread."""
+        with suppress(ValueError):
+            ip_address(URL(url).hostname.strip("[]"))
+            return self.check(url, allow_private=allow_private)
         return await to_thread.run_sync(
             lambda: self.check(url, allow_private=allow_private), abandon_on_cancel=True
         )

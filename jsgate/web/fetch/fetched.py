@@ -48,6 +48,8 @@ class Fetched:
     """It is `truncated` by our own cap, and not by a fault."""
     cookies: SiteCookies | None = field(default=None, repr=False, compare=False)
     """Those of its site, which a render of it uses and adds to."""
+    sent_cookies: str | None = field(default=None, repr=False, compare=False)
+    """Those of `cookies` that went with the request, as a Cookie header."""
     named_url: str = field(default="", repr=False, compare=False)
     """The URL whose credentials it was fetched with. It keeps its login, so it must never be shown or stored."""
 
@@ -70,9 +72,15 @@ class Fetched:
         target = quote_from_bytes(targets[0], PRINTABLE_ASCII)
         return without_login(resolve(target, self.final_url) or target)
 
+    def changed_cookies(self) -> bool:
+        """Whether the same request would now carry other cookies."""
+        return self.cookies is not None and self.cookies.header_for(self.final_url) != self.sent_cookies
+
     def reloads_itself(self) -> bool:
         """Whether it is a stub whose Refresh header or meta refresh soon asks for the same URL."""
         if self.status >= 300 or len(self.body) > _STUB_BYTES:
+            return False
+        if "refresh" not in self.headers and b"refresh" not in self.body.lower():
             return False
         try:
             metas = parse_page(self.body, self.content_type).css('meta[http-equiv="refresh" i]')

@@ -98,12 +98,10 @@ class Fetcher:
         chain = self._chain(named_url, allow_private, max_bytes)
         chain.headers.update((name.lower(), value) for name, value in (headers or {}).items())
         target = _target(url)
-        cookies = chain.cookies.of(target)
         for _ in range(self.settings.max_redirects + 1):
-            sent = cookies.header_for(target)
             page = await self._load(target, chain)
             to_itself = (page.location or "").partition("#")[0] == target.partition("#")[0]
-            if not to_itself or cookies.header_for(target) == sent:
+            if not (to_itself and page.changed_cookies()):
                 break
         return _result(page, url, chain)
 
@@ -210,10 +208,8 @@ class Fetcher:
 
     async def _load(self, url: str, chain: _RedirectChain) -> Fetched:
         """One URL, asked for once more if it is a stub that sets a cookie and reloads."""
-        cookies = chain.cookies.of(url)
-        sent = cookies.header_for(url)
         page = await self._request(url, chain)
-        if "set-cookie" in page.headers and cookies.header_for(url) != sent and page.reloads_itself():
+        if "set-cookie" in page.headers and page.reloads_itself() and page.changed_cookies():
             return await self._request(url, chain)
         return page
 

@@ -1,8 +1,10 @@
 """How to fetch: who we say we are, how politely, and within which caps."""
 
+import os
 from base64 import b64encode
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from ipaddress import ip_address, ip_network
 from urllib.parse import SplitResult, unquote_to_bytes, urlsplit
 from urllib.request import getproxies, proxy_bypass
@@ -16,6 +18,10 @@ from jsgate.web.fetch.fetched import FetchError
 USER_AGENT = f"jsgate/{__version__} (automated; checks whether pages need JavaScript)"
 
 _HARMLESS_HEADERS = frozenset({"accept", "accept-language", "from"})
+_PROXY_VARIABLES = [
+    case(f"{name}_proxy") for name in ("http", "https", "all", "no") for case in (str.lower, str.upper)
+]
+_REMEMBERED_ORIGINS = 2048
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,11 +78,14 @@ class FetchSettings:
             raise
 
     def proxy_for(self, url: str) -> str | None:
-        proxy = self.proxy or _proxy_of_environment(urlsplit(url))
+        origin = urlsplit(url)._replace(path="", query="", fragment="")
+        proxy = self.proxy or _proxy_of_environment(origin, *map(os.environ.get, _PROXY_VARIABLES))
         return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def _proxy_of_environment(url: SplitResult) -> str | None:
+@lru_cache(_REMEMBERED_ORIGINS)
+def _proxy_of_environment(url: SplitResult, *variables: str | None) -> str | None:
+    """urllib reads the whole environment on each call, so an answer is kept while the variables stay the same."""
     proxies = getproxies()
     proxy = proxies.get(url.scheme) or proxies.get("all")
     if not proxy or proxy_bypass(url.netloc.rpartition("@")[2]):

@@ -142,7 +142,7 @@ def test_the_guard_holds_behind_a_proxy(site):
 
 
 def test_nothing_is_fetched_if_httpcore_stops_taking_the_guard(site, monkeypatch):
-    def without_a_backend(ssl_context, proxy, max_connections, max_keepalive_connections, keepalive_expiry):
+    def without_a_backend(ssl_context, proxy):
         return pool()
 
     pool = httpcore.AsyncConnectionPool

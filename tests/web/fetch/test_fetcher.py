@@ -307,6 +307,21 @@ def test_the_transport_posts_and_cuts_an_event_stream_short(site):
     assert (site.requests[0].method, answer.body, answer.truncated) == ("POST", b"data: 1", True)
 
 
+@pytest.mark.parametrize(("most_idle", "connections"), [(64, 30), (0, 90)])
+def test_each_of_many_hosts_keeps_its_connection_up_to_a_limit(site, monkeypatch, most_idle, connections):
+    def keep_open(handler):
+        handlers.add(handler)
+        handler.protocol_version, handler.close_connection = "HTTP/1.1", False
+        handler.reply("page")
+
+    handlers, site.routes["/"] = set(), keep_open
+    monkeypatch.setattr("jsgate.web.fetch.connections.MOST_IDLE", most_idle)
+    monkeypatch.setattr("jsgate.web.fetch.connections._IDLE_SECONDS", 600)
+    urls = [f"http://host{number}.localhost:{site.server_port}/" for number in range(30)]
+    assert {page.body for page in fetch_all(urls * 3, host_concurrency=1, obey_robots=False)} == {b"page"}
+    assert len(handlers) == connections
+
+
 def test_a_slow_host_holds_up_no_other(site):
     released = threading.Event()
     site.routes["/"] = lambda handler: (released.wait(60), handler.reply("slow"))
