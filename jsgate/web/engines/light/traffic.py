@@ -42,6 +42,9 @@ class Traffic:
         self.missing: list[tuple[str, str]] = []
         self.failures: dict[tuple[str, str], str] = {}
         """The cause for each request whose last try failed."""
+        self.lost_module = False
+        """The engine looks for a redirected module's imports beside its old address, and finds none."""
+        self._script_moved = False
         self._process = process
         self._devtools: DevTools = process.devtools
         self._network = network
@@ -149,7 +152,10 @@ class Traffic:
         if request.kind == "document":
             if answer.status not in REDIRECTS:
                 self._arrive(request.url, answer)
+        elif request.kind == "script" and answer.status in REDIRECTS:
+            self._script_moved = True
         elif answer.status >= 400:
+            self.lost_module |= self._script_moved and request.kind == "script" and answer.status == 404
             self._note_failure(request, f"status_{answer.status}")
 
     def _arrive(self, url: str, answer: Answer) -> None:

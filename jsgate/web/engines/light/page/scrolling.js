@@ -47,7 +47,7 @@ window.IntersectionObserver = class IntersectionObserver {
     if (this.#targets.has(target) || isPlainLink(target)) return;
     this.#targets.add(target);
     watchers.add(this);
-    if (!this.#untold.size) schedule(() => this.#tell([...this.#untold], true), FRAME);
+    if (!this.#untold.size) schedule(() => this.#tell([...this.#untold], true), FRAME, "view");
     this.#untold.add(target);
   }
 

@@ -143,7 +143,8 @@ async function step(hasNews, waited, refresh) {
   let ran = 0;
   stirred = false;
   while (ran < TIMERS_PER_STEP && (waited || listens || !stirred)) {
-    let next = nextTimer(counts);
+    // A visitor scrolls once the page has its data, and a counter that starts sooner would count to nothing.
+    const next = nextTimer((timer, due) => counts(timer, due) && !(waited && timer.kind === "view"));
     if (!next || next.due > (end ??= next.due + STEP)) break;
     await runTimer(next, changedText);
     ran++;
@@ -160,7 +161,14 @@ async function step(hasNews, waited, refresh) {
 const outlast = (isLoadingScreen) =>
   bePatient(isLoadingScreen && !errors.length ? EXTRA_FOR_LOADING_SCREEN : EXTRA_FOR_SPLASH);
 
+// There is no WebGL, and a script that throws for want of it never comes to the rest of its work.
+let errorsBeforeWebgl = Infinity;
+watchCalls(HTMLCanvasElement.prototype, "getContext", (_, kind) => {
+  if (/webgl/.test(kind)) errorsBeforeWebgl = Math.min(errorsBeforeWebgl, errors.length);
+});
+
 function read(limit) {
+  if (errors.slice(errorsBeforeWebgl).some((error) => /webgl|context|of null/i.test(error))) partial ??= "webgl";
   inlineFrames();
   const html = (partial === "scroll" && htmlAtScroll) || serialise();
   return { ...readPage(html, limit), partial };
