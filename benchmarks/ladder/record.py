@@ -9,6 +9,7 @@ processes can share the work. `recording.py` loads the result. Linux only.
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -32,22 +33,26 @@ FETCHES_PER_PAGE = 5
 """A crawl stops after this many fetches for each page that it may keep, since most links can be dead."""
 
 
-def cpu_so_far() -> float:
-    """Of this process and its descendants, the ended ones included."""
-    cpu = 0.0
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+def cpu_of_descendants() -> float:
+    """The ended ones are included."""
+    cpu = sum(psutil.Process().cpu_times()[2:4])
+    for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
             cpu += sum(process.cpu_times()[:4])
     return cpu
 
 
 async def render(engine: OwnEngines, fetched: Fetched) -> Render:
-    before = cpu_so_far()
+    # Listing processes is slow, so our own clock is read inside the two listings.
+    before = cpu_of_descendants() + time.process_time()
     try:
-        rendering = await engine.renderer(fetched, fetched.url).render(engine.at_hand[0])
+        outcome = await engine.renderer(fetched, fetched.url).render(engine.at_hand[0])
     except (RenderError, LimitError) as error:
-        return Render(fetched.url, cpu_so_far() - before, getattr(error, "code", "limit"))
-    return Render.of(fetched.url, cpu_so_far() - before, rendering)
+        outcome = error
+    cpu = time.process_time() + cpu_of_descendants() - before
+    if isinstance(outcome, Exception):
+        return Render(fetched.url, cpu, getattr(outcome, "code", "limit"))
+    return Render.of(fetched.url, cpu, outcome)
 
 
 def links_of(fetched: Fetched, rendered: Render) -> list[str]:
