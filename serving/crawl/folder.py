@@ -4,7 +4,6 @@ A page is appended to both files, and then one transaction marks it as fetched, 
 notes the files' lengths. Opening the folder cuts off whatever lies beyond those lengths.
 """
 
-import fcntl
 import json
 import os
 import sqlite3
@@ -12,17 +11,16 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from jsgate.errors import InputError
+from jsgate.files.locks import lock_for_writing
 from jsgate.files.warc_writer import CaptureWriter
 from jsgate.serving.crawl.schema import stored_version
 from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.store import UrlStore
 from jsgate.web.fetch.fetched import Fetched
-
-if TYPE_CHECKING:  # Reading a crawl needs no Playwright.
-    from jsgate.web.rendering import Rendering
+from jsgate.web.rendering import Rendering
 
 PAGES, WARC, STATE, LOG = "pages.jsonl", "pages.warc.gz", "state.sqlite", "crawl.log"
 MEMORY = "memory.db"
@@ -36,10 +34,8 @@ class CrawlFolder:
         path.mkdir(parents=True, exist_ok=True)
         with ExitStack() as stack:
             self._pages = stack.enter_context((path / PAGES).open("ab"))
-            try:
-                fcntl.flock(self._pages, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"another crawl is writing to {path}") from None
+            if not lock_for_writing(self._pages):
+                raise InputError(f"another crawl is writing to {path}")
             if overwrite:
                 for name, suffix in product((STATE, MEMORY), ("", "-wal", "-shm")):
                     (path / f"{name}{suffix}").unlink(missing_ok=True)
@@ -52,7 +48,7 @@ class CrawlFolder:
             self._warc = stack.enter_context(CaptureWriter(path / WARC))
             self.close = stack.pop_all().close
 
-    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: "Rendering | None") -> int:
+    def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: Rendering | None) -> int:
         """Gives the row's offset. Call it inside the transaction that finishes the page."""
         offset = _length(self.path / PAGES)
         self._warc.write(

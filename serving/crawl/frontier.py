@@ -12,7 +12,7 @@ from jsgate.web.fetch.settings import FetchSettings
 _STATUSES: tuple[Waiting, ...] = ("stale", "queued")
 _RECENT_LINKS = 10_000
 _BROUGHT_FORWARD = 20
-_FEWEST_TRIES_BEHIND_DUPLICATES = 50
+_MOST_LEADS_IN_VAIN = 200
 
 
 class Frontier:
@@ -31,7 +31,7 @@ class Frontier:
         self._pages = store.pages()
         """Those in the output, and the new ones that are taken and not finished."""
         self._fruitless: Counter[str] = Counter()
-        """By host, the URLs in a row behind duplicates that gave no row."""
+        """By host, how many of the URLs behind duplicates have, one after another, repeated a page again."""
         # A site's menu is on every page, and needs no query each time.
         self._add_once = lru_cache(_RECENT_LINKS)(self._add)
         self._rings: dict[tuple[bool, int, Waiting], OrderedDict[str, None]] = {
@@ -73,38 +73,46 @@ class Frontier:
         entry = self._next(last=False)
         if not entry and all(other.turn >= Turn.SPENT_PATTERN for other in self._in_flight.values()):
             entry = self._next(last=True)
-        if entry:
-            self._store.update(entry.url, status="fetching")
-            self._in_flight[entry.url] = entry
-            self._busy[entry.host] += 1
-            self._pages += entry.digest is None
-            for hosts in self._rings.values():
-                if entry.host in hosts:
-                    hosts.move_to_end(entry.host)
+        return self._hand_out(entry) if entry else None
+
+    def take_again(self, url: str) -> Entry:
+        """A page that has a row, out of its turn and for a whole answer."""
+        self._store.update(url, etag=None, last_modified=None)
+        return self._hand_out(self._store.entry(url))
+
+    def _hand_out(self, entry: Entry) -> Entry:
+        self._store.update(entry.url, status="fetching")
+        self._in_flight[entry.url] = entry
+        self._busy[entry.host] += 1
+        self._pages += entry.digest is None
+        for hosts in self._rings.values():
+            if entry.host in hosts:
+                hosts.move_to_end(entry.host)
         return entry
 
     def is_idle(self, *, but_for_last: bool = False) -> bool:
         """Whether nothing is in flight and nothing can be taken, or only what was put last."""
         return not (self._in_flight or self._next(last=False) or (not but_for_last and self._next(last=True)))
 
-    def land(self, entry: Entry) -> None:
-        """The download is over. The URL keeps its place under the page limit until `release`."""
-        if self._in_flight.pop(entry.url, None):
-            self._busy -= Counter([entry.host])
-
     def release(self, entry: Entry, *, has_row: bool, new: bool | None) -> None:
         """`new` is whether it gave the crawl anything new, or None if that does not show."""
-        self.land(entry)
+        if self._in_flight.pop(entry.url, None):
+            self._busy -= Counter([entry.host])
         self._pages -= not has_row
         if new is not None and entry.digest is None and not entry.second_look:
             self._store.patterns.note(entry.url, new=new)
             if new and entry.last_for:
                 self._store.bring_forward(entry.host, entry.last_for, _BROUGHT_FORWARD)
                 self._join(entry.host, "queued")
+
+    def note_lead(self, entry: Entry, *, in_vain: bool) -> None:
+        """A page was reached `in_vain` if it repeats another but for its links to yet more pages.
+
+        Nothing else would end the supply on a site that gives one page at every address, with new links each time.
+        """
         if entry.turn == Turn.BEHIND_DUPLICATES:
-            # Duplicates do not count against the page limit, so nothing else would end an endless supply.
-            self._fruitless[entry.host] = 0 if has_row else self._fruitless[entry.host] + 1
-            if self._fruitless[entry.host] >= max(_FEWEST_TRIES_BEHIND_DUPLICATES, self._pages):
+            self._fruitless[entry.host] = self._fruitless[entry.host] + 1 if in_vain else 0
+            if self._fruitless[entry.host] >= _MOST_LEADS_IN_VAIN:
                 self._store.give_up_behind_duplicates(entry.host)
 
     def _next(self, *, last: bool) -> Entry | None:

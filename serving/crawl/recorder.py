@@ -6,23 +6,27 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from jsgate.errors import JsgateError
-from jsgate.serving.crawl.duplicates.content import adds_little, bears_out_canonical, may_be_canonical
+from jsgate.serving.crawl.duplicates.addresses import Addresses, changing_sessions
+from jsgate.serving.crawl.duplicates.content import Comparison, Row
 from jsgate.serving.crawl.duplicates.patterns import Novelty
-from jsgate.serving.crawl.failures import failed_render, failed_response, has_own_content, is_missing_route
+from jsgate.serving.crawl.failures import (
+    failed_render,
+    failed_response,
+    is_missing_route,
+    is_worth_a_row_meanwhile,
+)
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
-from jsgate.serving.crawl.rows import CrawledPage, PageReader, normalised
-from jsgate.serving.crawl.scope import Scope, place_of
+from jsgate.serving.crawl.rows import CrawledPage, Visited, normalised
+from jsgate.serving.crawl.scope import Scope
 from jsgate.serving.crawl.sitemaps import Listing, looks_like_sitemap, robots_of
-from jsgate.serving.crawl.store import Entry, Finished, Known, Turn
-from jsgate.serving.crawl.visitor import CHECKS, Visit
+from jsgate.serving.crawl.store import Entry, Finished, Turn
 
 logger = logging.getLogger(__name__)
 
-_NO_ROW = dict.fromkeys(("digest", "main_digest", "etag", "last_modified"))
-_UNFINISHED = ("queued", "stale", "fetching")
-_MOST_HELD = 100
-_SHELL_WORDS = 20
+_NO_ROW = dict.fromkeys(("digest", "etag", "last_modified"))
+_CHECKS = ("check", "audit", "low_threshold")
+"""The reasons for rendering a page that looks static."""
 
 
 class Recorder:
@@ -33,16 +37,22 @@ class Recorder:
         self._store = folder.store
         self._frontier = frontier
         self._scope = scope
-        self._reader = PageReader(self._store.addresses, agent, robots_tags=scope.rules.robots_tags)
+        self._agent = agent
         self._novelty = Novelty()
-        self._held: dict[str, tuple[str, CrawledPage]] = {}
-        """By URL, pages that wait for the canonical that they name. After a kill they are fetched again."""
         self._bounced: set[str] = set()
 
     def failure(self, entry: Entry, cause: str, error: object = None) -> None:
         """The URL's current row, if it has one, stays current."""
-        logger.warning("Could not get %r: %r", entry.url, error or cause)
+        logger.warning("Could not get %r: %r", entry.url, str(error or "") or cause)
         self._finish(entry, "failed", cause)
+
+    def error(self, entry: Entry, error: Exception) -> None:
+        if isinstance(error, JsgateError):
+            return self.failure(entry, error.code, error)
+        return self.failure(entry, "error", repr(error))
+
+    def not_modified(self, entry: Entry) -> None:
+        self._finish(entry, "fetched", "not_modified")
 
     def listing(self, listing: Listing) -> None:
         entry, private = listing.entry, listing.private
@@ -52,135 +62,103 @@ class Recorder:
         self._frontier.add(normalised(listing.pages), entry.depth + 1, private=private)
         self._finish(entry, "sitemap", listing.reason)
 
-    def page(self, visit: Visit) -> None:
-        entry = visit.entry
-        if visit.fetched.status == 304 and entry.digest:
-            return self._finish(entry, "fetched", "not_modified")
-        earlier = self._current_row(entry)
-        if cause := failed_response(visit, earlier):
+    def page(self, visited: Visited) -> None:
+        entry = visited.entry
+        earlier = self._folder.row_at(entry.row_at) if entry.digest and entry.row_at is not None else None
+        if cause := failed_response(visited, earlier):
             return self.failure(entry, cause)
         try:
-            reading = self._reader.read(visit)
+            page = CrawledPage(
+                visited, self._store.addresses, self._agent, robots_tags=self._scope.rules.robots_tags
+            )
         except Exception as error:
-            return self.failure(entry, error.code if isinstance(error, JsgateError) else "error", error)
-        cause = failed_render(reading, earlier)
-        if why := self._why_dropped(reading):
+            return self.error(entry, error)
+        self._learn_anchors(page)
+        if why := self._why_dropped(page):
             self._finish(entry, "dropped", why, new=False, **_NO_ROW, same_as=None)
-        elif cause:
-            self._keep_until_rendered(reading, cause)
-        elif earlier and earlier["rendered"] and visit.outcome.not_rendered:
-            self._finish(entry, "fetched", f"not_rendered/{visit.outcome.not_rendered}")
+        elif cause := failed_render(page, earlier):
+            self._keep_for_another_try(page, earlier, cause)
+        elif earlier and earlier["rendered"] and page.outcome.not_rendered:
+            self._finish(entry, "fetched", f"not_rendered/{page.outcome.not_rendered}")
+        elif earlier and self._is_unchanged(page, earlier):
+            self._follow(page)
+            figures = _figures(page) if page.row["rendered"] else {}
+            self._finish(entry, "fetched", _shortfall(page) or "unchanged", **figures, **_validators(page))
         else:
-            self._sort(reading, may_wait=len(self._held) < _MOST_HELD)
+            self._keep_unless_duplicate(page)
         return None
 
-    def release_held(self) -> None:
-        """Go on with the pages whose canonical has been fetched, or cannot be in this run."""
-        while self._held:
-            ready = (url for url, (awaited, _) in self._held.items() if not self._is_unfinished(awaited))
-            if url := next(ready, None):
-                self._sort(self._held.pop(url)[1], may_wait=True)
-            elif self._frontier.is_idle():
-                self._sort(self._held.pop(next(reversed(self._held)))[1], may_wait=False)
-            else:
-                return
-
-    def _why_dropped(self, reading: CrawledPage) -> str | None:
-        if cause := self._scope.exclusion(reading.row["final_url"].partition("#")[0], depth=0, redirects=0):
+    def _why_dropped(self, page: CrawledPage) -> str | None:
+        if cause := self._scope.exclusion(page.row["final_url"].partition("#")[0], depth=0, redirects=0):
             return cause
-        if self._scope.drops_text(reading.row["text"]):
+        if self._scope.drops_text(page.row["text"]):
             return "word"
-        if is_missing_route(reading):
+        if is_missing_route(page):
             return "missing_route"
-        if reading.row["action"] == "redirect" or self._scope.takes_type(reading.row["content_type"]):
+        if page.row["action"] == "redirect" or self._scope.takes_type(page.row["content_type"]):
             return None
-        self._follow(reading)
+        self._follow(page)
         return "content_type"
 
-    def _keep_until_rendered(self, reading: CrawledPage, cause: str) -> None:
-        entry = reading.visit.entry
-        self._follow(reading)
-        if entry.digest or not has_own_content(reading):
-            return self.failure(entry, cause)
-        logger.warning("Kept only the static copy of %r: %r", entry.url, cause)
-        return self._finish(entry, "failed", cause, **self._append(reading))
+    def _keep_for_another_try(self, page: CrawledPage, earlier: Row | None, cause: str) -> None:
+        self._follow(page)
+        if not is_worth_a_row_meanwhile(page, earlier):
+            return self.failure(page.entry, cause)
+        logger.warning("Kept only a part of %r: %r", page.entry.url, cause)
+        return self._finish(page.entry, "failed", cause, **self._append(page))
 
-    def _sort(self, reading: CrawledPage, *, may_wait: bool) -> None:
-        entry, row = reading.visit.entry, reading.row
-        self._learn_anchors(reading)
-        # A page that was rendered only as a check is the same page without that render.
-        digests = (entry.digest,) if row["rendered"] else (entry.digest, entry.static_digest)
-        if entry.digest and reading.fingerprints.whole in digests:
-            self._follow(reading)
-            return self._finish(
-                entry, "fetched", "unchanged", **(_figures(reading) if row["rendered"] else {})
-            )
-        if _can_be_duplicate(reading):
-            if original := self._with_equal_content(reading):
-                sessions = self._store.addresses.session_parameters(entry.url, original.url)
-                self._store.learn_needless(sessions, entry.host)
-                return self._duplicate(reading, "content", original)
-            if canonical := self._canonical(reading):
-                if canonical.row_at is not None:
-                    if bears_out_canonical(row, self._folder.row_at(canonical.row_at)):
-                        return self._duplicate(reading, "canonical", canonical)
-                elif may_wait and canonical.status in _UNFINISHED and canonical.url not in self._held:
-                    self._held[entry.url] = (canonical.url, reading)
-                    return self._frontier.land(entry)
-        return self._keep(reading)
+    def _is_unchanged(self, page: CrawledPage, earlier: Row) -> bool:
+        """On a revisit no timestamp outside the main content is a change, whether in a footer or not."""
+        row, entry = page.row, page.entry
+        if any(row[name] != earlier.get(name) for name in ("not_rendered", "partial")):
+            return False
+        self._learn_sessions(page, earlier)
+        now = Comparison(row, earlier, self._store.addresses, bool)
+        if earlier["rendered"] and not row["rendered"]:
+            # The download has nothing new, so it must not replace the row that has what script added.
+            is_same_text = page.static_digest is not None and page.static_digest == entry.static_digest
+            return is_same_text and now.declares_the_same() and now.has_no_more_addresses()
+        return page.digest == entry.digest and now.is_mutual()
 
-    def _keep(self, reading: CrawledPage) -> None:
-        entry, row = reading.visit.entry, reading.row
-        self._follow(reading)
-        reason = f"not_rendered/{row['not_rendered']}" if row["not_rendered"] else row["action"]
+    def _keep_unless_duplicate(self, page: CrawledPage) -> None:
+        entry, row, leads_on = page.entry, page.row, False
+        # Error pages and walls look alike, and each is still the answer for its own address.
+        for url, offset in self._store.alike(entry.url, page.digest) if page.static_digest else ():
+            other = self._folder.row_at(offset)
+            self._learn_sessions(page, other)
+            comparison = Comparison(row, other, self._store.addresses, page.in_footer)
+            if row["text"] and comparison.says_nothing_more() and page.has_no_more_to_show:
+                self._follow(page, Turn.BEHIND_DUPLICATES)
+                self._frontier.note_lead(entry, in_vain=True)
+                columns = _figures(page) | _NO_ROW
+                return self._finish(entry, "duplicate", "content", new=False, same_as=url, **columns)
+            leads_on = leads_on or comparison.only_leads_on(self._is_crawled)
+        self._follow(page, Turn.BEHIND_DUPLICATES if leads_on else Turn.USUAL)
+        if page.static_digest:
+            self._frontier.note_lead(entry, in_vain=leads_on)
+        return self._keep(page)
+
+    def _keep(self, page: CrawledPage) -> None:
+        entry, row = page.entry, page.row
         # Nothing can be said of a file, or of a shell that stayed empty.
         has_text = row["action"] != "skip" and not row["not_rendered"]
         new = self._novelty.is_new(row["text"]) and row["status"] < 400 if has_text else None
         target = next(iter(normalised([row["redirect_to"] or ""])), None)
         if target and (known := self._store.find(target)) and known.status == "queued":
             new = None
-        self._finish(entry, "fetched", reason, new=new, same_as=target, **self._append(reading))
+        reason = _shortfall(page) or row["action"]
+        self._finish(entry, "fetched", reason, new=new, same_as=target, **self._append(page))
         if target:
             self._ask_again_after_bounce(entry, target)
 
-    def _append(self, reading: CrawledPage) -> dict[str, Any]:
+    def _append(self, page: CrawledPage) -> dict[str, Any]:
         """Write the row, and give the columns that describe it."""
-        fetched, outcome, row = reading.visit.fetched, reading.visit.outcome, reading.row
-        # "Not modified" says nothing of what scripts load, or of the rest of a file that was cut.
-        checked_in_vain = row["reason"] in CHECKS and not (row["js_text"] or row["js_links"])
-        conditional = not fetched.truncated and (checked_in_vain or not row["needs_js"])
-        return _figures(reading) | {
-            "row_at": self._folder.append(row, fetched, outcome.rendering),
-            "digest": reading.fingerprints.whole,
-            "nofollow": self._says_nofollow(reading),
-            "main_digest": _main_digest(reading) if _can_be_duplicate(reading) else None,
-            "etag": fetched.headers.get("etag") if conditional else None,
-            "last_modified": fetched.headers.get("last-modified") if conditional else None,
-        }
+        offset = self._folder.append(page.row, page.fetched, page.outcome.rendering)
+        described = {"row_at": offset, "digest": page.digest, "nofollow": self._says_nofollow(page)}
+        return described | _figures(page) | _validators(page)
 
-    def _duplicate(self, reading: CrawledPage, reason: str, original: Known) -> None:
-        self._follow(reading, Turn.BEHIND_DUPLICATES)
-        columns = _figures(reading) | _NO_ROW
-        self._finish(reading.visit.entry, "duplicate", reason, new=False, same_as=original.url, **columns)
-
-    def _with_equal_content(self, reading: CrawledPage) -> Known | None:
-        original = self._store.with_content(_main_digest(reading), other_than=reading.visit.entry.url)
-        if original is None or original.row_at is None:
-            return None
-        return original if adds_little(reading.row, self._folder.row_at(original.row_at)) else None
-
-    def _canonical(self, reading: CrawledPage) -> Known | None:
-        """The other page that this one names as canonical, which is then fetched first."""
-        entry, key = reading.visit.entry, self._store.addresses.key
-        for url in normalised([reading.row["canonical"] or ""]):
-            if key(url) != key(entry.url) and may_be_canonical(entry.url, url):
-                if not self._says_nofollow(reading):
-                    self._frontier.add(
-                        [url], entry.depth + 1, private=_is_private(reading), turn=Turn.CANONICAL
-                    )
-                chain = list(self._store.chain(url))
-                return chain[-1] if chain and all(known.url != entry.url for known in chain) else None
-        return None
+    def _is_crawled(self, url: str) -> bool:
+        return not self._scope.exclusion(url, depth=1, redirects=0)
 
     def _ask_again_after_bounce(self, entry: Entry, target: str) -> None:
         """A page that sends its first visitor away for a cookie, and back, answers the second time."""
@@ -190,81 +168,83 @@ class Recorder:
             self._bounced.add(chain[0].url)
             self._frontier.queue_again(chain[0].url)
 
-    def _learn_anchors(self, reading: CrawledPage) -> None:
-        if reading.headings:
-            row = reading.row
-            anchors = self._store.addresses.anchor_parameters(
-                row["final_url"], row["links"], reading.headings
-            )
-            self._store.learn_needless(anchors, reading.visit.entry.host)
+    def _learn_anchors(self, page: CrawledPage) -> None:
+        if routes := [link for link in page.row["links"] if "#" in link]:
+            anchors = self._store.addresses.anchor_parameters(page.row["final_url"], routes, page.headings())
+            self._store.learn_needless(anchors, page.entry.host)
 
-    def _follow(self, reading: CrawledPage, turn: Turn = Turn.USUAL) -> None:
-        entry, row, private = reading.visit.entry, reading.row, _is_private(reading)
+    def _learn_sessions(self, page: CrawledPage, other: Row) -> None:
+        """A site shows a session id by giving the same page twice, with another value in most of its links."""
+        row, known = page.row, self._store.addresses
+        if row["links"] == other["links"] or "markdown" not in other:
+            return
+        if (
+            sessions := changing_sessions(row["url"], row["links"], other["url"], other["links"])
+            - known.learnt
+        ):
+            trial = Addresses(known.learnt | sessions)
+            is_same_address = trial.key(row["url"]) == trial.key(other["url"])
+            if is_same_address and Comparison(row, other, trial, page.in_footer).is_mutual():
+                self._store.learn_needless(sessions, page.entry.host)
+
+    def _follow(self, page: CrawledPage, turn: Turn = Turn.USUAL) -> None:
+        entry, row, private = page.entry, page.row, _is_private(page)
         add, add_sitemaps = self._frontier.add, self._frontier.add_sitemaps
         if row["redirect_to"]:
-            return add(
-                normalised([row["redirect_to"]]), entry.depth, redirects=entry.redirects + 1, private=private
-            )
+            turn = Turn.BEHIND_DUPLICATES if entry.turn == Turn.BEHIND_DUPLICATES else turn
+            target = normalised([row["redirect_to"]])
+            return add(target, entry.depth, redirects=entry.redirects + 1, private=private, turn=turn)
         # An error page's relative links lead to ever more error pages. Apps are served with any status.
         is_page = row["action"] != "blocked" and (row["status"] < 400 or row["rendered"])
-        if is_page and not self._says_nofollow(reading):
-            add([*reading.frames, *row["links"]], entry.depth + 1, private=private, turn=turn)
-        if row["action"] == "skip" and looks_like_sitemap(reading.visit.fetched):
+        if is_page and not self._says_nofollow(page):
+            add([*page.frames, *row["links"]], entry.depth + 1, private=private, turn=turn)
+        if row["action"] == "skip" and looks_like_sitemap(page.fetched):
             add_sitemaps([entry.url], entry.depth, redirects=entry.redirects + 1, private=private)
         elif row["action"] != "blocked":
-            add_sitemaps([robots_of(entry.url)], entry.depth + 1, private=reading.visit.fetched.private)
+            add_sitemaps([robots_of(entry.url)], entry.depth + 1, private=page.fetched.private)
         return None
 
-    def _says_nofollow(self, reading: CrawledPage) -> bool:
-        return self._scope.rules.robots_tags and "nofollow" in reading.row["robots"]
-
-    def _is_unfinished(self, url: str) -> bool:
-        return bool((known := self._store.find(url)) and known.status in _UNFINISHED)
-
-    def _current_row(self, entry: Entry) -> dict[str, Any] | None:
-        return self._folder.row_at(entry.row_at) if entry.digest and entry.row_at is not None else None
+    def _says_nofollow(self, page: CrawledPage) -> bool:
+        return self._scope.rules.robots_tags and "nofollow" in page.row["robots"]
 
     def _finish(
         self, entry: Entry, status: Finished, reason: str, *, new: bool | None = None, **columns: Any
     ) -> None:
         self._store.finish(entry.url, status, reason, **columns)
-        digest = columns.get("digest", entry.digest)
-        self._frontier.release(entry, has_row=digest is not None, new=new)
-        if entry.digest and digest != entry.digest:
-            # They were duplicates of the row that is gone, and may be the only copies of it.
+        self._frontier.release(entry, has_row=columns.get("digest", entry.digest) is not None, new=new)
+        if entry.digest and "digest" in columns:
+            # They were duplicates of the row that is replaced or gone, and may be the only copies of it.
             for url in self._store.duplicates_of(entry.url):
                 self._frontier.queue_again(url)
 
 
-def _figures(reading: CrawledPage) -> dict[str, Any]:
-    row = reading.row
+def _shortfall(page: CrawledPage) -> str | None:
+    """The reason in the store for a row that lacks something."""
+    return next((f"{name}/{page.row[name]}" for name in ("not_rendered", "partial") if page.row[name]), None)
+
+
+def _figures(page: CrawledPage) -> dict[str, Any]:
+    row = page.row
     return {
-        "static_digest": reading.static_digest,
+        "static_digest": page.static_digest,
         "rendered_for": row["reason"] if row["rendered"] else None,
-        "words": reading.words,
+        "engine": row["engine"],
+        "words": page.words,
         "links": len(row["links"]),
-        "new_words": reading.gain.new_words if reading.gain else 0,
+        "new_words": page.gain.new_words if page.gain else 0,
         "new_links": len(row["js_links"]),
     }
 
 
-def _can_be_duplicate(reading: CrawledPage) -> bool:
-    """Shells are alike until they are rendered, and so are error pages, walls and pages with no text."""
-    row = reading.row
-    if row["status"] != 200 or row["action"] not in ("static", "render") or not row["text"]:
-        return False
-    if row["rendered"] or row["reason"] == "no_script":
-        return True
-    left_to_script = row["needs_js"] or row["probability"] >= 0.5 or "#" in row["url"]
-    return not left_to_script and reading.words >= _SHELL_WORDS
+def _validators(page: CrawledPage) -> dict[str, Any]:
+    """They are not kept where "not modified" would say nothing: of what scripts load, or of a cut file's end."""
+    row = page.row
+    checked_in_vain = row["reason"] in _CHECKS and not (row["js_text"] or row["js_links"])
+    is_whole = not (row["truncated"] or row["partial"]) and (checked_in_vain or not row["needs_js"])
+    headers = page.fetched.headers if is_whole else {}
+    return {"etag": headers.get("etag"), "last_modified": headers.get("last-modified")}
 
 
-def _main_digest(reading: CrawledPage) -> str:
-    """A copy on another site is that site's page."""
-    site, port = place_of(reading.visit.entry.url)
-    return f"{reading.fingerprints.main} {site} {port or ''}"
-
-
-def _is_private(reading: CrawledPage) -> bool:
-    same_host = urlsplit(reading.row["final_url"]).hostname == urlsplit(reading.visit.entry.url).hostname
-    return reading.visit.fetched.private and same_host
+def _is_private(page: CrawledPage) -> bool:
+    same_host = urlsplit(page.row["final_url"]).hostname == urlsplit(page.entry.url).hostname
+    return page.fetched.private and same_host

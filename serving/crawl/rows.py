@@ -1,149 +1,114 @@
 """Reads a visit into its row, and into what else the crawl takes from the page. It writes nothing."""
 
-import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import lru_cache
-from typing import Any, NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any
 
-from jsgate.errors import InputError, LimitError
-from jsgate.features.content.article import Article, read_article
-from jsgate.features.content.diff import Diff, compare
+from selectolax.lexbor import LexborNode
+
+from jsgate.errors import InputError
 from jsgate.features.content.links import resolve_links
-from jsgate.features.content.text import Content, read_content
-from jsgate.features.html.document import parse_page
-from jsgate.features.html.urls import normalise_url
-from jsgate.serving.crawl.duplicates.addresses import Addresses, without_any_session
-from jsgate.serving.crawl.duplicates.content import Fingerprints
-from jsgate.serving.crawl.visitor import Visit
-from jsgate.serving.crawler_gate import Outcome
+from jsgate.features.copy import Copy
+from jsgate.features.html.urls import normalise_url, without_login
+from jsgate.features.signals.scripts import can_run_script
+from jsgate.features.whole_page import read_whole
+from jsgate.serving.crawl.duplicates.addresses import Addresses
+from jsgate.serving.crawl.duplicates.content import main_digest, text_digest
+from jsgate.serving.crawl.store import Entry
+from jsgate.visit.outcome import Visit
+from jsgate.web.fetch.fetched import Fetched
 
-_FRAME = re.compile(rb"<i?frame\b", re.IGNORECASE)
+_EMBEDDED = "frame[src], iframe[src], embed[src], video[src], audio[src], source[src], object[data]"
 _ANCHORS = ":is(h1, h2, h3, h4, h5, h6, section, a)[id]"
+_FOOTERS = "footer, [role=contentinfo], #footer, .footer"
+_SECTIONS = ("main", "article", "section", "aside", "blockquote", "figure")
 
 
-@dataclass(frozen=True, slots=True)
-class CrawledPage:
+@dataclass(frozen=True)
+class Visited:
+    entry: Entry
+    fetched: Fetched
     visit: Visit
-    row: dict[str, Any]
-    fingerprints: Fingerprints
-    static_digest: str
-    """The digest that the row would have without a render."""
-    words: float
-    gain: Diff | None
-    """None without a render."""
-    frames: list[str]
-    headings: frozenset[str]
-    """In an app with hash routes, the ids to which a link may jump."""
+
+    @cached_property
+    def static_digest(self) -> str | None:
+        """Of the downloaded text, for an ordinary page. Raises `LimitError`."""
+        is_page = self.fetched.status == 200 and self.visit.outcome.decision.action in ("static", "render")
+        return text_digest(self.entry.url, self.visit.static.content.text) if is_page else None
+
+    @property
+    def script_changed_it(self) -> bool:
+        if not self.visit.rendered:
+            return False
+        before, after = self.visit.static.content, self.visit.rendered.content
+        return (before.text, before.links) != (after.text, after.links)
 
 
-class _Copy(NamedTuple):
-    """The page as downloaded, or as rendered."""
+class CrawledPage:
+    """Raises `LimitError` for a downloaded page that is past the limits."""
 
-    content: Content
-    article: Article
-    links: list[str]
-    frames: list[str]
-    headings: frozenset[str]
-
-
-class PageReader:
-    def __init__(self, addresses: Addresses, agent: str, *, robots_tags: bool) -> None:
-        self._addresses = addresses
-        self._agent = agent
-        self._robots_tags = robots_tags
-
-    def read(self, visit: Visit) -> CrawledPage:
-        """Raises `LimitError` for a static page past the limits. A rendered one is left out instead."""
-        fetched, outcome = visit.fetched, visit.outcome
-        html = b"" if outcome.decision.action == "skip" else fetched.body
-        static = self._copy(visit, html, fetched.final_url, None)
-        row = self._row(visit, static)
-        static_prints = self._fingerprints(visit, row, static.frames)
-        if not (rendering := outcome.rendering):
-            words = static.content.words
-            return CrawledPage(
-                visit, row, static_prints, static_prints.whole, words, None, static.frames, static.headings
-            )
-        try:
-            rendered = self._copy(visit, rendering.html.encode(errors="replace"), rendering.final_url, static)
-        except LimitError as error:
-            return self.read(replace(visit, outcome=Outcome(outcome.decision, not_rendered=error.code)))
-        # An app that crashes can wipe a page that the server had filled.
-        shown = rendered if 2 * rendered.content.words >= static.content.words else static
-        static_links, static_lines = set(static.links), set(static.content.text.split("\n"))
-        row = self._row(visit, shown) | {
-            "final_url": rendering.final_url,
-            "links": list(dict.fromkeys([*rendered.links, *static.links])),
-            "js_links": [link for link in rendered.links if link not in static_links],
-            "js_text": "\n".join(line for line in shown.content.text.split("\n") if line not in static_lines),
-            "js_title": shown.article.title != static.article.title,
-        }
-        frames = list(dict.fromkeys([*rendered.frames, *static.frames]))
-        prints = self._fingerprints(visit, row, frames)
-        gain = compare(static.content, shown.content)
-        return CrawledPage(
-            visit, row, prints, static_prints.whole, shown.content.words, gain, frames, rendered.headings
-        )
-
-    def _copy(self, visit: Visit, html: bytes, url: str, static: _Copy | None) -> _Copy:
-        """Given the `static` copy, `html` is the rendered one."""
-        rendered = static is not None
-        kind = "text/html; charset=utf-8" if static else visit.fetched.content_type
-        encoding = static.content.encoding if static else None
-        content = read_content(html, url, kind, rendered=rendered, encoding=encoding)
-        article = read_article(
-            html,
-            url,
-            kind,
-            headers=visit.fetched.headers,
-            agent=self._agent,
-            rendered=rendered,
-            encoding=encoding,
-        )
-        links = normalised(content.links)
-        frames: list[str] = []
-        headings: frozenset[str] = frozenset()
-        if _FRAME.search(html) or any("#" in link for link in links):
-            tree = parse_page(html, kind)
-            sources = (frame.attrs.sget("src") for frame in tree.css("frame[src], iframe[src]"))
-            base = node.attrs.get("href") if (node := tree.css_first("base[href]")) else None
-            frames = normalised(resolve_links(sources, url, base, content.encoding))
-            headings = frozenset(anchor.id or "" for anchor in tree.css(_ANCHORS))
-        return _Copy(content, article, links, frames, headings)
-
-    def _row(self, visit: Visit, copy: _Copy) -> dict[str, Any]:
-        entry, fetched, outcome, article = visit.entry, visit.fetched, visit.outcome, copy.article
-        return {
+    def __init__(self, visited: Visited, addresses: Addresses, agent: str, *, robots_tags: bool) -> None:
+        self.entry, self.fetched = entry, fetched = visited.entry, visited.fetched
+        self.outcome = outcome = visited.visit.outcome
+        self.static_digest = visited.static_digest
+        is_file = outcome.decision.action == "skip"
+        static = Copy(b"", fetched.final_url) if is_file else visited.visit.static
+        rendered = visited.visit.rendered
+        self._copies = [rendered, static] if rendered else [static]
+        whole = read_whole(static, rendered, headers=fetched.headers, agent=agent)
+        self.words, self.gain = whole.words, whole.gain
+        self.row: dict[str, Any] = {
             "url": entry.url,
-            "final_url": fetched.final_url,
+            "final_url": without_login(self._copies[0].url or fetched.final_url),
             "status": fetched.status,
             "content_type": fetched.content_type,
             "fetched_at": datetime.now(UTC).isoformat(timespec="seconds"),
             "depth": entry.depth,
             "truncated": fetched.truncated,
             **outcome.decision.to_dict(),
-            "rendered": outcome.rendered,
+            "rendered": rendered is not None,
+            "engine": outcome.engine,
+            "partial": outcome.partial,
             "not_rendered": outcome.not_rendered,
-            "title": article.title,
-            "language": article.language,
-            "canonical": article.canonical,
-            "robots": list(article.robots),
-            "noindex": self._robots_tags and "noindex" in article.robots,
-            "markdown": article.markdown,
-            "text": copy.content.text,
-            "links": copy.links,
-            "js_links": [],
-            "js_text": "",
-            "js_title": False,
+            "title": whole.article.title,
+            "language": whole.article.language,
+            "canonical": whole.article.canonical,
+            "robots": list(whole.article.robots),
+            "noindex": robots_tags and "noindex" in whole.article.robots,
+            "markdown": whole.article.markdown,
+            "text": whole.text,
+            "links": normalised(whole.links),
+            "js_links": normalised(whole.js_links),
+            "js_text": whole.js_text,
+            "js_title": whole.js_title,
         }
+        self.frames = normalised(url for copy in self._copies for url in _frames(copy))
+        media = (_source(node) for node in self._copies[0].tree.css(_EMBEDDED) if not _is_frame(node))
+        embedded = [*map(addresses.tidy, self.frames), *media]
+        self.digest = main_digest(self.row, embedded, fetched.body if is_file else b"")
 
-    def _fingerprints(self, visit: Visit, row: dict[str, Any], frames: list[str]) -> Fingerprints:
-        links = set(map(without_any_session, row["links"]))
-        file = visit.fetched.body if row["action"] == "skip" else b""
-        return Fingerprints(row, links, map(self._addresses.tidy, frames), file)
+    @property
+    def has_no_more_to_show(self) -> bool:
+        """Whether script cannot add to the row, because the page has none or it has run to its end."""
+        if self.row["rendered"]:
+            return not self.row["partial"]
+        return not can_run_script(self._copies[0].tree)
+
+    def headings(self) -> set[str]:
+        """The ids to which a link within the page may jump."""
+        return {anchor.id or "" for anchor in self._copies[0].tree.css(_ANCHORS)}
+
+    def in_footer(self, line: str) -> bool:
+        """Whether a line of the text stands in the site's own footer, and not in an article's."""
+        return "".join(line.split()) in self._footer
+
+    @cached_property
+    def _footer(self) -> str:
+        footers = (node for copy in self._copies for node in copy.tree.css(_FOOTERS) if _is_the_sites(node))
+        return "".join("".join(node.text().split()) for node in footers)
 
 
 def normalised(urls: Iterable[str]) -> list[str]:
@@ -154,5 +119,27 @@ def normalised(urls: Iterable[str]) -> list[str]:
 @lru_cache(1024)
 def _normalised(url: str) -> str | None:
     with suppress(InputError):
-        return normalise_url(url)
+        return without_login(normalise_url(url))
     return None
+
+
+def _frames(copy: Copy) -> tuple[str, ...]:
+    if not (frames := copy.tree.css("frame[src], iframe[src]")):
+        return ()
+    base = node.attrs.get("href") if (node := copy.tree.css_first("base[href]")) else None
+    return resolve_links(map(_source, frames), copy.url, base, copy.encoding)
+
+
+def _is_frame(node: LexborNode) -> bool:
+    return node.tag in ("frame", "iframe")
+
+
+def _source(node: LexborNode) -> str:
+    return node.attrs.sget("src") or node.attrs.sget("data")
+
+
+def _is_the_sites(footer: LexborNode) -> bool:
+    node = footer.parent
+    while node is not None and node.tag not in _SECTIONS:
+        node = node.parent
+    return node is None

@@ -10,30 +10,42 @@ from pathlib import Path
 
 from jsgate.errors import InputError
 from jsgate.features.html.urls import normalise_url
-from jsgate.files.url_lists import read_urls
 from jsgate.memory import SiteMemory
-from jsgate.serving.batch.inputs import is_file_name, is_web_address
 from jsgate.serving.crawl.crawler import Crawler
 from jsgate.serving.crawl.folder import LOG, MEMORY, STATE, CrawlFolder
 from jsgate.serving.crawl.scope import Scope
+from jsgate.serving.crawl.store import UrlStore
 from jsgate.serving.crawl.summary import CrawlSummary
-from jsgate.serving.crawl.visitor import CrawlJob
-from jsgate.serving.crawler_gate import CrawlerGate
+from jsgate.serving.crawl.visits import CrawlJob, Visits
+from jsgate.serving.visiting import open_visitor
+from jsgate.visit.engines import OwnEngines
+from jsgate.visit.settings import GateSettings
+from jsgate.web.fetch.fetcher import Fetcher
+from jsgate.web.fetch.settings import FetchSettings
 
 
 def start_urls(arguments: Iterable[str], column: str | None, warn: Callable[[str], None]) -> list[str]:
     """Each argument is a URL or a list of them. A mistyped `seeds.txt` is not taken for a host."""
     urls: list[str] = []
     for given in arguments:
-        is_list = not is_web_address(given) and (given == "-" or is_file_name(given) or Path(given).is_file())
-        named = _listed_urls(given, column) if is_list else [normalise_url(given)]
+        named = (
+            [normalise_url(given)]
+            if given.lower().startswith(("http://", "https://"))
+            else _read(given, column)
+        )
         if not named:
             warn(f"{given} holds no URL")
         urls += named
     return urls
 
 
-def _listed_urls(location: str, column: str | None) -> list[str]:
+def _read(location: str, column: str | None) -> list[str]:
+    """The readers of lists are imported here, since they take long to load and most crawls start from a URL."""
+    from jsgate.files.url_lists import read_urls
+    from jsgate.serving.batch.inputs import is_file_name
+
+    if not (location == "-" or is_file_name(location) or Path(location).is_file()):
+        return [normalise_url(location)]
     entries = list(read_urls(location, column))
     try:
         return list(map(normalise_url, entries))
@@ -55,23 +67,50 @@ def run_crawl(
     if not starts and (overwrite or not (output / STATE).exists()):
         raise InputError("give at least one URL to start from")
     scope = Scope(job.rules, job.fetching.max_redirects)
-    CrawlerGate(job.gate, lambda _: None).close()
+    fetcher = Fetcher(job.fetching)
+    engines = OwnEngines(job.gate.engine, fetcher, job.rendering, job.workers)
+    if overwrite or not (output / STATE).exists():
+        with open_visitor(job.gate):
+            pass
 
-    with closing(CrawlFolder(output, scope, overwrite=overwrite)) as folder:
+    with closing(CrawlFolder(output, scope, overwrite=overwrite)) as folder, _logging_to(output / LOG):
         store = folder.store
-        store.resume(starts)
-        if job.gate.memory_on and not job.gate.memory:
-            job = replace(job, gate=replace(job.gate, memory=_usable_memory(output / MEMORY, warn)))
-        if job.gate.max_renders is not None:
-            renders_left = max(0, job.gate.max_renders - store.renders())
-            job = replace(job, gate=replace(job.gate, max_renders=renders_left))
-
-        try:
-            with _logging_to(output / LOG):
-                asyncio.run(_until_terminated(Crawler(job, scope, folder, advance)))
-        except asyncio.CancelledError:
-            raise KeyboardInterrupt from None
+        store.resume(
+            starts or _implied_starts(store, job.fetching), has_chromium="chromium" in engines.at_hand
+        )
+        for host in sorted(scope.waiting_for_login):
+            warn(f"{host} is left for later: its login is not stored, so give its start URL again")
+        settings = _for_this_run(job.gate, folder, warn)
+        with open_visitor(settings) as visitor:
+            if visitor.memory and job.rules.revisit_after is not None and store.revisits():
+                visitor.memory.recheck()
+            crawler = Crawler(job, scope, folder, Visits(fetcher, engines, visitor, scope, store), advance)
+            try:
+                asyncio.run(_until_terminated(crawler))
+            except asyncio.CancelledError:
+                raise KeyboardInterrupt from None
         return store.summary()
+
+
+def _implied_starts(store: UrlStore, fetching: FetchSettings) -> list[str]:
+    """Credentials that are given with no URL are for the folder's one origin. With several, we do not guess."""
+    origins = {tuple(url.split("/")[:3]): url for url in store.starts()}
+    named = [
+        url for url in origins.values() if fetching.headers_for(url, url) != fetching.headers_for(url, "")
+    ]
+    if len(named) > 1:
+        raise InputError(
+            "this crawl has several sites, so name the start URLs that --header and --cookie are for"
+        )
+    return named
+
+
+def _for_this_run(settings: GateSettings, folder: CrawlFolder, warn: Callable[[str], None]) -> GateSettings:
+    if settings.memory_on and not settings.memory:
+        settings = replace(settings, memory=_usable_memory(folder.path / MEMORY, warn))
+    if settings.max_renders is not None:
+        settings = replace(settings, max_renders=max(0, settings.max_renders - folder.store.renders()))
+    return settings
 
 
 def _usable_memory(path: Path, warn: Callable[[str], None]) -> str | None:

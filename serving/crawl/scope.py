@@ -9,8 +9,9 @@ from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
 from jsgate.features.html.sites import site_of
+from jsgate.features.html.urls import without_login
 from jsgate.features.html.words import UNSPACED
-from jsgate.serving.site_rules import SiteList
+from jsgate.url_patterns import SiteList
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -38,12 +39,28 @@ class Rules:
     robots_tags: bool = True
 
 
+class _Starts:
+    def __init__(self) -> None:
+        self._by_place: dict[tuple[str, int | None], str] = {}
+        self._by_host: dict[str, str] = {}
+
+    def add(self, url: str) -> None:
+        host = _host_and_port(url)
+        self._by_host[host] = max(url, self._by_host.get(host, url), key=_reach)
+        self._by_place[place_of(url)] = self._by_host[host]
+
+    def nearest(self, url: str) -> str:
+        """A start URL on the same port and host, or else site, or an empty string."""
+        return self._by_host.get(_host_and_port(url)) or self._by_place.get(place_of(url), "")
+
+
 class Scope:
     def __init__(self, rules: Rules, max_redirects: int) -> None:
         self.rules = rules
         self._max_redirects = max_redirects
-        self._starts: dict[tuple[str, int | None], str] = {}
-        self._hosts: dict[str, str] = {}
+        self._starts, self._named = _Starts(), _Starts()
+        self.waiting_for_login: set[str] = set()
+        """The hosts whose start URL had a login in an earlier run, and which this run does not name."""
         self._allowed, self._denied = SiteList(rules.allow_site), SiteList(rules.deny_site)
         self._high, self._low = SiteList(rules.high_priority), SiteList(rules.low_priority)
         self._include, self._exclude = _compile(rules.include), _compile(rules.exclude)
@@ -52,15 +69,24 @@ class Scope:
             if not re.fullmatch(r"[\w*]+/[\w.+*-]+|\*", kind):
                 raise InputError(f"{kind!r} is not a content type; write text/html or text/*, for example")
 
-    def start_at(self, url: str) -> None:
-        self._starts[place_of(url)] = url
-        # What is meant for a host over HTTP may go to it over HTTPS too, but not the other way.
-        if url.startswith("http:") or _host_and_port(url) not in self._hosts:
-            self._hosts[_host_and_port(url)] = url
+    def start_at(self, url: str, *, needs_login: bool = False) -> None:
+        """Take the site of a start URL into the crawl."""
+        self._starts.add(url)
+        if needs_login:
+            self.waiting_for_login.add(_host_and_port(url))
+
+    def name(self, url: str) -> None:
+        """Take a start URL of this run, to which its credentials belong. A login is held here and nowhere else."""
+        self.start_at(without_login(url))
+        self._named.add(url)
+        self.waiting_for_login.discard(_host_and_port(url))
 
     def start_for(self, url: str) -> str:
-        """A start URL on the same port and host, or else site, or "". It decides where credentials go."""
-        return self._hosts.get(_host_and_port(url)) or self._starts.get(place_of(url), "")
+        return self._starts.nearest(url)
+
+    def named_url(self, url: str) -> str:
+        """The start URL of this run that says which credentials a request gets. It may hold a login."""
+        return self._named.nearest(url)
 
     def exclusion(self, url: str, depth: int, redirects: int) -> str | None:
         """Why a URL is not to be fetched, or None."""
@@ -68,6 +94,8 @@ class Scope:
             return "denied_site"
         if not self.start_for(url) and url not in self._allowed:
             return "other_site"
+        if self.waiting_for_login and _host_and_port(url) in self.waiting_for_login:
+            return "needs_login"
         if redirects > self._max_redirects:
             return "too_many_redirects"
         if is_sitemap(url):
@@ -113,6 +141,11 @@ def place_of(url: str) -> tuple[str, int | None]:
 
 def _host_and_port(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
+
+
+def _reach(start: str) -> tuple[bool, bool]:
+    """One with a login comes first. What is meant for HTTP may go over HTTPS too, but not the other way."""
+    return start != without_login(start), start.startswith("http:")
 
 
 def _exceeds(value: int, limit: int | None) -> bool:

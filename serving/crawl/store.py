@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
@@ -11,11 +11,13 @@ from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
+from jsgate.features.html.urls import without_login
 from jsgate.serving.crawl.duplicates.addresses import Addresses, has_session_id
 from jsgate.serving.crawl.duplicates.patterns import Patterns
 from jsgate.serving.crawl.schema import bring_up_to_date
 from jsgate.serving.crawl.scope import Scope, is_sitemap
 from jsgate.serving.crawl.summary import CrawlSummary
+from jsgate.web.fetch.fetched import is_passing
 
 Waiting = Literal["stale", "queued"]
 Finished = Literal["fetched", "dropped", "duplicate", "failed", "sitemap"]
@@ -27,20 +29,19 @@ _JUDGE = """(status, reason) = (
 _UNCONDITIONAL = "etag = NULL, last_modified = NULL"
 _BATCH = 1000
 _LONGEST_CHAIN = 10
+_NEIGHBOURS = 2
 
 
 class Turn(IntEnum):
     """A host's URLs are fetched in this order, and breadth first within it."""
 
-    CANONICAL = -1
-    """A page in hand names it, and waits to be compared with it."""
     USUAL = 0
     SITEMAP = 1
     """A site may have thousands, so one is read only when the pages of the last have been taken."""
     SPENT_PATTERN = 2
     """From here on, a URL is put last."""
     BEHIND_DUPLICATES = 3
-    """Only duplicates link to it."""
+    """Only pages that repeat another link to it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,9 +59,12 @@ class Entry:
     last_for: str | None = None
     """The pattern for which it was put last."""
     second_look: bool = False
+    same_as: str | None = None
+    """What it was a duplicate of, or redirected to, when it was last fetched."""
     digest: str | None = None
     """Of its current row, if it has one."""
     static_digest: str | None = None
+    rendered_for: str | None = None
     row_at: int | None = None
     etag: str | None = None
     last_modified: str | None = None
@@ -82,12 +86,10 @@ class Known:
     status: str
     same_as: str | None
     """What it is a duplicate of, or redirects to."""
-    row_at: int | None
-    """The offset of its current row."""
 
 
 _ENTRY = ", ".join(field.name for field in fields(Entry))
-_KNOWN = "url, status, same_as, iif(digest IS NULL, NULL, row_at)"
+_KNOWN = "url, status, same_as"
 
 
 class UrlStore:
@@ -98,6 +100,7 @@ class UrlStore:
         self._scope = scope
         self._db = sqlite3.connect(path)
         self._db.create_function("exclusion", 3, scope.exclusion)
+        self._db.create_function("is_passing", 1, is_passing)
         with self.transaction():
             bring_up_to_date(self._db, path, pages)
             self.addresses = Addresses(self._db.execute("SELECT place, parameter FROM needless"))
@@ -114,32 +117,43 @@ class UrlStore:
         except sqlite3.DatabaseError as error:
             raise InputError(f"cannot use the crawl state {self._path}: {error}") from error
 
-    def resume(self, starts: Iterable[str]) -> None:
-        """Add start URLs to the earlier ones, and queue what is unfinished or stale under today's rules."""
-        age = self._scope.rules.revisit_after
+    def starts(self) -> dict[str, bool]:
+        """The start URLs so far, and whether each was given with a login."""
         with self.transaction():
-            earlier = self._db.execute("SELECT url FROM urls WHERE depth = 0 AND redirects = 0")
-            starts = [*(url for (url,) in earlier), *starts]
-            for url in starts:
-                self._scope.start_at(url)
+            return dict(self._db.execute("SELECT url, login FROM urls WHERE depth = 0 AND redirects = 0"))
+
+    def resume(self, named: Sequence[str], *, has_chromium: bool = False) -> None:
+        """Add this run's start URLs to the earlier ones, and queue what is unfinished or stale under its rules."""
+        age, earlier = self._scope.rules.revisit_after, self.starts()
+        starts = [*earlier, *map(without_login, named)]
+        for url, had_login in earlier.items():
+            self._scope.start_at(url, needs_login=had_login)
+        for url in named:
+            self._scope.name(url)
+        with self.transaction():
             self._db.execute(
                 f"""UPDATE urls SET {_JUDGE}, second_look = second_look AND NOT coalesce(checked_at <= :due, 0)
                 WHERE status NOT IN ('fetched', 'dropped', 'duplicate', 'sitemap') OR checked_at <= :due
-                OR (status = 'sitemap' AND reason NOT IN ('read', 'missing'))""",
-                {"due": None if age is None else time.time() - age},
+                OR (status = 'sitemap' AND reason NOT IN ('read', 'missing'))
+                OR (reason LIKE 'partial/%' AND (
+                    is_passing(substr(reason, length('partial/') + 1)) OR (engine = 'light' AND :chromium)
+                ))""",
+                {"due": None if age is None else time.time() - age, "chromium": has_chromium},
             )
             if not self._scope.rules.robots_tags:
                 self._db.execute(f"UPDATE urls SET {_JUDGE}, {_UNCONDITIONAL}, nofollow = 0 WHERE nofollow")
-            # These come from version 1, or were outside the rules until today.
+            # These come from an earlier version, or were outside the rules until today.
             self._identify_all("address_key IS NULL AND digest IS NOT NULL AND reason IS NOT 'redirect'")
             self._identify_all("address_key IS NULL AND status = 'queued'")
             for url in starts:
                 self.add(Entry(url))
+            for url in named:
+                self.update(without_login(url), login=url != without_login(url))
 
     def add(self, entry: Entry) -> bool:
         """Note a URL, or a better way to a known one. Says whether its host's queue may have changed."""
         nearer = "(excluded.depth, excluded.redirects) < (depth, redirects)"
-        sooner = f"excluded.turn < turn AND (turn != {Turn.SPENT_PATTERN} OR excluded.turn < 0)"
+        sooner = f"excluded.turn < turn AND turn != {Turn.SPENT_PATTERN}"
         changed = self._db.execute(
             f"""INSERT INTO urls (url, host, depth, redirects, allow_private, turn, linked_as, status)
             VALUES (?, ?, ?, ?, ?, ?, ?, 'excluded') ON CONFLICT (url) DO UPDATE
@@ -275,10 +289,34 @@ class UrlStore:
             yield known
             known = self.find(known.same_as) if known.same_as else None
 
-    def with_content(self, main_digest: str, other_than: str) -> Known | None:
-        query = f"SELECT {_KNOWN} FROM urls WHERE main_digest = ? AND url != ? LIMIT 1"
-        row = self._db.execute(query, (main_digest, other_than)).fetchone()
-        return Known(*row) if row else None
+    def entry(self, url: str) -> Entry:
+        return Entry(*self._db.execute(f"SELECT {_ENTRY} FROM urls WHERE url = ?", [url]).fetchone())
+
+    def alike(self, url: str, digest: str) -> list[tuple[str, int]]:
+        """The URLs and offsets of a few other rows with this digest.
+
+        Thousands may share one. A duplicate's address is most often next to its original's in alphabetical
+        order, so only those are given, with the very first in that order.
+        """
+        rows = (
+            "SELECT url, row_at FROM urls INDEXED BY contents WHERE digest = :digest AND row_at IS NOT NULL"
+        )
+        found = self._db.execute(
+            f"""SELECT * FROM ({rows} AND url != :url ORDER BY url LIMIT 1)
+            UNION SELECT * FROM ({rows} AND url < :url ORDER BY url DESC LIMIT {_NEIGHBOURS})
+            UNION SELECT * FROM ({rows} AND url > :url ORDER BY url LIMIT {_NEIGHBOURS}) ORDER BY row_at""",
+            {"url": url, "digest": digest},
+        )
+        return found.fetchall()
+
+    def twin(self, url: str, static_digest: str, *, left_static: bool = False) -> str | None:
+        """Another URL whose download had the same text."""
+        only = "AND rendered_for IS NULL AND status = 'fetched' AND reason NOT LIKE 'not_rendered/%'"
+        query = (
+            f"SELECT url FROM urls INDEXED BY texts WHERE static_digest = ? AND url != ? {only * left_static}"
+        )
+        row = self._db.execute(f"{query} LIMIT 1", (static_digest, url)).fetchone()
+        return row[0] if row else None
 
     def duplicates_of(self, url: str) -> list[str]:
         """Those that were judged by this URL's content."""
@@ -286,10 +324,10 @@ class UrlStore:
         return [url for (url,) in self._db.execute(query, [url])]
 
     def left_static(self, most: int) -> list[str]:
-        """The latest pages that were never rendered and have had no second look, duplicates included."""
+        """The latest pages that have had no second look, and were not rendered or have since got a 304."""
         rows = self._db.execute(
-            """SELECT url FROM urls WHERE static_digest IS NOT NULL AND rendered_for IS NULL AND NOT second_look
-            AND +status IN ('fetched', 'duplicate') AND reason NOT LIKE 'not_rendered/%'
+            """SELECT url FROM urls WHERE +status = 'fetched' AND NOT second_look AND (reason = 'not_modified'
+            OR (+static_digest IS NOT NULL AND rendered_for IS NULL AND reason NOT LIKE 'not_rendered/%'))
             ORDER BY rowid DESC LIMIT ?""",
             [most],
         )
@@ -297,8 +335,7 @@ class UrlStore:
 
     def claim_second_look(self, url: str) -> bool:
         """A page gets one between revisits."""
-        claim = """UPDATE urls SET second_look = 1
-            WHERE url = ? AND NOT second_look AND status IN ('fetched', 'duplicate')"""
+        claim = "UPDATE urls SET second_look = 1 WHERE url = ? AND NOT second_look AND status = 'fetched'"
         return bool(self._db.execute(claim, [url]).rowcount)
 
     def lengths(self) -> dict[str, int]:
@@ -306,6 +343,9 @@ class UrlStore:
 
     def set_lengths(self, lengths: Mapping[str, int]) -> None:
         self._db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?)", lengths.items())
+
+    def revisits(self) -> int:
+        return self._number("SELECT count(*) FROM urls WHERE status = 'stale'")
 
     def pages(self) -> int:
         return self._number("SELECT count(digest) FROM urls")

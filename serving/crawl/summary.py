@@ -5,7 +5,15 @@ from dataclasses import dataclass
 from typing import Self
 
 # The crawl's own rules and limits refused these, so they are no sign that the site is in trouble.
-_REFUSALS = ("robots", "private_address", "bad_url", "too_large", "too_many_redirects", "limit")
+_REFUSALS = (
+    "robots",
+    "private_address",
+    "link_local_address",
+    "bad_url",
+    "too_large",
+    "too_many_redirects",
+    "limit",
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,6 +26,8 @@ class CrawlSummary:
     """Reason, pages, new words, new links."""
     put_last: list[tuple[str, int, int]]
     """Pattern, URLs that were put last for it, those of them not fetched."""
+    engines: list[tuple[str, int]]
+    """Engine, and the URLs for which it was the last to run."""
     pages: int
     words: float
     links: float
@@ -43,11 +53,20 @@ class CrawlSummary:
             """SELECT last_for, count(*), sum(checked_at IS NULL) FROM urls
             WHERE last_for IS NOT NULL GROUP BY 1 ORDER BY 2 DESC, 1"""
         )
+        engines = db.execute(
+            "SELECT engine, count(*) FROM urls WHERE engine NOT NULL GROUP BY 1 ORDER BY 1 DESC"
+        )
         totals = db.execute(
             """SELECT count(*), total(words), total(links), count(rendered_for), total(new_words),
             total(new_links), count(nullif(nofollow, 0)) FROM urls WHERE digest IS NOT NULL"""
         )
-        return cls(statuses.fetchall(), renders.fetchall(), put_last.fetchall(), *totals.fetchone())
+        return cls(
+            statuses.fetchall(),
+            renders.fetchall(),
+            put_last.fetchall(),
+            engines.fetchall(),
+            *totals.fetchone(),
+        )
 
     @property
     def failed(self) -> int:
@@ -55,6 +74,10 @@ class CrawlSummary:
         return sum(
             count for status, why, count in self.statuses if status == "failed" and why not in _REFUSALS
         )
+
+    @property
+    def lack_an_engine(self) -> int:
+        return sum(count for status, why, count in self.statuses if (status, why) == ("failed", "no_browser"))
 
     @property
     def requested(self) -> int:

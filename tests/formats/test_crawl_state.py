@@ -86,7 +86,8 @@ def test_a_migration_that_fails_leaves_version_1(tmp_path):
 def test_version_2_opens_with_its_duplicates_and_what_it_learnt(tmp_path):
     path = shutil.copytree(SAMPLE.with_name("crawl-state-2"), tmp_path / "crawl")
     with closing(Session(path, starts=())) as session:
-        session.answer(session.take(), story("a"))
+        for _ in ("/copy", "/busy"):
+            session.answer(session.take(), story("a"))
         session.visit("/a?gclid=1", "/app#/boats?id=crew")
         assert session.available() == []
     assert {url.removeprefix("https://a.test"): status for url, status in Crawl(path).statuses().items()} == {
@@ -97,3 +98,51 @@ def test_version_2_opens_with_its_duplicates_and_what_it_learnt(tmp_path):
         **dict.fromkeys(["/app#/boats?id=top", "/app#/boats?id=crew"], ("duplicate", "address")),
         "https://b.test/": ("excluded", "other_site"),
     }
+
+
+SITE = "http://127.0.0.1:8417"
+DROPPED = [
+    "/shop?page=2",
+    "/shop?page=3",
+    "/map?cfid=0",
+    "/branch/1",
+    "/map?cfid=1",
+    "/branch/2",
+    "/map?cfid=2",
+]
+
+
+def resumed(sample, tmp_path, *starts):
+    """The paths that a run over a copy of the sample asks for, in which each page is new but for `/copy`."""
+    path = shutil.copytree(SAMPLE.with_name(sample), tmp_path / "crawl")
+    asked = []
+    with closing(Session(path, starts)) as session:
+        for entry in iter(session.take, None):
+            asked.append(entry.url.removeprefix(SITE))
+            session.answer(entry, story("a" if asked[-1] == "/copy" else entry.url))
+    return asked, {url.removeprefix(SITE): status for url, status in Crawl(path).statuses().items()}
+
+
+def test_version_2_gets_back_the_pages_that_it_dropped_or_had_no_browser_for(tmp_path):
+    """Release 0.2 made this sample, with no browser and from a start URL with a login."""
+    asked, statuses = resumed(
+        "crawl-state-2-duplicates", tmp_path, SITE.replace("//", "//ann:hunter2@") + "/"
+    )
+    assert sorted(asked) == sorted([*DROPPED, "/copy", "/app"])
+    assert {statuses[path] for path in [*DROPPED, "/app"]} == {("fetched", "static")}
+    assert statuses["/copy"] == ("duplicate", "content")
+    assert statuses["/a?utm_source=x"] == ("duplicate", "address")
+
+
+def test_version_2_forgets_its_login_and_waits_to_be_given_it(tmp_path):
+    asked, statuses = resumed("crawl-state-2-duplicates", tmp_path)
+    assert (asked, statuses["/branch/1"]) == ([], ("excluded", "needs_login"))
+    assert b"hunter2" not in (tmp_path / "crawl/state.sqlite").read_bytes()
+
+
+def test_version_3_opens_finished_with_its_engines_and_duplicates(tmp_path):
+    asked, statuses = resumed("crawl-state-3", tmp_path)
+    assert (asked, statuses["/copy"]) == ([], ("duplicate", "content"))
+    with closing(Session(tmp_path / "crawl", ())) as session:
+        summary = session.store.summary()
+    assert (summary.pages, summary.engines) == (16, [("light", 4)])

@@ -11,12 +11,13 @@ from httpx import Headers
 from support.pages import PROSE, page
 
 from jsgate import Decision
+from jsgate.features.copy import Copy
 from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.recorder import Recorder
+from jsgate.serving.crawl.rows import Visited
 from jsgate.serving.crawl.scope import Rules, Scope
-from jsgate.serving.crawl.visitor import Visit
-from jsgate.serving.crawler_gate import Outcome
+from jsgate.visit.outcome import Outcome, Visit
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import Rendering
@@ -61,6 +62,18 @@ def add_app(site, path, heading, *links, script=None):
     return site.add(path, page('<div id="root"></div>', f'<script type="module" src="{bundle}"></script>'))
 
 
+def add_listing(site):
+    """Three pages of a shop that are one download. Script adds the product that the query asks for."""
+    script = """const number = new URLSearchParams(location.search).get("page") || 1;
+        const link = `<p><a href="/product/${number}">Product ${number}</a></p>`;
+        document.querySelector("main").insertAdjacentHTML("beforeend", link);"""
+    site.add("/js/shop.js", script, content_type="text/javascript")
+    site.add("/shop", story("shop", more=PROSE, head='<script defer src="/js/shop.js"></script>'))
+    for number in (1, 2, 3):
+        site.add(f"/product/{number}", story(f"product {number}"))
+    return ["/shop", "/shop?page=2", "/shop?page=3"]
+
+
 def python(*arguments, **options):
     command = [sys.executable, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=DEADLINE, **options)
@@ -99,14 +112,14 @@ class Crawl:
 
 
 class Session:
-    """One run over a folder without Scrapy, in which the test answers for the network and the gate."""
+    """One run over a folder, in which the test answers for the network and the gate."""
 
-    def __init__(self, path, starts=(HOME,), overwrite=False, **rules):
+    def __init__(self, path, starts=(HOME,), overwrite=False, has_chromium=False, **rules):
         scope = Scope(Rules(**{"sitemaps": False, **rules}), 10)
         self.folder = CrawlFolder(path, scope, overwrite=overwrite)
         self.close = self.folder.close
         self.store = self.folder.store
-        self.store.resume(starts)
+        self.store.resume(starts, has_chromium=has_chromium)
         self.frontier = Frontier(self.store, scope, FetchSettings())
         self.recorder = Recorder(self.folder, self.frontier, scope, "acmebot/1.0")
 
@@ -120,9 +133,10 @@ class Session:
     def answer(self, entry, html, status=200, headers=None, decision=STATIC, **outcome):
         headers = Headers({"Content-Type": "text/html", **(headers or {})})
         fetched = Fetched(entry.url, entry.url, status, headers, "text/html", html.encode())
+        static, shown = Copy(fetched.body, entry.url, "text/html"), outcome.get("rendering")
+        rendered = shown and static.after_render(shown.html, shown.final_url)
         with self.store.transaction():
-            self.recorder.page(Visit(entry, fetched, Outcome(decision, **outcome)))
-            self.recorder.release_held()
+            self.recorder.page(Visited(entry, fetched, Visit(Outcome(decision, **outcome), static, rendered)))
 
     def visit(self, *links, rendering=None):
         entry = self.take()

@@ -8,14 +8,22 @@ from typing import Any
 
 import click
 
-from jsgate.cli.options.browser import browser_option, browsers_option, load_option, render_timeout_option
+from jsgate.cli.options.browser import (
+    always_render_option,
+    browser_option,
+    browsers_option,
+    engine_option,
+    expand_option,
+    load_option,
+    never_render_option,
+    render_timeout_option,
+)
 from jsgate.cli.options.config_file import config_option
 from jsgate.cli.options.fetch import column_option, fetch_options
 from jsgate.cli.options.gate import model_option, require_option, tradeoff_options
 from jsgate.cli.options.memory import default_memory_options
 from jsgate.cli.options.numbers import SHARE
 from jsgate.cli.terminal import print_table, progress, warn
-from jsgate.extras import needs_extra
 from jsgate.serving.crawl.scope import HTML_TYPES, Rules
 from jsgate.serving.crawl.summary import CrawlSummary
 from jsgate.web.browser.launch import find_browser
@@ -80,12 +88,14 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @_list("--exclude", "REGEX", "Follow no link that matches this.")
 @_list("--content-type", "TYPE", "Keep only these types.", default=HTML_TYPES)
 @_list("--drop-word", "WORD", "Drop pages whose text has this word or phrase.")
-@_list("--always-render", "SITE", "Render every page of this site; '*' for all.")
-@_list("--never-render", "SITE", "Render no page of this site; '*' for all.")
+@always_render_option
+@never_render_option
 @require_option
 @model_option
 @tradeoff_options
 @default_memory_options
+@engine_option
+@expand_option
 @browsers_option
 @render_timeout_option
 @load_option
@@ -113,18 +123,19 @@ def crawl(
     Example:
       jsgate crawl https://example.com/ -o crawl --max-pages 500 --max-renders 100
     """
-    with needs_extra("browser"):
-        from jsgate.serving.crawl.folder import LOG, PAGES
-        from jsgate.serving.crawl.runner import run_crawl, start_urls
-        from jsgate.serving.crawl.visitor import CrawlJob
-        from jsgate.serving.crawler_gate import GateSettings
-        from jsgate.web.rendering import RenderSettings
+    from jsgate.serving.crawl.folder import LOG, PAGES
+    from jsgate.serving.crawl.runner import run_crawl, start_urls
+    from jsgate.serving.crawl.visits import CrawlJob
+    from jsgate.visit.settings import GateSettings
+    from jsgate.web.rendering import RenderSettings
 
     if options["robots_tags"] is None:
         options["robots_tags"] = fetch_settings.obey_robots
     rules = Rules(**{field.name: options.pop(field.name) for field in fields(Rules)})
     gate = GateSettings(**options)
-    rendering = RenderSettings(find_browser(browser), gate.render_timeout, load=frozenset(load))
+    rendering = RenderSettings(
+        find_browser(browser), gate.render_timeout, load=frozenset(load), expand=gate.expand
+    )
     job = CrawlJob(rules, gate, fetch_settings, rendering, workers)
     with progress("Crawling") as advance:
         starts = start_urls(urls, column, warn)
@@ -138,6 +149,8 @@ def crawl(
     if (output / LOG).stat().st_size:
         click.echo(f"What went wrong is in {output / LOG}.")
     failures = f"{summary.failed:,} of {summary.requested:,} URLs failed; run the command again to retry them"
+    if summary.lack_an_engine:
+        failures += f". {summary.lack_an_engine:,} of them need a browser, which this run did not have"
     if not summary.pages:
         raise click.ClickException("no page was kept" + (f": {failures}" if summary.failed else ""))
     if summary.failed > max_failed * summary.requested:
@@ -159,6 +172,9 @@ def _print_summary(summary: CrawlSummary, pages: Path) -> None:
         click.echo()
         rows = [(reason, count, round(words), links) for reason, count, words, links in summary.renders]
         print_table(("rendered for", "pages", "words gained", "links gained"), rows)
+    if summary.engines:
+        click.echo()
+        print_table(("engine", "pages run"), summary.engines)
     click.echo(
         f"\n{pages}: rendered {summary.rendered:,} of {summary.pages:,} pages,"
         f" which gained {summary.new_words:,.0f} of the {summary.words:,.0f} words"

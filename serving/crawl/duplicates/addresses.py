@@ -1,28 +1,28 @@
 """The parts of a URL that do not change the page: tracking, session ids, anchors and parameter order."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Container, Iterable
 from hashlib import blake2b
 from urllib.parse import unquote, urlsplit
 
 from w3lib.url import canonicalize_url
 
-# Only names that never choose a page. `ref` and `source` often do, and are left to the page's content.
+# These are whole names that never choose a page. Any other parameter is left to the page's content.
 _TRACKING = (
-    r"(?:utm|mtm|hsa)_\w+|(?:pk|piwik)_(?:campaign|kwd|keyword|source|medium|content|cid)|"
-    r"(?:g|d|fb|y|ys|tw|tt)clid|msclkid|[gw]braid|gclsrc|gad_source|gad_campaignid|srsltid|igshid|li_fat_id|"
-    r"mc_[ce]id|_g[al]|_hs(?:enc|mi)|__hs(?:tc|sc|fp)|hsctatracking|mkt_tok|vero_(?:id|conv)|"
-    r"oly_(?:anon|enc)_id|s_kwcid|ref_src|_openstat"
+    "utm_source|utm_medium|utm_campaign|utm_term|utm_content|utm_id|gclid|dclid|gbraid|wbraid|gad_source|"
+    "srsltid|fbclid|msclkid|yclid|ttclid|twclid|igshid|mc_cid|mc_eid|_ga|_gl|_hsenc|_hsmi|mkt_tok"
 )
-_SESSION = r"jsessionid|phpsessid|aspsessionid\w*|cfid|cftoken|oscsid|zenid"
+_SESSION = "jsessionid|phpsessid|oscsid|zenid"
 _NEEDLESS_PARAMETER = re.compile(rf"(?:{_TRACKING}|{_SESSION})(?:=|$)", re.IGNORECASE)
 # Servlet containers append the session to the path, and ASP.NET makes a folder of it.
 _SESSION_IN_PATH = re.compile(
     rf";(?:{_SESSION})=[^/;?#]*|/\((?:[A-Z]\([\w-]+\))*S\(\w{{24}}\)\)(?=/)", re.IGNORECASE
 )
 _SESSION_IN_QUERY = re.compile(rf"[?&](?:{_SESSION})=", re.IGNORECASE)
-# `sid` is as often a story's id as a session's, so a site has to show which it is.
-_POSSIBLE_SESSION = re.compile(r"(s|\w*sid|\w*sess\w*)=[\w-]{16,}", re.IGNORECASE)
+# `sid` is as often a story's id as a session's, so a site has to show which it is. ColdFusion's ids are short.
+_POSSIBLE_SESSION = re.compile(r"[^=]+=[\w-]{8,}|cf(?:id|token)=[\w-]+", re.IGNORECASE)
+_SESSION_LIKE = re.compile(r"(?:s|\w*sid|\w*sess\w*)=[\w-]{16,}|cf(?:id|token)=[\w-]+", re.IGNORECASE)
 _HAS_EXTRAS = re.compile(r"[?#;(]")
 
 
@@ -37,11 +37,10 @@ class Addresses:
         if not _HAS_EXTRAS.search(url):
             return url
         document, _, route = url.partition("#")
-        host = urlsplit(document).netloc
+        host = _host(document)
 
         def is_session(parameter: str) -> bool:
-            match = _POSSIBLE_SESSION.fullmatch(parameter)
-            return bool(match and (host, match[1]) in self.learnt)
+            return (host, _name(parameter)) in self.learnt and bool(_POSSIBLE_SESSION.fullmatch(parameter))
 
         def is_anchor(parameter: str) -> bool:
             name, _, value = parameter.partition("=")
@@ -80,22 +79,35 @@ class Addresses:
                 found.add((self.tidy(document), name))
         return found
 
-    def session_parameters(self, url: str, original: str) -> set[tuple[str, str]]:
-        """Given two addresses of equal content, the session ids that are all that sets them apart."""
-        one, other = urlsplit(self.tidy(url)), urlsplit(self.tidy(original))
-        if one._replace(query="") != other._replace(query=""):
-            return set()
-        differing = (set(one.query.split("&")) ^ set(other.query.split("&"))) - {""}
-        matches = [match for parameter in differing if (match := _POSSIBLE_SESSION.fullmatch(parameter))]
-        return {(one.netloc, match[1]) for match in matches} if len(matches) == len(differing) else set()
+
+def changing_sessions(
+    url: str, links: Iterable[str], other: str, other_links: Iterable[str]
+) -> set[tuple[str, str]]:
+    """Given two answers that may be one page, the parameters that may be its session id, each with its host.
+
+    A session id stands in most of a page's links, and is another in each answer. So is a shop's id or a
+    language, but a page takes those from its own address, and does not make them up.
+    """
+    mine, theirs = _carried(url, links), _carried(other, other_links)
+    made_up = (
+        {_name(parameter) for parameter in carried if parameter.partition("=")[2] not in address}
+        for carried, address in ((mine - theirs, url), (theirs - mine, other))
+    )
+    well_known = {_name(parameter) for parameter in mine ^ theirs if _SESSION_LIKE.fullmatch(parameter)}
+    return {(_host(url), name) for name in well_known | set.intersection(*made_up)}
 
 
-def without_any_session(url: str) -> str:
-    """Less all that may be tracking or a session id, so that it is the same whatever has been learnt."""
-    if not _HAS_EXTRAS.search(url):
-        return url
-    document, mark, route = _SESSION_IN_PATH.sub("", url).partition("#")
-    return _without(document, lambda parameter: bool(_POSSIBLE_SESSION.fullmatch(parameter))) + mark + route
+def _carried(url: str, links: Iterable[str]) -> set[str]:
+    """The parameters that a page gives to most of the paths that it links to on its host."""
+    own = [urlsplit(link) for link in links if _host(link) == _host(url)]
+    pairs = {(link.path, parameter) for link in own for parameter in link.query.split("&")}
+    most = max(1, len({link.path for link in own}) / 2)
+    counts = Counter(parameter for _, parameter in pairs)
+    return {
+        parameter
+        for parameter, count in counts.items()
+        if count > most and _POSSIBLE_SESSION.fullmatch(parameter)
+    }
 
 
 def has_session_id(url: str) -> bool:
@@ -112,3 +124,7 @@ def _without(address: str, is_needless: Callable[[str], bool]) -> str:
 
 def _name(parameter: str) -> str:
     return parameter.partition("=")[0]
+
+
+def _host(url: str) -> str:
+    return url.partition("//")[2].partition("/")[0]

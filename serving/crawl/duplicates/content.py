@@ -1,125 +1,142 @@
-"""Whether two rows are one page: on a revisit, at two addresses, or because one names the other canonical.
+"""Whether a row says anything that another does not. A page is a duplicate only if it does not.
 
-Where in doubt they are two, since a lost page costs more than a doubled one.
+Two things are not counted: the needless parts of an address, such as a session id, and a timestamp in the
+site's footer.
 """
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
-from urllib.parse import urlsplit
 
-from jsgate.features.html.words import UNSPACED
+from jsgate.serving.crawl.duplicates.addresses import Addresses
+from jsgate.serving.crawl.scope import place_of
 
 Row = Mapping[str, Any]
 
-_TARGET = re.compile(r"\]\(([^\s)]*)")
-_IMAGE_QUERY = re.compile(r"!\[[^][]*\]\([^\s)?[]*\?([^\s)]*)")
-_HEADING = re.compile(r"^(#{1,6}) (.*)", re.MULTILINE)
-_TOKEN = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+")
-# A time to the second, Unix time, or how long the server took.
-_MACHINE_TIME = r"\d(?::\d\d:\d\d|(?<!\d\d)\d{9}|\s?(?:[mµ]s|s|secs?|seconds?)\b)"
-_MACHINE_STAMP = re.compile(_MACHINE_TIME)
-_STAMP = re.compile(
-    rf"{_MACHINE_TIME}|\d(?::\d\d|[-./]\d\d?[-./]\d|[年년]\s?\d|\w{{0,2}}\.?,? (?:\w+\.?,? )?20\d\d\b| \w+ ago\b)"
-)
-_PAGE_NUMBER = re.compile(
-    r"(?:page[sd]?|pagina|seite|\b(?:pg?|start|offset|from|skip))[=/_-]?\d", re.IGNORECASE
-)
+_STATED = ("status", "redirect_to", "title", "language", "robots", "noindex")
+_TARGET = re.compile(r"(?<=\]\()[^\s)]*")
+_SCHEME_AND_WWW = re.compile(r"^https?://(?:www\.)?")
+_DIGIT = re.compile(r"\d")
 _LONGEST_STAMP_LINE = 300
-_SHORT_CHARS = 300
-"""Main content below this may be a heading that the extractor found and a list that it missed."""
-_RUN = 3
+_DATE = (
+    r"(?:\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?:\d{4}[-./年]\d\d?[-./月]\d\d?日?|\b\d\d?[-./]\d\d?[-./]\d{4}"
+    r"|\b\d\d?(?:\.|st|nd|rd|th)? [^\W\d]+\.?,? \d{4}|\b[a-z]+\.? \d\d?(?:st|nd|rd|th)?,? \d{4})"
+)
+_TIME = r"\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?"
+# A date with a time, a time to the second, Unix time, or how long the server took. A time or a date that stands
+# alone, as in "Open until 17:00", is something that the page says.
+_STAMP = re.compile(
+    rf"{_DATE}\D{{1,5}}{_TIME}|{_TIME}\D{{1,5}}{_DATE}|\d\d?:\d\d:\d\d(?:\.\d+)?|\b1[5-9]\d{{8}}(?:\d{{3}})?\b"
+    r"|\b\d+(?:[.,]\d+)? ?(?:[mµ]s|secs?|seconds?)\b|\b\d+[.,]\d+ ?s\b",
+    re.IGNORECASE,
+)
+_DEEPER_BY_A_LOOP = 3
 
 
-class Fingerprints:
-    """Digests of a row that leave out its timestamps.
+def main_digest(row: Row, embedded: Iterable[str] = (), file: bytes = b"") -> str:
+    """Of what a page states and the words of its main content. Only rows that share it are worth comparing.
 
-    `links` and `frames` have no session ids, and `file` is the body of what is not HTML.
+    `embedded` are the addresses of frames and films, and `file` is the body of what is not HTML. The site counts
+    too, since a copy on another site is that site's page.
     """
+    words = _TARGET.sub("", row.get("markdown") or "")
+    return _digest([place_of(row["url"]), *map(row.get, _STATED), words, *embedded], file)
 
-    def __init__(self, row: Row, links: Iterable[str], frames: Iterable[str], file: bytes) -> None:
-        main = _steady_main(row)
-        text = [
-            line
-            for line in row["text"].split("\n")
-            if len(line) > _LONGEST_STAMP_LINE or not _STAMP.search(line)
-        ]
-        stated = ("status", "redirect_to", "not_rendered", "title", "language", "robots", "noindex")
-        self.whole = _digest(
-            [*map(row.get, stated), main, text, sorted(links), _file_name(row["canonical"] or "")], file
+
+@lru_cache(4)
+def text_digest(url: str, text: str) -> str:
+    """Of a page's site, and its text without timestamps."""
+    return _digest([place_of(url), "\n".join(map(_without_stamps, text.split("\n")))])
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """A row beside another of the same `main_digest`."""
+
+    row: Row
+    other: Row
+    addresses: Addresses
+    in_footer: Callable[[str], bool]
+    """Whether a line of the row's text stands where a timestamp does not count."""
+
+    def says_nothing_more(self) -> bool:
+        return (
+            self._has_no_more_text()
+            and self._targets(self.row) == self._targets(self.other)
+            and self.has_no_more_addresses()
         )
-        """Equal when a revisit found no change."""
-        name = None if main.startswith("# ") or "\n# " in main else row["title"]
-        rest = text if len(main) < _SHORT_CHARS else None
-        self.main = _digest(
-            [name, main, rest, row["noindex"], *frames, *_IMAGE_QUERY.findall(row["markdown"])]
+
+    def is_mutual(self) -> bool:
+        """Whether neither row says more than the other."""
+        reverse = Comparison(self.other, self.row, self.addresses, bool)
+        return self.says_nothing_more() and reverse.says_nothing_more()
+
+    def declares_the_same(self) -> bool:
+        """A title that script set is left out, since the other row may be of a render and this one not."""
+        names = (name for name in _STATED if name != "title" or not self.other.get("js_title"))
+        return all(self.row[name] == self.other.get(name) for name in names)
+
+    def _has_no_more_text(self) -> bool:
+        """Whether the other row has all of this one's lines, in the same order."""
+        theirs = iter(self.other["text"].split("\n"))
+        return all(
+            any(line == known or self._differs_in_a_stamp(line, known) for known in theirs)
+            for line in self.row["text"].split("\n")
         )
-        """Equal for pages of equal main content."""
+
+    def has_no_more_addresses(self) -> bool:
+        mine, theirs = (
+            {*self._plain([*row["links"], row.get("canonical") or ""]), *self._targets(row)}
+            for row in (self.row, self.other)
+        )
+        return mine <= {"", *theirs}
+
+    def only_leads_on(self, is_crawled: Callable[[str], bool]) -> bool:
+        """Whether all that the row adds is links to further pages, as each page of an endless supply does.
+
+        Images and links that leave the crawl are content, unless relative addresses have led round in a loop.
+        """
+        if not self._has_no_more_text():
+            return False
+        if _folders(self.row) >= _folders(self.other) + _DEEPER_BY_A_LOOP:
+            return True
+        onward = self._plain(filter(is_crawled, self.row["links"]))
+        return set(self._targets(self.row)) <= {*self._targets(self.other), *onward}
+
+    def _targets(self, row: Row) -> list[str]:
+        """The addresses of the links and images in the main content."""
+        return self._plain(_TARGET.findall(row.get("markdown") or ""))
+
+    def _plain(self, urls: Iterable[str]) -> list[str]:
+        """Without their needless parts. An address of either of the two pages is cut down to its anchor."""
+        own = {self._tidy(row[name]) for row in (self.row, self.other) for name in ("url", "final_url")}
+        own |= {f"{url}index.html" for url in own if url.endswith("/")}
+        plain = []
+        for url in map(self._tidy, urls):
+            document, mark, anchor = url.partition("#")
+            is_anchor = document in own and not anchor.startswith(("/", "!"))
+            plain.append("" if url in own else mark + anchor if is_anchor else url)
+        return plain
+
+    def _tidy(self, url: str) -> str:
+        is_web = url.startswith(("http://", "https://"))
+        return _SCHEME_AND_WWW.sub("", self.addresses.tidy(url)) if is_web else url
+
+    def _differs_in_a_stamp(self, line: str, known: str) -> bool:
+        plain = _without_stamps(line)
+        return plain != line and plain == _without_stamps(known) and self.in_footer(line)
 
 
-def adds_little(row: Row, original: Row) -> bool:
-    """Given equal main content, whether the rest of the page is too small to be what the page is for."""
-    known = set(original["text"].split("\n"))
-    added = sum(len(line) for line in set(row["text"].split("\n")) - known)
-    return added <= max(_SHORT_CHARS, len(_TARGET.sub("]", row["markdown"])) / 2)
+def _without_stamps(line: str) -> str:
+    return _STAMP.sub("\0", line) if len(line) <= _LONGEST_STAMP_LINE and _DIGIT.search(line) else line
 
 
-def may_be_canonical(url: str, canonical: str) -> bool:
-    """Many sites name their home page on every page, and a list's first page on all its later ones."""
-    target = urlsplit(canonical)
-    is_home = target.path == "/" and not target.query and not target.fragment
-    return not is_home and len(_PAGE_NUMBER.findall(url)) <= len(_PAGE_NUMBER.findall(canonical))
-
-
-def bears_out_canonical(row: Row, canonical: Row) -> bool:
-    """Whether the page that a row names as canonical has its name and most of its main content."""
-    if canonical["status"] != 200 or canonical.get("noindex", False) > row["noindex"]:
-        return False
-    one, other = sorted((_name(row), _name(canonical)), key=len)
-    runs = set(_runs(row["markdown"] or row["text"]))
-    missing = runs.difference(_runs(canonical.get("markdown") or ""), _runs(canonical["text"]))
-    same_path = row["url"].partition("?")[0] == canonical["url"].partition("?")[0]
-    return bool(runs) and one in other and len(missing) <= len(runs) * (0.5 if same_path else 0.2)
-
-
-def _steady_main(row: Row) -> str:
-    """The Markdown, less what differs between two addresses or two moments of one page."""
-    own = row["final_url"].partition("#")[0] + "#"
-    main = _TARGET.sub(
-        lambda link: "](" + ("" if link[1].startswith(own) else _file_name(link[1])), row["markdown"]
-    )
-    # On a page that marks no footer, the footer is the end of the main content.
-    before, _, last = main.rpartition("\n")
-    stamp = (
-        len(last) <= _LONGEST_STAMP_LINE
-        and not last.startswith(("|", "-", "*"))
-        and _MACHINE_STAMP.search(last)
-    )
-    return before if stamp and before and stamp[0] in row["text"].rpartition("\n")[2] else main
-
-
-def _file_name(url: str) -> str:
-    """What a relative link keeps under any folder, and any link under any session."""
-    return url.partition("?")[0].partition(";")[0].rstrip("/").rpartition("/")[2]
-
-
-def _name(row: Row) -> str:
-    """The headings of the highest level, since the first may be the site's name, or else the title."""
-    headings = _HEADING.findall(row.get("markdown") or "")
-    top = min((level for level, _ in headings), default="")
-    name = (
-        _TARGET.sub("]", " ".join(text for level, text in headings if level == top)) or row.get("title") or ""
-    )
-    return "".join(f" {token} " for token in _TOKEN.findall(name.lower()))
-
-
-def _runs(text: str) -> Iterator[tuple[str, ...]]:
-    """The runs of a few words within each line, so that the order of the lines plays no part."""
-    for line in _TARGET.sub("]", text).lower().split("\n"):
-        tokens = _TOKEN.findall(line)
-        yield from zip(*(tokens[start:] for start in range(min(_RUN, len(tokens)))), strict=False)
+def _folders(row: Row) -> int:
+    return str(row["url"]).partition("?")[0].count("/")
 
 
 def _digest(parts: list[Any], file: bytes = b"") -> str:

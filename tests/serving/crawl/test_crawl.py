@@ -319,6 +319,8 @@ def test_audits_are_rendered_and_saved(site, crawl, tmp_path):
         0,
         "--memory",
         tmp_path / "memory",
+        "--threshold",
+        0.5,
         "--audit-share",
         1,
         "--save-audits",
@@ -328,7 +330,11 @@ def test_audits_are_rendered_and_saved(site, crawl, tmp_path):
     assert [capture.url for capture in read_captures([tmp_path / "audits"])] == [start]
 
 
-def test_a_browser_that_does_not_start_leaves_the_pages_static(site, crawl):
-    crawl.run(site.add("/", SHELL), "--browser", "false")
-    assert [(row["rendered"], row["not_rendered"]) for row in crawl.rows()] == [(False, "no_browser")]
+def test_pages_that_lacked_a_browser_fail_and_are_rendered_by_the_next_run_that_has_one(site, crawl):
+    app = add_app(site, "/app", "Filled")
+    start = site.add("/", article("Home", app))
+    crawl.run(start, "--browser", "false", "--engine", "chromium", exit_code=1)
+    assert (list(crawl.pages()), crawl.statuses()[app]) == ([start], ("failed", "no_browser"))
+    assert "need a browser" in crawl.errors
     assert "cannot start Chromium" in (crawl.folder / "crawl.log").read_text()
+    assert crawl.run().pages()[app]["text"].startswith("Filled")

@@ -78,10 +78,10 @@ def test_a_wall_or_an_error_page_that_a_script_leads_to_is_not_the_content(site,
         for target in ("/wall", "/nowhere", "/served-as-404")
     ]
     pages = Crawl(tmp_path).run(*apps, "--workers", 1).pages()
-    assert [(pages[app]["not_rendered"], pages[app]["text"][:9]) for app in apps] == [
-        ("blocked", ""),
-        ("http_status", ""),
-        (None, "About app"),
+    assert [(pages[app]["action"], pages[app]["not_rendered"], pages[app]["text"][:9]) for app in apps] == [
+        ("blocked", None, ""),
+        ("render", "http_status", ""),
+        ("render", None, "About app"),
     ]
 
 
@@ -90,10 +90,22 @@ def test_a_wall_or_an_error_page_that_a_script_leads_to_is_not_the_content(site,
     [
         ({"html": page("Just a moment"), "status": 403, "decision": CHALLENGE}, ("failed", "blocked")),
         ({"html": SHELL, "decision": RENDER, "not_rendered": "crashed"}, ("failed", "crashed")),
+        ({"html": page("Sign in"), "status": 401}, ("failed", "blocked")),
+        ({"html": SHELL, "decision": RENDER, "not_rendered": "no_browser"}, ("failed", "no_browser")),
         (
-            {"html": SHELL, "decision": RENDER, "not_rendered": "no_browser"},
-            ("fetched", "not_rendered/no_browser"),
+            {"html": SHELL, "decision": RENDER, "not_rendered": "max_renders"},
+            ("fetched", "not_rendered/max_renders"),
         ),
+        (
+            {
+                "html": SHELL,
+                "decision": RENDER,
+                "rendering": rendering(page("A tenth")),
+                "partial": "deadline",
+            },
+            ("failed", "deadline"),
+        ),
+        ({"html": SHELL}, ("fetched", "unchanged")),
         (
             {
                 "html": SHELL,
@@ -141,13 +153,46 @@ def test_a_static_copy_with_content_stands_in_until_the_render_works(tmp_path):
     ]
 
 
+def app(dom, **outcome):
+    return {"/": {"html": SHELL, "decision": RENDER, "rendering": rendering(dom), **outcome}}
+
+
+@pytest.mark.parametrize(
+    ("cause", "status"),
+    [("deadline", ("failed", "deadline")), ("failed_request", ("fetched", "partial/failed_request"))],
+)
+def test_a_page_that_is_partial_for_a_passing_cause_is_kept_and_tried_again(tmp_path, cause, status):
+    for _ in range(2):
+        assert crawl_offline(tmp_path, app(page("<h1>Boats</h1>"), partial=cause)) == ["/"]
+        assert Crawl(tmp_path).statuses() == {HOME: status}
+    crawl_offline(tmp_path, app(story("boats")))
+    assert [(row["partial"], row["title"]) for row in Crawl(tmp_path).rows()] == [
+        (cause, "Harbour"),
+        (None, "Harbour"),
+    ]
+    assert crawl_offline(tmp_path, {}) == []
+
+
+@pytest.mark.parametrize(("engine", "again"), [("light", [HOME]), ("chromium", [])])
+def test_what_the_light_engine_left_partial_waits_for_a_run_with_chromium(tmp_path, engine, again):
+    crawl_offline(tmp_path, app(story("boats"), partial="scroll_limit", engine=engine))
+    assert crawl_offline(tmp_path, {}) == []
+    with closing(Session(tmp_path, has_chromium=True)) as session:
+        assert session.available() == again
+
+
+def test_a_shell_that_the_light_engine_left_empty_is_no_fetched_page(tmp_path):
+    crawl_offline(tmp_path, app(page("Loading"), partial="unfinished", engine="light"))
+    assert Crawl(tmp_path).statuses() == {HOME: ("failed", "no_browser")}
+
+
 def test_an_unexpected_error_fails_that_page_alone(tmp_path, monkeypatch):
-    read = rows.read_article
+    read = rows.read_whole
 
-    def read_or_break(html, *arguments, **options):
-        return 1 / 0 if b"About odd" in html else read(html, *arguments, **options)
+    def read_or_break(static, *arguments, **options):
+        return 1 / 0 if b"About odd" in static.html else read(static, *arguments, **options)
 
-    monkeypatch.setattr(rows, "read_article", read_or_break)
+    monkeypatch.setattr(rows, "read_whole", read_or_break)
     crawl_offline(tmp_path, {"/": story("home", "/odd", "/a"), "/odd": story("odd"), "/a": story("a")})
     assert kept_paths(tmp_path) == ["/", "/a"]
     with closing(Session(tmp_path)) as later:

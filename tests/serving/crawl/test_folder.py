@@ -1,4 +1,4 @@
-"""The store, the frontier and the output files, without Scrapy."""
+"""The store, the frontier and the output files, with no network."""
 
 import json
 import sqlite3
@@ -80,12 +80,9 @@ def test_the_target_of_a_redirect_never_becomes_a_start_url(tmp_path):
         assert second.available() == []
 
 
-@pytest.mark.parametrize(
-    "dom", ["<p>Application error</p>", "<div>" * 100_000], ids=["wiped", "past the limits"]
-)
-def test_a_render_that_spoils_the_page_leaves_its_static_text(tmp_path, dom):
+def test_a_render_that_wipes_the_page_leaves_its_static_text(tmp_path):
     with closing(Session(tmp_path)) as session:
-        session.visit("/b", rendering=Rendering(dom, HOME, True, (), (), ()))
+        session.visit("/b", rendering=Rendering("<p>Application error</p>", HOME, True, (), (), ()))
     [row] = Crawl(tmp_path).rows()
     assert "The harbour office" in row["text"]
     assert row["links"] == [HOME + "b"]
@@ -111,13 +108,13 @@ def test_any_links_give_one_row_and_a_queue_that_can_be_taken(tmp_path_factory, 
 
 def later_version(path):
     with closing(sqlite3.connect(path / "state.sqlite")) as db:
-        db.execute("PRAGMA user_version = 3")
+        db.execute("PRAGMA user_version = 4")
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (later_version, "version 3, from a later jsgate"),
+        (later_version, "version 4, from a later jsgate"),
         (lambda path: (path / "state.sqlite").unlink(), "no state.sqlite"),
         (
             lambda path: (path / "state.sqlite").write_text("not a database " * 20),

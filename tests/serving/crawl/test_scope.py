@@ -70,9 +70,11 @@ def test_a_bad_rule_is_named(rules, message):
         scope(**rules)
 
 
-def test_each_start_host_of_one_site_gets_its_own_credentials():
+def test_only_this_runs_start_urls_get_credentials_and_each_host_its_own():
     scope = Scope(Rules(), 10)
-    starts = ["https://shop.example.com/", "https://example.com/"]
+    scope.start_at("https://example.org/")
+    starts = ["https://ann:key@shop.example.com/", "https://example.com/", "https://shop.example.com/b"]
     for url in starts:
-        scope.start_at(url)
-    assert [scope.start_for(f"https://{name}.example.com/a") for name in ("shop", "www")] == starts
+        scope.name(url)
+    hosts = ("shop.example.com", "www.example.com", "example.org")
+    assert [scope.named_url(f"https://{host}/a") for host in hosts] == [*starts[:2], ""]

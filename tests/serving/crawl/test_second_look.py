@@ -12,7 +12,8 @@ from support.pages import NAV, PROSE, page
 from support.service import wait_until
 
 BOATS = [f"/boats/{number}" for number in range(8)]
-OPTIONS = ("--include", "/(boats|log)/", "--audit-share", 0, "--host-concurrency", 8, "--workers", 1)
+SCOPE = ("--include", "/(boats|log)/", "--threshold", 0.5)
+OPTIONS = (*SCOPE, "--audit-share", 0, "--host-concurrency", 8, "--workers", 1)
 ADD = "html => document.querySelector('main').insertAdjacentHTML('beforeend', html)"
 
 
@@ -81,7 +82,7 @@ def test_the_second_look_keeps_to_the_render_limit_and_survives_a_kill(site, sta
 
 
 def test_without_memory_no_page_is_looked_at_again(site, start, tmp_path):
-    crawl = Crawl(tmp_path).run(start, "--no-learn", *OPTIONS[:2])
+    crawl = Crawl(tmp_path).run(start, "--no-learn", *SCOPE)
     assert [row["reason"] for row in crawl.rows() if row["rendered"]] == ["hash_route"]
     assert not (tmp_path / "memory.db").exists()
 

@@ -42,13 +42,15 @@ def test_needless_parts_are_removed(linked, tidy):
         ("#/boat?id=ada", "#/boat?id=bea", False),
         ("a?q=%B8%DB", "a?q=%BF%DA", False),
         ("a;v=1", "a;v=2", False),
+        ("a?cfid=1", "a?cfid=2", False),
+        ("a?utm_zone=31", "a?utm_zone=32", False),
     ],
 )
 def test_only_the_addresses_of_one_page_share_a_key(one, other, same):
     assert (Addresses().key(HOME + one) == Addresses().key(HOME + other)) == same
 
 
-@given(st.lists(st.sampled_from([*"?&=#/;!%[a", "utm_a", "jsessionid", "id", "%ff"]), max_size=12))
+@given(st.lists(st.sampled_from([*"?&=#/;!%[a", "utm_id", "jsessionid", "id", "%ff"]), max_size=12))
 def test_a_tidy_address_is_a_url_of_the_same_page(parts):
     addresses = Addresses([(HOME, "id")])
     url = normalise_url(HOME + "".join(parts))
@@ -79,16 +81,37 @@ def test_a_shorter_way_to_another_address_counts_for_the_page(tmp_path):
     assert (entry.url, entry.depth) == (HOME + "a", 1)
 
 
-def test_a_parameter_is_taken_for_a_session_once_it_has_changed_nothing(tmp_path):
+@pytest.mark.parametrize("session", [f"sid={TOKEN}{{0}}", "CFID={0}&CFTOKEN=9{0}", "visit=c0ffee{0:04}"])
+def test_a_parameter_is_taken_for_a_session_once_it_has_changed_nothing(tmp_path, session):
     visits = iter(range(100))
 
     def site(path):
-        name, token = path.partition("?")[0], f"{TOKEN}{next(visits)}"
-        return story(name, *(f"/{other}?sid={token}" for other in "abcdef"))
+        name, query = path.partition("?")[0], session.format(next(visits)).replace("&", "&amp;")
+        return story(name, *(f"/{other}?{query}" for other in "abcdef"))
 
     requested = crawl_offline(tmp_path, site)
     assert len(kept_paths(tmp_path)) == 7
     assert len(requested) <= 14
+
+
+def test_two_stories_that_are_alike_do_not_make_a_session_of_their_id(tmp_path):
+    paths = [f"/story?sid={TOKEN}{number}" for number in range(6)]
+    site = {"/": story("home", *paths)}
+    for number, path in enumerate(paths):
+        site[path] = story(max(number, 1), "/", path.replace("story", "print"))
+    crawl_offline(tmp_path, site, exclude=["print"])
+    assert kept_paths(tmp_path) == list(site)
+
+
+def test_a_page_that_two_shops_share_does_not_make_a_session_of_the_shops_id(tmp_path):
+    def site(path):
+        name, _, shop = path.partition("?")
+        if not shop:
+            return story("home", *(f"/terms?shop={TOKEN}{number}" for number in range(3)))
+        return story(name if name == "/terms" else path, f"/stock?{shop}", f"/staff?{shop}")
+
+    crawl_offline(tmp_path, site)
+    assert sum(path.startswith("/stock") for path in kept_paths(tmp_path)) == 3
 
 
 def test_anchors_in_hash_routes_cost_no_render_in_this_run_or_the_next(tmp_path):

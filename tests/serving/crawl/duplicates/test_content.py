@@ -1,31 +1,19 @@
 from itertools import count
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from support.crawling import HOME, RENDER, Crawl, crawl_offline, kept_paths, prose, rendering, story
 from support.pages import SHELL, page
 
 from jsgate.serving.crawl.folder import withdrawn_urls
 
-
-def canonical(path):
-    return f'<link rel="canonical" href="{path}">'
+CANONICAL = '<link rel="canonical" href="/1">'
+SCRIPT = '<script src="/list.js"></script>'
 
 
 def status(folder, path):
     return Crawl(folder).statuses()[HOME + path[1:]]
-
-
-def test_equal_main_content_gets_no_row_and_no_place_under_the_limit(tmp_path):
-    site = {
-        "/": story("home", "/a", "/copy", "/b"),
-        "/a": story("a", after="<footer>Made at 10:00:01</footer>"),
-        "/copy": story("a", "/only-here", after="<aside>See also the tides</aside><footer>10:00:02</footer>"),
-        "/b": story("b"),
-        "/only-here": story("c"),
-    }
-    crawl_offline(tmp_path, site, max_pages=4)
-    assert kept_paths(tmp_path) == ["/", "/a", "/b", "/only-here"]
-    assert status(tmp_path, "/copy") == ("duplicate", "content")
 
 
 def shell(dom=None, **outcome):
@@ -33,78 +21,124 @@ def shell(dom=None, **outcome):
 
 
 @pytest.mark.parametrize(
-    ("one", "other"),
+    "variant",
     [
-        (story("a", more="<p>Price: 10</p>"), story("a", more="<p>Price: 12</p>")),
-        (story("a", more='<img src="/photo?id=1">'), story("a", more='<img src="/photo?id=2">')),
-        (
-            story("a", more='<iframe src="//v.test/1"></iframe>'),
-            story("a", more='<iframe src="//v.test/2"></iframe>'),
+        lambda n: story("a"),
+        lambda n: story("a", "/", "/a", more='<p><a href="#top">Up</a> <a href="/a#end">Down</a></p>'),
+        lambda n: story("a", head=f'<link rel="canonical" href="/a?ref={n}">'),
+        lambda n: story("a", more=f'<p><a href="/b;jsessionid={n}?utm_source={n}">More</a></p>'),
+        lambda n: story("a", after=f"<footer>Made at 10:00:0{n}</footer>"),
+        lambda n: story(
+            "a", after=f'<div id="footer">Made on Mon Jan 0{n}, 2026 9:3{n} am in 0.0{n} s</div>'
         ),
-        (story("a", after=f"<aside>{prose(1)}</aside>"), story("a", after=f"<aside>{prose(2)}</aside>")),
-        (story("a", head='<meta name="robots" content="noindex">'), story("a")),
-        (f"<title>Red</title><main>{prose(1)}</main>", f"<title>Blue</title><main>{prose(1)}</main>"),
-        (shell(story("a")), shell(story("b"))),
-        (shell(not_rendered="max_renders"), shell(not_rendered="max_renders")),
-        (page("<p>Loading the boats</p>"), page("<p>Loading the boats</p>")),
-        (None, None),
+        lambda n: story("a", after="" if n else "<aside>See also the tides</aside>"),
+        lambda n: shell(story("a")),
     ],
-    ids=[
-        "number",
-        "image",
-        "frame",
-        "aside",
-        "noindex",
-        "title",
-        "rendered",
-        "unrendered",
-        "static-shell",
-        "missing",
-    ],
+    ids=["same", "own links", "own canonical", "session", "time", "date", "less", "rendered"],
 )
-def test_pages_that_only_look_alike_are_both_kept(tmp_path, one, other):
-    crawl_offline(tmp_path, {"/": story("home", "/1", "/2"), "/1": one, "/2": other})
-    assert kept_paths(tmp_path) == ["/", "/1", "/2"]
+def test_a_page_that_says_nothing_more_gets_no_row_and_no_place_under_the_limit(tmp_path, variant):
+    paths = ["/a", "/a?ref=1", "/a?ref=2"]
+    site = {"/": story("home", *paths, "/b"), "/b": story("b")}
+    crawl_offline(tmp_path, site | {path: variant(n) for n, path in enumerate(paths)}, max_pages=3)
+    assert kept_paths(tmp_path) == ["/", "/a", "/b"]
+    assert status(tmp_path, "/a?ref=2") == ("duplicate", "content")
 
 
-def test_an_endless_supply_of_duplicates_ends(tmp_path):
-    requested = crawl_offline(tmp_path, lambda path: story("same", "left/", "right/"), max_pages=10)
-    assert kept_paths(tmp_path) == ["/"]
-    assert len(requested) < 60
-    assert ("excluded", "behind_duplicates") in Crawl(tmp_path).statuses().values()
+DIFFERENCES = {
+    "title": lambda n: page(f"<main><h1>Boat</h1>{prose(1)}</main>", title=f"Boat {n}"),
+    "number": lambda n: story("a", more=f"<p>Price: {n}</p>"),
+    "link's query": lambda n: story("a", more=f'<p><a href="https://b.test/get?id={n}">Get it</a></p>'),
+    "link's long id": lambda n: story("a", more=f'<p><a href="https://b.test/?sid={n:020}">Get it</a></p>'),
+    "menu's link": lambda n: story("a", f"https://b.test/?id={n}"),
+    "image's folder": lambda n: story("a", more=f'<img alt="Boat" src="/photos/{n}/large.jpg">'),
+    "image's query": lambda n: story("a", more=f'<img alt="Boat" src="/photo?id={n}">'),
+    "closing time": lambda n: page(f"<h1>Office</h1>{prose(1)}<p>Closes at 1{n}:00:00</p>"),
+    "closing time in the footer": lambda n: story("a", after=f"<footer>Open until 1{n}:00</footer>"),
+    "article's footer": lambda n: page(f"<article>{prose(1)}<footer>Ends 1{n}:00:00</footer></article>"),
+    "words beside a timestamp": lambda n: story("a", after=f"<footer>Quay {n}, made 10:00:00</footer>"),
+    "aside": lambda n: story("a", after=f"<aside>{n} Quay Street</aside>"),
+    "time in an aside": lambda n: story("a", after=f"<aside>Sails at 1{n}:00:00</aside>"),
+    "one canonical": lambda n: story("a", head=CANONICAL, more=f"<p>{'RGBCM'[n]} for £{n}9</p>"),
+    "other canonicals": lambda n: story("a", head=f'<link rel="canonical" href="https://b.test/{n}">'),
+    "frame": lambda n: story("a", more=f'<iframe src="//v.test/{n}"></iframe>'),
+    "film": lambda n: story("a", more=f'<video src="/films/{n}.mp4"></video>'),
+    "rendered": lambda n: shell(story(n)),
+    "unrendered": lambda n: shell(not_rendered="max_renders"),
+    "script not run": lambda n: story("a", head=SCRIPT),
+    "script cut short": lambda n: shell(story("a"), partial="scroll_limit"),
+    "missing": lambda n: None,
+}
 
 
-@pytest.mark.parametrize("links", [["/a?view=print", "/a"], ["/a", "/a?view=print"], ["/a?view=print"]])
-def test_the_canonical_page_gets_the_row_whichever_comes_first(tmp_path, links):
-    variant = story("a", head=canonical("/a"), more="<p>Printed from the harbour's site.</p>")
-    site = {"/": story("home", *links), "/a": story("a", head=canonical("/a")), "/a?view=print": variant}
-    requested = crawl_offline(tmp_path, site)
-    assert kept_paths(tmp_path) == ["/", "/a"]
-    assert status(tmp_path, "/a?view=print") == ("duplicate", "canonical")
-    assert sorted(requested) == sorted(site)
+@pytest.mark.parametrize("difference", DIFFERENCES)
+def test_pages_that_only_look_alike_are_all_kept(tmp_path, difference):
+    pages = {f"/{n}": DIFFERENCES[difference](n) for n in range(5)}
+    crawl_offline(tmp_path, {"/": story("home", *pages), **pages})
+    assert sorted(kept_paths(tmp_path)) == ["/", *pages]
+
+
+@pytest.mark.parametrize("name", ["cfid", "utm_zone"])
+def test_a_parameter_that_only_looks_needless_loses_no_page(tmp_path, name):
+    pages = {f"/map?{name}={n}": story(n) for n in range(5)}
+    crawl_offline(tmp_path, {"/": story("home", *pages), **pages})
+    assert kept_paths(tmp_path) == ["/", *pages]
+
+
+PARTS = st.lists(
+    st.sampled_from(
+        ["<p>Yes</p>", "<p>No</p>", '<p><a href="//b.test/1">Go</a></p>', '<a href="//b.test/2">Go</a>']
+    ),
+    max_size=3,
+).map("".join)
+
+
+@given(st.lists(st.tuples(PARTS, PARTS), min_size=2, max_size=4))
+def test_whatever_a_dropped_page_says_is_in_a_row(tmp_path_factory, parts):
+    def rows(folder, pages):
+        crawl_offline(folder, pages, [HOME + path[1:] for path in pages])
+        return Crawl(folder).rows()
+
+    pages = {
+        f"/{n}": story(1, more=main, after=f"<aside>{side}</aside>") for n, (main, side) in enumerate(parts)
+    }
+    kept = rows(tmp_path_factory.mktemp("all"), pages)
+    last = list(pages)[-1]
+    [alone] = rows(tmp_path_factory.mktemp("one"), {last: pages[last]})
+    assert any(
+        row["markdown"] == alone["markdown"]
+        and set(alone["links"]) <= set(row["links"])
+        and set(alone["text"].split("\n")) <= set(row["text"].split("\n"))
+        for row in kept
+    )
 
 
 @pytest.mark.parametrize(
-    "pages",
-    [
-        {"/a": story("a", head=canonical("/")), "/b": story("home", head=canonical("/"), more="<p>More</p>")},
-        {"/a": story("a", head=canonical("/b")), "/b": story("b", head=canonical("/a"))},
-        {"/a": story("a"), "/a?page=2": story("a", head=canonical("/a"), more="<p>The next boats</p>")},
-        {"/a": story("a"), "/a?id=2": story("a", head=canonical("/a"), more=prose(2, 200))},
-        {"/a": story("a", head=canonical("/gone"))},
-        {"/a": story("a", head=canonical("https://elsewhere.test/a"))},
-    ],
-    ids=["home", "circle", "pagination", "other content", "missing", "out of scope"],
+    "scan",
+    ['<img alt="Scan" src="scan.jpg">', '<p><a href="https://files.test/get?id={}">Open the scan</a></p>'],
 )
-def test_a_canonical_that_the_content_does_not_bear_out_loses_no_page(tmp_path, pages):
-    crawl_offline(tmp_path, {"/": story("home", *pages), **pages})
-    assert set(kept_paths(tmp_path)) - {"/gone"} == {"/", *pages}
+def test_a_viewer_gives_a_row_for_each_scan_however_many_there_are(tmp_path, scan, monkeypatch):
+    monkeypatch.setattr("jsgate.serving.crawl.frontier._MOST_LEADS_IN_VAIN", 5)
+
+    def viewer(path):
+        number = int(path.split("/")[2])
+        return story("log", more=f'{scan.format(number)}<p><a href="../{min(number + 1, 120)}/">Next</a></p>')
+
+    crawl_offline(tmp_path, viewer, [HOME + "scans/1/"])
+    assert len(kept_paths(tmp_path)) == 120
 
 
-def test_a_page_is_kept_when_the_limit_leaves_no_room_for_its_canonical(tmp_path):
-    site = {"/": story("home", "/a?v=1"), "/a?v=1": story("a", head=canonical("/a")), "/a": story("a")}
-    crawl_offline(tmp_path, site, max_pages=2)
-    assert kept_paths(tmp_path) == ["/", "/a?v=1"]
+@pytest.mark.parametrize(
+    "site",
+    [
+        lambda path: story("same", "left/", "right/", more='<img alt="Logo" src="logo.png">'),
+        lambda path: story("same", f"/?token={int(path[8:] or 0) + 1}"),
+    ],
+    ids=["relative links", "tokens"],
+)
+def test_an_endless_supply_of_one_page_ends(tmp_path, site, monkeypatch):
+    monkeypatch.setattr("jsgate.serving.crawl.frontier._MOST_LEADS_IN_VAIN", 20)
+    assert len(crawl_offline(tmp_path, site, max_pages=100)) < 50
+    assert ("excluded", "behind_duplicates") in Crawl(tmp_path).statuses().values()
 
 
 @pytest.mark.parametrize(
@@ -133,18 +167,12 @@ def test_learning_a_session_parameter_changes_no_page(tmp_path):
     sessions = count(10**20)
 
     def forum(path):
-        return story(path.partition("?")[0], *(f"/{topic}?sid={next(sessions)}" for topic in "ab"))
+        session = next(sessions)
+        return story(path.partition("?")[0], *(f"/{topic}?sid={session}" for topic in "ab"))
 
     crawl_offline(tmp_path, forum)
     crawl_offline(tmp_path, forum, revisit_after=0)
     assert len(kept_paths(tmp_path)) == 3
-
-
-def test_a_timestamp_is_no_change_on_a_page_that_marks_no_footer(tmp_path):
-    for second in (1, 2):
-        html = page(f"<h1>Tides</h1>{prose(1)}<p>Generated 2026-01-05T10:00:0{second}Z</p>")
-        crawl_offline(tmp_path, {"/": html}, revisit_after=0)
-    assert kept_paths(tmp_path) == ["/"]
 
 
 def test_a_page_that_becomes_a_duplicate_is_withdrawn_until_its_original_changes(tmp_path):

@@ -1,1 +1,0 @@
-from jsgate.url_patterns import SiteList as SiteList
