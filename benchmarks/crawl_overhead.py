@@ -2,13 +2,13 @@
 
     python benchmarks/crawl_overhead.py [--pages 5000]
 
-The spider writes each page's URL, text and links as JSON Lines, with Scrapy's default components. CPU
-time includes start-up, and the browsers of site memory's checks and audits. Memory is the peak of the
-crawling process, also for a fifth of the pages. Linux only.
+The spider writes each page's URL, text and links as JSON Lines, with Scrapy's default components. Both also
+crawl a site of 40 pages, where starting up counts most. CPU time includes start-up, and the engines of site
+memory's checks and audits. Memory is the peak of the crawling process, also for a fifth of the pages. Linux only.
 """
 
-import ctypes
 import json
+import os
 import random
 import sys
 import tempfile
@@ -19,7 +19,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import click
-from crawl import PR_SET_CHILD_SUBREAPER, cpu_of
+from ladder import meter
 
 from jsgate.cli.terminal import print_table
 
@@ -50,6 +50,7 @@ SCRAPY_SETTINGS = (
     "REMOTE_CONTROL_ENABLED=0",
     "CONCURRENT_REQUESTS_PER_DOMAIN=8",
 )
+FEW = 40
 SYLLABLES = [consonant + vowel for consonant in "bdfklmnprst" for vowel in "aeiou"]
 
 
@@ -105,7 +106,7 @@ def measure(crawler: str, pages: int) -> tuple[int, int, float, float]:
             arguments = ["runspider", "plain.py", "-a", f"url={url}", "-o", "pages.jsonl", *settings]
         else:
             arguments = ["crawl", url, "-o", ".", "--delay", "0", "--host-concurrency", "8"]
-        cpu = cpu_of([sys.executable, "-c", NOTE_PEAK.format(crawler), *arguments], folder)
+        cpu, _ = meter.measure([sys.executable, "-c", NOTE_PEAK.format(crawler), *arguments], folder, os.environ)
         with (folder / "pages.jsonl").open() as rows:
             rendered = [json.loads(row).get("rendered", False) for row in rows]
         return len(rendered), sum(rendered), cpu, int((folder / "peak").read_text()) / 1024
@@ -114,9 +115,8 @@ def measure(crawler: str, pages: int) -> tuple[int, int, float, float]:
 @click.command(help=__doc__)
 @click.option("--pages", type=click.IntRange(100), default=5000)
 def main(pages: int) -> None:
-    ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
-    plan = [("scrapy", pages), ("jsgate", pages), ("jsgate", pages // 5)]
-    plain, gated, smaller = runs = [measure(*run) for run in plan]
+    plan = [("scrapy", pages), ("jsgate", pages), ("jsgate", pages // 5), ("scrapy", FEW), ("jsgate", FEW)]
+    plain, gated, smaller, few_plain, few_gated = runs = [measure(*run) for run in plan]
     print_table(
         ("crawler", "rows", "rendered", "CPU s", "pages per CPU s", "peak MB"),
         [
@@ -125,6 +125,7 @@ def main(pages: int) -> None:
         ],
     )
     click.echo(f"CPU against plain Scrapy: {gated[2] / plain[2]:.2f} times (target: at most 2).")
+    click.echo(f"The same for {FEW} pages: {few_gated[2] / few_plain[2]:.2f} times.")
     click.echo(f"Memory for five times the pages: {gated[3] / smaller[3]:.2f} times (target: flat).")
 
 
