@@ -5,10 +5,12 @@ from contextlib import asynccontextmanager, contextmanager
 
 from playwright.async_api import async_playwright
 from playwright.sync_api import sync_playwright
+from support.fetching import fetcher
 
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.datasets.labelling.collecting import Collection
 from jsgate.web.browser.launch import launch_options
+from jsgate.web.engines.chromium.engine import ChromiumEngine
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import RenderSettings
 
@@ -27,6 +29,22 @@ async def async_chromium():
         await playwright.chromium.launch(**launch_options()) as browser,
     ):
         yield browser
+
+
+def render_all(urls, *, timeout=90, workers=4, fetching=None, **settings):
+    """Fetch the URLs and render them in one engine. Each gives a Rendering or its RenderError."""
+
+    async def run():
+        async with (
+            fetcher(obey_robots=False, **(fetching or {})) as client,
+            ChromiumEngine(client.settings, RenderSettings(timeout=timeout, **settings), workers) as engine,
+        ):
+            pages = [await client.fetch(url) for url in urls]
+            return await asyncio.gather(
+                *(engine.render(each, each.url) for each in pages), return_exceptions=True
+            )
+
+    return asyncio.run(run())
 
 
 def collect(folder, urls, *, timeout=60, screenshots=False, workers=2, **fetching):

@@ -61,11 +61,11 @@ def find_browser(setting: str | None = None) -> str | None:
     )
 
 
-def launch_options(setting: str | None = None) -> dict[str, Any]:
+def launch_options(setting: str | None = None, *, pixels: bool = True) -> dict[str, Any]:
     """Keywords for `chromium.launch`, which PLAYWRIGHT_LAUNCH_OPTIONS and Crawlee take too."""
     return {
         "executable_path": find_browser(setting),
-        "args": list(_SWITCHES),
+        "args": [*_SWITCHES, *(() if pixels else LEAN_SWITCHES)],
         # Otherwise Ctrl-C closes the browser first, and the open pages look like failures.
         "handle_sigint": False,
     }

@@ -14,17 +14,21 @@ with needs_extra("browser"):
 
 from jsgate.errors import InputError
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
-from jsgate.web.browser.settling import READ_TIMEOUT, SCRIPT, PageWatch
+from jsgate.web.browser.page_script import page_script
+from jsgate.web.browser.settling import READ_TIMEOUT, PageWatch
 from jsgate.web.rendering import RenderError, Rendering
 
 __all__ = ["RenderError", "Rendering", "render_page", "render_page_async"]
 
 
-def render_page(page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT) -> Rendering:
+def render_page(
+    page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT, *, expand: bool = False, frames: bool = False
+) -> Rendering:
     """Take `page` to `url`, wait at most `timeout` seconds for it to settle, and read it.
 
     The page keeps its own cookies, routes and proxy, and stays at `url`. A failed navigation raises
-    Playwright's error, as `goto` does; a page that hangs or crashes raises `RenderError`.
+    Playwright's error, as `goto` does; a page that hangs or crashes raises `RenderError`. `expand` presses
+    "load more" and opens tabs, and `frames` writes each same-site frame's document as its `srcdoc`.
     """
     if not isinstance(page, SyncPage):
         raise InputError("render_page takes a page of playwright.sync_api; see render_page_async")
@@ -34,9 +38,9 @@ def render_page(page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT) -> Re
     # a deadline, so the watch runs there.
     wrapper: Any = page
     session = CDPSession(page.context.new_cdp_session(page)._impl_obj)
-    watch = _SyncPageWatch(wrapper, session)
+    watch = _SyncPageWatch(wrapper, session, frames=frames)
     try:
-        wrapper._sync(_add_script(session))
+        wrapper._sync(_add_script(session, expand, frames))
         page.goto(url, wait_until="commit")
         rendering: Rendering = wrapper._sync(watch.settle(timeout))
         return rendering
@@ -44,16 +48,18 @@ def render_page(page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT) -> Re
         wrapper._sync(_release(watch))
 
 
-async def render_page_async(page: AsyncPage, url: str, timeout: float = SETTLE_TIMEOUT) -> Rendering:
+async def render_page_async(
+    page: AsyncPage, url: str, timeout: float = SETTLE_TIMEOUT, *, expand: bool = False, frames: bool = False
+) -> Rendering:
     """`render_page` for a page of `playwright.async_api`."""
     if not isinstance(page, AsyncPage):
         raise InputError("render_page_async takes a page of playwright.async_api; see render_page")
     if _stays_in_document(page.url, url):
         await page.goto("about:blank")
     session = await page.context.new_cdp_session(page)
-    watch = PageWatch(page, session)
+    watch = PageWatch(page, session, frames=frames)
     try:
-        await _add_script(session)
+        await _add_script(session, expand, frames)
         await page.goto(url, wait_until="commit")
         return await watch.settle(timeout)
     finally:
@@ -70,10 +76,12 @@ class _SyncPageWatch(PageWatch):
         return await Response(response._impl_obj).body()
 
 
-async def _add_script(session: CDPSession) -> None:
+async def _add_script(session: CDPSession, expand: bool, frames: bool) -> None:
     """Unlike Playwright's init scripts, this one ends with the session."""
     await session.send("Page.enable")
-    await session.send("Page.addScriptToEvaluateOnNewDocument", {"source": SCRIPT})
+    await session.send(
+        "Page.addScriptToEvaluateOnNewDocument", {"source": page_script(expand=expand, frames=frames)}
+    )
 
 
 async def _release(watch: PageWatch) -> None:

@@ -1,10 +1,11 @@
 """The requests that one render waits for, and what came of them."""
 
 import asyncio
+import re
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from math import inf
-from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from playwright.async_api import Error as PlaywrightError
@@ -12,122 +13,168 @@ from playwright.async_api import Page, Request, Response
 
 from jsgate.features.content.unanswered import went_unanswered
 from jsgate.features.html.sites import site_of
-from jsgate.web.fetch.fetched import is_passing
-
-MOST_NOTES = 100
+from jsgate.web.browser.request_rules import FailedRequests, without_query
+from jsgate.web.browser.snapshot import Snapshot
 
 _AWAITED_TYPES = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
 _FETCH_BODY_TIMEOUT = 5.0
-_OVERLOADED = frozenset({429, 502, 503, 504})
-_SKIPPED = "net::ERR_BLOCKED_BY_CLIENT"
-_FORBIDDEN = ("net::ERR_ACCESS_DENIED", "csp", "mixed-content")
-_BROKEN = ("net::ERR_CONNECTION", "net::ERR_EMPTY", "net::ERR_CONTENT_LENGTH", "net::ERR_INCOMPLETE")
+# The first of these beginnings that fits Chromium's error gives its cause. With None, nothing has failed:
+# we skipped the request, the page withdrew it, or it was a download.
+_CAUSES = (
+    (("net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT"), None),
+    (("net::ERR_ACCESS_DENIED", "csp", "mixed-content"), "forbidden"),
+    (
+        ("net::ERR_CONNECTION", "net::ERR_EMPTY", "net::ERR_CONTENT_LENGTH", "net::ERR_INCOMPLETE"),
+        "connection",
+    ),
+    (("net::ERR_PROXY", "net::ERR_INVALID_AUTH", "net::ERR_UNEXPECTED_PROXY_AUTH"), "proxy"),
+    (("",), "dns"),
+)
+_LONG_POLL = re.compile(
+    r"(?<![a-z])(?:(?:long.?)?poll(?:ing)?|cometd?|socket\.io|sockjs|signalr|subscribe|listen|heartbeat|wait"
+    r"|keep.?alive|notifications?|presence|sse|stream|updates|message.bus)(?![a-z])",
+    re.IGNORECASE,
+)
 
 
-class Setback(NamedTuple):
-    """A request that failed in a way that may not last."""
-
-    kind: str
-    url: str
-    status: int | None = None
-    error: str = ""
+@dataclass(slots=True)
+class _Pending:
+    since: float
+    until: float = inf
+    """When it is no longer awaited."""
+    is_stream: bool = False
 
 
 class PageTraffic:
-    """Follows the main frame only, since other frames are not part of the DOM that is read."""
+    """Follows the main frame, and with `frames` those of the same site, whose content is read too."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, frames: bool) -> None:
         self.seen = 0
-        self.refused: list[tuple[str, str]] = []
-        self.missing: list[tuple[str, str]] = []
+        self.failed = FailedRequests()
         self.untrusted: str | None = None
         """Chromium's objection to the certificate of the page's own host."""
+        self.proxy_refused = False
+        """Whether a proxy stopped the page's navigation, as by asking for a login."""
         self.document: Response | None = None
         self._page = page
-        self._pending: dict[Request, float] = {}  # With the time at which each is given up on.
-        self._setbacks: dict[str, Setback] = {}
+        self._frames = frames
+        self._following = True
+        self._pending: dict[Request, _Pending] = {}
+        self._answered: set[str] = set()
         self._changed = asyncio.Event()
 
-    async def quiet(self) -> None:
-        """Wait until no request is awaited."""
-        while (left := max(self._pending.values(), default=0) - time.monotonic()) > 0:
-            self._changed.clear()
-            with suppress(TimeoutError):
-                async with asyncio.timeout(min(left, _FETCH_BODY_TIMEOUT)):
-                    await self._changed.wait()
+    @property
+    def is_busy(self) -> bool:
+        return any(pending.until > time.monotonic() for pending in self._pending.values())
 
-    def give_up(self) -> None:
-        """Count what is still awaited as unanswered."""
-        now = time.monotonic()
-        for request in [request for request, limit in self._pending.items() if limit > now]:
-            self.on_failure(request)
+    @property
+    def is_navigating(self) -> bool:
+        """Whether the main frame waits for the start of another document."""
+        arrived = self.document and self.document.request
+        return any(self._is_main_navigation(request) and request is not arrived for request in self._pending)
 
-    def lost_content(self, page_is_empty: bool) -> bool:
-        """Whether a setback has probably cost the page content.
+    def stop_following(self) -> None:
+        """Leave the requests as they are now, whatever becomes of them while the page is read."""
+        self._following = False
 
-        Many whole pages have a dead widget or a broken side request. So a page with content of its own is
-        blamed only for its own site's scripts, and for data that its own site was too busy to give.
+    async def quiet(self, patience: float = inf) -> None:
+        """Wait until no request is awaited, or all that are have taken `patience` seconds."""
+        while True:
+            ends = [min(each.until, each.since + patience) for each in self._pending.values()]
+            if (left := max(ends, default=0) - time.monotonic()) <= 0:
+                return
+            await self.change(left)
+
+    async def change(self, seconds: float = inf) -> None:
+        """Wait until a request gets further, or for a while."""
+        self._changed.clear()
+        with suppress(TimeoutError):
+            async with asyncio.timeout(min(seconds, _FETCH_BODY_TIMEOUT)):
+                await self._changed.wait()
+
+    def keep_waiting_for(self, urls: list[str]) -> None:
+        """These are no streams, since the page waits for the whole of their bodies."""
+        for request, pending in self._pending.items():
+            if request.url in urls and site_of(request.url) == site_of(self._page.url):
+                pending.until, pending.is_stream = inf, False
+
+    def give_up(self, snapshot: Snapshot, explored_at: float) -> bool:
+        """Count what is still awaited as unanswered, and say whether the page lacks content for that.
+
+        A long poll looks like any other request, so the page has a say as well. Requests made after
+        `explored_at` were started by a scroll or a press.
         """
-        site = site_of(self._page.url)
-
-        def matters(setback: Setback) -> bool:
-            script_broke = setback.kind == "script" and (setback.status or setback.error.startswith(_BROKEN))
-            return site_of(setback.url) == site and bool(script_broke or setback.status in _OVERLOADED)
-
-        setbacks = [setback for setback in self._setbacks.values() if page_is_empty or matters(setback)]
-        return went_unanswered([(setback.kind, setback.url) for setback in setbacks], (), words=0)
+        site, now, needed = site_of(self._page.url), time.monotonic(), []
+        for request, pending in self._pending.items():
+            if pending.until <= now:
+                continue
+            kind, address = request.resource_type, without_query(request.url)
+            self.failed.note_failure(kind, address, "deadline")
+            if site_of(address) != site:
+                is_needed = snapshot.shows_waiting
+            elif pending.is_stream or _LONG_POLL.search(urlsplit(address).path):
+                is_needed = bool(snapshot.notices)
+            elif request.url in self._answered:  # The page polls.
+                is_needed = snapshot.shows_waiting
+            else:
+                is_certain = kind in ("script", "document") or pending.since >= explored_at
+                is_needed = is_certain or snapshot.shows_waiting or snapshot.has_room
+            if is_needed or snapshot.is_empty:
+                needed.append((kind, address))
+        self._pending.clear()
+        return went_unanswered(needed, (), words=0)
 
     def on_request(self, request: Request) -> None:
         with suppress(PlaywrightError):  # A popup's first request has no frame yet.
-            if request.resource_type in _AWAITED_TYPES and request.frame is self._page.main_frame:
-                self._pending[request] = inf
+            if self._following and request.resource_type in _AWAITED_TYPES and self._is_followed(request):
+                self._pending[request] = _Pending(time.monotonic())
                 self.seen += 1
 
     def on_response(self, response: Response) -> None:
         request, status = response.request, response.status
-        if request not in self._pending:
+        if not (self._following and (pending := self._pending.get(request))):
             return
-        if request.is_navigation_request():
+        if self._is_main_navigation(request):
             # The last document's requests end without a word, and no longer matter.
-            self._pending, self._setbacks, self.document = {request: inf}, {}, response
+            self._pending, self.document = {request: pending}, response
+            self.failed.causes.clear()
+            self.proxy_refused = status == 407
         elif status >= 400:
+            cause = "proxy" if status == 407 else f"status_{status}"
+            self.failed.note_failure(request.resource_type, request.url, cause)
             self.on_finish(request)
-            _note(self.missing if status in (404, 410) else self.refused, request)
-            if is_passing(f"status_{status}"):
-                self._set_back(Setback(*_describe(request), status))
         else:
-            self._setbacks.pop(_describe(request)[1], None)  # The page asked again, and was answered.
+            self.failed.note_answer(request.resource_type, request.url)
+            headers = response.headers
+            is_whole_json = headers.get("content-type", "").startswith("application/json")
+            is_data = request.resource_type in ("xhr", "fetch")
+            pending.is_stream = is_data and "content-length" not in headers and not is_whole_json
             if request.resource_type == "fetch":
                 # It never finishes if it is a stream, or if the page does not read its body.
-                self._pending[request] = time.monotonic() + _FETCH_BODY_TIMEOUT
+                pending.until = time.monotonic() + _FETCH_BODY_TIMEOUT
         self._changed.set()
 
     def on_failure(self, request: Request) -> None:
         error = request.failure or ""
-        # Aborted means that the page withdrew the request, or that it was a download.
-        if request in self._pending and not error.startswith(("net::ERR_ABORTED", _SKIPPED)):
-            _note(self.refused, request)
-            if not error.startswith(_FORBIDDEN):
-                self._set_back(Setback(*_describe(request), error=error))
+        cause = next(cause for beginnings, cause in _CAUSES if error.startswith(beginnings))
+        if self._following and request in self._pending and cause:
+            self.proxy_refused |= cause == "proxy" and self._is_main_navigation(request)
+            self.failed.note_failure(request.resource_type, request.url, cause)
             # A replayed page arrives without Chromium's check, and would pass for one that needs no scripts.
             if "net::ERR_CERT_" in error and urlsplit(request.url).netloc == urlsplit(self._page.url).netloc:
                 self.untrusted = error
         self.on_finish(request)
 
     def on_finish(self, request: Request) -> None:
-        self._pending.pop(request, None)
+        if self._following and self._pending.pop(request, None) is not None:
+            self._answered.add(request.url)
         self._changed.set()
 
-    def _set_back(self, setback: Setback) -> None:
-        if len(self._setbacks) < MOST_NOTES:
-            self._setbacks[setback.url] = setback
+    def _is_main_navigation(self, request: Request) -> bool:
+        return request.is_navigation_request() and request.frame is self._page.main_frame
 
-
-def _describe(request: Request) -> tuple[str, str]:
-    """Without the query, which often holds a key."""
-    return request.resource_type, request.url.partition("?")[0][:2000]
-
-
-def _note(notes: list[tuple[str, str]], request: Request) -> None:
-    if len(notes) < MOST_NOTES:
-        notes.append(_describe(request))
+    def _is_followed(self, request: Request) -> bool:
+        if request.frame is self._page.main_frame:
+            return True
+        address = request.url if request.is_navigation_request() else request.frame.url
+        return self._frames and (address.startswith("about:") or site_of(address) == site_of(self._page.url))

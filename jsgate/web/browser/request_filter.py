@@ -10,8 +10,7 @@ from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
 from jsgate.features.html.sites import site_of
-from jsgate.features.html.trackers import BLOCKABLE_HOSTS
-from jsgate.web.fetch.cookies import merge_cookies
+from jsgate.web.browser.request_rules import is_skipped_tracker, with_user_headers
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -23,7 +22,6 @@ _SKIPPED_TYPES = {
     "Ping": "trackers",
     "CSPViolationReport": "trackers",
 }
-_BROWSER_HEADERS = frozenset({"user-agent", "accept-language", "referer", "origin", "cookie"})
 
 
 class RequestFilter:
@@ -46,7 +44,7 @@ class RequestFilter:
         self._load = load
         self._main_frame = ""
         self._replay: Fetched | None = None
-        self._refusals: dict[str, str | None] = {}
+        self._refusals: dict[tuple[str, bool], str | None] = {}
 
     def expect(self, page: Fetched, named_url: str) -> None:
         """Answer the next navigation with `page`, in place of a second download."""
@@ -74,39 +72,31 @@ class RequestFilter:
             return "Fetch.failRequest", {"errorReason": reason}
         if extra := self._settings.headers_for(url, self._named_url):
             own = {name.lower(): value for name, value in event["request"]["headers"].items()}
-            if "cookie" in extra:
-                extra["cookie"] = merge_cookies(extra["cookie"], own.get("cookie"))
-            # What a script put on its own request, such as a token, outranks the user's header.
-            by_script = own.keys() - _BROWSER_HEADERS if event["resourceType"] in ("XHR", "Fetch") else set()
-            headers = own | {name: value for name, value in extra.items() if name not in by_script}
+            headers = with_user_headers(own, extra, by_script=event["resourceType"] in ("XHR", "Fetch"))
             return "Fetch.continueRequest", {"headers": _entries(headers.items())}
         return "Fetch.continueRequest", {}
 
     def _skips(self, resource_type: str, url: str) -> bool:
         if (kind := _SKIPPED_TYPES.get(resource_type)) and kind not in self._load:
             return True
-        labels = (urlsplit(url).hostname or "").split(".")
-        is_tracker = any(".".join(labels[start:]) in BLOCKABLE_HOSTS for start in range(len(labels)))
-        return is_tracker and "trackers" not in self._load and site_of(url) != self._site
+        return is_skipped_tracker(url, self._site, self._load)
 
     async def _refusal(self, url: str, navigation: bool) -> str | None:
         """The reason to give Chromium, if the request may not be made."""
-        if self.allow_private and not navigation:
-            return None
-        refusal = await self._refusal_to_a_public_page(url)
-        if navigation and not refusal:
+        if navigation and self.allow_private and not await self._policy_refusal(url, allow_private=False):
             self.allow_private = False
-        return None if self.allow_private else refusal
+        return await self._policy_refusal(url, self.allow_private)
 
-    async def _refusal_to_a_public_page(self, url: str) -> str | None:
-        host, refusals = urlsplit(url).netloc, self._refusals
-        if host not in refusals:
+    async def _policy_refusal(self, url: str, allow_private: bool) -> str | None:
+        key, refusals = (urlsplit(url).netloc, allow_private), self._refusals
+        if key not in refusals:
             try:
-                await self._settings.addresses_for(url)
-                refusals[host] = None
+                await self._settings.addresses_for(url, allow_private=allow_private)
+                refusals[key] = None
             except FetchError as error:
-                refusals[host] = "NameNotResolved" if error.code == "dns" else "AccessDenied"
-        return refusals[host]
+                unknown = None if allow_private else "NameNotResolved"  # The browser's proxy may know it.
+                refusals[key] = unknown if error.code == "dns" else "AccessDenied"
+        return refusals[key]
 
 
 def _replayed(page: Fetched) -> dict[str, Any]:

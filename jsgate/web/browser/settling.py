@@ -4,21 +4,24 @@ Call `prepare_page`, navigate (waiting for "commit" is enough), then await the w
 """
 
 import asyncio
-import json
 import re
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files
+from math import inf
 from typing import Any
 
 from playwright.async_api import CDPSession, Page, Response
 from playwright.async_api import Error as PlaywrightError
 
 from jsgate.features.html.limits import MAX_BYTES, check_size
+from jsgate.features.html.sites import site_of
 from jsgate.web.browser.launch import SETTLE_TIMEOUT
-from jsgate.web.browser.page_requests import MOST_NOTES, PageTraffic
+from jsgate.web.browser.page_requests import PageTraffic
+from jsgate.web.browser.page_script import Frame, PageDocument, page_script
 from jsgate.web.browser.request_filter import RequestFilter
+from jsgate.web.browser.request_rules import MOST_NOTES
 from jsgate.web.browser.snapshot import Snapshot
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
@@ -26,33 +29,45 @@ from jsgate.web.rendering import RenderError, Rendering
 
 READ_TIMEOUT = 5.0
 """Seconds past the deadline in which a page must hand over its DOM."""
-SCRIPT = files("jsgate.web.browser").joinpath("settling.js").read_text("utf-8")
 
-_RESEND_PAUSE = 0.02
+_PATIENCE = 3.0
+"""Seconds after which a slow request no longer holds up scrolling. It still holds up the reading."""
+_SIZE_LIMIT = MAX_BYTES + 1
 _DECLARES_CLOSED_ROOT = re.compile(rb"""shadowrootmode\s*=\s*["']?closed""", re.IGNORECASE)
 
 
 async def prepare_page(
-    page: Page, url: str, settings: FetchSettings, *, allow_private: bool = False, load: Collection[str] = ()
+    page: Page,
+    url: str,
+    settings: FetchSettings,
+    *,
+    allow_private: bool = False,
+    load: Collection[str] = (),
+    expand: bool = False,
+    frames: bool = False,
 ) -> "PageWatch":
     """Call it before the page goes to `url`.
 
-    `allow_private` says that `url` is on a private address, and `load` names what not to skip.
+    `allow_private` says that `url` is on a private address, and the rest are as in `RenderSettings`.
     """
     session = await page.context.new_cdp_session(page)
     requests = RequestFilter(session, url, settings, allow_private, load)
     await requests.start()
-    await page.add_init_script(SCRIPT)
-    return PageWatch(page, session, requests)
+    await page.add_init_script(page_script(expand=expand, frames=frames))
+    return PageWatch(page, session, requests, frames=frames)
 
 
 class PageWatch:
-    """Follows what a page waits for: its requests in `PageTraffic`, its timers and DOM in settling.js."""
+    """Follows what a page waits for: its requests in `PageTraffic`, its timers and DOM in the page's script."""
 
-    def __init__(self, page: Page, session: CDPSession, requests: RequestFilter | None = None) -> None:
+    def __init__(
+        self, page: Page, session: CDPSession, requests: RequestFilter | None = None, *, frames: bool = False
+    ) -> None:
         self.requests = requests
         self._page = page
         self._session = session
+        self._top = PageDocument(session)
+        self._reads_frames = frames
         self._gone = asyncio.Event()
         self.begin()
         self._listeners: dict[Any, Callable[[Any], None]] = {
@@ -69,7 +84,8 @@ class PageWatch:
 
     def begin(self, source: bytes | None = None) -> None:
         """Forget the last render. `source` is the next page's HTML, where that is known."""
-        self._traffic = PageTraffic(self._page)
+        self._traffic = PageTraffic(self._page, self._reads_frames)
+        self._explored_at = inf
         self._errors: list[str] = []
         self._source = source
 
@@ -101,13 +117,16 @@ class PageWatch:
         traffic = self._traffic
         try:
             async with asyncio.timeout(timeout):
-                snapshot, in_time = await self._settled_snapshot(), True
+                snapshot, in_time, lacks_data = await self._settled_snapshot(), True, False
         except TimeoutError:
-            traffic.give_up()
-            await self._send("Page.stopLoading")  # A navigation under way would hold up the reading.
-            snapshot, in_time = await self._snapshot(), False
+            snapshot, in_time = await self._late_snapshot(), False
+            lacks_data = bool(
+                snapshot and traffic.give_up(snapshot, self._explored_at) and not snapshot.cut_short
+            )
         if traffic.untrusted:
             raise RenderError("tls", f"Chromium does not trust the site's certificate ({traffic.untrusted})")
+        if traffic.proxy_refused:
+            raise RenderError("proxy", "the proxy refused the page, or asks for a login")
         if not self._page.url.startswith("http") or snapshot is None:
             raise RenderError("navigation", "the page left for an address that was refused or did not answer")
         check_size(snapshot.html)
@@ -115,44 +134,85 @@ class PageWatch:
             snapshot = await self._with_declared_roots(snapshot)
         return Rendering(
             html=snapshot.html,
-            final_url=self._page.url,
+            final_url=snapshot.address or self._page.url,
             settled=in_time and not snapshot.notices,
-            refused=tuple(traffic.refused),
-            missing=tuple(traffic.missing),
+            refused=tuple(traffic.failed.refused),
+            missing=tuple(traffic.failed.missing),
             errors=tuple(self._errors),
-            passing_failure=self._passing_failure(snapshot),
+            passing_failure=self._passing_failure(snapshot, lacks_data),
             status=traffic.document.status if traffic.document else None,
+            partial="deadline" if lacks_data else "scroll_limit" if snapshot.cut_short else None,
         )
 
     async def _settled_snapshot(self) -> Snapshot | None:
         traffic = self._traffic
         while True:
-            await traffic.quiet()
+            await traffic.quiet(_PATIENCE)
             seen = traffic.seen
-            await self._call("idle")
-            if seen != traffic.seen or await self._call("scrollOnce"):
+            documents = [self._top, *(frame.document for frame in await self._frames())]
+            for awaited_bodies in await asyncio.gather(*(each.call("idle") for each in documents)):
+                traffic.keep_waiting_for(awaited_bodies or [])
+            if seen != traffic.seen or await self._explore(documents):
+                continue
+            if traffic.is_busy:
+                await traffic.change()
                 continue
             snapshot = await self._snapshot()
             if not (snapshot and snapshot.notices):
                 return snapshot
             # A loading screen gets all the time there is, unless something has gone wrong behind it.
-            went_wrong = self._errors or traffic.lost_content(page_is_empty=True) or traffic.missing
+            failed = traffic.failed
+            went_wrong = (
+                self._errors or failed.missing or failed.lost_content(self._page.url, page_is_empty=True)
+            )
             await_deadline = snapshot.is_loading_screen and not went_wrong
-            if not await self._call("outlast", snapshot.notices, await_deadline) and seen == traffic.seen:
+            if not await self._top.call("outlast", snapshot.notices, await_deadline) and seen == traffic.seen:
                 return await self._snapshot()
 
-    def _passing_failure(self, snapshot: Snapshot) -> str | None:
+    async def _explore(self, documents: list[PageDocument]) -> bool:
+        """Scroll and press until the page has to settle again. False if there was nothing left to do."""
+        for document in documents:
+            while True:
+                started = time.monotonic()
+                if not (wait_for := await document.call("explore", _SIZE_LIMIT)):
+                    break
+                self._explored_at = min(self._explored_at, started)
+                if wait_for == "settle":
+                    return True
+                await self._traffic.quiet(_PATIENCE)
+        return False
+
+    def _passing_failure(self, snapshot: Snapshot, lacks_data: bool) -> str | None:
         document = self._traffic.document
         if document and is_passing(cause := f"status_{document.status}"):
             return cause
-        if self._traffic.lost_content(snapshot.is_empty):
+        if lacks_data:
+            return "deadline"
+        if self._traffic.failed.lost_content(self._page.url, snapshot.is_empty):
             return "failed_request"
         return "still_loading" if snapshot.is_loading_screen else None
 
-    async def _snapshot(self) -> Snapshot | None:
+    async def _frames(self) -> list[Frame]:
+        return await self._top.frames(site_of(self._page.url)) if self._reads_frames else []
+
+    async def _late_snapshot(self) -> Snapshot | None:
+        """Loading is stopped last if it can be, since a page may answer that by showing an error."""
+        self._traffic.stop_following()
+        if self._traffic.is_navigating:  # That would hold up the reading.
+            await self._top.send("Page.stopLoading")
+        snapshot = await self._snapshot(late=True)
+        await self._top.send("Page.stopLoading")
+        return snapshot
+
+    async def _snapshot(self, *, late: bool = False) -> Snapshot | None:
         """None on one of Chromium's error pages."""
-        fields = await self._call("read", MAX_BYTES + 1)
-        return Snapshot(**fields) if isinstance(fields, dict) else None
+        cut_short = False
+        for frame in reversed(await self._frames()):
+            await frame.write_in_place(_SIZE_LIMIT)
+            cut_short |= bool(await frame.document.call("isCutShort"))
+        if not (fields := await self._top.call("read", _SIZE_LIMIT, late)):
+            return None
+        return Snapshot(**fields | {"cut_short": cut_short or fields["cut_short"]})
 
     async def _with_declared_roots(self, snapshot: Snapshot) -> Snapshot:
         """Script cannot reach a closed root that the markup declares, but a recent Chromium's DevTools can."""
@@ -160,7 +220,7 @@ class PageWatch:
             document = self._traffic.document
             source = self._source or (await self._body_of(document) if document else b"")
             if _DECLARES_CLOSED_ROOT.search(source):
-                root = await self._send("Runtime.evaluate", expression="document.documentElement")
+                root = await self._top.send("Runtime.evaluate", expression="document.documentElement")
                 request = {"objectId": root["result"].get("objectId"), "includeShadowDOM": True}
                 html = (await self._session.send("DOM.getOuterHTML", request))["outerHTML"]
                 if 'shadowrootmode="closed"' in html:
@@ -171,18 +231,6 @@ class PageWatch:
 
     async def _body_of(self, response: Response) -> bytes:
         return await response.body()
-
-    async def _call(self, name: str, *arguments: object) -> object:
-        call = f"__jsgate.{name}(...{json.dumps(arguments)})"
-        answer = await self._send("Runtime.evaluate", expression=call, awaitPromise=True, returnByValue=True)
-        return None if "exceptionDetails" in answer else answer["result"].get("value")
-
-    async def _send(self, method: str, **params: object) -> dict[str, Any]:
-        """Send a command, and again for as long as navigations cut it short."""
-        while True:
-            with suppress(PlaywrightError):
-                return await self._session.send(method, params)
-            await asyncio.sleep(_RESEND_PAUSE)
 
     def _note_error(self, message: str) -> None:
         if len(self._errors) < MOST_NOTES:

@@ -1,11 +1,11 @@
-"""What settling.js reads from a page, and whether that is still a loading screen."""
+"""What an engine reads from a page, and whether that is still a loading screen."""
 
 import re
 from dataclasses import dataclass
 
 from jsgate.features.html.phrases import PHRASES, folded
 
-_EMPTY_BELOW = 80
+_EMPTY_BELOW, _THIN_BELOW = 80, 300
 """Characters of a page's own text."""
 _TRAILS_OFF = re.compile(r"(?:\.\.|…|\d ?%)\W*$")
 # These say "wait" only when they trail off, so the signals' list of phrases leaves them out.
@@ -28,6 +28,12 @@ class Snapshot:
     """The lines of that text which could be a notice."""
     newest_lines: list[str]
     """Those of them after which no other text appeared."""
+    address: str | None = None
+    """The page's address before it was scrolled, since a feed may change it."""
+    cut_short: bool = False
+    """Whether scrolling or pressing was still bringing more."""
+    has_spinner: bool = False
+    has_empty_container: bool = False
 
     @property
     def notices(self) -> list[str]:
@@ -37,6 +43,15 @@ class Snapshot:
     @property
     def is_empty(self) -> bool:
         return self.own_length - sum(map(len, self.notices)) < _EMPTY_BELOW
+
+    @property
+    def shows_waiting(self) -> bool:
+        return self.has_spinner or bool(self.notices)
+
+    @property
+    def has_room(self) -> bool:
+        """Whether the page looks as if more was meant to come."""
+        return self.has_empty_container or self.own_length < _THIN_BELOW
 
     @property
     def is_loading_screen(self) -> bool:

@@ -1,4 +1,4 @@
-"""A loopback proxy that holds every connection of a browser context to the address policy.
+"""A loopback proxy that holds every connection of an engine to the address policy.
 
 A page's request filter cannot see WebSockets, service workers or prefetches, and it cannot stop the
 browser from asking DNS again and getting a private answer. Nothing gets round the proxy.
@@ -26,6 +26,18 @@ async def guarded_context(
     settings: FetchSettings, allow_private: Callable[[], bool] = lambda: False
 ) -> AsyncIterator[dict[str, Any]]:
     """Run the proxy, and yield the keywords for `browser.new_context` that use it and the user's settings."""
+    async with guarded_proxy(settings, allow_private) as address:
+        yield {
+            "proxy": {"server": address, "bypass": "<-loopback>"},
+            "user_agent": settings.user_agent,
+            "accept_downloads": False,
+            "service_workers": "block",
+        }
+
+
+@asynccontextmanager
+async def guarded_proxy(settings: FetchSettings, allow_private: Callable[[], bool]) -> AsyncIterator[str]:
+    """Run the proxy, and yield its URL. `allow_private` is asked for each connection."""
     relays: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -34,14 +46,8 @@ async def guarded_context(
         relay.add_done_callback(relays.discard)
 
     with closing(await asyncio.start_server(accept, "127.0.0.1", 0)) as server:
-        address = f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         try:
-            yield {
-                "proxy": {"server": address, "bypass": "<-loopback>"},
-                "user_agent": settings.user_agent,
-                "accept_downloads": False,
-                "service_workers": "block",
-            }
+            yield f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"
         finally:
             for relay in relays:
                 relay.cancel()

@@ -1,1 +1,6 @@
-"""Chromium as an engine: a pool of browsers, each of which keeps a tab for the sites that it rendered last."""
+"""Chromium as an engine.
+
+`engine.py` takes the pages, and replaces a browser that has died. `running_browser.py` is one Chromium with
+Playwright's driver, which renders several pages at once, each in a `tab.py`. What happens inside a page is
+in `jsgate.web.browser`, which the crawler adapters share.
+"""

@@ -1,7 +1,6 @@
 """A browser context with one page, which serves one site's pages in turn."""
 
 import asyncio
-from collections.abc import Collection
 from contextlib import AsyncExitStack, suppress
 
 from playwright.async_api import Browser, Page
@@ -14,7 +13,7 @@ from jsgate.web.engines.proxy import guarded_context
 from jsgate.web.fetch.cookies import session_of
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import Rendering
+from jsgate.web.rendering import Rendering, RenderSettings
 
 SCREENSHOT_TIMEOUT = 10.0
 
@@ -32,29 +31,32 @@ class SiteTab:
     page: Page
     _watch: PageWatch
 
-    def __init__(self) -> None:
+    def __init__(self, first: Fetched, fetching: FetchSettings, settings: RenderSettings) -> None:
+        self.key = tab_key(first)
+        self._url = first.final_url
+        self._private = first.private
+        self._fetching = fetching
+        self._settings = settings
         self._filter: RequestFilter | None = None
         self._loan: CookieLoan | None = None
         self._resources = AsyncExitStack()
 
-    async def open(
-        self,
-        browser: Browser,
-        first: Fetched,
-        settings: FetchSettings,
-        load: Collection[str],
-        *,
-        scripts: bool,
-    ) -> None:
+    async def open(self, browser: Browser, *, scripts: bool) -> None:
         """Call `aclose` even if this fails."""
-        guard = guarded_context(settings, lambda: bool(self._filter and self._filter.allow_private))
+        guard = guarded_context(self._fetching, lambda: bool(self._filter and self._filter.allow_private))
         options = await self._resources.enter_async_context(guard)
         context = await browser.new_context(**options, java_script_enabled=scripts)
         self._resources.push_async_callback(lambda: asyncio.wait_for(context.close(), READ_TIMEOUT))
         context.set_default_timeout(SCREENSHOT_TIMEOUT * 1000)
         self.page = await context.new_page()
         self._watch = await prepare_page(
-            self.page, first.final_url, settings, allow_private=first.private, load=load
+            self.page,
+            self._url,
+            self._fetching,
+            allow_private=self._private,
+            load=self._settings.load,
+            expand=self._settings.expand,
+            frames=self._settings.frames,
         )
         self._filter = self._watch.requests
 
@@ -68,8 +70,8 @@ class SiteTab:
         self._watch.begin(fetched.body)
         await self.page.goto(fetched.final_url, wait_until="commit", timeout=0)
 
-    async def settle(self, fetched: Fetched, timeout: float) -> Rendering:
-        rendering = await self._watch.settle(timeout)
+    async def settle(self, fetched: Fetched) -> Rendering:
+        rendering = await self._watch.settle(self._settings.timeout)
         if fetched.cookies and self._loan:
             await self._loan.take_back()
             fetched.cookies.trim()
@@ -87,6 +89,9 @@ class SiteTab:
             return False
         return self._filter.allow_private == fetched.private
 
-    async def aclose(self) -> None:
-        with suppress(PlaywrightError, TimeoutError):
+    async def aclose(self) -> bool:
+        """Whether the browser did close it."""
+        with suppress(Exception):  # A dead driver raises a bare Exception.
             await self._resources.aclose()
+            return True
+        return False

@@ -1,0 +1,78 @@
+"""The rules for a page's own requests that hold in every engine. Nothing here needs Playwright."""
+
+from collections.abc import Collection, Mapping
+from urllib.parse import urlsplit
+
+from jsgate.features.content.unanswered import went_unanswered
+from jsgate.features.html.sites import site_of
+from jsgate.features.html.trackers import BLOCKABLE_HOSTS
+from jsgate.web.fetch.cookies import merge_cookies
+from jsgate.web.fetch.fetched import is_passing
+
+MOST_NOTES = 100
+
+_BROWSER_HEADERS = frozenset({"user-agent", "accept-language", "referer", "origin", "cookie"})
+_OVERLOADED = frozenset({"status_429", "status_502", "status_503", "status_504"})
+
+
+def is_skipped_tracker(url: str, site: str, load: Collection[str]) -> bool:
+    """Whether a page of `site` goes without `url`, which a known analytics or advertising host serves."""
+    labels = (urlsplit(url).hostname or "").split(".")
+    is_tracker = any(".".join(labels[start:]) in BLOCKABLE_HOSTS for start in range(len(labels)))
+    return is_tracker and "trackers" not in load and site_of(url) != site
+
+
+def with_user_headers(own: Mapping[str, str], users: Mapping[str, str], *, by_script: bool) -> dict[str, str]:
+    """A request's own headers with the user's added. Names are in lower case.
+
+    What a script has put on its own request, such as a token, outranks the user's header.
+    """
+    headers = {**own, **users}
+    if "cookie" in users:
+        headers["cookie"] = merge_cookies(users["cookie"], own.get("cookie"))
+    return headers | {name: own[name] for name in own.keys() - _BROWSER_HEADERS if by_script}
+
+
+def without_query(url: str) -> str:
+    """The address as it is noted, since a query often holds a key."""
+    return url.partition("?")[0][:2000]
+
+
+class FailedRequests:
+    """The requests of one render that failed. Causes are the fetcher's, such as `dns` and `status_503`."""
+
+    def __init__(self) -> None:
+        self.refused: list[tuple[str, str]] = []
+        self.missing: list[tuple[str, str]] = []
+        self.causes: dict[tuple[str, str], str] = {}
+        """By type and URL, for each request of the current document whose last try failed."""
+
+    def note_failure(self, kind: str, url: str, cause: str) -> None:
+        request = kind, without_query(url)
+        notes = self.missing if cause in ("status_404", "status_410") else self.refused
+        if len(notes) < MOST_NOTES:
+            notes.append(request)
+        if len(self.causes) < 10 * MOST_NOTES:
+            self.causes[request] = cause
+
+    def note_answer(self, kind: str, url: str) -> None:
+        self.causes.pop((kind, without_query(url)), None)
+
+    def lost_content(self, page_url: str, page_is_empty: bool) -> bool:
+        """Whether a failure that may not last has probably cost the page content.
+
+        Many whole pages have a dead widget or a broken side request. So a page with content of its own is
+        blamed only for its own site's scripts, and for data that its own site or the proxy would not give.
+        """
+        site = site_of(page_url)
+
+        def matters(kind: str, url: str, cause: str) -> bool:
+            script_broke = kind == "script" and cause not in ("dns", "deadline")
+            return site_of(url) == site and (script_broke or cause in _OVERLOADED or cause == "proxy")
+
+        lost = [
+            request
+            for request, cause in self.causes.items()
+            if is_passing(cause) and (page_is_empty or matters(*request, cause))
+        ]
+        return went_unanswered(lost, (), words=0)

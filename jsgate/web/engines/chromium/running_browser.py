@@ -1,0 +1,168 @@
+"""One Chromium and its Playwright driver, from their start until they die or have rendered enough."""
+
+import asyncio
+from contextlib import aclosing, suppress
+from dataclasses import replace
+
+from playwright.async_api import Browser, CDPSession, Playwright, async_playwright
+from playwright.async_api import Error as PlaywrightError
+
+from jsgate.web.browser.launch import BrowserError, launch_options
+from jsgate.web.browser.settling import READ_TIMEOUT
+from jsgate.web.engines.chromium.tab import SCREENSHOT_TIMEOUT, SiteTab, tab_key
+from jsgate.web.fetch.fetched import Fetched
+from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.rendering import RenderError, Rendering, RenderSettings
+
+_MOST_PAGES = 500
+"""Chromium grows slowly even when every context is closed."""
+_BROWSER_TIMEOUT = 20.0
+"""For opening and closing a page, beyond the page's own deadline."""
+_CHECK_EVERY = 2.0
+
+
+class RunningBrowser:
+    """Gives each page a tab of its site's own, and keeps the tabs that it used last."""
+
+    _browser: Browser
+    _session: CDPSession
+
+    def __init__(self, fetching: FetchSettings, settings: RenderSettings, kept_tabs: int) -> None:
+        self.takes_pages = True
+        self._fetching = fetching
+        self._settings = settings
+        self._kept_tabs = kept_tabs
+        self._idle_tabs: list[SiteTab] = []
+        self._pages = self._under_way = 0
+        self._playwright: Playwright | None = None
+        self._starting = asyncio.create_task(self._start())
+        self._stopping: asyncio.Task[None] | None = None
+
+    @property
+    def is_done(self) -> bool:
+        return not (self.takes_pages or self._under_way)
+
+    async def render(self, fetched: Fetched, named_url: str) -> Rendering:
+        self._pages += 1
+        self.takes_pages &= self._pages < _MOST_PAGES
+        self._under_way += 1
+        try:
+            await asyncio.shield(self._starting)
+            return await self._render_while_alive(fetched, named_url)
+        finally:
+            self._under_way -= 1
+
+    async def aclose(self) -> None:
+        self.takes_pages = False
+        self._stopping = self._stopping or asyncio.create_task(self._stop())
+        await asyncio.shield(self._stopping)
+
+    async def _start(self) -> None:
+        try:
+            options = await asyncio.to_thread(
+                launch_options, self._settings.browser, pixels=self._settings.screenshots
+            )
+            for _ in range(2):  # Something may kill the driver or the browser while it starts.
+                try:
+                    self._playwright = await async_playwright().start()
+                    self._browser = await self._playwright.chromium.launch(**options)
+                    self._session = await self._browser.new_browser_cdp_session()
+                    return
+                except Exception as error:  # A dead driver raises a bare Exception.
+                    cause = str(error).partition("\n")[0]
+                    await self._stop_driver()
+            raise BrowserError(
+                f"cannot start Chromium ({cause}). Run `playwright install chromium-headless-shell`,"
+                " or name a browser with --browser"
+            )
+        except Exception:
+            self.takes_pages = False
+            raise
+
+    async def _stop(self) -> None:
+        with suppress(Exception):  # The pages that waited for the start have been told of its failure.
+            await self._starting
+        await self._stop_driver()
+        for tab in self._idle_tabs:
+            await tab.aclose()
+
+    async def _stop_driver(self) -> None:
+        """The driver takes its browser with it."""
+        playwright, self._playwright = self._playwright, None
+        if playwright:
+            with suppress(Exception):
+                await asyncio.wait_for(playwright.stop(), _BROWSER_TIMEOUT)
+
+    async def _is_alive(self) -> bool:
+        try:
+            await asyncio.wait_for(self._session.send("Browser.getVersion"), _BROWSER_TIMEOUT)
+        except Exception:
+            self.takes_pages = False
+            return False
+        return True
+
+    async def _render_while_alive(self, fetched: Fetched, named_url: str) -> Rendering:
+        """Playwright does not announce its driver's death, so a slow page has the browser checked."""
+        limit = self._settings.timeout + READ_TIMEOUT + _BROWSER_TIMEOUT
+        rendering = asyncio.create_task(self._render(fetched, named_url))
+        try:
+            async with asyncio.timeout(limit + 3 * SCREENSHOT_TIMEOUT * self._settings.screenshots):
+                while not (await asyncio.wait([rendering], timeout=_CHECK_EVERY))[0]:
+                    if not await self._is_alive():
+                        break
+                else:
+                    if not rendering.exception() or await self._is_alive():
+                        return rendering.result()
+            raise RenderError("crashed", "the browser or Playwright's driver died")
+        except TimeoutError:
+            self.takes_pages = False
+            raise RenderError("hung", "the browser stopped responding") from None
+        except PlaywrightError as error:
+            cause = error.message.partition("\n")[0]
+            if "Download is starting" in cause:
+                raise RenderError("download", "the browser takes the response for a download") from None
+            raise RenderError("navigation" if "net::ERR_" in cause else "crashed", cause) from None
+        finally:
+            rendering.cancel()
+            await asyncio.gather(rendering, return_exceptions=True)
+
+    async def _render(self, fetched: Fetched, named_url: str) -> Rendering:
+        kept = next((tab for tab in reversed(self._idle_tabs) if tab.key == tab_key(fetched)), None)
+        if kept:
+            self._idle_tabs.remove(kept)
+        tab = kept or SiteTab(fetched, self._fetching, self._settings)
+        try:
+            if not kept:
+                await tab.open(self._browser, scripts=True)
+            await tab.show(fetched, named_url)
+            rendering = await tab.settle(fetched)
+            if self._settings.screenshots:
+                rendering = replace(rendering, screenshots=await self._screenshots(tab, fetched, named_url))
+            # After a failure the cache or the site's storage may hold something broken.
+            if self._fetching.keep_cookies and not rendering.passing_failure and await tab.leave(fetched):
+                self._idle_tabs.append(tab)
+        finally:
+            if tab not in self._idle_tabs:
+                await self._close(tab)
+        if len(self._idle_tabs) > self._kept_tabs:
+            await self._close(self._idle_tabs.pop(0))
+        return rendering
+
+    async def _close(self, tab: SiteTab) -> None:
+        """A tab that will not close would go on using the CPU, so its browser has to go."""
+        if not await tab.aclose():
+            self.takes_pages = False
+
+    async def _screenshots(self, rendered: SiteTab, fetched: Fetched, named_url: str) -> dict[str, bytes]:
+        """A missing picture does not spoil the capture."""
+        screenshots: dict[str, bytes] = {}
+        with suppress(PlaywrightError):
+            await rendered.page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
+            screenshots["rendered-screenshot"] = await rendered.page.screenshot()
+        with suppress(PlaywrightError):
+            async with aclosing(SiteTab(fetched, self._fetching, self._settings)) as static:
+                await static.open(self._browser, scripts=False)
+                await static.show(fetched, named_url)
+                await static.page.wait_for_load_state()
+                screenshots["static-screenshot"] = await static.page.screenshot()
+        return screenshots
