@@ -6,6 +6,7 @@ Neither engine can be interrupted, so selectors from outside go through `jsgate.
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborNode, SelectolaxError
 
@@ -13,7 +14,9 @@ from jsgate.errors import InputError
 from jsgate.features.html.document import parse_page
 from jsgate.features.html.phrases import PHRASES, folded
 from jsgate.features.html.words import PLACEHOLDER
-from jsgate.features.html.xpath import XPathTree
+
+if TYPE_CHECKING:
+    from jsgate.features.html.xpath import XPathTree
 
 _XPATH = re.compile(r"\s*(?:[/(]|\.\.?/|[\w-]+\()")
 _SCRAPY_SUFFIX = re.compile(r"::(?:text|attr\(([^()\s]+)\))\s*$")
@@ -34,7 +37,9 @@ class SelectablePage:
             template.decompose()
 
     @cached_property
-    def xpath(self) -> XPathTree:
+    def xpath(self) -> "XPathTree":
+        from jsgate.features.html.xpath import XPathTree  # It loads lxml, which CSS does without.
+
         return XPathTree(self._tree)
 
     def select(self, selector: str) -> Iterator[LexborNode | str]:

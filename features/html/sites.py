@@ -11,8 +11,9 @@ _PLAIN_HOST = re.compile(r"https?://([a-z0-9.-]+)(?:/|\Z)")
 
 
 @cache
-def _suffixes() -> PublicSuffixList:
-    return PublicSuffixList()
+def _suffixes(punycode: bool) -> PublicSuffixList:
+    """Spelling every suffix in Punycode as well takes ten times as long as reading the list."""
+    return PublicSuffixList(accept_encoded_idn=punycode)
 
 
 @lru_cache(maxsize=8192)
@@ -24,7 +25,7 @@ def site_of_host(host: str) -> str:
             return str(ip_address(host))
         except ValueError:
             pass
-    return _suffixes().privatesuffix(host) or host
+    return _suffixes("xn--" in host).privatesuffix(host) or host
 
 
 def site_of(url: str | None) -> str:

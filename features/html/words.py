@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 UNSPACED = (
     "\u0e01-\u0e4e\u0e81-\u0ecd\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3"  # Thai, Lao, Tibetan, Burmese, Khmer
@@ -13,13 +14,22 @@ UNSPACED = (
 # `\w` leaves out accents and vowel signs, which would cut a Hindi or Arabic word into pieces.
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u0900-\u0963\u0971-\u0df3"
 _LETTER = rf"[^\W\d_{UNSPACED}]"
-_WORD = re.compile(rf"[{UNSPACED}]|{_LETTER}(?:{_LETTER}+|[{_MARKS}])+")
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # Turns ASCII letters to lower case, and all else to spaces.
 _ASCII_LETTERS = bytes(code | 32 if bytes([code]).isalpha() else 32 for code in range(256))
 
 PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 """A template's `{{ name }}` that no script has filled yet."""
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """Compiled on first use, as the next is, since classes this large are slow to compile."""
+    return re.compile(rf"[{UNSPACED}]|{_LETTER}(?:{_LETTER}+|[{_MARKS}])+")
+
+
+@cache
+def unspaced_run() -> re.Pattern[str]:
+    return re.compile(f"[{UNSPACED}]+")
 
 
 def _blank_placeholders(text: str) -> str:
@@ -36,14 +46,14 @@ def split_words(text: str) -> tuple[str, ...]:
         return tuple(
             [word for word in text.encode().translate(_ASCII_LETTERS).decode().split() if len(word) > 1]
         )
-    return tuple(map(str.lower, _WORD.findall(text)))
+    return tuple(map(str.lower, _word().findall(text)))
 
 
 def find_words(text: str) -> Iterator[re.Match[str]]:
     """Where the items of `split_words` stand."""
-    return _WORD.finditer(_blank_placeholders(text))
+    return _word().finditer(_blank_placeholders(text))
 
 
 def weigh_words(words: Sequence[str]) -> float:
     """How many words these items make: a letter of an unspaced script is half of one."""
-    return len(words) - sum(map(len, _UNSPACED_RUN.findall("".join(words)))) / 2
+    return len(words) - sum(map(len, unspaced_run().findall("".join(words)))) / 2

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Callable
-from html.entities import html5
 from itertools import islice
 
-from lxml import etree
 from selectolax.lexbor import LexborHTMLParser
 
 from jsgate.errors import LimitError
@@ -33,6 +31,8 @@ def is_xhtml(markup: bytes, content_type: str | None) -> bool:
 
 def as_html(markup: bytes) -> bytes:
     """UTF-8 in and out. A page that is cut or not well-formed is read as HTML whose `<tag/>` closes."""
+    from lxml import etree  # Few pages are XHTML, and every start would pay for this.
+
     check_start_tags(markup)
     if markup.count(b"/>") > MAX_REWRITES:
         raise _too_much()
@@ -81,6 +81,8 @@ def _too_much() -> LimitError:
 
 def _numeric_entity(entity: re.Match[bytes]) -> bytes:
     """A browser knows `&nbsp;` and the like without loading the DTD."""
+    from html.entities import html5
+
     if entity[1] is None or not (text := html5.get(entity[1].decode())):
         return entity[0]
     return b"".join(b"&#%d;" % ord(character) for character in text)

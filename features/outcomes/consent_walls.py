@@ -80,12 +80,13 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
         return True
     if is_app or len(tree.raw_html) > _MOST_BYTES:
         return False
-    # A wall may link to hundreds of partners, but hardly to its own site.
-    if survey.own_links > _MOST_OWN_LINKS or _is_policy(survey.url or ""):
-        return False
-    # It also comes to the point at once, which clears most other pages cheaply.
+    # A wall comes to the point at once, which clears most other pages cheaply.
     lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.whole[:_LEAD_LETTERS]}"
-    if not _mentions(lead) and not any(map(_is_consent_form, tree.tags("form")[:_MOST_NOTICES])):
+    is_mentioned, is_short = _mentions(lead) > 0, text.words < _MOST_WORDS_OF_A_NOTICE
+    # It may link to hundreds of partners, but hardly to its own site.
+    if not (is_mentioned or is_short) or survey.own_links > _MOST_OWN_LINKS or _is_policy(survey.url or ""):
+        return False
+    if not (is_mentioned or any(map(_is_consent_form, survey.outline.forms[:_MOST_NOTICES]))):
         return False
     # The survey's tree is shared, and the parser cannot clone one with every doctype.
     shown = parse(tree.raw_html)
@@ -94,7 +95,7 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
     controls = islice(_ways_to_agree(shown, labels), _MOST_NOTICES)
     if any(_fills_page(control, _notice_around(control, labels), shown, survey) for control in controls):
         return True
-    return text.words < _MOST_WORDS_OF_A_NOTICE and _ends_in_a_choice(shown, labels, survey)
+    return is_short and _ends_in_a_choice(shown, labels, survey)
 
 
 def _ends_in_a_choice(shown: LexborHTMLParser, labels: dict[int, str], survey: Survey) -> bool:

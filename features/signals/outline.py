@@ -85,6 +85,8 @@ class Outline:
     anchors: list[LexborNode] = field(default_factory=list)
     regions: list[tuple[LexborNode, str, int, int, int, int]] = field(default_factory=list)
     """The fields of a `Region` for each landmark and each element of several pieces, inner ones first."""
+    forms: list[LexborNode] = field(default_factory=list)
+    """The forms that have anything in them."""
     titles: list[int] = field(default_factory=list)
     """The places of the `h1` elements. A place is an index of `pieces`."""
     empty: list[tuple[LexborNode, int]] = field(default_factory=list)
@@ -175,7 +177,9 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 if node.tag == "h1":
                     outline.titles.append(start)
             elif size >= _LEAST_REGION or _ASIDE <= action <= _LANDMARK:
-                regions.append((node, node.tag or "", start, start + size, first_empty, len(empty)))
+                regions.append((node, tag := node.tag or "", start, start + size, first_empty, len(empty)))
+                if tag == "form":
+                    outline.forms.append(node)
 
     if tree.root is not None:
         outer[0].append(tree.root)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -10,7 +11,6 @@ from jsgate.features.signals.text import estimate_words
 
 _ESCAPE = re.compile(r"\\u([0-9a-fA-F]{4})")
 _BREAKS = bytes.maketrans(b'"{}[]<>\\', b"\n" * 8)
-# Class lists, style rules, paths and code also have spaces in them.
 _NOT_PROSE = re.compile(r"[=;_/|]|\w-\w+ \w+-\w|\d \d")
 _MOST_SHOWN = 20_000
 _PHRASE_WORDS = 4
@@ -54,17 +54,17 @@ def unseen_words(blobs: Iterable[str], shown: str, read: int) -> float:
     shown = shown[:_MOST_SHOWN]
     total = 0.0
     parts = data.encode("utf-8", "replace").translate(_BREAKS).decode().split("\n")
-    for phrase in {
-        part for part in parts if len(part) >= 2 * _PHRASE_WORDS and (" " in part or not part.isascii())
-    }:
-        words = estimate_words(phrase)
-        if (
-            words >= _PHRASE_WORDS
-            and len(_NOT_PROSE.findall(phrase)) <= words / 20
-            and phrase.strip()[1:30] not in shown
-        ):
-            total += words
+    for phrase in set(parts):
+        if (" " not in phrase and phrase.isascii()) or len(phrase) < 2 * _PHRASE_WORDS:
+            continue
+        if (words := estimate_words(phrase)) >= _PHRASE_WORDS and _is_prose(phrase, words):
+            total += words if phrase.strip()[1:30] not in shown else 0
     return total
+
+
+def _is_prose(phrase: str, words: float) -> bool:
+    """Class lists, style rules, paths and code also have spaces in them, but more than one mark in 20 words."""
+    return next(islice(_NOT_PROSE.finditer(phrase), int(words / 20), None), None) is None
 
 
 def selector_of(node: LexborNode) -> str:

@@ -1,18 +1,17 @@
 """How much a page says and links to, and where."""
 
-import re
 from bisect import bisect_left
 from functools import cached_property
 from itertools import compress
 
 from jsgate.features.html.phrases import PHRASES, REMARKS, folded
-from jsgate.features.html.words import PLACEHOLDER, UNSPACED
+from jsgate.features.html.words import PLACEHOLDER, unspaced_run
 from jsgate.features.signals.boilerplate import Boilerplate
 from jsgate.features.signals.outline import CONTROL, ENOUGH_LINKS, HEADING, MENU_LINK, SENTENCE, TEXT, Outline
 
-_UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 # The bytes of UTF-8 that start no unspaced letter. 0xE2 starts curly quotes, dashes and arrows.
 _SPACED_BYTES = bytes([*range(0xE0), 0xE2])
+_SPACE_OR_X = bytes(ord(" " if chr(code).isspace() else "x") for code in range(256))
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
 _INVERSE = bytes.maketrans(b"\0\1", b"\1\0")
 _IS_WRITING = bytes(kind not in (MENU_LINK, CONTROL) for kind in range(256))
@@ -35,15 +34,19 @@ def estimate_words(text: str) -> float:
         step = len(text) // 8
         sample = "".join([text[at : at + _SAMPLE // 8] for at in range(0, 8 * step, step)])
         return round(estimate_words(sample) * len(text) / len(sample))
-    if text.isascii() or not _has_unspaced(text):
+    if text.isascii():  # Counting where words start is quicker than making a list of them.
+        return f" {text}".encode().translate(_SPACE_OR_X).count(b" x")
+    if not _has_unspaced(text):
         return len(text.split())
-    spaced = _UNSPACED_RUN.sub("", text)
+    spaced = unspaced_run().sub("", text)
     return len(spaced.split()) + (len(text) - len(spaced)) / 2
 
 
 def _has_unspaced(text: str) -> bool:
     """The pattern is slow, so the bytes are asked first."""
-    return bool(text.encode("utf-8", "replace").translate(None, _SPACED_BYTES) and _UNSPACED_RUN.search(text))
+    return bool(
+        text.encode("utf-8", "replace").translate(None, _SPACED_BYTES) and unspaced_run().search(text)
+    )
 
 
 class PageText:

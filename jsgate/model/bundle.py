@@ -8,10 +8,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from typing import TYPE_CHECKING, Any
 
 from jsgate.errors import ModelError
 from jsgate.features.extract import EXTRACTOR_VERSION
@@ -21,6 +18,7 @@ from jsgate.model.forest import Forest
 
 if TYPE_CHECKING:
     import lightgbm
+    from numpy.typing import ArrayLike
 
 FORMAT = 2
 TREES_FILE = "model.txt"
@@ -105,15 +103,18 @@ class Bundle:
     def probability(self, values: list[float]) -> float:
         return self.calibration.probability(self._forest.score(values))
 
-    def probabilities(self, rows: ArrayLike) -> list[float]:
+    def probabilities(self, rows: "ArrayLike") -> list[float]:
         """`probability` for each row of a table."""
-        scores = self.booster.predict(np.asarray(rows, float), raw_score=True, num_threads=1)
-        return [self.calibration.probability(score) for score in np.asarray(scores).tolist()]
+        return [self.calibration.probability(score) for score in self._predict(rows, raw_score=True)]
 
-    def contributions(self, values: list[float]) -> NDArray[np.float64]:
+    def contributions(self, values: list[float]) -> list[float]:
         """How far each signal moves this page's raw score from the average page's."""
-        shares = self.booster.predict(np.asarray([values], float), pred_contrib=True, num_threads=1)
-        return np.asarray(shares)[0, :-1]
+        return list(self._predict([values], pred_contrib=True)[0][:-1])
+
+    def _predict(self, rows: "ArrayLike", **options: Any) -> Any:
+        import numpy as np
+
+        return np.asarray(self.booster.predict(np.asarray(rows, float), num_threads=1, **options)).tolist()
 
     def save(self, folder: str | Path) -> Path:
         settings = {

@@ -2,11 +2,13 @@
 
 The parser cannot be interrupted, so the check comes first. Reading every tag costs more than the rest
 of a decision, so a cheap screen clears ordinary pages and only the others are read.
+
+`screen` is the quick look, with `tag_scan` for large pages. `tags` is the full reading: it keeps the parser's
+stack in `open_elements`, passes over `tidy_markup` and counts against the limits in `work`.
 """
 
 from jsgate.errors import LimitError
 from jsgate.features.html.limits.screen import Allowance, Screen
-from jsgate.features.html.limits.tags import check_parser_work
 from jsgate.features.html.limits.work import MAX_COPIED_BYTES
 
 MAX_BYTES = 16 * 1024 * 1024
@@ -44,6 +46,8 @@ def check_shape(markup: bytes) -> None:
     if screen.tags > MAX_START_TAGS:
         check_start_tags(markup)
     if not screen.clears(_HARMLESS):
+        from jsgate.features.html.limits.tags import check_parser_work  # Few pages come this far.
+
         check_parser_work(markup)
 
 

@@ -15,6 +15,8 @@ def names(text: str) -> frozenset[bytes]:
 
 
 FORMATTING_NAMES = names("a b big code em font i nobr s small strike strong tt u")
+REPEATED_NAMES = sorted(FORMATTING_NAMES - {b"a"} | {b"html", b"body"})
+"""The parser copies an unclosed formatting tag into each later block, and merges each `html` and `body` tag."""
 VOID_NAMES = names(
     "area base basefont bgsound br col embed frame hr image img input keygen link meta param source track wbr"
 )

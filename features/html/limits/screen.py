@@ -1,52 +1,36 @@
 """A quick look at a page that tells whether it could be costly to parse. In doubt, it says that it could."""
 
 import re
-import string
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
+from jsgate.features.html.limits.open_elements import REPEATED_NAMES
+from jsgate.features.html.limits.work import (
+    ATTRIBUTE,
+    ATTRIBUTE_NAME,
+    LONG_LINK,
+    MAX_ATTRIBUTES,
+    MAX_DEPTH,
+    copy_cost,
+)
 
-from jsgate.features.html.limits.open_elements import FORMATTING_NAMES
-from jsgate.features.html.limits.work import ATTRIBUTE, ATTRIBUTE_NAME, MAX_ATTRIBUTES, MAX_DEPTH, copy_cost
-
-_LONG_LINK = 600
+_SMALL_PAGE_BYTES = 100_000
 # Thousands of different names take at least this much room each.
 _BYTES_FOR_A_NAME = 4
 _SAMPLES_FOR_AN_ALLOWANCE = 4
 
-# The parser copies an unclosed formatting tag into each later block, and merges the attributes of
-# each `html` and `body` tag. Tags without attributes are copied three times at most.
-_REPEATED_NAMES = sorted(FORMATTING_NAMES - {b"a"} | {b"html", b"body"})
-_REPEATED = re.compile(rb"<(%b|a)[\s/](?:%b)*+" % (b"|".join(_REPEATED_NAMES), ATTRIBUTE), re.I)
+# Tags without attributes are copied three times at most.
+_SUSPECT = re.compile(rb"<(?:(?:%b)[\s/]|a[\s/][^<]{%d})" % (b"|".join(REPEATED_NAMES), LONG_LINK - 2), re.I)
+_REPEATED = re.compile(rb"<(%b|a)[\s/](?:%b)*+" % (b"|".join(REPEATED_NAMES), ATTRIBUTE), re.I)
 _CLOSED_SOON = re.compile(
     rb"[^<]*+(?:</?(?:a|b|i|em|strong|span|br|img|svg|use|path|code)\b[^<]*+){0,12}?</(%b|a)>"
-    % b"|".join(_REPEATED_NAMES)
+    % b"|".join(REPEATED_NAMES)
 )
 _CROWDED = re.compile(rb"<[a-zA-Z][^\s/<>]*+(?:%b){0,%d}+[\s/]*+([^>])?" % (ATTRIBUTE, MAX_ATTRIBUTES))
 _CODE_OR_COMMENT = re.compile(
     rb"<!--(?:[^>]*+>)+?(?<=-->)|<!--.*|<(script|style)\b(?:[^<]++|<(?!/(?i:\1)))*+", re.S
 )
 _HIDING = re.compile(rb"-->|</(?:script|style|textarea|title|xmp|iframe|no)", re.I)
-
-
-def _by_first_letters(values: Iterable[tuple[bytes, int]]) -> NDArray[np.int8]:
-    """A table that gives a tag's value from the two bytes after its `<`."""
-    table = np.zeros((256, 256), np.int8)
-    for name, value in values:
-        seconds = name[1:2] + name[1:2].upper() or b" \t\n\r\f/"
-        table[np.ix_([name[0], name.upper()[0]], list(seconds))] = value
-    return table.ravel()
-
-
-_COPIED = _by_first_letters([*((name, 1) for name in _REPEATED_NAMES), (b"a", 2)])
-_STEPS = np.zeros(256 * 256, np.int8)
-_STEPS.reshape(256, 256)[list(string.ascii_letters.encode())] = 1
-_STEPS.reshape(256, 256)[ord("/")] = -1
-_STEPS -= _by_first_letters(
-    (name, 1) for name in (b"br", b"img", b"meta", b"link", b"input", b"path", b"source")
-)
 _BEFORE_VALUE = frozenset(b"= \t\n\r\f")
 
 
@@ -65,20 +49,26 @@ class Allowance(NamedTuple):
 class Screen:
     def __init__(self, markup: bytes) -> None:
         self._markup = markup
-        self._data = np.frombuffer(markup, np.uint8)
-        self._opening = self._data[:-2] == ord("<")
-        self.tags = int(np.count_nonzero(self._opening))
+        self._scan = None
+        # A pattern reads a small page as quickly as NumPy does, and spares the process its import.
+        if len(markup) > _SMALL_PAGE_BYTES or (tags := markup.count(b"<")) > MAX_DEPTH:
+            from jsgate.features.html.limits.tag_scan import TagScan
+
+            self._scan = TagScan(markup)
+            tags = self._scan.tags
+        self.tags = tags
         """The number of `<` characters."""
 
     def clears(self, allowance: Allowance) -> bool:
         if self.tags > allowance.tags:
             return False
-        starts = self._opening.nonzero()[0]
-        # The two bytes after each `<`, as one number.
-        letters = self._data[1:][starts].astype(np.intp) << 8 | self._data[2:][starts]
+        if self._scan:
+            suspects = self._scan.suspects()
+        else:
+            suspects = ((tag.start(), self.tags) for tag in _SUSPECT.finditer(self._markup))
         return not (
-            self._may_nest(letters)
-            or self._may_multiply(starts, letters, allowance.copied_bytes)
+            suspects is None
+            or _may_multiply(self._markup, suspects, allowance.copied_bytes)
             or _may_be_crowded(self._markup, allowance.tag_bytes)
             # A script with `<` in it looks like markup. Taking the scripts out is slow, so it comes second.
             or (
@@ -87,28 +77,19 @@ class Screen:
             )
         )
 
-    def _may_nest(self, letters: NDArray[np.intp]) -> bool:
-        """A rough count of open tags. What it misses is too small to be costly."""
-        if self.tags <= MAX_DEPTH:
-            return False
-        depths = _STEPS[letters].cumsum()
-        return bool((depths - np.minimum.accumulate(depths)).max() >= MAX_DEPTH - 1)
 
-    def _may_multiply(self, starts: NDArray[np.intp], letters: NDArray[np.intp], allowed: int) -> bool:
-        markup, kinds = self._markup, _COPIED[letters]
-        # Only one link is ever open, so it counts only when it is long.
-        kinds[:-1][(kinds[:-1] == 2) & (starts[1:] - starts[:-1] > _LONG_LINK)] = 1
-        suspects = (kinds == 1).nonzero()[0]
-        read = 0
-        for start, later_tags in zip(starts[suspects].tolist(), (self.tags - suspects).tolist(), strict=True):
-            if start >= read and (tag := _REPEATED.match(markup, start)):
-                read = tag.end()
-                closer = _CLOSED_SOON.match(markup, read)
-                if not (closer and closer[1] == tag[1]):
-                    allowed -= later_tags * copy_cost(markup[tag.end(1) : read])
-                    if allowed < 0:
-                        return True
-        return False
+def _may_multiply(markup: bytes, suspects: Iterable[tuple[int, int]], allowed: int) -> bool:
+    """`suspects` are the starts of the tags that the parser may copy, each with the number of later tags."""
+    read = 0
+    for start, later_tags in suspects:
+        if start >= read and (tag := _REPEATED.match(markup, start)):
+            read = tag.end()
+            closer = _CLOSED_SOON.match(markup, read)
+            if not (closer and closer[1] == tag[1]):
+                allowed -= later_tags * copy_cost(markup[tag.end(1) : read])
+                if allowed < 0:
+                    return True
+    return False
 
 
 def _may_have_too_much(markup: bytes, tags: int, allowance: Allowance) -> bool:

@@ -12,6 +12,8 @@ from jsgate.features.html.sites import site_of
         ("https://quay.example@harbour.example/", "harbour.example"),
         ("https://quay.example\n.harbour.example/", "harbour.example"),
         ("https://pier.github.io/", "pier.github.io"),
+        ("https://www.pier.xn--55qx5d.cn/", "pier.xn--55qx5d.cn"),
+        ("https://www.pier.公司.cn/", "pier.公司.cn"),
         ("http://127.0.0.1/", "127.0.0.1"),
         ("http://[::1]/", "::1"),
         ("http://[::1/", ""),
