@@ -13,7 +13,8 @@ from support.service import RunningService, wait_until
 from jsgate import LimitError
 from jsgate.serving.client import Client
 from jsgate.serving.service import intake
-from jsgate.serving.service.intake import Intake, Refusal
+from jsgate.serving.service.access import Refusal
+from jsgate.serving.service.intake import Intake
 from jsgate.serving.service.limits import HELD_BODIES
 from jsgate.serving.service.settings import Settings
 
