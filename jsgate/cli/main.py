@@ -1,7 +1,11 @@
 """The `jsgate` command."""
 
+import atexit
+import gc
+import os
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
 
@@ -17,8 +21,27 @@ COMMANDS = {name: f"jsgate.cli.{folder}.{name}" for folder, names in _BY_FOLDER.
 """The module of each command."""
 
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
+
+def _spare_the_process() -> None:
+    """Starting and ending are a large part of a short run's CPU time, and these cut what no command needs."""
+    # NumPy would start a thread on every core, and each spins for a while.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # httpx loads its own command line, with rich and Pygments, unless that import fails.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # Imports make many objects and no garbage, and at the end the system frees everything at once.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 class LazyGroup(click.Group):
     """Imports a command's module only when that command is wanted."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """The program starts here. A test that runs a command inside its own process does not."""
+        _spare_the_process()
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)

@@ -1,5 +1,6 @@
 """What every command prints with: escaped text, warnings, tables and progress bars."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -28,6 +29,9 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], *, err:
 @contextmanager
 def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Show a bar on standard error, if that is a terminal. Yields a function that advances it."""
+    if not sys.stderr.isatty():
+        yield lambda steps: None
+        return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
