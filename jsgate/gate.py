@@ -12,15 +12,14 @@ from jsgate.errors import InputError, JsgateError
 from jsgate.features.copy import Copy
 from jsgate.features.html.sites import site_of
 from jsgate.features.outcomes.headers import Headers
-from jsgate.judge import FailedRequests, Judge, Judgement, Report, is_open
+from jsgate.judge import FailedRequests, Judge, Judgement, Report, Terms, is_open
+from jsgate.memory.scores import drift_between, histogram
 from jsgate.memory.site_memory import SiteMemory
 from jsgate.model.registry import ModelSource, load_bundle
 from jsgate.requirement import Requirement
 from jsgate.tradeoff import RunningBudget, Tradeoff, renders_allowed
 
 logger = logging.getLogger(__name__)
-
-_LIGHT_FROM = 0.03
 
 
 class Gate:
@@ -65,8 +64,7 @@ class Gate:
     @property
     def threshold(self) -> float:
         """The probability from which a page is rendered. Under a budget, this is the model's own."""
-        threshold = self._threshold(self._tradeoff, self.engines)
-        return self._bundle.calibration.threshold if threshold is None else threshold
+        return self._judge.cut(self._terms(self._tradeoff, None))
 
     @property
     def drift(self) -> float | None:
@@ -74,7 +72,9 @@ class Gate:
 
         None before 200 pages, or with a model that does not record its training scores.
         """
-        return self._judge.recent_scores.drift()
+        return drift_between(
+            histogram(self._judge.recent_scores.copy()), histogram(self._bundle.score_quantiles)
+        )
 
     def decide(
         self,
@@ -100,19 +100,17 @@ class Gate:
         With `checks` off, site memory advises on the page but asks for no check or audit of it.
         """
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        at_hand = self._at_hand(engines)
+        terms = self._terms(tradeoff, engines, ranking=True)
         page, copy = _page_and_copy(html, url, content_type, status, location, headers)
-        judged = self._judge.judge(
-            page, copy, self._cut(tradeoff, at_hand), explain, Requirement(require), render
-        )
+        judged = self._judge.judge(page, copy, terms, explain, Requirement(require), render)
         judged = judged._replace(may_check=False) if not checks else judged
         if tradeoff.budget is None:
-            return _with_engine(self._judge.settle(judged), at_hand)
+            return self._judge.settle(judged)
         again = page.url in self._asked_again
         self._asked_again.discard(page.url)
         rank = self._rank(judged, check=bool(judged.check)) if is_open(judged.decision) else None
         admitted = self._running_budget(tradeoff.budget).admit(rank, new_page=not again)
-        return _with_engine(self._judge.settle(judged, within_budget=admitted), at_hand)
+        return self._judge.settle(judged, within_budget=admitted)
 
     def decide_many(
         self,
@@ -130,15 +128,14 @@ class Gate:
         if isinstance(pages, bytes | str | Mapping) or not isinstance(pages, Iterable):
             raise InputError("decide_many takes a list of pages; use decide for one")
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        at_hand = self._at_hand(engines)
-        cut, requirement = self._cut(tradeoff, at_hand), Requirement(require)
+        terms, requirement = self._terms(tradeoff, engines, ranking=True), Requirement(require)
         results: dict[int, Decision | Failure] = {}
         judged: dict[int, Judgement] = {}
         for at, given in enumerate(pages):
             try:
                 page = Page.of(given)
                 copy = Copy(page.html, page.url, page.content_type)
-                judged[at] = self._judge.judge(page, copy, cut, explain, requirement, render)
+                judged[at] = self._judge.judge(page, copy, terms, explain, requirement, render)
             except JsgateError as error:
                 results[at] = Failure.of(error)
             except Exception as error:
@@ -147,7 +144,7 @@ class Gate:
         admitted = None if tradeoff.budget is None else self._spend(tradeoff.budget, judged)
         for at, judgement in judged.items():
             within_budget = None if admitted is None else at in admitted
-            results[at] = _with_engine(self._judge.settle(judgement, within_budget=within_budget), at_hand)
+            results[at] = self._judge.settle(judgement, within_budget=within_budget)
         return [results[at] for at in range(len(results))]
 
     def observe(
@@ -202,7 +199,7 @@ class Gate:
         if listed is None or not all(isinstance(url, str) for url in listed):
             raise InputError("look_again takes a list of URLs")
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
-        again = self._judge.look_again(listed, self._threshold(tradeoff, self._at_hand(engines)))
+        again = self._judge.look_again(listed, self._terms(tradeoff, engines))
         if tradeoff.budget is not None:
             # A page has earned its part of the budget once, and must not earn it by being decided again.
             again = again[: self._running_budget(tradeoff.budget).renders_left]
@@ -220,18 +217,17 @@ class Gate:
     def _at_hand(self, engines: Engines) -> tuple[EngineName, ...]:
         return self.engines if engines is None else check_engines(engines)
 
-    def _threshold(self, tradeoff: Tradeoff, engines: tuple[EngineName, ...]) -> float | None:
-        """None where the user has not moved it."""
-        if not tradeoff and "light" in engines:
-            return _LIGHT_FROM
-        if tradeoff.recall is None:
-            return tradeoff.threshold
-        held = self.memory.threshold_for_recall(tradeoff.recall, self.model_version) if self.memory else None
-        return self._bundle.calibration.threshold_for_recall(tradeoff.recall) if held is None else held
-
-    def _cut(self, tradeoff: Tradeoff, engines: tuple[EngineName, ...]) -> float | None:
-        """Under a budget every page starts as a render, and the budget holds back the excess."""
-        return self._threshold(tradeoff, engines) if tradeoff.budget is None else 0.0
+    def _terms(self, tradeoff: Tradeoff, engines: Engines, *, ranking: bool = False) -> Terms:
+        """With `ranking` under a budget, every page starts as a render, and the budget holds back the excess."""
+        threshold = tradeoff.threshold
+        if tradeoff.budget is not None:
+            threshold = 0.0 if ranking else self._bundle.calibration.threshold
+        elif tradeoff.recall is not None:
+            if self.memory:
+                threshold = self.memory.threshold_for_recall(tradeoff.recall, self._judge.model)
+            if threshold is None:
+                threshold = self._bundle.calibration.threshold_for_recall(tradeoff.recall)
+        return Terms(threshold, self._at_hand(engines))
 
     def _rank(self, judged: Judgement, *, check: bool) -> float:
         """A check comes after the pages that probably need a browser, and before the doubtful ones."""
@@ -253,7 +249,3 @@ def _page_and_copy(html: bytes | str | Copy, *fields: Any) -> tuple[Page, Copy]:
         return replace(page, url=page.url or html.url, content_type=html.content_type), html
     page = Page(html, *fields)
     return page, Copy(page.html, page.url, page.content_type)
-
-
-def _with_engine(decision: Decision, engines: tuple[EngineName, ...]) -> Decision:
-    return replace(decision, next_engine=engines[0]) if engines and decision.needs_js else decision

@@ -1,5 +1,6 @@
 """Decides one page at a given threshold: rules first, then required selectors, then the model and memory."""
 
+from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,14 +11,16 @@ from jsgate.features.content.diff import Verdict, find_gain, verdict
 from jsgate.features.copy import Copy
 from jsgate.features.outcomes.walls import wall_reason
 from jsgate.features.signals.survey import Survey
-from jsgate.memory.page_kinds import Sketch, sketch_of
-from jsgate.memory.policy import Advice
-from jsgate.memory.repeats import finding_of
-from jsgate.memory.site_memory import Consultation, ModelFacts, SiteMemory
-from jsgate.memory.traffic import RecentScores
+from jsgate.memory import policy, scores
+from jsgate.memory.evidence import Render
+from jsgate.memory.page_kinds import Amount, Sketch, sketch_of
+from jsgate.memory.site_memory import Advice, Finding, Lesson, SiteMemory
 from jsgate.model.bundle import Bundle
 from jsgate.model.explanation import explain_score
 from jsgate.requirement import Requirement
+
+LIGHT_FROM = 0.005
+"""The model's probability from which a page is worth a light render."""
 
 FailedRequests = Iterable[Sequence[str]]
 
@@ -44,69 +47,85 @@ class Report(NamedTuple):
     missing: FailedRequests
 
 
+class Terms(NamedTuple):
+    """What a caller is prepared to render, and with what."""
+
+    threshold: float | None
+    """None leaves it to the model and to memory."""
+    engines: tuple[EngineName, ...]
+
+    @property
+    def price(self) -> policy.Price:
+        """A caller that sets a trade-off has said what a render is worth, however cheap its engine."""
+        return policy.LIGHT if self.threshold is None and "light" in self.engines else policy.CHROMIUM
+
+
 class Judgement(NamedTuple):
     """A decision before any budget, check or audit."""
 
     decision: Decision
-    consulted: Consultation | None = None
+    engines: tuple[EngineName, ...]
+    advice: Advice | None = None
     """What site memory said, if it had a say."""
     may_check: bool = True
 
     @property
     def check(self) -> int | None:
         """The site that a render of this page would check, or None if no check is due."""
-        if self.may_check and self.consulted and self.consulted.advice.worth_a_check:
-            return self.consulted.page.site
-        return None
+        return self.advice.page.site if self.may_check and self.advice and self.advice.check else None
 
 
 class Judge:
     def __init__(self, bundle: Bundle, memory: SiteMemory | None) -> None:
         self._bundle = bundle
-        self._model = ModelFacts(bundle.version, bundle.score_quantiles)
+        self.model = scores.Model(bundle.version, bundle.score_quantiles)
         self.memory = memory
-        self.recent_scores = RecentScores(self._model.training_scores)
+        self.recent_scores: deque[float] = deque(maxlen=scores.RECENT_PAGES)
+
+    def cut(self, terms: Terms) -> float:
+        """The probability from which the model alone renders a page."""
+        if terms.threshold is not None:
+            return terms.threshold
+        return min(self._bundle.calibration.threshold, LIGHT_FROM if "light" in terms.engines else 1)
 
     def judge(
         self,
         page: Page,
         copy: Copy,
-        threshold: float | None,
+        terms: Terms,
         explain: bool,
         requirement: Requirement,
         render: bool | None,
     ) -> Judgement:
-        """A `threshold` of None leaves it to the model and to memory."""
         if not copy.is_html:
             ruling = rules.rule_without_html(page)
-            return Judgement(
-                self._decision(ruling, 0.0, (), (_MEANINGS[ruling.reason],) if explain else None)
-            )
+            meaning = (_MEANINGS[ruling.reason],) if explain else None
+            return Judgement(self._decision(ruling, 0.0, (), meaning), terms.engines)
         survey = copy.survey
         values = self._bundle.values(survey)
         probability = self._bundle.probability(values)
         likely = probability >= self._bundle.calibration.threshold
-        ruled, consulted = rules.rule(page, survey, likely=likely), None
-        if not ruled or ruled.action == "static":
+        ruled, advice = rules.rule(page, survey, likely=likely), None
+        if not ruled or ruled.action in ("static", "render"):
             if render is not None:
                 ruled = rules.Ruling(_action(render), "request_override")
-            elif requirement.selectors:
+            elif requirement.selectors_for(page.url):
                 ruled = _rule_by_requirement(requirement, page)
-        cut = self._bundle.calibration.threshold if threshold is None else threshold
+        cut = self.cut(terms)
         if not ruled:
-            self.recent_scores.add(probability)
-            if self.memory and (sketch := sketch_of(survey, page.url, probability, likely)):
-                consulted = self.memory.consult(sketch, survey, self._model)
-        if consulted:
-            advice = consulted.advice
-            needed = self._reaches(advice, threshold)
+            self.recent_scores.append(probability)
+            if self.memory and (sketch := sketch_of(survey, page.url, probability)):
+                advice = self.memory.consult(sketch, survey, self.model, terms.price)
+        if advice:
+            needed = self._reaches(advice, terms)
+            # A low threshold may let a page through that the model saw nothing missing from.
+            only_memory_expects = (
+                needed and not likely and advice.probability >= self._bundle.calibration.threshold
+            )
             if needed and advice.repeat:
                 ruled = rules.Ruling("static", "repeat")
-            elif needed != (probability >= cut) or needed != (advice.probability >= cut):
+            elif only_memory_expects or not needed == (probability >= cut) == (advice.probability >= cut):
                 ruled = rules.Ruling(_action(needed), "site_memory")
-            elif needed and not likely and advice.probability >= self._bundle.calibration.threshold:
-                # A budget or a low threshold lets the page through, but the model saw nothing missing from it.
-                ruled = rules.Ruling("render", "site_memory")
             probability = advice.probability
         explanation = None
         if explain:
@@ -116,97 +135,105 @@ class Judge:
                 else explain_score(self._bundle, survey, values, render=likely)
             )
         ruling = ruled or self._rule_by_probability(survey, probability, cut)
-        return Judgement(self._decision(ruling, probability, survey.frameworks, explanation), consulted)
+        decision = self._decision(ruling, probability, survey.frameworks, explanation)
+        return Judgement(decision, terms.engines, advice)
 
     def hold_back(self, decision: Decision) -> Decision:
-        return replace(
-            decision, action="static", reason=self._static_reason(decision.probability), next_engine=None
-        )
+        reason = self._static_reason(decision.probability)
+        return replace(decision, action="static", reason=reason, next_engine=None)
 
     def settle(self, judged: Judgement, *, within_budget: bool | None = None) -> Decision:
         """The final decision, in which a check or an audit may take the place of `static`.
 
         `within_budget` is None where there is no budget.
         """
-        decision, consulted, may_check = judged
+        decision, engines, advice, may_check = judged
         if within_budget is False and is_open(decision):
             decision = self.hold_back(decision)
-        if not (self.memory and consulted):
+        if self.memory and advice:
+            # A budget renders doubtful pages too while it lasts, and a check must be one of those.
+            doubtful = decision.reason == "low_threshold" if within_budget else not decision.needs_js
+            if judged.check and doubtful and within_budget is not False and self.memory.start_check(advice):
+                decision = _render_for("check", decision)
+            elif not decision.needs_js and self.memory.draw_audit(advice, may_audit=may_check):
+                decision = _render_for("audit", decision)
+        if not (engines and decision.needs_js):
             return decision
-        # A budget renders doubtful pages too while it lasts, and a check must be one of those.
-        doubtful = decision.reason == "low_threshold" if within_budget else not decision.needs_js
-        if (
-            judged.check
-            and doubtful
-            and within_budget is not False
-            and self.memory.start_check(consulted.page)
-        ):
-            return _render_for("check", decision)
-        if not decision.needs_js and self.memory.draw_audit(consulted, may_audit=may_check):
-            return _render_for("audit", decision)
-        return decision
+        return replace(decision, next_engine=engines[-1 if advice and advice.skip_light else 0])
 
-    def look_again(self, urls: Iterable[str], threshold: float | None) -> list[str]:
-        if self.memory is None:
-            return []
+    def look_again(self, urls: Iterable[str], terms: Terms) -> list[str]:
         chances: dict[str, float] = {}
         checked = set()
-        for url, page, advice in self.memory.reconsider(urls):
-            if self._reaches(advice, threshold):
+        for url, advice in self.memory.reconsider(urls, terms.price) if self.memory else ():
+            if self._reaches(advice, terms):
                 if not advice.repeat:
                     chances[url] = advice.probability
-            elif advice.worth_a_check and page.site not in checked:
+            elif advice.check and advice.page.site not in checked:
                 # One at a time, since each may make the site's next needless.
-                checked.add(page.site)
+                checked.add(advice.page.site)
                 chances[url] = advice.probability
         return sorted(chances, key=lambda url: -chances[url])
 
     def observe(self, url: str, static: Copy, report: Report, engines: tuple[EngineName, ...]) -> Observation:
-        rendered = report.rendered
-        gain = None if rendered is None else find_gain(static.content, rendered.content)
-        if rendered is None or gain is None:
-            seen = Verdict(None, "render failed")
-        elif wall_reason(rendered.survey):
-            seen = Verdict(None, "wall")
-        else:
-            seen = verdict(gain.diff, refused=report.refused, missing=report.missing)
-        partial = report.partial or ("failed" if rendered is None else None)
-        light = report.engine == "light" and seen.unusable != "wall"
-        if light and rendered and not partial:
-            likely = (
-                self._bundle.probability(self._bundle.values(rendered.survey))
-                >= self._bundle.calibration.threshold
-            )
-            partial = "unfinished" if likely or seen.unusable not in (None, "borderline") else None
-        climbs = light and bool(partial) and "chromium" in engines
-        audit: bool | None = False
-        if self.memory and not climbs:
-            finding = finding_of(gain, seen) if gain else None
-            audit = self.memory.learn(
-                url, self.sketch(url, static), finding, seen.label, self._bundle.version
-            )
+        page = self.sketch(url, static) if self.memory else None
+        seen, finding, text_gain, link_gain = self.examine(page, static, report)
+        can_climb = finding.by_light and "chromium" in engines and seen.unusable != "wall"
+        lesson: Lesson | None = None
+        if self.memory and page:
+            lesson = self.memory.learn(page, finding, can_climb=can_climb)
+        elif self.memory:
+            self.memory.release(url)
+        stored = not (self.memory and self.memory.fault)
+        lesson = lesson or Lesson(trusted=not finding.doubt, climbs=can_climb and bool(finding.doubt))
         return Observation(
             seen.label,
             seen.unusable,
-            bool(audit),
-            gain.diff.text_gain if gain else 0.0,
-            gain.diff.link_gain if gain else 0.0,
-            stored=audit is not None,
-            next_engine="chromium" if climbs else None,
-            partial=partial,
+            lesson.audit,
+            text_gain,
+            link_gain,
+            stored=stored,
+            next_engine="chromium" if lesson.climbs else None,
+            partial=None if lesson.trusted else report.partial or finding.doubt,
+        )
+
+    def examine(
+        self, page: Sketch | None, static: Copy, report: Report
+    ) -> tuple[Verdict, Finding, float, float]:
+        rendered, by_light = report.rendered, report.engine == "light"
+        if rendered is None:
+            return Verdict(None, "render failed"), Finding(None, None, Amount(), by_light, "failed"), 0, 0
+        gain = find_gain(static.content, rendered.content)
+        diff, doubt, render = gain.diff, report.partial, None
+        if wall_reason(rendered.survey):
+            seen = Verdict(None, "wall")
+        else:
+            seen = verdict(diff, refused=report.refused, missing=report.missing)
+            if by_light and not doubt and self._looks_unfinished(rendered, seen):
+                doubt = "unfinished"
+        if page and (seen.label in ("render", "static") or seen.unusable == "borderline"):
+            render = Render.of(page, gain, static.survey, rendered.survey)
+        amount = Amount(diff.new_words, diff.main_words, diff.new_links)
+        return seen, Finding(seen.label, render, amount, by_light, doubt), diff.text_gain, diff.link_gain
+
+    def _looks_unfinished(self, rendered: Copy, seen: Verdict) -> bool:
+        return (
+            seen.unusable not in (None, "borderline")
+            or self._score(rendered) >= self._bundle.calibration.threshold
         )
 
     def sketch(self, url: str, copy: Copy) -> Sketch | None:
         """None for a page that a rule decides: what a wall turns into says nothing about other pages."""
         if not copy.is_html or rules.rule(Page(copy.html, url, copy.content_type), copy.survey, likely=False):
             return None
-        probability = self._bundle.probability(self._bundle.values(copy.survey))
-        return sketch_of(copy.survey, url, probability, probability >= self._bundle.calibration.threshold)
+        return sketch_of(copy.survey, url, self._score(copy))
 
-    def _reaches(self, advice: Advice, threshold: float | None) -> bool:
-        if threshold is None:
-            threshold = min(self._bundle.calibration.threshold, advice.render_from)
-        return advice.probability >= threshold
+    def _score(self, copy: Copy) -> float:
+        return self._bundle.probability(self._bundle.values(copy.survey))
+
+    def _reaches(self, advice: Advice, terms: Terms) -> bool:
+        if terms.threshold is None and advice.wanted is not None:
+            return advice.wanted
+        return advice.probability >= self.cut(terms)
 
     def _rule_by_probability(self, survey: Survey, probability: float, threshold: float) -> rules.Ruling:
         if probability < threshold:
@@ -236,7 +263,7 @@ def is_open(decision: Decision) -> bool:
 
 
 def _rule_by_requirement(requirement: Requirement, page: Page) -> rules.Ruling:
-    missing = requirement.first_missing(page.html, page.content_type)
+    missing = requirement.first_missing(page.html, page.content_type, page.url)
     if missing is None:
         return rules.Ruling("static", "required_present")
     return rules.Ruling("render", "required_missing", missing)

@@ -1,4 +1,9 @@
-"""Site memory: kinds of page, the evidence that renders give, audits, and the file that keeps them."""
+"""Site memory learns from each render which of a site's other pages need one, and in which engine.
+
+`page_kinds` reduces a page to its traits, `evidence` holds what a site's renders showed for each kind of page,
+and `policy` turns that into advice. `audits` and `scores` keep the figures for the report and for `recall=`.
+`site_memory` ties these to a `store`, which `sqlite_store` implements and `old_versions` upgrades.
+"""
 
 from jsgate.decision import Observation
 from jsgate.memory.audits import MemoryReport

@@ -1,14 +1,12 @@
-"""Audits: renders of static pages drawn at random, and what they say about the pages not drawn."""
+"""Audits are renders of static pages drawn at random. The report says what they show of the pages not drawn."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from math import sqrt
-from sqlite3 import Connection, Row
 from typing import Any
 
-# Checks are paid for with fewer audits for a while, down to this part of their share where a page is not doubtful.
-_LEAST_PART = 0.25
-_DOUBTFUL = 0.1
-_MOST_OWED = 10
+from jsgate.memory.store import Step, Steps
+
 # The recent figures follow about the last 500 audits and the last 2,000 renders.
 _AUDITS_KEPT = 1 - 1 / 500
 _RENDERS_KEPT = 1 - 1 / 2000
@@ -44,88 +42,60 @@ class MemoryReport:
         return asdict(self)
 
 
-def chance_of_audit(share: float, owing: bool, probability: float) -> float:
-    """It is never 0 while audits are on, so the audits can stand for all static pages."""
-    if owing and share < 1:
-        return share * min(max(probability / _DOUBTFUL, _LEAST_PART), 1)
-    return share
+def pages_stood_for(chance: float) -> float:
+    """The unrendered pages that an audit with this chance of being drawn stands for."""
+    return 1 / chance - 1
 
 
-def pay_for_check(db: Connection, share: float) -> None:
-    if share:
-        pages = 1 / (share * (1 - _LEAST_PART))
-        db.execute(
-            "UPDATE totals SET owed_until = min(max(owed_until, called_static) + ?, called_static + ?)",
-            (pages, _MOST_OWED * pages),
-        )
+def count_answer(chance: float, missed: bool) -> Steps:
+    weight = pages_stood_for(chance)
+    return {
+        "answered": Step(1),
+        "caught": Step(missed),
+        "weight": Step(weight),
+        "weight_squared": Step(weight**2),
+        "weight_caught": Step(weight * missed),
+        "recent_weight": Step(weight, _AUDITS_KEPT),
+        "recent_caught": Step(weight * missed, _AUDITS_KEPT),
+    }
 
 
-def start(db: Connection, url: int, chance: float, repeat: bool, most_open: int) -> None:
-    (number,) = db.execute("SELECT audits FROM totals").fetchone()
-    db.execute("UPDATE totals SET called_static = called_static + 1, audits = audits + 1")
-    db.execute("INSERT INTO open_audits VALUES (?, ?, ?, ?)", (number, url, chance, repeat))
-    db.execute("DELETE FROM open_audits WHERE id <= ?", (number - most_open,))
+def count_render(label: str | None, *, second_look: bool) -> Steps:
+    return {
+        "observations": Step(label is not None),
+        "found_later": Step(second_look and label == "render"),
+        "recent_renders": Step(1, _RENDERS_KEPT),
+        "recent_wasted": Step(label == "static", _RENDERS_KEPT),
+    }
 
 
-def end(db: Connection, url: int) -> Row | None:
-    """The audit of this page, if one was open."""
-    audit: Row | None = db.execute("SELECT * FROM open_audits WHERE url = ?", (url,)).fetchone()
-    if audit:
-        db.execute("DELETE FROM open_audits WHERE id = ?", (audit["id"],))
-    return audit
-
-
-def pages_stood_for(audit: Row) -> float:
-    """The unrendered pages that an audit stands for."""
-    return float(1 / audit["chance"] - 1)
-
-
-def count_answer(db: Connection, audit: Row, missed: bool) -> None:
-    db.execute(
-        """UPDATE totals SET answered = answered + 1, caught = caught + :caught,
-        weight = weight + :weight, weight_squared = weight_squared + :weight * :weight,
-        weight_caught = weight_caught + :weight * :caught,
-        recent_weight = :kept * recent_weight + :weight,
-        recent_caught = :kept * recent_caught + :weight * :caught""",
-        {"caught": missed, "weight": pages_stood_for(audit), "kept": _AUDITS_KEPT},
-    )
-
-
-def count_render(db: Connection, *, labelled: bool, wasted: bool, found_later: bool) -> None:
-    db.execute(
-        """UPDATE totals SET observations = observations + ?1, found_later = found_later + ?2,
-        recent_renders = ?4 * recent_renders + 1, recent_wasted = ?4 * recent_wasted + ?3""",
-        (labelled, found_later, wasted, _RENDERS_KEPT),
-    )
-
-
-def report_of(totals: Row, drift: float | None) -> MemoryReport:
+def report_of(counts: dict[str, float], drift: float | None) -> MemoryReport:
     """The share of misses is the audits' mean, each weighted by the pages it stands for (Hájek's estimator)."""
-    static = totals["called_static"] - totals["audits"]
-    share = _ratio(totals["weight_caught"], totals["weight"])
+    whole = Counter({name: int(value) for name, value in counts.items()})
+
+    def ratio(part: str, total: str) -> float | None:
+        return counts[part] / counts[total] if counts.get(total) else None
+
+    static, share = whole["called_static"] - whole["audits"], ratio("weight_caught", "weight")
     low = high = None
     if share is not None:
-        low, high = _wilson_interval(share, sample=totals["weight"] ** 2 / totals["weight_squared"])
+        low, high = _wilson_interval(share, sample=counts["weight"] ** 2 / counts["weight_squared"])
     return MemoryReport(
-        observations=totals["observations"],
+        observations=whole["observations"],
         static_pages=static,
-        audits=totals["audits"],
-        audits_answered=totals["answered"],
-        audits_needing_js=totals["caught"],
+        audits=whole["audits"],
+        audits_answered=whole["answered"],
+        audits_needing_js=whole["caught"],
         missed_pages=None if share is None else round(share * static),
         missed_share=share,
         missed_share_low=low,
         missed_share_high=high,
-        recent_missed_share=_ratio(totals["recent_caught"], totals["recent_weight"]),
-        found_later=totals["found_later"],
-        checks=totals["checks"],
-        wasted_share=_ratio(totals["recent_wasted"], totals["recent_renders"]),
+        recent_missed_share=ratio("recent_caught", "recent_weight"),
+        found_later=whole["found_later"],
+        checks=whole["checks"],
+        wasted_share=ratio("recent_wasted", "recent_renders"),
         drift=drift,
     )
-
-
-def _ratio(part: float, whole: float) -> float | None:
-    return part / whole if whole else None
 
 
 def _wilson_interval(share: float, sample: float) -> tuple[float, float]:

@@ -1,140 +1,145 @@
 """What the renders of one site showed, by kind of page. It holds nothing that a model said."""
 
 import json
+import time
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Self
+from heapq import nsmallest
+from typing import NamedTuple, Self
+from zlib import crc32
 
-from jsgate.memory.amounts import SLIGHT, Amount, own_reach, reach_on
-from jsgate.memory.page_kinds import Kind, Sketch
+from jsgate.features.content.diff import Gain, LabelRule
+from jsgate.features.content.zones import Zone
+from jsgate.features.signals.survey import Survey
+from jsgate.memory.page_kinds import Amount, Kind, Sketch, filled_containers
 
-MOST_KINDS = 96
-_MOST_RENDERS = 12
-# Each render fades the earlier ones, so that memory follows a site that changes.
-_KEPT = 0.98
+_RULE = LabelRule()
+_RENDERS_PER_KIND = 20
+_TRIALS_PER_KIND = 6
+_RENDERS_PER_SITE = 300
+_KINDS_PER_SITE = 96
+_PIECES_PER_SITE = 1500
+_PIECES_PER_RENDER = 500
+_OWN_PIECES = 12
+# Outside the main content, a shorter passage is a button's label or a date in the footer.
+_PASSAGE_WORDS = 10
+
+
+def reach_on(page: Amount, gain: Amount) -> float:
+    """A gain as a multiple of what the label asks for on a page of this size: from 1 up, it needs a browser.
+
+    It is `LabelRule.reach` without the cost of a `Diff`, since a decision asks this of dozens of gains.
+    """
+    words, main_words, links = gain
+    if not (words or links):
+        return 0
+    text_gain = words and words / (page.words + words)
+    link_gain = links and links / (page.links + links)
+    main_gain = main_words and main_words / (page.main_words + main_words)
+    return max(
+        min(text_gain / _RULE.text_gain, words / _RULE.new_words),
+        min(text_gain / _RULE.shell_gain, words / _RULE.shell_words),
+        min(link_gain / _RULE.link_gain, links / _RULE.new_links),
+        min(main_gain / _RULE.main_gain, main_words / _RULE.main_words),
+    )
 
 
 class Render(NamedTuple):
     """What one page's render added."""
 
     url: int
-    main_words: int
-    """Those of the static page."""
-    reach: float
-    """The gain as a multiple of what the label asks for: from 1 up, the page needed a browser."""
     gain: Amount
-    own_gain: Amount
-    """The part of the gain that no other page of the site has given."""
+    scale: float
+    """Makes up for a sketch that counts more of its page than the label does, such as hidden text."""
+    pieces: list[int]
+    """Digests of gained passages and links. Evidence keeps a few of those that no other page has given."""
+    filled: list[int]
+    """The containers to which script wrote main content."""
+
+    @classmethod
+    def of(cls, page: Sketch, gain: Gain, static: Survey, rendered: Survey) -> Self:
+        diff = gain.diff
+        amount = Amount(round(diff.new_words), round(diff.main_words), diff.new_links)
+        scale = max(1, round(_RULE.reach(diff) / (reach_on(page.size, amount) or 1), 2))
+        texts = [
+            each.wording
+            for each in gain.passages
+            if each.zone <= Zone.LINK_LIST or each.new_words >= _PASSAGE_WORDS
+        ]
+        texts += gain.links if diff.new_links else ()
+        # The lowest digests are the same sample on every page that gains the same, in whatever order.
+        pieces = nsmallest(_PIECES_PER_RENDER, {crc32(text.encode("utf-8", "replace")) for text in texts})
+        main = {
+            word for each in gain.passages if each.zone <= Zone.LINK_LIST for word in each.wording.split()
+        }
+        return cls(page.url % 2**24, amount, scale, pieces, filled_containers(static, rendered, main))
+
+
+class Trial(NamedTuple):
+    """How the light engine did on one page."""
+
+    doubt: str | None
+    """Why its render was not trusted at the time."""
+    short: bool | None
+    """Whether Chromium gave more. None if Chromium was not asked."""
 
 
 @dataclass(slots=True)
 class KindRecord:
+    """The latest renders and trials of one kind of page, oldest first."""
+
+    rendered_at: float = 0
     renders: list[Render] = field(default_factory=list)
-    """The latest few, oldest first."""
-    spoilt: int = 0
-    """Renders that showed neither a gain nor the lack of one."""
-    in_doubt: float = 0
-    surprises: float = 0
-    """A longer view: the renders that were no foretold gain, and those of them that belied the one before."""
-
-    def gains(self, *, own: bool) -> bool:
-        return any((own_reach(each.own_gain) if own else each.reach) >= SLIGHT for each in self.renders)
-
-
-class Traits(NamedTuple):
-    """A site's traits, by what their pages' renders showed."""
-
-    kinds: list[Kind]
-    rendered: Kind
-    cleared: Kind
-    """Those of the kinds of page that gained nothing."""
-    derived: dict[Kind, Any]
-    """What readers have worked out from the rest."""
+    trials: list[Trial] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class Evidence:
     kinds: dict[Kind, KindRecord] = field(default_factory=dict)
     """The least recently rendered comes first."""
-    rendered: float = 0
-    needed: float = 0
-    """With `rendered`, the site's recent renders and those of them that needed a browser."""
-    fruitless: int = 0
-    """Checks since the last that needed a browser."""
-    _traits: dict[bool, Traits] = field(default_factory=dict, compare=False)
+    given: list[int] = field(default_factory=list)
+    """The passages and links that script has given this site lately."""
+    version_1: list[float] | None = None
+    """From a version-1 file: the number of renders, and of those that needed a browser."""
 
-    def traits(self, *, own: bool) -> Traits:
-        """With `own`, a gain that other pages gave too counts as none."""
-        if own not in self._traits:
-            self._traits[own] = self._sort_traits(own)
-        return self._traits[own]
-
-    def add(self, page: Sketch, render: Render | None, *, check: bool, most_kinds: int = MOST_KINDS) -> None:
-        """Take in a render, in place of any earlier one of its page. None is a spoilt render."""
-        record = self.kinds[page.kind] = self.kinds.pop(page.kind, KindRecord())
-        while len(self.kinds) > most_kinds:
+    def add(self, kind: Kind, render: Render | None, trial: Trial | None) -> None:
+        record = self.kinds[kind] = self.kinds.pop(kind, KindRecord())
+        if trial:
+            record.trials = [*record.trials, trial][-_TRIALS_PER_KIND:]
+        if render:
+            # A page's render replaces its earlier one, and what it gave then is still its own.
+            own = {piece for old in record.renders if old.url == render.url for piece in old.pieces}
+            others = [old for old in record.renders if old.url != render.url]
+            record.renders = [*others, self._keep_own(render, own)][-_RENDERS_PER_KIND:]
+            record.rendered_at = time.time()
+        while len(self.kinds) > _KINDS_PER_SITE or self._renders() > _RENDERS_PER_SITE:
             del self.kinds[next(iter(self.kinds))]
-        if check:
-            self.fruitless = 0 if render and render.reach >= 1 else self.fruitless + 1
-        if render is None:
-            record.spoilt += 1
-        else:
-            self._count(page, record, render)
-        # Most renders confirm what was known, and then what was derived from it still holds.
-        for own, before in self._traits.items():
-            after = self._sort_traits(own)
-            if (after.cleared, set(after.kinds)) != (before.cleared, set(before.kinds)):
-                self._traits[own] = after
 
-    def _count(self, page: Sketch, record: KindRecord, render: Render) -> None:
-        needed = render.reach >= 1
-        if record.renders:
-            foretold = reach_on(page.size, record.renders[-1].gain)
-            surprise = needed if foretold < SLIGHT else foretold >= 1 and render.reach < SLIGHT
-            if surprise or foretold < SLIGHT:
-                record.in_doubt = _KEPT * record.in_doubt + 1
-                record.surprises = _KEPT * record.surprises + surprise
-        others = [earlier for earlier in record.renders if earlier.url != render.url]
-        record.renders = [*others, render][-_MOST_RENDERS:]
-        self.rendered = _KEPT * self.rendered + 1
-        self.needed = _KEPT * self.needed + needed
+    def _renders(self) -> int:
+        return sum(len(record.renders) for record in self.kinds.values())
 
-    def _sort_traits(self, own: bool) -> Traits:
-        kinds = [kind for kind, record in reversed(self.kinds.items()) if record.renders]
-        quiet = (kind for kind in kinds if not self.kinds[kind].gains(own=own))
-        return Traits(kinds, frozenset().union(*kinds), frozenset().union(*quiet), {})
-
-    def discount(self, repeated: dict[int, Amount]) -> None:
-        """Take from each of these pages' own gain what another page has turned out to give too."""
-        for record in self.kinds.values():
-            for at, render in enumerate(record.renders):
-                if shared := repeated.get(render.url):
-                    own = (max(0, whole - part) for whole, part in zip(render.own_gain, shared, strict=True))
-                    record.renders[at] = render._replace(own_gain=Amount(*own))
+    def _keep_own(self, render: Render, own: set[int]) -> Render:
+        """A piece that two pages give is the own of neither."""
+        repeated = set(render.pieces).intersection(self.given) - own
+        if repeated:
+            for record in self.kinds.values():
+                for other in record.renders:
+                    other.pieces[:] = [piece for piece in other.pieces if piece not in repeated]
+        self.given = list(dict.fromkeys(render.pieces + self.given))[:_PIECES_PER_SITE]
+        return render._replace(pieces=[each for each in render.pieces if each not in repeated][:_OWN_PIECES])
 
     def to_json(self) -> str:
-        kinds = [
-            (
-                sorted(kind),
-                record.renders,
-                record.spoilt,
-                round(record.in_doubt, 3),
-                round(record.surprises, 3),
-            )
-            for kind, record in self.kinds.items()
-        ]
-        return json.dumps([kinds, self.rendered, self.needed, self.fruitless], separators=(",", ":"))
+        kinds = [(sorted(kind), it.rendered_at, it.renders, it.trials) for kind, it in self.kinds.items()]
+        return json.dumps([kinds, self.given, self.version_1], separators=(",", ":"))
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        kinds, *counts = json.loads(text)
+    def from_json(cls, text: str | None) -> Self:
+        kinds, *rest = json.loads(text or "[[]]")
         records = {
             frozenset(traits): KindRecord(
-                [
-                    Render(url, words, reach, Amount(*gain), Amount(*own))
-                    for url, words, reach, gain, own in renders
-                ],
-                *rest,
+                at,
+                [Render(url, Amount(*gain), *more) for url, gain, *more in renders],
+                [Trial(*trial) for trial in trials],
             )
-            for traits, renders, *rest in kinds
+            for traits, at, renders, trials in kinds
         }
-        return cls(records, *counts)
+        return cls(records, *rest)

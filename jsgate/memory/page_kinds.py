@@ -1,29 +1,34 @@
 """Kinds of page: the scripts, empty containers and parts of the address that pages have in common."""
 
 import re
-import struct
-from array import array
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
 from hashlib import blake2b
-from typing import NamedTuple, Self
+from typing import NamedTuple
 from urllib.parse import urlsplit
 from zlib import crc32
 
+from selectolax.lexbor import LexborNode
+
+from jsgate.features.content.wording import wording_of
 from jsgate.features.html.sites import site_of
+from jsgate.features.html.urls import without_login
 from jsgate.features.signals.survey import Survey
-from jsgate.memory.amounts import Amount
 
 # Ids, dates, versions and build hashes differ between pages of one kind.
-_SERIAL = re.compile(r"\b[^\W\d]*+\d\w*")
+SERIAL = re.compile(r"\b[^\W\d]*+\d\w*")
 _CODE_STRING = re.compile(r"\"[^\"]*\"?|'[^']*'?")
 _CODE_NAME = re.compile(r"[A-Za-z_$][\w$.]*")
 _BLOCKS = frozenset("div section article main aside header footer nav ul ol dl table tbody".split())  # noqa: SIM905
 _MOST_READ = 60
 _NAME_CHARS = 200
 _CODE_NAMES = 4
-_FIGURES = struct.Struct("<d?3f")
+_TEXT_READ = 5000
+_BARE_WORDS = 30
+
+Kind = frozenset[int]
+"""The traits that the pages of one kind have."""
 
 
 class Trait(IntEnum):
@@ -36,56 +41,67 @@ class Trait(IntEnum):
     ADDRESS = 3
 
 
-_SORTS = len(Trait)
+class Amount(NamedTuple):
+    """How much a page holds, or how much a render added."""
 
-Kind = frozenset[int]
-"""Pages of one site that have the same traits."""
+    words: float = 0
+    main_words: float = 0
+    links: float = 0
 
 
 class Sketch(NamedTuple):
-    """All that memory knows of a page. It holds digests and figures, and no text."""
+    """All that memory knows of a static page. It holds digests and figures, and no text."""
 
     url: int
     site: int
     kind: Kind
     probability: float
     """The model's own."""
-    likely: bool
-    """The model alone would render it."""
     size: Amount
 
-    def pack(self) -> bytes:
-        return _FIGURES.pack(self.probability, self.likely, *self.size) + array("I", self.kind).tobytes()
 
-    @classmethod
-    def unpack(cls, url: int, site: int, packed: bytes) -> Self:
-        probability, likely, *size = _FIGURES.unpack_from(packed)
-        kind = frozenset(array("I", packed[_FIGURES.size :]))
-        return cls(url, site, kind, probability, likely, Amount(*size))
-
-
-def sketch_of(survey: Survey, url: str | None, probability: float, likely: bool) -> Sketch | None:
+def sketch_of(survey: Survey, url: str | None, probability: float) -> Sketch | None:
     """None for a page whose site is unknown."""
-    if not (url and (site := site_of(url))):
+    if not (url and site_of(url)):
         return None
-    kind = frozenset([*_scripts(survey), *_containers(survey), *_address(url)])
-    size = Amount(survey.words, survey.main_words, _links(survey))
-    return Sketch(digest(url), digest(site), kind, probability, likely, size)
+    kind = frozenset([*_scripts(survey), *_containers(survey), *_address(url), *bareness(survey.main_words)])
+    # The survey reads only the first links, and a page with many needs a larger gain.
+    anchors = len(survey.tree.tags("a") if survey.outline.is_long else survey.outline.anchors)
+    size = Amount(survey.words, survey.main_words, survey.links if anchors <= _MOST_READ else anchors)
+    return Sketch(*keys_of(url), kind, probability, size)
+
+
+def keys_of(url: str) -> tuple[int, int]:
+    """The digests of a page's address and of its site."""
+    return digest(without_login(url)), digest(site_of(url) or "")
+
+
+def filled_containers(static: Survey, rendered: Survey, gained: set[str]) -> list[int]:
+    """The traits of the containers that were empty, and now hold some of the gained words or are gone."""
+    waiting = [each.node for each in static.containers.open[:_MOST_READ] if "menu" not in each.signs]
+    if not (gained and waiting):
+        return []
+    changed = set(map(_container, waiting)).difference(_containers(rendered))
+    texts: dict[int, str] = {}
+    for tag in {node.tag or "" for node in waiting if _container(node) in changed}:
+        for node in rendered.tree.tags(tag):
+            if (trait := _container(node)) in changed and trait not in texts:
+                texts[trait] = wording_of(node.text(separator=" ")[:_TEXT_READ])
+    return sorted(each for each in changed if each not in texts or not gained.isdisjoint(texts[each].split()))
+
+
+def bareness(main_words: float) -> list[int]:
+    """One app may serve both full pages and empty ones, so an empty page counts as a container of its own."""
+    return [_trait(Trait.CONTAINER, "<body>")] if main_words < _BARE_WORDS else []
 
 
 def sort_of(trait: int) -> int:
-    return trait % _SORTS
+    return trait % 4
 
 
 def digest(text: str) -> int:
     """63 bits, which SQLite takes as an integer."""
     return int.from_bytes(blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1
-
-
-def _links(survey: Survey) -> int:
-    """The survey reads only the first links, and a page with many needs a larger gain."""
-    anchors = len(survey.tree.tags("a") if survey.outline.is_long else survey.outline.anchors)
-    return survey.links if anchors <= _MOST_READ else anchors
 
 
 def _scripts(survey: Survey) -> Iterator[int]:
@@ -102,19 +118,20 @@ def _scripts(survey: Survey) -> Iterator[int]:
 
 def _containers(survey: Survey) -> Iterator[int]:
     """Those that look as if they await content, and any other empty block that a script can find by its id."""
-    for node, *_ in survey.containers.open[:_MOST_READ]:
-        name = node.id or node.attrs.sget("class").strip().partition(" ")[0] or node.tag or ""
-        yield _trait(Trait.CONTAINER, name[:_NAME_CHARS])
+    yield from (_container(each.node) for each in survey.containers.open[:_MOST_READ])
     outline = survey.outline
     # The outline of a long page ends early.
     empty = survey.tree.css("[id]:blank") if outline.is_long else [node for node, *_ in outline.empty]
-    for node in empty[: 2 * _MOST_READ]:
-        if (element_id := node.id) and node.tag in _BLOCKS:
-            yield _trait(Trait.CONTAINER, element_id[:_NAME_CHARS])
+    yield from (_container(node) for node in empty[: 2 * _MOST_READ] if node.id and node.tag in _BLOCKS)
+
+
+def _container(node: LexborNode) -> int:
+    name = node.id or node.attrs.sget("class").strip().partition(" ")[0] or node.tag or ""
+    return _trait(Trait.CONTAINER, name[:_NAME_CHARS])
 
 
 def _address(url: str) -> Iterator[int]:
-    parts = urlsplit(url)
+    parts = urlsplit(without_login(url))
     directory, slash, _ = parts.path.strip("/").partition("/")
     yield _trait(Trait.ADDRESS, f"{parts.netloc}/{slash and directory}"[:_NAME_CHARS])
     if parts.query or parts.fragment:
@@ -130,7 +147,7 @@ def _inline_trait(opening: str) -> int:
 
 @lru_cache(maxsize=16384)
 def _trait(sort: Trait, name: str) -> int:
-    return crc32(_SERIAL.sub("", name).encode("utf-8", "replace")) // _SORTS * _SORTS + sort
+    return crc32(SERIAL.sub("", name).encode("utf-8", "replace")) // 4 * 4 + sort
 
 
 QUERY = _trait(Trait.ADDRESS, "?")

@@ -1,52 +1,84 @@
-"""Site memory: what renders showed about each site, and which renders to ask for next."""
+"""Site memory: reads a site's evidence for each decision, and writes what each render showed."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from sqlite3 import Connection
 from typing import NamedTuple, Self
 
 from jsgate.errors import InputError
 from jsgate.features.signals.survey import Survey
-from jsgate.memory import audits, checks, sites, traffic, version_1
-from jsgate.memory.amounts import reach_on
+from jsgate.memory import audits, old_versions, policy, scores
 from jsgate.memory.audits import MemoryReport
-from jsgate.memory.evidence import MOST_KINDS, KindRecord, Render
-from jsgate.memory.page_kinds import Sketch, digest
-from jsgate.memory.policy import Advice, shipped_policy
-from jsgate.memory.repeats import Finding, compare_with_site
-from jsgate.memory.sites import SiteAtHand, SitesAtHand
-from jsgate.memory.store import MemoryStore
+from jsgate.memory.evidence import Evidence, Render, Trial
+from jsgate.memory.notes import Note
+from jsgate.memory.page_kinds import Amount, Kind, Sketch, digest, keys_of
+from jsgate.memory.sqlite_store import SqliteStore
+from jsgate.memory.store import Guard, Step, Store
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
 
-_PAGES_PER_WRITE = 50
+CHECK_SECONDS = 120
+"""How long a check that is not reported keeps other pages of its kind from being checked."""
+COVER_SECONDS = 24 * 3600
+"""How long a render spares its traits a check. After that the site's scripts may have changed."""
+_PROCESS_STARTED = time.time()
+_SITES_AT_HAND = 1000
+_COMPARED_SHARE = 0.02
+_NEVER_HARMLESS = ("failed", "deadline")
 
 
-class ModelFacts(NamedTuple):
-    """What memory needs to know of the model in use."""
-
-    version: str
-    training_scores: Sequence[float]
-
-
-class Counts(NamedTuple):
-    """What a decision needs of the file's totals."""
-
-    listed: int
-    """Pages ever noted for a second look."""
-    swept: int
-    """As many as there were when the old ones were last removed."""
-    owing: bool
-    """Checks are still being paid for with fewer audits."""
-
-
-class Consultation(NamedTuple):
-    """A page, the advice on it, and the file's counts when that was given."""
-
+class Advice(NamedTuple):
     page: Sketch
-    advice: Advice
-    counts: Counts
+    probability: float
+    """The chance that the page needs a browser, given the site's renders."""
+    wanted: bool | None
+    """Whether to render it where the user sets no trade-off. None if the site has had no render."""
+    repeat: bool
+    """Whatever it gains, other pages have given."""
+    skip_light: bool
+    check: list[int]
+    """The traits that make it worth a check."""
+    claim: int
+    """The key under which other workers would see that check."""
+    checks_before: int
+    note: Note
+
+
+class Finding(NamedTuple):
+    """What one render showed."""
+
+    label: str | None
+    render: Render | None
+    """None if it shows neither a gain nor the lack of one."""
+    gain: Amount
+    by_light: bool
+    doubt: str | None
+    """Why there may be more than it shows."""
+
+
+class Lesson(NamedTuple):
+    """What memory makes of a render."""
+
+    audit: bool = False
+    trusted: bool = True
+    climbs: bool = False
+    """Chromium should render the page too."""
+
+
+@dataclass(slots=True)
+class _Site:
+    text: str | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    """`text`, parsed."""
+    sightings: policy.Sightings = field(default_factory=policy.Sightings)
+
+    def read(self, text: str | None) -> Evidence:
+        if text != self.text:
+            self.evidence, self.text = Evidence.from_json(text), text
+        return self.evidence
 
 
 class SiteMemory:
@@ -72,12 +104,14 @@ class SiteMemory:
         self.faults = 0
         """How often this process went without memory because its file was damaged or locked."""
         self.on_fault: Callable[[], object] | None = None
-        self.policy = shipped_policy()
-        self._max_entries = max_entries
-        self._at_hand = SitesAtHand()
-        self._draws = self._unwritten_pages = 0
-        self._unwritten: dict[str, tuple[ModelFacts, list[float], list[float]]] = {}
-        self._store = MemoryStore(None if path is None else Path(path).absolute(), self._count_fault)
+        self._store: Store = SqliteStore(None if path is None else Path(path).absolute(), max_entries)
+        self._guard = Guard(self._store, self._count_fault)
+        self._sites: OrderedDict[int, _Site] = OrderedDict()
+        self._rechecked_at = 0.0
+        # Until about 50 sites have shown otherwise, a site's first page is taken to have more behind it.
+        self._sites_with_page = Counter({1: 50, 2: 50})
+        self._scores = scores.PageCounts(self._store)
+        self._draws = 0
 
     @classmethod
     def from_options(cls, options: MemoryOptions) -> Self | None:
@@ -89,26 +123,29 @@ class SiteMemory:
     @property
     def fault(self) -> str | None:
         """Why the file could not be used when last tried, or None."""
-        return self._store.fault
+        return self._guard.fault
 
     def report(self) -> MemoryReport:
-        self._write_traffic()
-        report = self._store.run(
-            lambda db: audits.report_of(
-                db.execute("SELECT * FROM totals").fetchone(), traffic.latest_drift(db)
-            )
-        )
-        if report is None:
-            raise InputError(f"cannot use {self._store.name} as site memory: {self.fault}")
-        return report
+        def work() -> MemoryReport:
+            self._scores.write()
+            counts = self._store.counts()
+            drift = scores.drift_between(scores.bands(counts, "scores"), scores.bands(counts, "training"))
+            return audits.report_of(counts, drift)
+
+        if report := self._guard.run(work):
+            return report
+        raise InputError(f"cannot use {self._store.name} as site memory: {self.fault}")
 
     def recheck(self) -> None:
-        """Forget how long each kind of page has waited for a check, as when a site is visited again."""
-        self._at_hand = SitesAtHand()
+        """Check every site afresh from now on, as for a revisit. Earlier renders keep their votes."""
+        with self._guard.lock:
+            self._rechecked_at = time.time()
+            self._sites.clear()
 
     def close(self) -> None:
-        self._write_traffic()
-        self._store.close()
+        with self._guard.lock:
+            self._guard.run(self._scores.write)
+            self._store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -118,180 +155,216 @@ class SiteMemory:
 
     # The rest is for the gate.
 
-    def consult(self, page: Sketch, survey: Survey, model: ModelFacts) -> Consultation | None:
+    def consult(
+        self, page: Sketch, survey: Survey | None, model: scores.Model, price: policy.Price
+    ) -> Advice | None:
         """Advice on a page that is being decided."""
 
-        def work(db: Connection) -> Consultation:
-            site, counts = self._read_site(db, page.site)
-            if site.in_version_1 and page.kind not in site.evidence.kinds:
-                self._carry_over(db, page, survey)
-                site, counts = self._read_site(db, page.site)
-            self._at_hand.count_page(site)
-            advice = self._advise(db, site, page)
-            site.count_waiting(page.kind)
-            _, scores, probabilities = self._unwritten.setdefault(model.version, (model, [], []))
-            scores.append(page.probability)
-            if not (advice.worth_a_check or advice.repeat):
-                probabilities.append(advice.probability)
-            self._unwritten_pages += 1
-            return Consultation(page, advice, counts)
+        def work() -> Advice:
+            site = self._site(page.site)
+            site.sightings.add(page.kind)
+            self._sites_with_page[min(site.sightings.seen[policy.SITE], 3)] += 1
+            advice = self._advise(page, price)
+            is_new = page.kind not in site.evidence.kinds
+            if site.evidence.version_1 and is_new and survey and self._carry_over(page, survey):
+                advice = self._advise(page, price)
+            self._scores.add(
+                model, page.probability, None if advice.check or advice.repeat else advice.probability
+            )
+            return advice
 
-        if self._unwritten_pages >= _PAGES_PER_WRITE:
-            self._write_traffic()
-        return self._store.run(work)
+        return self._guard.run(work)
 
-    def start_check(self, page: Sketch) -> bool:
-        """Whether the page is to be rendered as a check. Another worker may have come first."""
+    def start_check(self, advice: Advice) -> bool:
+        """Whether the page is to be rendered as a check. Another of its site may have come first."""
 
-        def work(db: Connection) -> bool:
-            if free := checks.is_free(db, page):
-                checks.start(db, page)
-                audits.pay_for_check(db, self.audit_share)
-            return free
+        def work() -> bool:
+            page, sightings = advice.page, self._site(advice.page.site).sightings
+            if sightings.checks != advice.checks_before:
+                return False
+            note = Note(page, advice.note.left_static, claim=advice.claim)
+            notes = {page.url: note.to_json(), advice.claim: str(time.time())}
+            self._store.write(page.site, notes, {"checks": Step(1)})
+            sightings.checks += 1
+            sightings.tries.update(advice.check)
+            return True
 
-        return bool(self._store.run(work, transaction=True))
+        return bool(self._guard.run(work))
 
-    def draw_audit(self, consulted: Consultation, *, may_audit: bool) -> bool:
+    def draw_audit(self, advice: Advice, *, may_audit: bool) -> bool:
         """Note a page that was called static, and say whether to render it all the same."""
-        page, advice, counts = consulted
-        chance = (
-            audits.chance_of_audit(self.audit_share, counts.owing, advice.probability) if may_audit else 0
-        )
-        self._draws += 1
-        # A digest in place of a random number, so that the same crawl draws the same audits.
-        drawn = digest(f"{counts.listed} {self._draws} {page.url}") < chance * 2**63
 
-        def work(db: Connection) -> bool:
-            if drawn:
-                audits.start(db, page.url, chance, advice.repeat, self._max_entries)
-            else:
-                self._list_static(db, page, counts, counted=chance > 0)
+        def work() -> bool:
+            page, chance = advice.page, self.audit_share if may_audit else 0
+            sightings = self._site(page.site).sightings
+            # A site's checks come out of its audits, but each page keeps a chance, or the estimate would be skewed.
+            if chance < 1 and sightings.checks > chance * sightings.seen[policy.SITE]:
+                chance /= 4
+            drawn = self._draw(page, chance)
+            note = Note(page, audit=chance, repeat=advice.repeat) if drawn else Note(page, left_static=True)
+            steps = {"called_static": Step(chance > 0), **({"audits": Step(1)} if drawn else {})}
+            self._store.write(page.site, {page.url: note.to_json()}, steps)
             return drawn
 
-        return bool(self._store.run(work, transaction=drawn))
+        return bool(self._guard.run(work))
 
-    def learn(
-        self, url: str, page: Sketch | None, finding: Finding | None, label: str | None, model: str
-    ) -> bool | None:
-        """Take in a render, and say whether it was an audit; None if it was not kept."""
-        key = digest(url)
+    def learn(self, page: Sketch, finding: Finding, *, can_climb: bool) -> Lesson | None:
+        """Take in a render. None if that failed."""
 
-        def work(db: Connection) -> bool:
-            audit, check = audits.end(db, key), checks.end(db, key)
-            checks.credit_render(db)
-            if page is None:
-                return audit is not None
-            site, _ = self._read_site(db, page.site)
-            probability = self.policy.probability(site.evidence, page)
-            render = self._add_render(db, site, page, finding, check)
-            if render is None:
-                return audit is not None
-            needed = label == "render"
-            second_look = (
-                db.execute("DELETE FROM static_pages WHERE url = ?", (key,)).rowcount > 0 and not audit
-            )
-            audits.count_render(
-                db, labelled=label is not None, wasted=label == "static", found_later=needed and second_look
-            )
-            # A page left static as a repeat was missed only if it had something of its own.
-            missed = needed and not (audit and audit["repeat"] and reach_on(page.size, render.own_gain) < 1)
-            if audit:
-                audits.count_answer(db, audit, missed)
-            if not second_look:
-                recent = traffic.Traffic.load(db, model)
-                if not (check or (audit and audit["repeat"])):
-                    recent.add_render(probability, needed)
-                if needed:
-                    recent.add_find(audits.pages_stood_for(audit) if audit and missed else 0)
-                recent.save(db, model)
-            return audit is not None
+        def work() -> Lesson:
+            evidence, (text,) = self._read(page.site, page.url)
+            note, doubt, gain = Note.from_json(text), finding.doubt, finding.gain
+            trusted, trial = not doubt, None
+            if finding.by_light:
+                # The same doubt may be harmless where script has given the content, and not where it has not.
+                doubt = doubt and f"{doubt} {finding.label}"
+                trusted = (
+                    policy.light_is_enough(evidence, page.kind, doubt)
+                    and finding.doubt not in _NEVER_HARMLESS
+                )
+                if can_climb and (not trusted or self._draw(page, _COMPARED_SHARE)):
+                    note = note._replace(page=page, light=(doubt, gain.words, gain.links))
+                    self._store.write(page.site, {page.url: note.to_json()}, {})
+                    return Lesson(trusted=trusted, climbs=True)
+                trial = Trial(doubt, None)
+            elif note.light:
+                doubt, words, links = note.light
+                failed = bool(doubt and doubt.startswith(_NEVER_HARMLESS))
+                trial = Trial(doubt, failed or policy.falls_short(Amount(words, 0, links), gain))
+            # A render that may lack something can show that its kind gains, but not that it does not.
+            render = finding.render if trusted or finding.label == "render" else None
+            self._record(page, note, finding.label if render else None, render, trial)
+            return Lesson(bool(note.audit), trusted)
 
-        return self._store.run(work, transaction=True)
+        return self._guard.run(work)
 
-    def release(self, url: str) -> None:
-        key = digest(url)
-        self._store.run(lambda db: (checks.end(db, key), audits.end(db, key)), transaction=True)
+    def release(self, url: str) -> Lesson | None:
+        """End the page's check or audit, with nothing learned."""
 
-    def reconsider(self, urls: Iterable[str]) -> Iterable[tuple[str, Sketch, Advice]]:
-        """Today's advice on those of the pages that were left static and not rendered since."""
+        def work() -> Lesson:
+            key, site = keys_of(url)
+            note = Note.from_json(self._store.read(site, [key])[1][0])
+            if note.claim or note.audit or note.light:
+                static = Note(note.page, left_static=True).to_json()
+                self._store.write(site, {note.claim: None, key: static}, {})
+            return Lesson(bool(note.audit))
 
-        def work(url: str, db: Connection) -> tuple[str, Sketch, Advice] | None:
-            row = db.execute("SELECT * FROM static_pages WHERE url = ?", (digest(url),)).fetchone()
-            if row is None:
-                return None
-            page = Sketch.unpack(row["url"], row["site"], row["sketch"])
-            return url, page, self._advise(db, self._read_site(db, page.site)[0], page)
+        return self._guard.run(work)
 
-        return filter(None, (self._store.run(partial(work, url)) for url in urls))
+    def reconsider(self, urls: Iterable[str], price: policy.Price) -> list[tuple[str, Advice]]:
+        """Today's advice on those of the pages that were left static, or rendered long ago for nothing."""
 
-    def threshold_for_recall(self, recall: float, model: str) -> float | None:
-        return self._store.run(lambda db: traffic.threshold_for_recall(db, model, recall))
+        def find(url: str) -> Sketch | None:
+            key, site = keys_of(url)
+            note = Note.from_json(self._store.read(site, [key])[1][0])
+            return note.page if note.left_static or 0 < note.rendered_at < self._covered_since() else None
 
-    def _advise(self, db: Connection, site: SiteAtHand, page: Sketch) -> Advice:
-        waiting = self._at_hand.waiting(site, page)
-        advice = self.policy.advise(site.evidence, page, waiting, skip_repeats=self.skip_repeats)
-        # Where every static page is audited, a check has nothing to add.
-        if advice.worth_a_check and not (self.audit_share < 1 and checks.is_free(db, page)):
-            return advice._replace(worth_a_check=False)
-        return advice
+        pages = {url: page for url in urls if (page := self._guard.run(partial(find, url)))}
+        # An earlier run may have seen these pages, and they count as sightings all the same.
+        listed: dict[int, policy.Sightings] = {}
+        for page in pages.values():
+            listed.setdefault(page.site, policy.Sightings()).add(page.kind)
 
-    def _read_site(self, db: Connection, key: int) -> tuple[SiteAtHand, Counts]:
-        stored, listed, swept, owing = db.execute(
-            "SELECT (SELECT revision FROM sites WHERE key = ?), listed, swept, called_static < owed_until FROM totals",
-            (key,),
-        ).fetchone()
-        site, revision = self._at_hand.get(key), (self._store.connections, stored)
-        if site.revision != revision:
-            site.evidence, site.revision = sites.load(db, key), revision
-            site.in_version_1 = version_1.counts(db, key) is not None
-        return site, Counts(int(listed), int(swept), bool(owing))
+        def advise(page: Sketch) -> Advice:
+            if sightings := listed.pop(page.site, None):
+                self._site(page.site).sightings.seen |= sightings.seen
+            return self._advise(page, price)
 
-    def _add_render(
-        self, db: Connection, site: SiteAtHand, page: Sketch, finding: Finding | None, check: bool
-    ) -> Render | None:
-        owners = sites.load_owners(db, page.site)
-        # If the write fails, the changed evidence must not pass for the file's.
-        site.revision = None
-        render = compare_with_site(finding, page, site.evidence, owners) if finding else None
-        site.evidence.add(page, render, check=check, most_kinds=min(MOST_KINDS, self._max_entries - 1))
-        site.waiting.pop(page.kind, None)
-        revision = sites.save(db, page.site, site.evidence, owners, self._max_entries)
-        site.revision = self._store.connections, revision
-        return render
+        return [(url, it) for url, page in pages.items() if (it := self._guard.run(partial(advise, page)))]
 
-    def _carry_over(self, db: Connection, page: Sketch, survey: Survey) -> None:
-        if renders := version_1.renders_like(db, survey.tree, survey.url or "", page.size):
-            with db:
-                db.execute("BEGIN IMMEDIATE")
-                evidence = sites.load(db, page.site)
-                evidence.kinds.setdefault(page.kind, KindRecord(renders))
-                sites.save(db, page.site, evidence, sites.load_owners(db, page.site), self._max_entries)
+    def threshold_for_recall(self, recall: float, model: scores.Model) -> float | None:
+        return self._guard.run(lambda: self._scores.threshold_for(recall, model))
 
-    def _list_static(self, db: Connection, page: Sketch, counts: Counts, *, counted: bool) -> None:
-        db.execute(
-            "INSERT OR REPLACE INTO static_pages VALUES (?, (SELECT listed FROM totals), ?, ?, ?)",
-            (page.url, counted, page.site, page.pack()),
+    def _advise(self, page: Sketch, price: policy.Price) -> Advice:
+        # A site's first check goes alone, since it may settle the rest.
+        claims = digest(f"{page.site} {sorted(page.kind)}"), digest(f"{page.site}")
+        evidence, (note, *claimed) = self._read(page.site, page.url, *claims)
+        since, sightings = self._covered_since(), self._site(page.site).sightings
+        covered: Kind = frozenset().union(
+            *(kind for kind, it in evidence.kinds.items() if it.rendered_at > since)
         )
-        # An index by age would slow every write, so old pages go in a sweep now and then.
-        due = counts.listed - counts.swept >= self._max_entries / 10
-        if due and db.execute("UPDATE totals SET swept = listed WHERE swept = ?", (counts.swept,)).rowcount:
-            db.execute(
-                "DELETE FROM static_pages WHERE number < (SELECT listed - ? FROM totals)",
-                (self._max_entries,),
-            )
+        probability = policy.chance_of_gain(evidence, page)
+        worth = policy.chance_of_gain(evidence, page, any_gain=True) if price.any_gain else probability
+        wanted = worth >= price.render_from if evidence.kinds else None
+        repeat = self.skip_repeats and worth >= price.render_from and policy.is_repeat(evidence, page)
+        # A check that began before this process did may belong to a run that was killed.
+        is_taken = float(claimed[not covered] or 0) > max(
+            _PROCESS_STARTED, since, time.time() - CHECK_SECONDS
+        )
+        # In a crawl that takes one page from most sites, a first page's check would teach nobody.
+        wait = 2 * self._sites_with_page[2] < self._sites_with_page[1]
+        check = [] if is_taken or self.audit_share == 1 else sightings.due(page, covered, price, wait=wait)
+        skip_light = policy.light_falls_short(evidence, page.kind) and not self._draw(page, 0.1)
+        return Advice(
+            page,
+            probability,
+            wanted,
+            repeat,
+            skip_light,
+            check,
+            claims[not covered],
+            sightings.checks,
+            Note.from_json(note),
+        )
 
-    def _write_traffic(self) -> None:
-        def work(db: Connection) -> None:
-            while self._unwritten:
-                _, (model, scores, probabilities) = self._unwritten.popitem()
-                recent = traffic.Traffic.load(db, model.version)
-                recent.training = traffic.histogram(model.training_scores)
-                recent.add_pages(scores, probabilities)
-                recent.save(db, model.version)
+    def _record(
+        self, page: Sketch, note: Note, label: str | None, render: Render | None, trial: Trial | None
+    ) -> None:
+        site = self._site(page.site)
+        probability, needed = policy.chance_of_gain(site.evidence, page), label == "render"
+        if render or trial:
+            self._update(page.site, lambda evidence: evidence.add(page.kind, render, trial))
+        steps: dict[str, Step] = {}
+        if render:
+            steps |= audits.count_render(label, second_look=note.left_static)
+            # A page left static as a repeat was missed only if it had something of its own.
+            missed = needed and not (note.repeat and not site.evidence.kinds[page.kind].renders[-1].pieces)
+            if note.audit:
+                steps |= audits.count_answer(note.audit, missed)
+            if not (note.left_static or note.claim or note.repeat):
+                steps |= scores.count_render(probability, needed)
+            if needed and not note.left_static:
+                steps |= scores.count_find(audits.pages_stood_for(note.audit) if note.audit and missed else 0)
+        after = Note(page, rendered_at=time.time()) if render else Note(page, left_static=True)
+        self._store.write(page.site, {note.claim: None, page.url: None if needed else after.to_json()}, steps)
 
-        if self._unwritten_pages:
-            self._unwritten_pages = 0
-            self._store.run(work, transaction=True)
+    def _carry_over(self, page: Sketch, survey: Survey) -> bool:
+        text, _ = self._store.read(old_versions.version_1_key(survey, survey.url or ""), ())
+        if counts := Evidence.from_json(text).version_1:
+            record = old_versions.version_1_record(counts[0], counts[1], page.size)
+            self._update(page.site, lambda evidence: evidence.kinds.setdefault(page.kind, record))
+        return bool(counts)
+
+    def _read(self, site: int, *keys: int) -> tuple[Evidence, list[str | None]]:
+        text, notes = self._store.read(site, keys)
+        return self._site(site).read(text), notes
+
+    def _update(self, key: int, change: Callable[[Evidence], object]) -> None:
+        site = self._site(key)
+
+        def changed(text: str | None) -> str:
+            evidence = site.read(text)
+            # Should the change or the write fail, the next read finds other text and parses it.
+            site.text = ""
+            change(evidence)
+            site.text = evidence.to_json()
+            return site.text
+
+        self._store.update(key, changed)
+
+    def _site(self, key: int) -> _Site:
+        site = self._sites[key] = self._sites.pop(key) if key in self._sites else _Site()
+        if len(self._sites) > _SITES_AT_HAND:
+            self._sites.popitem(last=False)
+        return site
+
+    def _covered_since(self) -> float:
+        return max(self._rechecked_at, time.time() - COVER_SECONDS)
+
+    def _draw(self, page: Sketch, chance: float) -> bool:
+        """A digest stands in for a random number, so that the same crawl draws the same pages."""
+        self._draws += 1
+        return digest(f"{self._draws} {page.url}") < chance * 2**63
 
     def _count_fault(self) -> None:
         self.faults += 1

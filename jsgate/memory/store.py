@@ -1,121 +1,84 @@
-"""The SQLite database behind site memory, shared by threads and processes, and what to do when it fails."""
+"""What site memory asks of the place that keeps it, and how it carries on when that place fails."""
 
 import logging
-import os
-import sqlite3
-import struct
 import threading
 import time
-from collections.abc import Callable
-from pathlib import Path
-from typing import TypeVar
-
-from jsgate.errors import InputError
-from jsgate.memory import schema
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
 T = TypeVar("T")
 
 logger = logging.getLogger("jsgate.memory")
 
-PATIENCE_SECONDS = 1.0
 PAUSE_SECONDS = 1.0
 _LOG_EVERY_SECONDS = 60
-# Damage that SQLite does not notice shows as a value that cannot be read.
-_FAULTS = (sqlite3.Error, OSError, ValueError, TypeError, LookupError, ArithmeticError, struct.error)
-_WRONG_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
+# Damage that a store does not notice shows as a value that cannot be read.
+_FAULTS = (OSError, ValueError, TypeError, LookupError, ArithmeticError)
 
 
-class MemoryStore:
-    """Creates or checks the file at once, but connects on first use, so that it may be made before a fork."""
+class Step(NamedTuple):
+    """A change to a count, which is multiplied by `kept` and then grows by `added`."""
 
-    def __init__(self, path: Path | None, on_fault: Callable[[], object]) -> None:
-        self.name = str(path or ":memory:")
+    added: float
+    kept: float = 1
+
+
+Steps = Mapping[str, Step]
+
+
+class Store(Protocol):
+    """Each site has its evidence and some short notes, all as text, and beside the sites stand named counts.
+
+    A store may forget what is oldest, and raises `OSError` when it fails. Every call concerns one site, so a
+    store can be sharded by site. A decision waits for one `read`, and what it writes may be sent later.
+    """
+
+    name: str
+    """For messages, so it must hold no password."""
+
+    def read(self, site: int, keys: Sequence[int]) -> tuple[str | None, list[str | None]]:
+        """The site's evidence, and its notes under these keys."""
+
+    def write(self, site: int, notes: Mapping[int, str | None], steps: Steps) -> None:
+        """Set these notes, remove those that are None, and change the counts."""
+
+    def update(self, site: int, change: Callable[[str | None], str]) -> None:
+        """Replace the site's evidence, losing no other writer's change. `change` may be called again."""
+
+    def counts(self) -> dict[str, float]: ...
+
+    def close(self, *, failed: bool = False) -> None:
+        """The next call connects again. After a failure it should not wait for a store that is still down."""
+
+
+class Guard:
+    """Lets one thread use a store at a time, and leaves the store alone for a moment after a fault."""
+
+    def __init__(self, store: Store, on_fault: Callable[[], object]) -> None:
         self.fault: str | None = None
-        self.connections = 0
-        """Changes when the file may have been replaced."""
-        self._path, self._on_fault = path, on_fault
-        self._lock = threading.RLock()
-        self._connection: sqlite3.Connection | None = None
-        self._pid = os.getpid()
+        self.lock = threading.RLock()
+        self._store, self._on_fault = store, on_fault
         self._paused_until = self._quiet_until = 0.0
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            self._connect()
-        except sqlite3.Error as error:
-            if error.sqlite_errorname.startswith(_WRONG_FILE):
-                raise InputError(f"cannot use {self.name} as site memory: {error}") from error
-            self._fail(error)
-        finally:
-            self.close()
 
-    def run(self, work: Callable[[sqlite3.Connection], T], *, transaction: bool = False) -> T | None:
-        """The work's result, or None if the file is at fault. One thread works at a time."""
-        with self._lock:
-            if self.fault and time.monotonic() < self._paused_until:
-                self._on_fault()
-                return None
-            try:
-                db = self._connect()
-                if transaction:
-                    with db:
-                        db.execute("BEGIN IMMEDIATE")
-                        result = work(db)
+    def run(self, work: Callable[[], T]) -> T | None:
+        """The work's result, or None if the store is at fault."""
+        with self.lock:
+            if not (self.fault and time.monotonic() < self._paused_until):
+                try:
+                    result = work()
+                except _FAULTS as error:
+                    self._fail(error)
                 else:
-                    result = work(db)
-            except _FAULTS as error:
-                self._fail(error)
-                return None
-            self.fault = None
-            return result
-
-    def close(self) -> None:
-        """Without a file there is nothing to give back, and closing would lose what was learned."""
-        with self._lock:
-            if self._connection and self._path:
-                self._connection.close()
-                self._connection = None
+                    self.fault = None
+                    return result
+            self._on_fault()
+            return None
 
     def _fail(self, error: Exception) -> None:
-        self.close()
+        self._store.close(failed=True)
         now = time.monotonic()
         self.fault, self._paused_until = str(error) or repr(error), now + PAUSE_SECONDS
         if now >= self._quiet_until:
             self._quiet_until = now + _LOG_EVERY_SECONDS
-            logger.warning(
-                "Cannot use %s as site memory, so the model decides alone: %s", self.name, self.fault
-            )
-        self._on_fault()
-
-    def _connect(self) -> sqlite3.Connection:
-        if self._connection and (self._pid == os.getpid() or not self._path):
-            return self._connection
-        self.close()
-        # After a fault only a file that is free at once is taken up again, so a lock is waited for once.
-        patience = 0 if self.fault else PATIENCE_SECONDS
-        db = sqlite3.connect(self.name, patience, isolation_level=None, check_same_thread=False)
-        self._connection, self._pid = db, os.getpid()
-        self.connections += 1
-        db.row_factory = sqlite3.Row
-        # Every static page is one small write, which costs in proportion to this.
-        db.execute("PRAGMA page_size = 1024")
-        if self.fault or schema.version_of(db, self.name) < schema.FORMAT_VERSION:
-            schema.upgrade(db, self.name)
-        _use_write_ahead_log(db, patience)
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA wal_autocheckpoint = 4000")
-        db.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}")
-        return db
-
-
-def _use_write_ahead_log(db: sqlite3.Connection, patience: float) -> None:
-    """This one statement fails instead of waiting while another worker opens the same new file."""
-    deadline = time.monotonic() + patience
-    while True:
-        try:
-            db.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError:
-            if time.monotonic() >= deadline:
-                raise
-            time.sleep(0.01)
+            message = "Cannot use %s as site memory, so the model decides alone: %s"
+            logger.warning(message, self._store.name, self.fault)

@@ -6,7 +6,7 @@ from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
 from jsgate import Gate, Page
 from jsgate.memory import SiteMemory
-from jsgate.memory.traffic import Traffic, drift_between, histogram
+from jsgate.memory.scores import drift_between, histogram, threshold_for
 
 ARTICLE = article()
 GROWN = grown(ARTICLE)
@@ -73,13 +73,13 @@ def test_a_recall_is_held_on_traffic_that_the_model_underrates():
 
 
 def test_a_band_that_audits_show_to_be_static_is_left_out_of_a_high_recall():
-    traffic = Traffic()
-    traffic.add_pages([], [0.01] * 900 + [0.9] * 100)
-    assert traffic.threshold_for(0.95) <= 0.01
-    for _ in range(300):
-        traffic.add_render(0.01, needed=False)
-    assert 0.01 < traffic.threshold_for(0.95) <= 0.9
-    assert traffic.threshold_for(1) == 0
+    def counts(name, probabilities):
+        return {f"{name} {band}": pages for band, pages in enumerate(histogram(probabilities))}
+
+    pages = counts("pages", [0.01] * 900 + [0.9] * 100)
+    audited = pages | counts("rendered", [0.01] * 150)
+    assert threshold_for(pages, 0.95) <= 0.01 < threshold_for(audited, 0.95) <= 0.9
+    assert threshold_for(audited, 1) == 0
 
 
 def test_the_report_gives_the_share_of_renders_that_gained_nothing(gate_with):

@@ -6,7 +6,7 @@ from support.pages import SHELL
 from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
 from jsgate import Gate, InputError, Page
-from jsgate.memory import checks
+from jsgate.memory import site_memory
 
 ARTICLE = article()
 GROWN = grown(ARTICLE)
@@ -69,22 +69,58 @@ def test_a_released_check_goes_to_the_next_page(gate_with):
 def test_an_unanswered_check_expires(gate_with, monkeypatch):
     gate = gate_with()
     start_check(gate)
-    later = time.time() + checks.EXPIRY_SECONDS + 1
+    later = time.time() + site_memory.CHECK_SECONDS + 1
     monkeypatch.setattr(time, "time", lambda: later)
     assert reasons(gate, urls("boats/more", 2)) == ["check", "content_present"]
 
 
-def test_a_caller_that_never_observes_gets_few_checks(gate_with):
-    gate = gate_with()
-    seen = [
-        reason for n in range(60) for reason in reasons(gate, urls("news", 6, f"https://site{n}.example"))
-    ]
-    assert seen.count("check") == checks.FIRST_CREDIT
+def test_a_caller_that_never_observes_gets_one_check_a_site(gate_with):
+    assert reasons(gate_with(), urls("news", 60)).count("check") == 1
 
 
-def test_a_kind_whose_renders_are_spoilt_is_not_checked_for_ever(gate_with):
+@pytest.mark.parametrize("spoilt", ["<p></p>", None], ids=["blank", "released"])
+def test_a_broken_site_gets_few_checks_and_costs_the_next_site_none(gate_with, spoilt):
     gate = gate_with()
-    assert sum(visit(gate, url, ARTICLE, "<p></p>").needs_js for url in urls("boats", 100)) <= 6
+    for n in range(20):
+        checks = 0
+        for url in urls("boats", 16, f"https://broken{n}.example"):
+            if gate.decide(ARTICLE, url).needs_js:
+                checks += 1
+                gate.observe(url, ARTICLE, spoilt) if spoilt else gate.release(url)
+        assert 2 <= checks <= 5
+    assert all(visit(gate, url, ARTICLE, GROWN).needs_js for url in urls("boats", 20))
+
+
+def test_the_check_of_a_run_that_was_killed_does_not_block_the_next_run(gate_with, monkeypatch):
+    killed, boats = gate_with(), urls("boats/more", 5)
+    start_check(killed)
+    reasons(killed, boats)
+    monkeypatch.setattr(site_memory, "_PROCESS_STARTED", time.time())
+    resumed = gate_with()
+    assert resumed.look_again(boats) == boats[:1]
+    assert visit(resumed, boats[0], ARTICLE, GROWN).reason == "check"
+    assert resumed.look_again(boats) == boats[1:]
+
+
+@pytest.mark.parametrize("a_day_later", [False, True], ids=["recheck", "a day later"])
+def test_a_revisit_finds_what_a_changed_script_adds(gate_with, monkeypatch, a_day_later):
+    gate, boats = gate_with(), urls("boats", 8)
+    assert sum(visit(gate, url, ARTICLE).needs_js for url in boats) == 1
+    assert gate.look_again(boats) == []
+    if a_day_later:
+        later = time.time() + site_memory.COVER_SECONDS + 1
+        monkeypatch.setattr(time, "time", lambda: later)
+    else:
+        gate.memory.recheck()
+    (check,) = gate.look_again(reversed(boats))
+    assert visit(gate, check, ARTICLE, GROWN).reason == "check"
+    assert {check, *gate.look_again(boats)} == set(boats)
+
+
+def test_a_new_named_script_is_checked_within_a_few_sightings(gate_with):
+    gate = gate_with()
+    teach(gate, "news", article("news"), times=10)
+    assert reasons(gate, urls("news/boats", 3)) == ["content_present", "check", "content_present"]
 
 
 @pytest.mark.parametrize("budget", [0, 0.1])

@@ -8,7 +8,8 @@ from support.site_pages import MODEL, SITE, article, grown, own_text, teach, url
 
 from jsgate import Gate, InputError
 from jsgate.features.content.diff import Diff, LabelRule
-from jsgate.memory.amounts import Amount, reach_on
+from jsgate.memory.evidence import reach_on
+from jsgate.memory.page_kinds import Amount
 from jsgate.model.bundle import Bundle, Calibration
 
 ARTICLE = article()
@@ -83,6 +84,19 @@ def test_full_pages_that_gain_nothing_say_nothing_against_an_empty_one_of_their_
     assert empty.probability > 20 * full.probability
 
 
+@pytest.mark.parametrize(
+    "static", [SHELL, article("events", main=PROSE + '<h2>Today</h2><div id="root"></div>')]
+)
+def test_a_container_that_script_writes_little_to_belongs_to_script(gate_with, static):
+    def showing(events):
+        around = static.replace("<body>", "<body><header>What is on at the old harbour of Porthmellin, on the quay and in the long shed</header>")
+        return around, around.replace('<div id="root">', f'<div id="root">{events}')
+
+    gate = gate_with()
+    assert teach(gate, "events", *showing("<p>No events today</p>"), times=12).label == "static"
+    assert all(visit(gate, url, *showing(own_text(n))).needs_js for n, url in enumerate(urls("events", 5)))
+
+
 def test_a_sites_shells_do_not_count_against_its_articles(gate_with):
     gate = gate_with()
     teach(gate, "account", SHELL, page(PROSE), times=20)
@@ -102,7 +116,7 @@ def test_a_kind_of_which_a_third_gain_stays_rendered(gate_with):
 def test_memory_follows_a_site_that_changes_either_way(gate_with):
     gate = gate_with()
     teach(gate, "boats", ARTICLE, grown(ARTICLE), times=30)
-    assert not [visit(gate, url, ARTICLE) for url in urls("boats", 20)][-1].needs_js
+    assert not [visit(gate, url, ARTICLE) for url in urls("boats", 25)][-1].needs_js
     gate.observe(f"{SITE}/boats/audited", ARTICLE, grown(ARTICLE, own_text(0)))
     assert gate.decide(ARTICLE, f"{SITE}/boats/new").needs_js
 

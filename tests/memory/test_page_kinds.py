@@ -2,7 +2,8 @@ import pytest
 from support.pages import PROSE
 
 from jsgate.features.extract import survey_page
-from jsgate.memory.page_kinds import Sketch, sketch_of
+from jsgate.memory.notes import Note
+from jsgate.memory.page_kinds import sketch_of
 
 URL = "https://harbour.example/boats/ada"
 HTML = """<script src="/js/app.4f9c2a1b.js?v=1"></script><script>window.boat = {id: 17, name: "Ada"}</script>
@@ -10,7 +11,7 @@ HTML = """<script src="/js/app.4f9c2a1b.js?v=1"></script><script>window.boat = {
 
 
 def sketch(html=HTML, url=URL):
-    return sketch_of(survey_page(html, url), url, 0.25, likely=False)
+    return sketch_of(survey_page(html, url), url, 0.25)
 
 
 @pytest.mark.parametrize(
@@ -64,4 +65,4 @@ def test_a_container_counts_at_the_end_of_a_long_page_too():
 
 def test_a_sketch_comes_back_from_the_file_as_it_was():
     page = sketch()
-    assert Sketch.unpack(page.url, page.site, page.pack()) == page
+    assert Note.from_json(Note(page).to_json()).page == page

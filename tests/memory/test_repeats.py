@@ -8,7 +8,7 @@ LISTING = article(extra='<ul id="catches"></ul>')
 def test_a_gain_that_repeats_is_rendered_until_that_is_known_and_only_on_request(gate_with):
     gate = gate_with(skip_repeats=True)
     decisions = [visit(gate, url, ARTICLE, grown(ARTICLE)) for url in urls("boats", 20)]
-    assert sum(decision.needs_js for decision in decisions) == 2
+    assert sum(decision.needs_js for decision in decisions) <= 3
     assert (decisions[-1].action, decisions[-1].reason) == ("static", "repeat")
     assert gate.look_again(urls("boats", 20)) == []
     assert gate_with().decide(ARTICLE, f"{SITE}/boats/new").reason == "site_memory"

@@ -8,7 +8,7 @@ import pytest
 from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
 from jsgate import Gate, InputError
-from jsgate.memory import SiteMemory, store
+from jsgate.memory import SiteMemory, sqlite_store, store
 
 ARTICLE = article()
 GROWN = grown(ARTICLE)
@@ -22,7 +22,7 @@ def run_sql(path, statement):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(store, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(sqlite_store, "PATIENCE_SECONDS", 0.05)
     monkeypatch.setattr(store, "PAUSE_SECONDS", 0)
 
 
@@ -60,9 +60,8 @@ def test_a_full_memory_forgets_the_sites_rendered_least_recently(gate_with, path
         gate.decide(ARTICLE, f"https://{name}.example/").reason == "site_memory" for name in ("busy", 59, 0)
     ]
     assert remembered == [True, True, False]
-    assert run_sql(path, "SELECT sum(entries) FROM sites")[0] <= 20
-    assert run_sql(path, "SELECT count(*) FROM open_audits")[0] <= 20
-    assert run_sql(path, "SELECT count(*) FROM static_pages")[0] <= 23
+    assert run_sql(path, "SELECT count(*) FROM evidence")[0] <= 20
+    assert run_sql(path, "SELECT count(*) FROM notes")[0] <= 20
 
 
 WORKER = """
@@ -70,9 +69,9 @@ import os, sys
 from concurrent.futures import ThreadPoolExecutor
 from support.site_pages import MODEL, article, urls, visit
 from jsgate import Gate
-from jsgate.memory import SiteMemory, store
+from jsgate.memory import SiteMemory, sqlite_store
 
-store.PATIENCE_SECONDS = 60  # A loaded machine must not pass for a locked file.
+sqlite_store.PATIENCE_SECONDS = 60  # A loaded machine must not pass for a locked file.
 with SiteMemory(sys.argv[1], audit_share=0.5) as memory, ThreadPoolExecutor(3) as threads:
     gate = Gate(MODEL, memory=memory)
     decisions = threads.map(lambda url: visit(gate, url, article()), urls(f"news/{os.getpid()}", 60))
@@ -110,6 +109,31 @@ def test_a_locked_file_leaves_the_model_alone_until_it_is_free(impatient, gate_w
     assert (gate.decide(ARTICLE, NEW).reason, gate.memory.fault) == ("site_memory", None)
 
 
+def test_a_report_that_a_full_disk_cannot_take_is_not_called_stored(impatient, gate_with, path):
+    gate = gate_with()
+    assert teach(gate, "boats", ARTICLE, GROWN).stored
+    gate.memory._store._connection.execute("PRAGMA max_page_count = 1")
+    stored = [gate.observe(f"https://site{n}.example/", ARTICLE, GROWN).stored for n in range(30)]
+    assert not all(stored)
+    assert gate.memory.report().observations == 3 + sum(stored)
+
+
+def test_a_decision_waits_for_one_read_of_the_store(gate_with, monkeypatch):
+    gate, reads = gate_with(), []
+    teach(gate, "boats", ARTICLE, GROWN)
+    read = sqlite_store.SqliteStore.read
+    monkeypatch.setattr(sqlite_store.SqliteStore, "read", lambda *given: reads.append(1) or read(*given))
+    pages = [(NEW, "boats"), ("https://inland.example/1", "news"), ("https://inland.example/2", "news")]
+    reasons = [gate.decide(article(script), url).reason for url, script in pages]
+    assert (reasons, len(reads)) == (["site_memory", "check", "content_present"], 3)
+
+
+def test_a_login_in_an_address_makes_no_other_page(gate_with):
+    gate = gate_with(audit_share=1)
+    gate.decide(ARTICLE, NEW.replace("//", "//ada:secret@"))
+    assert gate.observe(NEW, ARTICLE, GROWN).audit
+
+
 def overwrite_tables(path):
     content = path.read_bytes()
     path.write_bytes(content[:100] + b"\xa5" * (len(content) - 100))
@@ -120,10 +144,10 @@ def overwrite_tables(path):
     [
         overwrite_tables,
         lambda path: path.write_bytes(path.read_bytes()[:1500]),
-        lambda path: run_sql(path, "UPDATE sites SET evidence = '[[1]]'"),
-        lambda path: run_sql(path, "DELETE FROM totals"),
+        lambda path: run_sql(path, "UPDATE evidence SET text = '[[1]]'"),
+        lambda path: run_sql(path, "DROP TABLE notes"),
     ],
-    ids=["overwritten", "cut", "bad value", "lost row"],
+    ids=["overwritten", "cut", "bad value", "lost table"],
 )
 def test_a_damaged_file_leaves_the_model_alone_until_it_is_deleted(impatient, gate_with, path, damage):
     earlier = gate_with()
@@ -141,8 +165,8 @@ def test_a_damaged_file_leaves_the_model_alone_until_it_is_deleted(impatient, ga
 
 def test_a_later_version_is_refused(path):
     SiteMemory(path)
-    run_sql(path, "PRAGMA user_version = 3")
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+    run_sql(path, "PRAGMA user_version = 4")
+    with pytest.raises(InputError, match=r"version 4.*upgrade"):
         SiteMemory(path)
 
 

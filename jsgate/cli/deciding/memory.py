@@ -6,7 +6,7 @@ import click
 
 from jsgate.cli.options.gate import json_option
 from jsgate.memory import MemoryReport, SiteMemory
-from jsgate.memory.traffic import PAGES_FOR_DRIFT
+from jsgate.memory.scores import PAGES_FOR_DRIFT
 
 
 @click.command()
