@@ -43,6 +43,8 @@ class Request:
     headers: dict[str, str]
     """With names in lower case."""
     body: bytes | None = None
+    body_withheld: bool = False
+    """The engine does not hand over a body of more than 64 kB."""
 
     @property
     def is_data(self) -> bool:
@@ -89,12 +91,12 @@ class PageNetwork:
             page, self._replay = self._replay, None
             return _document(page)
         self._requests += 1
-        if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES:
+        if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES or request.body_withheld:
             raise FetchError("request_limit", "the page asks for too much")
         if not request.url.startswith(("http://", "https://")):
             raise FetchError("bad_url", "only HTTP is answered")
         crosses = request.is_data and _origin(request.url) != _origin(self.document_url)
-        if crosses and (asking := _preflight(request)):
+        if crosses and request.kind != "eventsource" and (asking := _preflight(request)):
             self._check_sharing(await self._cached_or_sent(asking, self._headers(asking, crosses)))
         answer = await self._cached_or_sent(request, self._headers(request, crosses))
         if crosses and answer.status < 300:

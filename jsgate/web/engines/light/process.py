@@ -15,7 +15,7 @@ from websockets.exceptions import WebSocketException
 from jsgate.features.html.limits import MAX_BYTES
 from jsgate.web.engines.light.devtools import DevTools
 from jsgate.web.engines.light.program import user_agent_of
-from jsgate.web.engines.proxy import guarded_context
+from jsgate.web.engines.light.sockets import guarded_socks
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import RenderError
 
@@ -54,8 +54,8 @@ class LightProcess:
 
     async def start(self, program: Path, fetching: FetchSettings) -> None:
         """Call `aclose` even if this fails."""
-        guard = guarded_context(fetching, lambda: self.allow_private)
-        proxy = (await self._resources.enter_async_context(guard))["proxy"]["server"]
+        guard = guarded_socks(fetching, lambda: self.allow_private)
+        proxy = await self._resources.enter_async_context(guard)
         try:
             # Only this user can enter the folder, so nobody else can drive the browser.
             folder = tempfile.mkdtemp(prefix="jsgate-")

@@ -171,7 +171,7 @@ class Tab:
         if method == "Fetch.requestPaused":
             self._traffic.on_request(event, self._main_frame)
         elif method == "Page.frameNavigated" and event["frame"]["id"] == self._main_frame:
-            self._traffic.navigating = False
+            self._traffic.on_new_document()
 
     async def _call(self, name: str, *arguments: object) -> object:
         call = f"__jsgate.{name}(...{json.dumps(arguments)})"

@@ -28,7 +28,7 @@ _ASKED_UNTIL_POLLING = 3
 class Traffic:
     def __init__(self, process: LightProcess, network: PageNetwork) -> None:
         self.seen = 0
-        """Requests so far, less the skipped ones."""
+        """Requests and new documents so far, less the skipped requests."""
         self.news = 0
         """Answers so far, less those to a page that polls."""
         self.polls = False
@@ -66,6 +66,7 @@ class Traffic:
             method=asked["method"],
             headers={name.lower(): str(value) for name, value in asked["headers"].items()},
             body=b"".join(parts) if parts or asked["method"] in ("POST", "PUT", "PATCH") else None,
+            body_withheld=bool(asked.get("hasPostData")) and not parts,
         )
         if request.url == COOKIE_URL:
             self._network.cookies.write(self._network.document_url, request.body or b"")
@@ -81,6 +82,10 @@ class Traffic:
             self._pending[task] = request
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
+
+    def on_new_document(self) -> None:
+        self.navigating = False
+        self.seen += 1
 
     async def quiet(self, seconds: float) -> None:
         """Wait at most this long for every request to be answered."""

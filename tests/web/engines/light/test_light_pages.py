@@ -62,6 +62,8 @@ WAYS_TO_ADD_CONTENT = {
         f"box.addEventListener('scroll', () => box.scrollHeight - box.scrollTop === box.clientHeight && {SHOW})",
         "<div id=box></div>",
     ),
+    "a size": page(f"new ResizeObserver(([e]) => e.contentRect.width > 300 && {SHOW}).observe(document.body)"),
+    "a posted task": page(f"scheduler.postTask(() => {SHOW}, {{delay: 500}})"),
     "a move to another page": page("setTimeout(() => location = '/moved', 500)"),
     "a meta refresh": "<meta http-equiv=refresh content='1; url=/moved'>",
 }
@@ -91,12 +93,12 @@ def test_a_page_keeps_its_encoding(light, site, encoding, declared_in):
     assert re.sub("<script.*?</script>|<.*?>", "", html) == "日本京北"
 
 
-def test_a_moved_module_finds_its_neighbours(light, site):
+def test_a_moved_module_whose_imports_are_not_found_leaves_a_partial_page(light, site):
     site.add("/latest", "", 302, headers={"Location": "/v2/main.js"})
     site.add("/v2/main.js", "import './part.js'", content_type=JS)
     site.add("/v2/part.js", SHOW, content_type=JS)
     rendering = light.render(site.add("/", f"{ARTICLE}<script type=module src=/latest></script>"))
-    assert "FOUND" in rendering.html or rendering.partial
+    assert rendering.partial == "moved_module"
 
 
 def test_a_page_that_polls_is_given_real_time(light, site):
@@ -168,6 +170,12 @@ def test_a_virtual_list_is_partial_and_keeps_its_first_rows(light, site, scrolle
     rendering = light.render(site.add("/", page(script, "<div id=box><div id=rows style='height:3000px'></div></div>")))
     assert rendering.partial == "scroll"
     assert "Row 0<" in rendering.html
+
+
+@pytest.mark.parametrize(("use", "partial"), [("gl.clear(0)", "webgl"), ("gl?.clear(0)", None)])
+def test_a_script_that_fails_for_want_of_webgl_leaves_a_partial_page(light, site, use, partial):
+    script = f"const gl = document.createElement('canvas').getContext('webgl'); {use}"
+    assert light.render(site.add("/", page(script))).partial == partial
 
 
 def test_failed_requests_errors_and_the_status_are_reported(light, site):

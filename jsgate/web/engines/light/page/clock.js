@@ -101,6 +101,9 @@ Object.assign(window, {
   cancelIdleCallback: cancel,
 });
 
+scheduler.postTask = (work, { delay, signal } = {}) =>
+  new Promise((start) => schedule(start, delay)).then(() => (signal?.throwIfAborted(), work()));
+
 // Animations and debounced functions look at the time, so it jumps with the clock.
 performance.now = () => realNow() + clock;
 RealDate.now = () => realDateNow() + clock;

@@ -4,6 +4,7 @@
 const MOST_SCROLLS = 50;
 const FAR_DOWN = 1e9;
 const VIEW = { x: 0, y: 0, top: 0, left: 0, right: 100, bottom: 100, width: 100, height: 100 };
+const wholeView = () => new DOMRect(0, 0, innerWidth, innerHeight);
 
 const scrollers = new Set();
 const watchers = new Set();
@@ -85,13 +86,39 @@ window.IntersectionObserver = class IntersectionObserver {
         time: performance.now(),
         boundingClientRect: VIEW,
         intersectionRect: VIEW,
-        rootBounds: { ...VIEW, right: innerWidth, width: innerWidth, bottom: innerHeight, height: innerHeight },
+        rootBounds: wholeView(),
       }));
     if (entries.length && mayScroll()) this.#callback(entries, this);
   }
 };
 const scrollWatcher = IntersectionObserver.scroll;
 delete IntersectionObserver.scroll;
+
+// The engine gives every element a size of 5 pixels, in which a chart or a list would draw nothing.
+window.ResizeObserver = class ResizeObserver {
+  #callback;
+  #targets = new Set();
+
+  constructor(callback) {
+    this.#callback = callback;
+  }
+
+  observe(target) {
+    if (this.#targets.has(target)) return;
+    this.#targets.add(target);
+    const size = [{ inlineSize: innerWidth, blockSize: innerHeight }];
+    const entry = { target, contentRect: wholeView(), contentBoxSize: size, borderBoxSize: size };
+    schedule(() => this.#targets.has(target) && this.#callback([entry], this), FRAME, "frame");
+  }
+
+  unobserve(target) {
+    this.#targets.delete(target);
+  }
+
+  disconnect() {
+    this.#targets.clear();
+  }
+};
 
 function pretend(object, name, get) {
   Object.defineProperty(object, name, { get, set() {}, configurable: true });

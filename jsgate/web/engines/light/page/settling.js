@@ -6,7 +6,7 @@ const EXTRA_FOR_LOADING_SCREEN = 18000;
 const AFTER_SCROLL = 300;
 const STEP = 500; // How far the clock may move before tab.py looks for requests that we cannot see from here.
 const LISTENING_STEP = 250;
-const TIMERS_PER_STEP = 300;
+const LONGEST_STEP = 100; // In real time. The engine hears nothing from tab.py during a step.
 const CALM_TURNS = 3;
 const SPLASH_NAME = /(^|[^a-z])(splash|preloader|loader|loading|spinner|skeleton)([^a-z]|$)/i;
 
@@ -140,14 +140,13 @@ async function step(hasNews, waited, refresh) {
   if (asked && !waited) return { done: false, listens: false, skipped: 0 };
   const listens = compiling > 0 || clock < listensUntil || document.readyState !== "complete";
   let end = waited ? clock + waited : listens ? clock + LISTENING_STEP : null;
-  let ran = 0;
+  const realEnd = realNow() + LONGEST_STEP;
   stirred = false;
-  while (ran < TIMERS_PER_STEP && (waited || listens || !stirred)) {
+  while (realNow() < realEnd && (waited || listens || !stirred)) {
     // A visitor scrolls once the page has its data, and a counter that starts sooner would count to nothing.
     const next = nextTimer((timer, due) => counts(timer, due) && !(waited && timer.kind === "view"));
     if (!next || next.due > (end ??= next.due + STEP)) break;
     await runTimer(next, changedText);
-    ran++;
   }
   if (waited || listens) clock = Math.max(clock, end);
   let done = !waited && !listens && !stirred;
