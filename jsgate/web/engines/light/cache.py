@@ -15,6 +15,7 @@ from jsgate.web.fetch.fetched import Fetched
 _MOST_BYTES = 64 * 2**20
 _BYTES_PER_ENTRY = 4096
 _CACHEABLE_STATUSES = frozenset({200, 301, 302, 307, 308, 404, 410})
+_KEPT_BACK = (b"set-cookie", b"location")
 _GUESSED_SECONDS = 300
 """How long a script is kept if its server does not say."""
 _VALIDATORS = {"etag": "if-none-match", "last-modified": "if-modified-since"}
@@ -27,14 +28,14 @@ class Answer:
     status: int
     headers: Headers
     base64_body: bytes = b""
+    location: str | None = None
+    """Where a redirect leads."""
 
     @classmethod
     def of(cls, response: Fetched) -> Self:
-        """Cookies stay in our jar, and a Location is spelled as a browser would."""
-        headers = Headers([pair for pair in response.headers.raw if pair[0].lower() != b"set-cookie"])
-        if response.location:
-            headers["location"] = response.location
-        return cls(response.status, headers, b64encode(response.body))
+        """Cookies stay in our jar. The engine gets no Location, so it cannot follow one."""
+        headers = Headers([pair for pair in response.headers.raw if pair[0].lower() not in _KEPT_BACK])
+        return cls(response.status, headers, b64encode(response.body), response.location)
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,17 +26,13 @@ class DevTools:
         self._answers: dict[int, asyncio.Future[Message]] = {}
         self._reading = asyncio.create_task(self._read())
 
-    @property
-    def is_open(self) -> bool:
-        return not self._reading.done()
-
     def close(self) -> None:
         self._socket.transport.abort()
 
     async def call(self, method: str, **params: object) -> Message:
         """The command's result, which is empty if it failed. Raises `RenderError` if the program has ended."""
         number = next(self._numbers)
-        answer = self._answers[number] = asyncio.get_running_loop().create_future()
+        answer = self._answers[number] = asyncio.Future[Message]()
         try:
             await self._send(number, method, params)
             await asyncio.wait((answer, self._reading), return_when=asyncio.FIRST_COMPLETED)
@@ -46,7 +42,7 @@ class DevTools:
             raise RenderError("crashed", "the light engine crashed")
         return answer.result()
 
-    async def post(self, method: str, body: bytes | None = None, **params: object) -> None:
+    async def post(self, method: str, body: bytes | None = None, /, **params: object) -> None:
         """Send a command and await no answer. `body` is a parameter that is already in Base64."""
         await self._send(next(self._numbers), method, params, body)
 

@@ -11,7 +11,7 @@ from jsgate.web.engines.light.program import accepts, find_program, user_agent_o
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.fetch.transport import Transport
-from jsgate.web.rendering import Rendering
+from jsgate.web.rendering import RenderError, Rendering
 
 with needs_extra("light"):
     from jsgate.web.engines.light.process import LightProcess
@@ -49,29 +49,28 @@ class LightEngine:
     async def render(self, fetched: Fetched, named_url: str) -> Rendering:
         """Run the scripts of a fetched page. Raises `RenderError`, or `LimitError` for too large a DOM."""
         async with self._slots:
-            process = await self._fit_process()
-            network = PageNetwork(
-                fetched, named_url, self._fetching, self._load, self._transport, self._cache
-            )
-            tab = Tab(process, network)
-            try:
-                return await tab.render(fetched.final_url, self._timeout)
-            finally:
-                if tab.closed_cleanly:
-                    self._idle.append(process)
-                else:
-                    await self._end(process)
+            while True:
+                was_kept = bool(self._idle)
+                process = self._idle.pop() if was_kept else await self._new_process()
+                shared = self._fetching, self._load, self._transport, self._cache
+                tab = Tab(process, PageNetwork(fetched, named_url, *shared))
+                try:
+                    return await tab.render(fetched.final_url, self._timeout)
+                except RenderError:
+                    if tab.was_opened or not was_kept:  # Otherwise the process had died while it was idle.
+                        raise
+                finally:
+                    if tab.closed_cleanly and not process.is_worn():
+                        self._idle.append(process)
+                    else:
+                        await self._end(process)
 
     async def aclose(self) -> None:
         self._idle.clear()
         await asyncio.gather(*map(self._end, list(self._processes)))
         await self._transport.aclose()
 
-    async def _fit_process(self) -> LightProcess:
-        while self._idle:
-            if (process := self._idle.pop()).is_fit():
-                return process
-            await self._end(process)
+    async def _new_process(self) -> LightProcess:
         self._processes.add(process := LightProcess())
         try:
             await process.start(self._program, self._fetching)

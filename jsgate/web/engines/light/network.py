@@ -2,7 +2,9 @@
 
 import asyncio
 import codecs
+import json
 import re
+from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -12,7 +14,8 @@ from httpx import Headers
 
 from jsgate.features.html.document import as_utf8
 from jsgate.features.html.sites import site_of
-from jsgate.features.html.trackers import BLOCKABLE_HOSTS
+from jsgate.features.html.urls import without_login
+from jsgate.web.browser.request_rules import is_skipped_tracker, with_user_headers
 from jsgate.web.engines.light.cache import Answer, ResponseCache
 from jsgate.web.engines.light.cookies import PageCookies
 from jsgate.web.fetch.fetched import Fetched, FetchError
@@ -26,10 +29,10 @@ _CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}shadowrootmode\s*=\s*["']
 """Script cannot reach a closed root that the markup declares, so the engine is given an open one."""
 _CONNECTIONS_PER_HOST = 3
 """For scripts, and as many for data. Each further one would cost a TLS handshake."""
+_WEB = ("http://", "https://")
 _MOST_REQUESTS = 1000
 _MOST_BYTES = 64 * 2**20
 _OURS_TO_SET = ("cookie", "host", "origin", "user-agent", "content-length", "accept-encoding", "connection")
-_BROWSER_HEADERS = frozenset({"accept-language", "referer"})
 _SIMPLE_HEADERS = frozenset({"accept", "accept-language", "content-language", "referer", "range"})
 _SIMPLE_TYPES = ("text/plain", "application/x-www-form-urlencoded", "multipart/form-data")
 
@@ -67,6 +70,8 @@ class PageNetwork:
         self.document_url = page.final_url
         self.allow_private = page.private
         """Ends when the page moves to a public address."""
+        self.moved_scripts: set[str] = set()
+        """The origins that have redirected a script."""
         self._replay: Fetched | None = page
         self._named_url = named_url
         self._settings = settings
@@ -81,28 +86,36 @@ class PageNetwork:
             return False
         if request.kind != "script" and not request.is_data:
             return True
-        labels = (urlsplit(request.url).hostname or "").split(".")
-        is_tracker = any(".".join(labels[start:]) in BLOCKABLE_HOSTS for start in range(len(labels)))
-        return is_tracker and "trackers" not in self._load and not self._is_own_site(request.url)
+        return is_skipped_tracker(request.url, site_of(self.document_url), self._load)
 
     async def answer(self, request: Request) -> Answer:
-        """Follows no redirect, since the engine asks again for each. Raises `FetchError`."""
+        """Never a redirect, which the engine would follow without asking us. Raises `FetchError`."""
         if self._replay and request.kind == "document":
             page, self._replay = self._replay, None
             return _document(page)
+        for _ in range(self._settings.max_redirects + 1):
+            answer = await self._one_answer(request)
+            if not answer.location:
+                return answer
+            if request.kind == "script":
+                self.moved_scripts.add(origin_of(request.url))
+            request = _redirected(request, answer.status, answer.location)
+        raise FetchError("too_many_redirects", "too many redirects")
+
+    async def _one_answer(self, request: Request) -> Answer:
         self._requests += 1
         if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES or request.body_withheld:
             raise FetchError("request_limit", "the page asks for too much")
-        if not request.url.startswith(("http://", "https://")):
+        if not request.url.startswith(_WEB):
             raise FetchError("bad_url", "only HTTP is answered")
-        crosses = request.is_data and _origin(request.url) != _origin(self.document_url)
-        if crosses and request.kind != "eventsource" and (asking := _preflight(request)):
+        crosses = request.is_data and origin_of(request.url) != origin_of(self.document_url)
+        if crosses and (asking := _preflight(request)):
             self._check_sharing(await self._cached_or_sent(asking, self._headers(asking, crosses)))
         answer = await self._cached_or_sent(request, self._headers(request, crosses))
-        if crosses and answer.status < 300:
+        if crosses and answer.status >= 400 and not self._is_shared(answer):
+            return Answer(answer.status, Headers())  # The status tells a passing failure from a lasting one.
+        if crosses and not answer.location:
             self._check_sharing(answer)
-        elif crosses and "access-control-allow-origin" not in answer.headers:
-            answer = Answer(answer.status, Headers({"location": answer.headers.get("location", "")}))
         self._bytes += len(answer.base64_body) * 3 // 4
         return answer
 
@@ -115,10 +128,8 @@ class PageNetwork:
         # A page of another site, which this one has led to, cannot make requests in the user's name.
         named_url = self._named_url if request.kind == "document" or self._is_own_site(request.url) else ""
         given = self._settings.headers_for(request.url, named_url)
-        # What a script put on its own request, such as a token, outranks the user's header.
-        by_script = {name: own[name] for name in own.keys() - _BROWSER_HEADERS if request.is_data}
-        origin = {"origin": _origin(self.document_url)} if crosses or request.method != "GET" else {}
-        return {"accept": "*/*"} | own | given | by_script | origin
+        origin = {"origin": origin_of(self.document_url)} if crosses or request.method != "GET" else {}
+        return {"accept": "*/*"} | with_user_headers(own, given, by_script=request.is_data) | origin
 
     async def _cached_or_sent(self, request: Request, headers: dict[str, str]) -> Answer:
         if request.kind == "document":
@@ -140,7 +151,7 @@ class PageNetwork:
     async def _send(self, request: Request, headers: dict[str, str]) -> Fetched:
         is_document = request.kind == "document"
         cookies = self.cookies.jar_for(request.url, request.url if is_document else self.document_url)
-        async with self._hosts[_origin(request.url), request.is_data]:
+        async with self._hosts[origin_of(request.url), request.is_data]:
             try:
                 response = await self._transport.get(
                     request.url,
@@ -162,8 +173,11 @@ class PageNetwork:
             self.allow_private = self.allow_private and response.private
         return response
 
+    def _is_shared(self, answer: Answer) -> bool:
+        return answer.headers.get("access-control-allow-origin") in ("*", origin_of(self.document_url))
+
     def _check_sharing(self, answer: Answer) -> None:
-        if answer.headers.get("access-control-allow-origin") not in ("*", _origin(self.document_url)):
+        if not self._is_shared(answer):
             raise FetchError("cors", "the other origin does not share its answer with this page")
 
     def _is_own_site(self, url: str) -> bool:
@@ -171,17 +185,35 @@ class PageNetwork:
 
 
 def _document(page: Fetched) -> Answer:
-    """The page in a form that the engine reads as the gate does. It knows no byte order mark for UTF-16."""
-    if page.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    """The page in a form that the engine reads rightly."""
+    if page.location:  # The engine must ask for the new address itself, or it would keep the old one.
+        if not page.location.startswith(_WEB):
+            raise FetchError("bad_url", "only HTTP is answered")
+        target = json.dumps(page.location).replace("<", "\\u003c")
+        stub = f"<script>location.replace({target})</script>".encode()
+        return Answer(200, Headers({"content-type": "text/html"}), b64encode(stub))
+    if page.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # It knows neither mark.
         headers = page.headers.copy()
         headers["content-type"] = "text/html; charset=utf-8"
         page = replace(page, headers=headers, body=as_utf8(page.body, page.content_type))
     return Answer.of(replace(page, body=_CLOSED_ROOT.sub(rb"\1open", page.body)))
 
 
+def _redirected(request: Request, status: int, url: str) -> Request:
+    """The next request. What the script sent as its login stays with the origin that it was meant for."""
+    dropped = set() if origin_of(url) == origin_of(request.url) else {"authorization"}
+    if request.method != "HEAD" and (status == 303 or (status in (301, 302) and request.method == "POST")):
+        request = replace(request, method="GET", body=None)
+        dropped.add("content-type")
+    headers = {name: value for name, value in request.headers.items() if name not in dropped}
+    return replace(request, url=without_login(url).partition("#")[0], headers=headers)
+
+
 def _preflight(request: Request) -> Request | None:
     """The question that a browser puts to another origin before a request that no form could make."""
     names = request.headers.keys() - _SIMPLE_HEADERS - set(_OURS_TO_SET)
+    if request.kind == "eventsource":
+        names -= {"cache-control", "last-event-id"}
     if request.headers.get("content-type", "").lower().startswith(_SIMPLE_TYPES):
         names.discard("content-type")
     asked = ",".join(sorted(name for name in names if not name.startswith("sec-")))
@@ -192,6 +224,6 @@ def _preflight(request: Request) -> Request | None:
     return Request(request.kind, request.url, "OPTIONS", headers)
 
 
-def _origin(url: str) -> str:
+def origin_of(url: str) -> str:
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"

@@ -89,9 +89,8 @@ class LightProcess:
             return sum(self._program.cpu_times()[:2]), self._program.memory_info().rss
         return 0, 0
 
-    def is_fit(self) -> bool:
-        """Whether it can take another page."""
-        return self.devtools.is_open and 0 < self.usage()[1] < _WORN_MEMORY
+    def is_worn(self) -> bool:
+        return self.usage()[1] > _WORN_MEMORY
 
     async def _connect(self, socket: str) -> DevTools:
         while self._program.status() != psutil.STATUS_ZOMBIE:

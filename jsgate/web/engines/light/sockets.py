@@ -7,7 +7,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 
-from jsgate.web.engines.proxy import guarded_context
+from jsgate.web.engines.proxy import guarded_proxy
 from jsgate.web.fetch.settings import FetchSettings
 
 _GRANTED = b"\0\x5a" + bytes(6)
@@ -19,11 +19,11 @@ async def guarded_socks(settings: FetchSettings, allow_private: Callable[[], boo
     relays: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        relay = asyncio.create_task(_relay(reader, writer, int(guard["proxy"]["server"].rpartition(":")[2])))
+        relay = asyncio.create_task(_relay(reader, writer, int(guard.rpartition(":")[2])))
         relays.add(relay)
         relay.add_done_callback(relays.discard)
 
-    async with guarded_context(settings, allow_private) as guard:
+    async with guarded_proxy(settings, allow_private) as guard:
         with closing(await asyncio.start_server(accept, "127.0.0.1", 0)) as server:
             try:
                 yield f"socks4a://127.0.0.1:{server.sockets[0].getsockname()[1]}"

@@ -3,15 +3,16 @@
 import asyncio
 import json
 import time
+from collections.abc import Coroutine
 from contextlib import suppress
 from importlib.resources import files
-from typing import Any
+from typing import TypeVar
 
 from jsgate.features.html.limits import MAX_BYTES, check_size
-from jsgate.web.browser.snapshot import Snapshot
 from jsgate.web.engines.light.devtools import Message
 from jsgate.web.engines.light.network import PageNetwork
 from jsgate.web.engines.light.process import MOST_MEMORY, LightProcess
+from jsgate.web.engines.light.reading import Reading
 from jsgate.web.engines.light.traffic import COOKIE_URL, Traffic
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.rendering import RenderError, Rendering
@@ -19,16 +20,20 @@ from jsgate.web.rendering import RenderError, Rendering
 MOST_CPU = 2.0
 """Seconds of the engine's CPU for one page."""
 
+_T = TypeVar("_T")
+
 _READ_CPU = 0.3
 _READ_TIMEOUT = 5.0
 """The CPU and the time in which a page that was cut short must hand over its DOM."""
 _WATCH_PAUSE = 0.2
+_RETRY_PAUSE = 0.02
+_MOST_MISSES = 50
+"""Steps that find no document, as after a move to a download, before the page is given up."""
 _NETWORK_PAUSE = 0.25
 """The page's clock stands still for this long at a time while a request is under way."""
 _VIEWPORT = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
 """As in Chromium, so that a page picks the same variant of itself."""
 _FAILURES = {
-    None: ("navigation", "the page left for an address that was refused or did not answer"),
     "deadline": ("hung", "the page did not respond in time"),
     "cpu_limit": ("cpu_limit", f"the page's scripts ran for more than {MOST_CPU:g} s of CPU"),
     "memory_limit": ("memory_limit", f"the page took more than {MOST_MEMORY // 2**20} MB"),
@@ -53,22 +58,28 @@ class Tab:
         self._context = self._main_frame = ""
         self._cpu_before = process.usage()[0]
 
+    @property
+    def was_opened(self) -> bool:
+        return bool(self._main_frame)
+
     async def render(self, url: str, timeout: float) -> Rendering:
         try:
-            fields, cut_short = await self._within_caps(self._run(url), timeout, MOST_CPU)
+            reading, cut_short = await self._within_caps(self._run(url), timeout, MOST_CPU)
+            lacks_data = self._traffic.give_up()
             if cut_short:
-                self._traffic.give_up()
-                fields, _ = await self._within_caps(self._read(), _READ_TIMEOUT, MOST_CPU + _READ_CPU)
-            if fields is None:
-                raise RenderError(*_FAILURES[cut_short])
+                reading, _ = await self._within_caps(self._read(), _READ_TIMEOUT, MOST_CPU + _READ_CPU)
+            if reading is None:
+                raise RenderError(*_FAILURES[cut_short or "deadline"])
             if cut_short in (None, "deadline"):
                 await self._within_caps(self._close(), _READ_TIMEOUT, MOST_CPU + 2 * _READ_CPU)
-            return self._rendering(fields, cut_short)
+            return self._rendering(reading, cut_short, lacks_data and cut_short == "deadline")
         finally:
             self._devtools.listener = None
             await self._traffic.aclose()
 
-    async def _within_caps(self, work: Any, seconds: float, cpu: float) -> tuple[Any, str | None]:
+    async def _within_caps(
+        self, work: Coroutine[None, None, _T], seconds: float, cpu: float
+    ) -> tuple[_T | None, str | None]:
         """The work's result, or else the name of the cap that it ran into."""
         task = asyncio.create_task(work)
         end = time.monotonic() + seconds
@@ -85,15 +96,14 @@ class Tab:
         finally:
             task.cancel()
 
-    async def _run(self, url: str) -> Message | None:
+    async def _run(self, url: str) -> Reading:
         await self._open(url)
         while True:
             await self._settle()
-            fields = await self._read()
-            if not (fields and (snapshot := _snapshot(fields)).notices):
-                return fields
-            if not await self._call("outlast", snapshot.is_loading_screen):
-                return fields
+            reading = await self._read()
+            snapshot = reading.snapshot
+            if not (snapshot.notices and await self._call("outlast", snapshot.is_loading_screen)):
+                return reading
 
     async def _open(self, url: str) -> None:
         devtools = self._devtools
@@ -115,24 +125,27 @@ class Tab:
 
     async def _settle(self) -> None:
         """Move the page's clock on, a step at a time, until neither it nor the network has more to give."""
-        traffic, news = self._traffic, 0
-        while True:
+        traffic, news, misses = self._traffic, 0, 0
+        while misses < _MOST_MISSES and not traffic.lost_document:
             await traffic.quiet(_NETWORK_PAUSE)
             seen, is_busy = traffic.seen, traffic.is_busy
             has_news, news = traffic.news != news, traffic.news
             step = await self._call("step", has_news, 1000 * _NETWORK_PAUSE * is_busy, traffic.refresh)
-            if traffic.navigating or not isinstance(step, dict):  # The page is between two documents.
-                if self._lost_document():
+            match None if traffic.navigating else step:
+                case {"done": True} if seen == traffic.seen and not traffic.is_busy:
                     return
-                await asyncio.sleep(0.02)
-            elif step["done"] and seen == traffic.seen and not traffic.is_busy:
-                return
-            elif not is_busy and (traffic.polls or step["listens"]):
-                await asyncio.sleep(step["skipped"] / 1000)  # The server's clock cannot be moved on.
+                case {"skipped": int(skipped), "listens": listens}:
+                    if not is_busy and (traffic.polls or listens):
+                        await asyncio.sleep(skipped / 1000)  # The server's clock cannot be moved on.
+                case _ if not is_busy:  # The page is between two documents.
+                    misses += 1
+                    await asyncio.sleep(_RETRY_PAUSE)
 
-    async def _read(self) -> Message | None:
+    async def _read(self) -> Reading:
         fields = await self._call("read", MAX_BYTES + 1)
-        return fields if isinstance(fields, dict) and not self._lost_document() else None
+        if self._traffic.lost_document or self._traffic.navigating:
+            raise RenderError("navigation", "the page left for an address that was refused or gave no page")
+        return Reading.of(fields)
 
     async def _close(self) -> None:
         self._devtools.session = None
@@ -140,30 +153,28 @@ class Tab:
             await self._devtools.call("Target.disposeBrowserContext", browserContextId=self._context)
             self.closed_cleanly = True
 
-    def _lost_document(self) -> bool:
-        return any(kind == "document" for kind, _ in self._traffic.failures)
-
-    def _rendering(self, fields: Message, cut_short: str | None) -> Rendering:
-        traffic, snapshot = self._traffic, _snapshot(fields)
+    def _rendering(self, reading: Reading, cut_short: str | None, lacks_data: bool) -> Rendering:
+        traffic, snapshot = self._traffic, reading.snapshot
         check_size(snapshot.html)
         passing_failure = None
         if is_passing(cause := f"status_{traffic.status}"):
             passing_failure = cause
-        elif traffic.lost_content(snapshot.is_empty):
+        elif lacks_data:
+            passing_failure = "deadline"
+        elif traffic.failed.lost_content(reading.url, snapshot.is_empty):
             passing_failure = "failed_request"
         elif snapshot.is_loading_screen:
             passing_failure = "still_loading"
-        asked_too_much = "request_limit" if "request_limit" in traffic.failures.values() else None
         return Rendering(
             html=snapshot.html,
-            final_url=fields["url"],
+            final_url=reading.url,
             settled=not cut_short and not snapshot.notices,
-            refused=tuple(traffic.refused),
-            missing=tuple(traffic.missing),
-            errors=tuple(fields["errors"]),
+            refused=reading.with_true_types(traffic.failed.refused),
+            missing=reading.with_true_types(traffic.failed.missing),
+            errors=reading.errors,
             passing_failure=passing_failure,
             status=traffic.status,
-            partial=cut_short or asked_too_much or fields["partial"],
+            partial=cut_short or traffic.partial or reading.partial,
             engine="light",
         )
 
@@ -179,7 +190,3 @@ class Tab:
             "Runtime.evaluate", expression=call, awaitPromise=True, returnByValue=True
         )
         return None if "exceptionDetails" in answer else answer.get("result", {}).get("value")
-
-
-def _snapshot(fields: Message) -> Snapshot:
-    return Snapshot(fields["html"], fields["own_length"], fields["short_lines"], fields["short_lines"])

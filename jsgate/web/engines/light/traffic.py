@@ -4,24 +4,26 @@ import asyncio
 import time
 from base64 import b64decode, b64encode
 from collections import Counter
-from contextlib import suppress
+from itertools import count
+from typing import Any
 
 from httpx import Headers
 
 from jsgate.features.content.unanswered import went_unanswered
 from jsgate.features.html.sites import site_of
+from jsgate.features.html.urls import without_login
+from jsgate.web.browser.request_rules import FailedRequests, without_query
 from jsgate.web.engines.light.cache import Answer
 from jsgate.web.engines.light.devtools import DevTools, Message
-from jsgate.web.engines.light.network import PageNetwork, Request
+from jsgate.web.engines.light.network import PageNetwork, Request, origin_of
 from jsgate.web.engines.light.process import LightProcess
-from jsgate.web.fetch.fetched import REDIRECTS, FetchError, is_passing
+from jsgate.web.fetch.fetched import FetchError
 
 COOKIE_URL = "https://cookie.jsgate.invalid/"
 """The page's script reports each write to `document.cookie` as a request, so that it keeps its place in line."""
 
 _EMPTY_PAGE = Answer(200, Headers({"content-type": "text/html"}), b64encode(b"<!DOCTYPE html>"))
-_MOST_NOTES = 100
-_OVERLOADED = frozenset({"status_429", "status_502", "status_503", "status_504"})
+_MOST_DOCUMENTS = 12
 _ASKED_UNTIL_POLLING = 3
 
 
@@ -38,18 +40,15 @@ class Traffic:
         self.status: int | None = None
         self.refresh: str | None = None
         """The document's Refresh header, which the engine ignores."""
-        self.refused: list[tuple[str, str]] = []
-        self.missing: list[tuple[str, str]] = []
-        self.failures: dict[tuple[str, str], str] = {}
-        """The cause for each request whose last try failed."""
-        self.lost_module = False
-        """The engine looks for a redirected module's imports beside its old address, and finds none."""
-        self._script_moved = False
+        self.failed = FailedRequests()
+        self.partial: str | None = None
+        """Why the page was kept from something that Chromium would have given it."""
         self._process = process
         self._devtools: DevTools = process.devtools
         self._network = network
         self._tasks: set[asyncio.Task[None]] = set()
-        self._pending: dict[asyncio.Task[None], Request] = {}
+        self._pending: dict[asyncio.Task[Any] | None, Request] = {}
+        self._documents = count(1)
         self._asked: Counter[str] = Counter()
         self._asked_for_data: set[tuple[str, bytes | None]] = set()
 
@@ -57,17 +56,12 @@ class Traffic:
     def is_busy(self) -> bool:
         return bool(self._pending)
 
+    @property
+    def lost_document(self) -> bool:
+        return any(kind == "document" for kind, _ in self.failed.causes)
+
     def on_request(self, event: Message, main_frame: str) -> None:
-        asked = event["request"]
-        parts = [b64decode(entry.get("bytes", "")) for entry in asked.get("postDataEntries", ())]
-        request = Request(
-            kind=event["resourceType"].lower(),
-            url=asked["url"].partition("#")[0],
-            method=asked["method"],
-            headers={name.lower(): str(value) for name, value in asked["headers"].items()},
-            body=b"".join(parts) if parts or asked["method"] in ("POST", "PUT", "PATCH") else None,
-            body_withheld=bool(asked.get("hasPostData")) and not parts,
-        )
+        request = _request_of(event)
         if request.url == COOKIE_URL:
             self._network.cookies.write(self._network.document_url, request.body or b"")
         if request.kind == "document" and event["frameId"] != main_frame:
@@ -93,39 +87,32 @@ class Traffic:
         while self._tasks and (left := end - time.monotonic()) > 0:
             await asyncio.wait(self._tasks, timeout=left)
 
-    def give_up(self) -> None:
-        """Count what is still awaited as unanswered."""
-        for request in self._pending.values():
-            self._note_failure(request, "deadline")
+    def give_up(self) -> bool:
+        """Count what is still awaited as unanswered, and say whether the page's own site owed any of it."""
+        awaited = [(request.kind, request.url) for request in self._pending.values()]
         self._pending.clear()
+        for kind, url in awaited:
+            self.failed.note_failure(kind, url, "deadline")
+        site = site_of(self._network.document_url)
+        return went_unanswered([each for each in awaited if site_of(each[1]) == site], (), words=0)
 
     async def aclose(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
-    def lost_content(self, page_is_empty: bool) -> bool:
-        """Whether a failure that may not last has probably cost the page content."""
-        site = site_of(self._network.document_url)
-
-        def matters(kind: str, url: str, cause: str) -> bool:
-            return site_of(url) == site and (kind == "script" or cause in _OVERLOADED)
-
-        lost = [
-            request
-            for request, cause in self.failures.items()
-            if (is_passing(cause) or cause == "deadline") and (page_is_empty or matters(*request, cause))
-        ]
-        return went_unanswered(lost, (), words=0)
-
     async def _serve(self, number: str, request: Request) -> None:
         if request.is_data and len(request.body or b"") < 4096:
             self.polls = self.polls or (request.url, request.body) in self._asked_for_data
             self._asked_for_data.add((request.url, request.body))
         try:
+            if request.kind == "document" and next(self._documents) > _MOST_DOCUMENTS:
+                raise FetchError("too_many_redirects", "the page keeps moving")
             answer = await self._network.answer(request)
         except FetchError as error:
-            self._note_failure(request, error.code)
+            self.failed.note_failure(request.kind, request.url, error.code)
+            if error.code == "request_limit":
+                self.partial = error.code
             await self._fail(number)
         else:
             self._note_answer(request, answer)
@@ -133,8 +120,7 @@ class Traffic:
                 await self._devtools.post("Network.setCookies", cookies=cookies)
             await self._fulfil(number, answer)
         finally:
-            with suppress(KeyError):
-                del self._pending[asyncio.current_task()]  # type: ignore[arg-type]
+            self._pending.pop(asyncio.current_task(), None)
 
     async def _fulfil(self, number: str, answer: Answer) -> None:
         headers = [{"name": name, "value": value} for name, value in answer.headers.multi_items()]
@@ -150,37 +136,39 @@ class Traffic:
         await self._devtools.post("Fetch.failRequest", requestId=number, errorReason="Failed")
 
     def _note_answer(self, request: Request, answer: Answer) -> None:
-        described = _describe(request)
-        self._asked[described[1]] += 1
-        self.news += self._asked[described[1]] <= _ASKED_UNTIL_POLLING
-        self.failures.pop(described, None)
+        self._asked[address := without_query(request.url)] += 1
+        self.news += self._asked[address] <= _ASKED_UNTIL_POLLING
+        self.failed.note_answer(request.kind, request.url)
         if request.kind == "document":
-            if answer.status not in REDIRECTS:
-                self._arrive(request.url, answer)
-        elif request.kind == "script" and answer.status in REDIRECTS:
-            self._script_moved = True
+            self._arrive(request.url, answer)
         elif answer.status >= 400:
-            self.lost_module |= self._script_moved and request.kind == "script" and answer.status == 404
-            self._note_failure(request, f"status_{answer.status}")
+            self.failed.note_failure(request.kind, request.url, f"status_{answer.status}")
+        # The engine looks for a redirected module's imports beside its old address.
+        is_lost_script = request.kind == "script" and answer.status == 404
+        if is_lost_script and origin_of(request.url) in self._network.moved_scripts:
+            self.partial = "moved_module"
 
     def _arrive(self, url: str, answer: Answer) -> None:
         """The last document's requests no longer matter."""
         self.status, self._network.document_url = answer.status, url
         self.refresh = answer.headers.get("refresh")
         self._process.allow_private = self._network.allow_private
-        self.failures.clear()
-        for task in [task for task in self._pending if task is not asyncio.current_task()]:
+        self.failed.causes.clear()
+        for task in [task for task in self._pending if task and task is not asyncio.current_task()]:
             del self._pending[task]
             task.cancel()
 
-    def _note_failure(self, request: Request, cause: str) -> None:
-        notes = self.missing if cause in ("status_404", "status_410") else self.refused
-        if len(notes) < _MOST_NOTES:
-            notes.append(_describe(request))
-        if len(self.failures) < 10 * _MOST_NOTES:
-            self.failures[_describe(request)] = cause
 
-
-def _describe(request: Request) -> tuple[str, str]:
-    """Without the query, which often holds a key."""
-    return request.kind, request.url.partition("?")[0][:2000]
+def _request_of(event: Message) -> Request:
+    asked = event["request"]
+    headers = {name.lower(): str(value) for name, value in asked["headers"].items()}
+    parts = [b64decode(entry.get("bytes", "")) for entry in asked.get("postDataEntries", ())]
+    is_stream = headers.get("accept") == "text/event-stream" and headers.get("cache-control") == "no-cache"
+    return Request(
+        kind="eventsource" if is_stream and asked["method"] == "GET" else event["resourceType"].lower(),
+        url=without_login(asked["url"]).partition("#")[0],
+        method=asked["method"],
+        headers=headers,
+        body=b"".join(parts) if parts or asked["method"] in ("POST", "PUT", "PATCH") else None,
+        body_withheld=bool(asked.get("hasPostData")) and not parts,
+    )

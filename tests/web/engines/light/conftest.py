@@ -31,7 +31,9 @@ def _opener():
         opened = []
 
         def open_light(timeout=60, workers=1, load=(), **settings):
-            fetching = FetchSettings(**{"delay": 0, "obey_robots": False, "retries": 0, "policy": POLICY} | settings)
+            fetching = FetchSettings(
+                **{"delay": 0, "obey_robots": False, "retries": 0, "policy": POLICY} | settings
+            )
             engine = LightEngine(fetching, timeout=timeout, workers=workers, load=load)
             opened.append(Light(runner, Fetcher(fetching), engine))
             return opened[-1]

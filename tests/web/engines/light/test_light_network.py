@@ -94,6 +94,20 @@ def test_another_origin_is_read_and_written_only_if_it_agrees(light, public):
     assert "POST" not in [request.method for request in public.requests]
 
 
+def test_a_redirect_within_the_origin_keeps_credentials_and_a_loop_ends(open_light, site):
+    site.add("/old", "", 303, headers={"Location": "/new", "Set-Cookie": "moved=1"})
+    site.add("/new", "new")
+    site.add("/loop", "", 302, headers={"Location": "/loop"})
+    light = open_light(headers=(("X-Key", "secret"),))
+    script = "fetch('/loop'); fetch('/old', {method: 'POST'}).then((r) => r.text()).then(show)"
+    rendering = light.render(site.add("/", page(script)))
+    assert (shown(rendering), rendering.refused) == (["new"], (("fetch", site.url("/loop")),))
+    assert light.render(site.add("/", page("location = '/old'"))).final_url == site.url("/new")
+    assert (sent(site, "/new", "x-key"), sent(site, "/new", "cookie")) == (["secret"] * 2, ["moved=1"] * 2)
+    with pytest.raises(RenderError, match="left for an address"):
+        light.render(site.add("/", page("location = '/loop'")))
+
+
 def test_a_posted_body_arrives_whole(light, site):
     site.routes["/echo"] = lambda h: h.reply(str(sum(h.rfile.read(int(h.headers["content-length"])))))
     script = "fetch('/echo', {method: 'POST', body: new Uint8Array(10000).fill(255)}).then((r) => r.text()).then(show)"

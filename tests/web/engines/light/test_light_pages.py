@@ -20,12 +20,14 @@ def page(script, body=ARTICLE):
 WAYS_TO_ADD_CONTENT = {
     "a late timer": page(f"setTimeout(() => {SHOW}, 1900)"),
     "a timer given as text": page(f'setTimeout("{SHOW}", 100)'),
-    "a timer after an answer": page(f"setTimeout(() => fetch('/data').then(() => setTimeout(() => {SHOW}, 1500)), 1500)"),
+    "a timer after an answer": page(
+        f"setTimeout(() => fetch('/data').then(() => setTimeout(() => {SHOW}, 1500)), 1500)"
+    ),
     "work in many slices": page(f"let n = 0; (function go() {{ ++n < 200 ? setTimeout(go) : {SHOW} }})()"),
     "a counter of ticks": page(f"let n = 0; setInterval(() => ++n == 80 && {SHOW}, 20)"),
     "a chain of messages": page(
-        f"let n = 0; const c = new MessageChannel(); c.port1.onmessage = () => ++n < 300 ? c.port2.postMessage(0) : {SHOW};"
-        "c.port2.postMessage(0)"
+        f"let n = 0; const c = new MessageChannel(); "
+        f"c.port1.onmessage = () => ++n < 300 ? c.port2.postMessage(0) : {SHOW}; c.port2.postMessage(0)"
     ),
     "an animation that reads the time": page(
         f"const end = Date.now() + 900; (function go() {{ new Date() < end ? requestAnimationFrame(go) : {SHOW} }})()"
@@ -35,24 +37,39 @@ WAYS_TO_ADD_CONTENT = {
         f"fetch('/data', {{signal: stop.signal}}).then(() => {SHOW})"
     ),
     "a splash screen": page(f"setTimeout(() => {SHOW}, 4000)", ARTICLE + "<div class=spinner></div>"),
-    "a long loading screen": page(f"setTimeout(() => document.body.innerText = 'FOU' + 'ND', 12000)", "Loading…"),
-    "a splash screen that fades out": page(f"logo.addEventListener('animationend', () => {SHOW})", "<div id=logo></div>"),
+    "a long loading screen": page(
+        "setTimeout(() => document.body.innerText = 'FOU' + 'ND', 12000)", "Loading…"
+    ),
+    "a splash screen that fades out": page(
+        f"logo.addEventListener('animationend', () => {SHOW})", "<div id=logo></div>"
+    ),
     "a module": page(f"import('/module.js').then((module) => module.ready && {SHOW})"),
     "a worker": page(f"new Worker('/worker.js').onmessage = () => {SHOW}"),
-    "server-sent events": page(f"const s = new EventSource('/events'); s.onmessage = () => (s.close(), {SHOW})"),
-    "WebAssembly": page(f"WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])).then(() => {SHOW})"),
+    "server-sent events": page(
+        f"const s = new EventSource('/events'); s.onmessage = () => (s.close(), {SHOW})"
+    ),
+    "WebAssembly": page(
+        f"WebAssembly.instantiate(new Uint8Array([0, 97, 115, 109, 1, 0, 0, 0])).then(() => {SHOW})"
+    ),
     "a database": page(
         "const r = indexedDB.open('d'); r.onupgradeneeded = () => r.result.createObjectStore('s');"
         f"r.onsuccess = () => r.result.transaction('s').objectStore('s').get(1).onsuccess = () => {SHOW}"
     ),
-    "a split stream": page(f"fetch('/data').then((r) => r.body.tee()[1].getReader().read()).then((p) => p.value && {SHOW})"),
-    "sound and drawing first": page(
-        f"const a = new AudioContext(); a.createGain().connect(a.destination); new Path2D().arc(); speechSynthesis.getVoices(); {SHOW}"
+    "a split stream": page(
+        f"fetch('/data').then((r) => r.body.tee()[1].getReader().read()).then((p) => p.value && {SHOW})"
     ),
-    "a closed shadow root": page("host.attachShadow({mode: 'closed'}).append('FOU' + 'ND')", "<div id=host></div>"),
+    "sound and drawing first": page(
+        f"const a = new AudioContext(); a.createGain().connect(a.destination); "
+        f"new Path2D().arc(); speechSynthesis.getVoices(); {SHOW}"
+    ),
+    "a closed shadow root": page(
+        "host.attachShadow({mode: 'closed'}).append('FOU' + 'ND')", "<div id=host></div>"
+    ),
     "a declared closed root": page("", "<div><template shadowrootmode=closed>FOUND</template></div>"),
     "a written frame": page("frame.contentDocument.body.append('FOU' + 'ND')", "<iframe id=frame></iframe>"),
-    "coming into view": page(f"new IntersectionObserver(([e]) => e.isIntersecting && {SHOW}).observe(document.body)"),
+    "coming into view": page(
+        f"new IntersectionObserver(([e]) => e.isIntersecting && {SHOW}).observe(document.body)"
+    ),
     "a scroll past a point": page(f"addEventListener('scroll', () => window.scrollY > 900 && {SHOW})"),
     "a scroll to the end": page(
         "const d = document.documentElement;"
@@ -62,7 +79,9 @@ WAYS_TO_ADD_CONTENT = {
         f"box.addEventListener('scroll', () => box.scrollHeight - box.scrollTop === box.clientHeight && {SHOW})",
         "<div id=box></div>",
     ),
-    "a size": page(f"new ResizeObserver(([e]) => e.contentRect.width > 300 && {SHOW}).observe(document.body)"),
+    "a size": page(
+        f"new ResizeObserver(([e]) => e.contentRect.width > 300 && {SHOW}).observe(document.body)"
+    ),
     "a posted task": page(f"scheduler.postTask(() => {SHOW}, {{delay: 500}})"),
     "a move to another page": page("setTimeout(() => location = '/moved', 500)"),
     "a meta refresh": "<meta http-equiv=refresh content='1; url=/moved'>",
@@ -79,7 +98,12 @@ def test_content_is_found_however_it_comes(light, site, way):
     site.add("/there", "FOUND")
     rendering = light.render(site.add("/", WAYS_TO_ADD_CONTENT[way]))
     assert "FOUND" in rendering.html
-    assert (rendering.engine, rendering.settled, rendering.partial, rendering.errors) == ("light", True, None, ())
+    assert (rendering.engine, rendering.settled, rendering.partial, rendering.errors) == (
+        "light",
+        True,
+        None,
+        (),
+    )
 
 
 @pytest.mark.parametrize("encoding", ["shift_jis", "gbk", "utf-16"])
@@ -109,7 +133,9 @@ def test_a_page_that_polls_is_given_real_time(light, site):
         handler.reply(json.dumps(first[-1] - first[0] > 0.5))
 
     site.routes["/job"] = job
-    script = f"(async function ask() {{ await (await fetch('/job')).json() ? {SHOW} : setTimeout(ask, 200) }})()"
+    script = (
+        f"(async function ask() {{ await (await fetch('/job')).json() ? {SHOW} : setTimeout(ask, 200) }})()"
+    )
     assert "FOUND" in light.render(site.add("/", page(script))).html
 
 
@@ -167,7 +193,9 @@ def test_a_virtual_list_is_partial_and_keeps_its_first_rows(light, site, scrolle
         }}
         {scroller}.addEventListener('scroll', draw); draw();
     """
-    rendering = light.render(site.add("/", page(script, "<div id=box><div id=rows style='height:3000px'></div></div>")))
+    rendering = light.render(
+        site.add("/", page(script, "<div id=box><div id=rows style='height:3000px'></div></div>"))
+    )
     assert rendering.partial == "scroll"
     assert "Row 0<" in rendering.html
 
@@ -180,11 +208,16 @@ def test_a_script_that_fails_for_want_of_webgl_leaves_a_partial_page(light, site
 
 def test_failed_requests_errors_and_the_status_are_reported(light, site):
     site.add("/busy", "", 503)
-    script = "fetch('/busy?key=secret'); const x = new XMLHttpRequest(); x.open('GET', '/gone'); x.send(); throw Error('broken')"
+    script = """fetch('/busy?key=secret'); const x = new XMLHttpRequest();
+        x.open('GET', '/gone'); x.send(); throw Error('broken')"""
     rendering = light.render(site.add("/", page(script), 203))
     assert rendering.refused == (("fetch", site.url("/busy")),)
     assert rendering.missing == (("xhr", site.url("/gone")),)
-    assert (rendering.errors, rendering.status, rendering.passing_failure) == (("broken",), 203, "failed_request")
+    assert (rendering.errors, rendering.status, rendering.passing_failure) == (
+        ("broken",),
+        203,
+        "failed_request",
+    )
 
 
 def test_a_loading_screen_that_stays_is_not_taken_for_the_page(light, site):
@@ -196,7 +229,11 @@ def test_data_that_does_not_come_in_time_leaves_a_partial_page(open_light, site)
     site.routes["/slow"] = lambda handler: handler.rfile.read(1)
     rendering = open_light(timeout=2).render(site.add("/", page("fetch('/slow')")))
     assert ARTICLE in rendering.html
-    assert (rendering.settled, rendering.partial, rendering.passing_failure) == (False, "deadline", "deadline")
+    assert (rendering.settled, rendering.partial, rendering.passing_failure) == (
+        False,
+        "deadline",
+        "deadline",
+    )
     assert rendering.refused == (("fetch", site.url("/slow")),)
 
 

@@ -90,7 +90,8 @@ def test_pages_share_a_few_processes_and_a_dead_one_is_replaced(open_light, site
 
     for _ in range(2):
         assert all(str(n * 111) in each.html for n, each in enumerate(light.runner.run(render_all()), 1))
-        assert len(started := set(programs()) - before) == 2
+        started = set(programs()) - before
+        assert len(started) == 2
         for program in started:
             program.kill()
 

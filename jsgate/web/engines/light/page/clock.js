@@ -1,6 +1,10 @@
 // The page's timers run on a clock of our own, which jumps to the next one that is due. So a late timer
 // costs no waiting, and an animation runs only for as long as settling.js moves the clock on.
 
+// A page may replace any global with something of its own, so ours are taken first.
+const { DOMRect, Element, Event, Map, Math, Number, Object, Promise, Proxy, Reflect, Set, String, URL } = window;
+const { performance } = window;
+
 const FRAME = 16;
 const SHORTEST_LOOP = 4;
 const FREE_RUNS = 4; // How often a loop may run without changing any text before it is slowed down.

@@ -6,7 +6,7 @@ const SHORT_LINE = 60;
 const MOST_ERRORS = 100;
 
 const errors = [];
-const noteError = (error) => errors.length < MOST_ERRORS && errors.push(String(error).slice(0, 300).toWellFormed());
+const noteError = (error) => errors.length < MOST_ERRORS && errors.push(String(error).slice(0, 300));
 listen.call(window, "error", (event) => noteError(event.error?.message ?? event.message));
 listen.call(window, "unhandledrejection", (event) => noteError(event.reason?.message ?? event.reason));
 
@@ -64,6 +64,6 @@ function readPage(html, limit) {
     line && line.length <= SHORT_LINE && (own_length < SHORT_TEXT || /(\.\.|…)$/.test(line));
   const lines = document.scripts.length ? text.split("\n").map((line) => line.trim()).filter(couldBeNotice) : [];
   const quoted = lines.length && [...document.querySelectorAll("pre,blockquote")].map((block) => block.textContent).join();
-  const short_lines = lines.slice(0, 500).filter((line) => !quoted.includes(line)).map((line) => line.toWellFormed());
-  return { html: html.slice(0, limit).toWellFormed(), url: location.href, own_length, short_lines, errors, xhr_urls: [...xhrUrls] };
+  const short_lines = lines.slice(0, 500).filter((line) => !quoted.includes(line));
+  return { html: html.slice(0, limit), url: addressAtScroll ?? location.href, own_length, short_lines, errors, xhr_urls: [...xhrUrls] };
 }

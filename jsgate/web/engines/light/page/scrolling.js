@@ -2,12 +2,14 @@
 // listeners are told that the end has been reached.
 
 const MOST_SCROLLS = 50;
+const FEWEST_TAKEN = 4; // A carousel or a notice changes fewer pieces of text than this.
 const FAR_DOWN = 1e9;
 const VIEW = { x: 0, y: 0, top: 0, left: 0, right: 100, bottom: 100, width: 100, height: 100 };
 const wholeView = () => new DOMRect(0, 0, innerWidth, innerHeight);
 
 const scrollers = new Set();
 const watchers = new Set();
+let [htmlAtScroll, addressAtScroll] = [null, null];
 let [scrolls, fruitfulScrolls, contentAtScroll] = [0, 0, 0];
 
 // A listener in the capture phase is a framework's, for the events of other elements.
@@ -16,6 +18,10 @@ watchListeners((target, type, _, options) => {
   if (!(target instanceof Element)) scrollers.add(document);
   else if (!(options === true || options?.capture)) scrollers.add(target);
 });
+
+const handler = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onscroll");
+watchCalls(handler, "set", (element) => scrollers.add(element));
+Object.defineProperty(HTMLElement.prototype, "onscroll", handler);
 
 // An endless list would be scrolled for ever, so the scrolls that follow new content are counted.
 function mayScroll() {
@@ -143,23 +149,23 @@ const isVirtualList = (scroller) =>
 // Says whether anything was listening.
 function scrollToEnd() {
   if (window.onscroll || document.onscroll) scrollers.add(document);
+  for (const element of document.querySelectorAll("[onscroll]")) scrollers.add(element);
   if ([...scrollers].some(isVirtualList)) partial ??= "scroll";
   if (partial || !mayScroll()) return false;
-  if (scrollers.size) {
-    htmlAtScroll = serialise();
-    if (!scrolls++) pretendToBeAtTheEnd();
-  }
+  if (![...watchers].filter(scrollWatcher).length && !scrollers.size) return false;
+  htmlAtScroll = serialise();
+  addressAtScroll ??= location.href; // A feed may rewrite the address as it goes.
+  if (scrollers.size && !scrolls++) pretendToBeAtTheEnd();
   for (const target of scrollers) {
     schedule(() => target.dispatchEvent(new Event("scroll", { bubbles: target === document })), 0);
   }
-  return [...watchers].filter(scrollWatcher).length + scrollers.size > 0;
+  return true;
 }
 
 // Whether the last scroll took items away, as a virtual list does. Only a real layout shows all of those.
-let htmlAtScroll = null;
 function scrollTookItems() {
   if (htmlAtScroll === null) return false;
   const textsOf = (html) => new Set(html.split(/<[^>]*>/).map((text) => text.trim()));
   const lost = [...textsOf(htmlAtScroll).difference(textsOf(serialise()))];
-  return lost.filter((text) => /\p{L}{2}/u.test(text)).length >= 5;
+  return lost.filter((text) => /\p{L}{2}/u.test(text)).length >= FEWEST_TAKEN;
 }
