@@ -1,148 +1,75 @@
-"""What each main-content extractor keeps, what it leaves out, and what it costs.
+"""Scores the Markdown on the Web Content Extraction Benchmark, by that benchmark's own measure.
 
-Usage: python benchmarks/main_content.py CAPTURES... [--most PAGES]
+Usage: python benchmarks/main_content.py BENCHMARK [--split dev] [--every N]
 
-No page is labelled. The references come from the pages, in a way that no extractor here uses:
-
-- own: passages that stand on one page of a site only. They should be kept.
-- template: passages that stand on most pages of a site. They should go.
-- declared: the article body or recipe steps in a page's JSON-LD. They should be kept.
-- precision: the share of the output that is in the declared article body.
-- headings, rows, code: those of a page's own that are still a heading, a table row or a code block.
-
-The other extractors are measured if they are installed: pip install trafilatura html-to-markdown resiliparse
+BENCHMARK is a copy of github.com/Murrough-Foley/web-content-extraction-benchmark (CC BY 4.0). Precision, recall
+and F1 compare the bag of words with the reference text's, and are means over pages. Links' addresses and images
+are left out. Design on `dev`, and keep `test` for the report. trafilatura is measured too if it is installed.
 """
 
 import argparse
+import gzip
 import json
-import random
 import re
 import time
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
 from importlib import import_module
+from pathlib import Path
 from statistics import mean
-from urllib.parse import urlsplit
 
-import turbohtml
-from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
 from jsgate import LimitError
 from jsgate.cli.terminal import print_table
-from jsgate.datasets.labelling.captures import read_captures
-from jsgate.features.content.article import read_article
-from jsgate.features.content.text import read_content
-from jsgate.features.html.document import decode
+from jsgate.features.content.article import article_of
+from jsgate.features.copy import Copy
 
-STRUCTURES = {"headings": "h1, h2, h3, h4", "rows": "tr:has(td + td)", "code": "pre"}
-MEASURES = ("own", "template", "declared", "precision", *STRUCTURES)
-MARKDOWN = MarkdownIt("commonmark").enable("table")
+ADDRESS = r"\]\((?:[^()\s]|\([^()\s]*\))*\)"
+IMAGE_OR_ADDRESS = re.compile(rf"!\[(?:\\.|[^\]\\])*{ADDRESS}|{ADDRESS}")
 
 
-@dataclass
-class Sample:
-    url: str
-    html: str
-    runs: set
-    wanted: dict = field(default_factory=dict)
-    """By measure, the runs of words or the structures to look for."""
+def markdown_of(html, url):
+    try:
+        return article_of(Copy(html, url).content).markdown
+    except LimitError:
+        return ""
 
 
 def extractors():
-    found = {
-        "jsgate": lambda html, url: read_article(html, url).markdown,
-        "turbohtml, whole page": lambda html, url: turbohtml.parse(html).to_markdown(),
-        "turbohtml, main_content": lambda html, url: (
-            main.to_markdown() if (main := turbohtml.parse(html).main_content()) else ""
-        ),
-    }
-    with suppress(ImportError):
-        converter = import_module("html_to_markdown")
-        options = converter.ConversionOptions(extract_metadata=False, compact_tables=True)
-        found["html-to-markdown"] = lambda html, url: converter.convert(html, options).content or ""
-    with suppress(ImportError):
-        plain_text = import_module("resiliparse.extract.html2text").extract_plain_text
-        found["resiliparse"] = lambda html, url: plain_text(html, main_content=True, alt_texts=False)
+    found = {"jsgate": markdown_of}
     with suppress(ImportError):
         extract = import_module("trafilatura").extract
-        found["trafilatura"] = lambda html, url: (
-            extract(html, url, output_format="markdown", include_links=True) or ""
-        )
+        found["trafilatura"] = lambda html, url: extract(html, url) or ""
     return found
 
 
-def runs_of(text):
-    """Each three words in a row within a line."""
-    lines = (re.findall(r"[^\W_]+", line.lower()) for line in text.splitlines())
-    return {run for words in lines for run in zip(words, words[1:], words[2:], strict=False)}
+def pages(folder, every):
+    """The HTML, the address, the type of page and the reference text."""
+    for file in sorted((folder / "ground-truth").glob("*.json"))[::every]:
+        truth = json.loads(file.read_text(encoding="utf-8"))
+        kind = (truth.get("_internal") or {}).get("page_type") or {}
+        kind = kind if isinstance(kind, str) else kind.get("primary", "article")
+        html = gzip.decompress((folder / "html" / f"{file.stem}.html.gz").read_bytes())
+        reference = truth["ground_truth"].get("main_content") or ""
+        yield (
+            html.decode(errors="replace"),
+            truth.get("url"),
+            kind.replace("category", "collection"),
+            reference,
+        )
 
 
-def structures(tree, name):
-    return {re.sub(r"[\W_]+", "", node.text()) for node in tree.css(STRUCTURES[name])} - {""}
+def words_of(text):
+    return Counter(re.findall(r"\w+", text.lower()))
 
 
-def declared_texts(value, name):
-    if isinstance(value, list):
-        return [text for item in value for text in declared_texts(item, name)]
-    if not isinstance(value, dict):
-        return []
-    if name in value:
-        return [json.dumps(value[name], ensure_ascii=False).replace("\\n", " ")]
-    return declared_texts(list(value.values()), name)
-
-
-def add_declared(sample):
-    for script in LexborHTMLParser(sample.html).css('script[type="application/ld+json"]'):
-        for name in ("articleBody", "recipeInstructions"):
-            with suppress(ValueError):
-                text = LexborHTMLParser(" ".join(declared_texts(json.loads(script.text()), name))).text()
-                if len(shown := runs_of(text) & sample.runs) >= 50:
-                    sample.wanted["declared"] = shown
-                    if name == "articleBody" and len(shown) >= 150:
-                        sample.wanted["precision"] = shown
-
-
-def add_site_references(site):
-    pages_with = Counter(run for sample in site for run in sample.runs)
-    for sample in site:
-        own = {run for run in sample.runs if pages_with[run] == 1}
-        template = {run for run in sample.runs if pages_with[run] > max(2, 0.6 * len(site))}
-        sample.wanted |= {
-            name: runs for name, runs in (("own", own), ("template", template)) if len(runs) >= 10
-        }
-    for name in STRUCTURES:
-        found = [structures(LexborHTMLParser(sample.html), name) for sample in site]
-        pages_with = Counter(text for texts in found for text in texts)
-        for sample, texts in zip(site, found, strict=True):
-            if own := {text for text in texts if pages_with[text] == 1}:
-                sample.wanted[name] = own
-
-
-def load(paths):
-    sites = defaultdict(dict)
-    for capture in read_captures(paths):
-        if response := capture.response:
-            with suppress(LimitError):
-                html = decode(capture.rendered, "text/html; charset=utf-8") if capture.rendered else None
-                html = html or decode(response.body, response.content_type)
-                text = read_content(html, capture.url, rendered=True).text
-                sites[urlsplit(capture.url).netloc][text] = Sample(capture.url, html, runs_of(text))
-    for site in sites.values():
-        for sample in site.values():
-            add_declared(sample)
-        if len(site) >= 3:
-            add_site_references(list(site.values()))
-    return [sample for site in sites.values() for sample in site.values() if sample.wanted]
-
-
-def score(sample, markdown):
-    html = MARKDOWN.render(markdown)
-    tree, runs = LexborHTMLParser(html), runs_of(read_content(html).text)
-    for name, wanted in sample.wanted.items():
-        got = structures(tree, name) if name in STRUCTURES else runs
-        yield name, len(wanted & got) / max(1, len(got if name == "precision" else wanted))
+def score(markdown, reference):
+    """Precision, recall and F1."""
+    got, wanted = words_of(IMAGE_OR_ADDRESS.sub(" ", markdown).replace("\\_", "_")), words_of(reference)
+    if not (shared := (got & wanted).total()):
+        return (float(not got and not wanted),) * 3
+    return shared / got.total(), shared / wanted.total(), 2 * shared / (got.total() + wanted.total())
 
 
 def timed(action, *arguments):
@@ -150,28 +77,32 @@ def timed(action, *arguments):
     return action(*arguments), time.process_time() - start
 
 
-def compare(samples, candidates):
-    parsing, seconds, scores = 0, Counter(), defaultdict(list)
-    for sample in samples:
-        parsing += timed(LexborHTMLParser, sample.html)[1]
+def main(folder, every):
+    candidates, parsing, seconds, scores = extractors(), 0, Counter(), defaultdict(list)
+    for html, url, kind, reference in pages(folder, every):
+        parsing += timed(LexborHTMLParser, html)[1]
         for name, extract in candidates.items():
-            markdown, spent = timed(extract, sample.html, sample.url)
+            markdown, spent = timed(extract, html, url)
             seconds[name] += spent
-            for measure, share in score(sample, markdown):
-                scores[name, measure].append(share)
-    measures = [measure for measure in MEASURES if scores["jsgate", measure]]
+            scores[name, "all"].append(found := score(markdown, reference))
+            scores[name, kind].append(found)
     rows = [
-        [name, *(f"{mean(scores[name, each]):.0%}" for each in measures), f"{seconds[name] / parsing:.1f}"]
-        for name in candidates
+        [
+            name,
+            kind,
+            len(found),
+            *(f"{mean(column):.3f}" for column in zip(*found, strict=True)),
+            f"{seconds[name] / parsing:.1f}" if kind == "all" else "",
+        ]
+        for (name, kind), found in sorted(scores.items())
     ]
-    pages = ["pages", *(len(scores["jsgate", each]) for each in measures), len(samples)]
-    print_table(["", *measures, "cost in parses"], [*rows, pages])
+    print_table(["", "type", "pages", "precision", "recall", "F1", "cost in parses"], rows)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("captures", nargs="+")
-    parser.add_argument("--most", type=int, default=200, help="pages to draw at random")
+    parser.add_argument("benchmark", type=Path)
+    parser.add_argument("--split", choices=["dev", "test"], default="dev")
+    parser.add_argument("--every", type=int, default=1, help="take one page in this many")
     arguments = parser.parse_args()
-    loaded = load(arguments.captures)
-    compare(random.Random(0).sample(loaded, min(arguments.most, len(loaded))), extractors())
+    main(arguments.benchmark / arguments.split, arguments.every)

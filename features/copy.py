@@ -1,13 +1,17 @@
 """One copy of a page, as downloaded or as rendered, which is parsed once however much is asked of it."""
 
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from selectolax.lexbor import LexborHTMLParser
 
-from jsgate.features.content.text import Content, content_of
 from jsgate.features.html.document import as_utf8, page_encoding, parse
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
+from jsgate.features.html.sites import site_of
 from jsgate.features.signals.survey import Survey
+
+if TYPE_CHECKING:
+    from jsgate.features.content.text import Content
 
 _SERIALISED = "text/html; charset=utf-8"
 
@@ -50,5 +54,20 @@ class Copy:
         return Survey(self.tree, self.url)
 
     @cached_property
-    def content(self) -> Content:
-        return content_of(self.tree, self.url, self.encoding, rendered=self.rendered)
+    def content(self) -> "Content":
+        # A program that only decides is spared loading these.
+        from jsgate.features.content.text import Content
+        from jsgate.features.content.walk.placing import Document
+
+        return Content(Document(self.tree, self.url, self.encoding, self.rendered))
+
+    @property
+    def main_text(self) -> str:
+        """The main content as plain text, with a line for each block."""
+        return self.content.main_text
+
+    @cached_property
+    def frames(self) -> tuple[str, ...]:
+        """The addresses of the same-site frames in the main content whose documents this copy lacks."""
+        site = site_of(self.url)
+        return tuple(url for url in self.content.unread_frames if site and site_of(url) == site)

@@ -1,11 +1,22 @@
-"""What a reader or a crawler keeps of a page: its downloaded copy and its rendered one, taken together."""
+"""What a reader or a crawler keeps of a page: its downloaded copy and its rendered one, taken together.
+
+A render never makes a page worse: content that script took away is kept, in its place.
+"""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 
-from jsgate.features.content.article import Article, read_article
+from jsgate.errors import LimitError
+from jsgate.features.content.article import Article, article_of, title_of
 from jsgate.features.content.diff import Diff, compare
+from jsgate.features.content.losses import find_losses, put_back
+from jsgate.features.content.text import Content
+from jsgate.features.content.walk.placing import Document
 from jsgate.features.copy import Copy
+from jsgate.features.html.document import parse
+
+_NOTICE_CHARS = 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +24,7 @@ class WholePage:
     article: Article
     text: str
     links: tuple[str, ...]
+    """With the addresses of the content's frames that are not read in place."""
     words: float
     js_text: str = ""
     """The lines of `text` that only script gave."""
@@ -28,33 +40,69 @@ def read_whole(
     *,
     headers: Mapping[str, str] | None = None,
     agent: str | None = None,
+    frames: Mapping[str, Copy] | None = None,
 ) -> WholePage:
-    """Raises `LimitError`. `headers` and `agent` are as for `read_article`."""
+    """Raises `LimitError`. `headers` and `agent` are as for `article_of`.
 
-    def article_of(copy: Copy) -> Article:
-        return read_article(
-            copy.html,
-            copy.url,
-            copy.content_type,
-            headers=headers,
-            agent=agent,
-            rendered=copy.rendered,
-            encoding=copy.encoding,
-        )
-
-    before, first = static.content, article_of(static)
+    `frames` has the copies that were fetched for the addresses in `Copy.frames`. Each is read in its frame's place.
+    """
+    documents = _documents(frames or {})
+    before = _with_frames(static.content, documents)
     if rendered is None:
-        return WholePage(first, before.text, before.links, before.words)
-    # An app that crashes can wipe a page that the server had filled.
-    shown = rendered if 2 * rendered.content.words >= before.words else static
-    article, known_lines, known_links = article_of(shown), set(before.text.split("\n")), set(before.links)
+        return WholePage(article_of(before, headers, agent), before.text, _links(before), before.words)
+    gain = compare(static.content, rendered.content)
+    whole = _with_frames(_whole_content(static, rendered, gain), documents)
+    article, known_lines = article_of(whole, headers, agent), set(before.text.split("\n"))
+    known_links, links = _links(before), _links(whole)
+    old = set(known_links)
     return WholePage(
         article,
-        shown.content.text,
-        tuple(dict.fromkeys([*rendered.content.links, *before.links])),
-        shown.content.words,
-        js_text="\n".join(line for line in shown.content.text.split("\n") if line not in known_lines),
-        js_links=tuple(link for link in rendered.content.links if link not in known_links),
-        js_title=article.title != first.title,
-        gain=compare(before, shown.content),
+        whole.text,
+        tuple(dict.fromkeys([*links, *rendered.content.links, *known_links])),
+        whole.words,
+        js_text="\n".join(line for line in whole.text.split("\n") if line not in known_lines),
+        js_links=tuple(link for link in dict.fromkeys([*links, *rendered.content.links]) if link not in old),
+        js_title=article.title != title_of(before),
+        gain=gain,
     )
+
+
+def whole_html(static: Copy, rendered: Copy) -> str:
+    """The rendered HTML with what script took away put back, or the static HTML if script only did harm."""
+    whole = _whole_content(static, rendered, compare(static.content, rendered.content))
+    for copy in (rendered, static):
+        if whole is copy.content:
+            return copy.html if isinstance(copy.html, str) else copy.markup.decode(errors="replace")
+    return whole.document.tree.html or ""
+
+
+def _whole_content(static: Copy, rendered: Copy, gain: Diff) -> Content:
+    before, after = static.content, rendered.content
+    whole = after
+    if losses := find_losses(before, after, crashed=gain.reads_as_error):
+        tree = parse(rendered.markup)
+        put_back(losses, before, after, tree)
+        whole = Content(after.document._replace(tree=tree))
+    # What stands in `noscript` or in a streamed segment cannot be put back, and may be the whole page.
+    if 2 * whole.words < before.words and (gain.reads_as_error or not gain.new_words):
+        return before if len(before.main_text) > max(_NOTICE_CHARS, 2 * len(whole.main_text)) else whole
+    return whole
+
+
+def _documents(frames: Mapping[str, Copy]) -> dict[str, Document]:
+    documents = {}
+    for address, copy in frames.items():
+        # A frame past the limits stays a link.
+        with suppress(LimitError):
+            if copy.is_html:
+                documents[address] = copy.content.document
+    return documents
+
+
+def _with_frames(content: Content, documents: Mapping[str, Document]) -> Content:
+    is_needed = documents and not documents.keys().isdisjoint(content.unread_frames)
+    return Content(content.document, documents) if is_needed else content
+
+
+def _links(content: Content) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*content.links, *content.unread_frames]))

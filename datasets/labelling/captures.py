@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -57,7 +57,7 @@ class Capture:
         url = self.response.url
         static = read_content(self.response.body, url, self.response.content_type)
         if (refresh := parse_refresh(self.response.headers.get("refresh", ""))) and refresh.target:
-            static = replace(static, refreshes=True)
+            static.refreshes = True
         # A serialised DOM keeps the `<meta charset>` of the bytes that it came from.
         return static, read_content(
             self.rendered,

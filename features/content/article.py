@@ -4,11 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from jsgate.features.content import declarations
-from jsgate.features.content.main_content import find_main_content
-from jsgate.features.content.markdown import write_markdown
-from jsgate.features.content.shown import keep_what_is_shown, parse_tree
-from jsgate.features.html.document import as_utf8, page_encoding
+from jsgate.features.content.declarations import Declarations, as_title
+from jsgate.features.content.markdown.writer import write_markdown
+from jsgate.features.content.text import Content, read_content
 from jsgate.features.html.urls import resolve
 
 
@@ -25,6 +23,29 @@ class Article:
     markdown: str = ""
 
 
+def article_of(
+    content: Content, headers: Mapping[str, str] | None = None, agent: str | None = None
+) -> Article:
+    """Robots directives that name a crawler count only if the user agent `agent` names it too."""
+    document, by_name = content.document, _by_name(headers or {})
+    declared = Declarations(document.tree, by_name)
+    address_of = partial(resolve, base=content.walk.base, encoding=document.encoding)
+    return Article(
+        title_of(content, declared),
+        declared.language(),
+        declared.canonical(document.url, address_of),
+        declared.robots(agent),
+        write_markdown(content.walk, content.zoning),
+    )
+
+
+def title_of(content: Content, declared: Declarations | None = None) -> str | None:
+    if title := (declared or Declarations(content.document.tree, {})).title():
+        return title
+    heading = content.zoning.title
+    return as_title(content.walk.text_of(heading)) if heading else None
+
+
 def read_article(
     html: bytes | str,
     url: str | None = None,
@@ -35,26 +56,10 @@ def read_article(
     rendered: bool = False,
     encoding: str | None = None,
 ) -> Article:
-    """Read a page as it was downloaded or, with `rendered`, as a browser serialised it. Raises `LimitError`.
-
-    Robots directives that name a crawler count only if it is the product of the user agent `agent`.
-    For a rendered copy, `encoding` is the downloaded page's, in which the queries of its links are sent.
-    """
-    document = parse_tree(as_utf8(html, content_type))
-    headers = _by_name(headers or {})
-    encoding = encoding or page_encoding(html, content_type)
-    address_of = partial(resolve, base=declarations.base_url(document, url), encoding=encoding)
-    title = declarations.title(document)
-    language = declarations.language(document, headers)
-    canonical = declarations.canonical(document, headers, url, address_of)
-    robots = declarations.robots(document, headers, agent)
-    markdown = ""
-    if body := document.select_one("html > body"):
-        keep_what_is_shown(body, rendered=rendered)
-        main = find_main_content(body)
-        title = title or declarations.first_heading(main)
-        markdown = write_markdown(main, address_of)
-    return Article(title, language, canonical, robots, markdown)
+    """`article_of` for the page that `read_content` reads. Raises `LimitError`."""
+    return article_of(
+        read_content(html, url, content_type, rendered=rendered, encoding=encoding), headers, agent
+    )
 
 
 def _by_name(headers: Mapping[str, str]) -> dict[str, str]:

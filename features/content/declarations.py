@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 
-from turbohtml import Document, Element
+from selectolax.lexbor import LexborHTMLParser
 
 from jsgate.features.html.urls import resolve
 
@@ -11,12 +12,13 @@ AddressOf = Callable[[str], str | None]
 """Gives the absolute web address that a link of the page leads to."""
 
 _MAX_TITLE_CHARS = 1000
-# Every relative link repeats the base, so a huge one would multiply the page's size.
-_MAX_BASE_CHARS = 1024
 _LANGUAGE = re.compile(r"\s*([a-z]{2,3})((?:[-_][a-z0-9]{1,8}){0,4})\s*(?:[,;.]|$)", re.I | re.A)
 _LINK_HEADER = re.compile(r"<([^<>]*)>([^<]*)")
 _CANONICAL_RELATION = re.compile(r';\s*rel\s*=\s*(?:"[^"]{0,100}?\b)?canonical\b', re.I)
-_PRODUCT = re.compile(r"[\w-]*")
+_CONTACT = re.compile(r"(?:https?://|[\w.+-]{1,64}@)[^\s;)]*")
+_BETWEEN_PRODUCTS = re.compile(r"[();,]")
+_PRODUCT = re.compile(r"^[\w-]+|(?<= )[\w-]+(?=/|$)")
+_BROWSER_PRODUCTS = frozenset({"mozilla", "compatible", "applewebkit", "khtml", "gecko", "chrome", "safari"})
 _DIRECTIVES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
 # A date may hold commas, so it runs to its year and on to the next comma.
 _DIRECTIVE = re.compile(
@@ -24,50 +26,62 @@ _DIRECTIVE = re.compile(
 )
 
 
-def base_url(document: Document, url: str | None) -> str | None:
-    """What relative links start from."""
-    base = document.select_one("base[href]")
-    address = (base and resolve(base.attr("href") or "", url)) or url
-    return address and address[:_MAX_BASE_CHARS]
+class Declarations:
+    """`headers` has a line for each time that a header was sent, by its name in lower case."""
+
+    def __init__(self, tree: LexborHTMLParser, headers: Mapping[str, str]) -> None:
+        self._tree, self._headers = tree, headers
+
+    @cached_property
+    def _metas(self) -> list[dict[str, str | None]]:
+        return [meta.attributes for meta in self._tree.tags("meta")]
+
+    def title(self) -> str | None:
+        # A drawing has titles of its own.
+        element = self._tree.css_first("head > title") or self._tree.css_first("title:not(svg *)")
+        return as_title(element.text() if element else "") or as_title(self._content("property", "og:title"))
+
+    def language(self) -> str | None:
+        root = self._tree.root.attributes if self._tree.root else {}
+        for declared in (
+            root.get("lang") or root.get("xml:lang"),
+            self._content("http-equiv", "content-language"),
+            self._headers.get("content-language"),
+        ):
+            if declared and (tag := _LANGUAGE.match(declared)):
+                return "-".join([tag[1].lower(), *map(_spell_subtag, re.split("[-_]", tag[2])[1:])])
+        return None
+
+    def canonical(self, url: str | None, address_of: AddressOf) -> str | None:
+        """A link in the body does not count, since a visitor's comment could have put it there."""
+        head = self._tree.head
+        link = head and head.css_first('link[rel~="canonical" i][href]')
+        if link and (href := link.attrs.sget("href").strip()):
+            return address_of(href)
+        links = _LINK_HEADER.findall(self._headers.get("link", ""))
+        return next(
+            (resolve(target, url) for target, rest in links if _CANONICAL_RELATION.search(rest)), None
+        )
+
+    def robots(self, agent: str | None) -> tuple[str, ...]:
+        names = {"robots", *_crawler_names(agent or "")}
+        lists = (*self._contents("name", names), self._headers.get("x-robots-tag", ""))
+        return tuple(dict.fromkeys(each for text in lists for each in _directives(text, names)))
+
+    def _contents(self, attribute: str, names: set[str]) -> Iterator[str]:
+        metas = (meta for meta in self._metas if (meta.get(attribute) or "").strip().lower() in names)
+        return (meta.get("content") or "" for meta in metas)
+
+    def _content(self, attribute: str, name: str) -> str:
+        return next(self._contents(attribute, {name}), "")
 
 
-def title(document: Document) -> str | None:
-    element = next((each for each in document.select("title") if each.namespace.value == "html"), None)
-    return _line(element.text if element else "") or _line(_value(document, 'meta[property="og:title"]'))
-
-
-def first_heading(content: Element) -> str | None:
-    heading = content.select_one("h1")
-    return _line(heading.text) if heading else None
-
-
-def language(document: Document, headers: Mapping[str, str]) -> str | None:
-    root = document.select_one("html")
-    for declared in (
-        root and (root.attr("lang") or root.attr("xml:lang")),
-        _value(document, 'meta[http-equiv="content-language" i]'),
-        headers.get("content-language"),
-    ):
-        if declared and (tag := _LANGUAGE.match(declared)):
-            return "-".join([tag[1].lower(), *map(_spell_subtag, re.split("[-_]", tag[2])[1:])])
-    return None
-
-
-def canonical(
-    document: Document, headers: Mapping[str, str], url: str | None, address_of: AddressOf
-) -> str | None:
-    """A link in the body does not count, since a visitor's comment could have put it there."""
-    if href := _value(document, 'head > link[rel~="canonical" i][href]', "href").strip():
-        return address_of(href)
-    links = _LINK_HEADER.findall(headers.get("link", ""))
-    return next((resolve(target, url) for target, rest in links if _CANONICAL_RELATION.search(rest)), None)
-
-
-def robots(document: Document, headers: Mapping[str, str], agent: str | None) -> tuple[str, ...]:
-    names = {"robots", *filter(None, _PRODUCT.findall((agent or "").lower())[:1])}
-    metas = (meta for meta in document.select("meta[name][content]") if _name(meta) in names)
-    lists = (*(meta.attr("content") or "" for meta in metas), headers.get("x-robots-tag", ""))
-    return tuple(dict.fromkeys(each for text in lists for each in _directives(text, names)))
+def _crawler_names(agent: str) -> set[str]:
+    """The products that a user agent names, wherever they stand in it, less the browser that it resembles."""
+    parts = _BETWEEN_PRODUCTS.split(_CONTACT.sub("", agent.lower()))
+    # A name opens or ends a part, or has a version.
+    names = {name for part in parts for name in _PRODUCT.findall(part.strip())}
+    return names - _BROWSER_PRODUCTS
 
 
 def _directives(text: str, names: set[str]) -> Iterator[str]:
@@ -83,16 +97,7 @@ def _directives(text: str, names: set[str]) -> Iterator[str]:
                 yield word or re.sub(r"\s*:\s*", ":", with_value.strip(), count=1)
 
 
-def _name(meta: Element) -> str:
-    return (meta.attr("name") or "").strip().lower()
-
-
-def _value(document: Document, selector: str, attribute: str = "content") -> str:
-    element = document.select_one(selector)
-    return (element and element.attr(attribute)) or ""
-
-
-def _line(text: str) -> str | None:
+def as_title(text: str) -> str | None:
     return " ".join(text.split())[:_MAX_TITLE_CHARS] or None
 
 

@@ -1,16 +1,20 @@
 """What rendering gained, and the label that follows from it."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from jsgate.features.content.figures import Span, find_new_figures
-from jsgate.features.content.text import Content
 from jsgate.features.content.unanswered import went_unanswered
 from jsgate.features.content.wording import mark_new_words, weigh, wording_of
 from jsgate.features.content.zones import Zone
+
+if TYPE_CHECKING:
+    from jsgate.features.content.text import Content
 
 _ZONES = tuple(Zone)
 _EMPTY_WORDS = 20
@@ -134,7 +138,8 @@ def find_gain(static: Content, rendered: Content) -> Gain:
     for wording, zone in zones.items():
         words_by_zone[_ZONES[zone]] += weigh(wording)
     rendered_words = sum(words_by_zone.values()) - _count(uncounted, Zone.DIALOG)
-    listed_words = main_words - _count(passages, Zone.MAIN)
+    # The old words of a list of links are a menu's, and would hide a gain beside it.
+    listed_words = main_words - _count(passages, Zone.MARGIN)
 
     known = set(static.links)
     links = [link for link in rendered.links if link in known or link not in rendered.dialog_links]
@@ -148,7 +153,7 @@ def find_gain(static: Content, rendered: Content) -> Gain:
         new_links=new_links,
         link_gain=_share(new_links, len(links)),
         main_words=main_words,
-        main_gain=_share(main_words, words_by_zone[Zone.MAIN] + listed_words),
+        main_gain=_share(main_words, words_by_zone[Zone.MAIN] + words_by_zone[Zone.MARGIN] + listed_words),
         new_figures=new_figures,
         refreshes=static.refreshes,
         reads_as_error=_reads_as_error([passage for passage in added if passage.zone != Zone.WIDGET]),
@@ -183,7 +188,7 @@ def _added_figures(static: Content, rendered: Content) -> dict[str, list[Span]]:
     changed = {
         passage: at
         for at, passage in enumerate(rendered.passages)
-        if rendered.zones[at] == Zone.MAIN and passage.lstrip() not in before
+        if rendered.zones[at] <= Zone.MARGIN and passage.lstrip() not in before
     }
     return find_new_figures(rendered.passages, list(changed.values()), list(before - after))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from jsgate.features.html.urls import resolve
 
@@ -12,21 +13,33 @@ _ASSET = re.compile(
 )
 # Lets relative links count on a page whose address is unknown. The name is reserved and never resolves.
 _UNKNOWN_PAGE = "https://page.invalid/"
-# Every relative link repeats the base, so a huge one would multiply the page's size.
-_MAX_BASE_CHARS = 1024
+_PLAIN_PATH = re.compile(r"(?:/[\w-][\w.~-]{0,200}+){1,20}+/?", re.A)
+
+
+def absolute(href: str, base: str | None, encoding: str) -> str | None:
+    """As `resolve`, but spares the URL parser the plain paths that most links are."""
+    if _PLAIN_PATH.fullmatch(href) and (origin := _origin(base)):
+        return origin + href
+    return resolve(href, base, encoding)
+
+
+@lru_cache(maxsize=16)
+def _origin(base: str | None) -> str | None:
+    root = resolve("/", base)
+    return root[:-1] if root and root != "/" else None
 
 
 def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None, encoding: str) -> tuple[str, ...]:
     """The distinct absolute targets, in order, less assets and the page itself."""
     page = _target(_UNKNOWN_PAGE, url or "") or _UNKNOWN_PAGE
-    root = _target(page, (base or "")[:_MAX_BASE_CHARS], encoding) or page
+    root = _target(page, base or "", encoding) or page
     targets = dict.fromkeys(_target(root, href, encoding) for href in dict.fromkeys(hrefs))
     itself = {page, f"{page}index.html"} if page.endswith("/") else {page}
     return tuple(target for target in targets if target and target not in itself and not _ASSET.match(target))
 
 
 def _target(base: str, href: str, encoding: str = "utf-8") -> str | None:
-    if not (target := resolve(href, base, encoding)):
+    if not (target := absolute(href, base, encoding)):
         return None
     address, _, fragment = target.partition("#")
     return target if fragment.startswith(("/", "!")) else address

@@ -1,46 +1,63 @@
 """The one definition of a page's text and links."""
 
-from collections import deque
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
-from selectolax.lexbor import LexborHTMLParser
-
 from jsgate.features.content.links import resolve_links
-from jsgate.features.content.walk import Walk
+from jsgate.features.content.walk.boxes import FRAME
+from jsgate.features.content.walk.placing import Document
+from jsgate.features.content.walk.reader import Walk
 from jsgate.features.content.wording import weigh, wording_of
-from jsgate.features.content.zones import Zone, Zoning
+from jsgate.features.content.zones import Zone
+from jsgate.features.content.zones.zoning import Zoning
 from jsgate.features.html.document import page_encoding, parse_page
 from jsgate.features.html.refresh import parse_refresh
 
 
-@dataclass(frozen=True)
 class Content:
-    """What a crawler gets from one copy of a page."""
+    """What a crawler gets from one copy of a page. Each part is worked out when it is first asked for."""
 
-    passages: tuple[str, ...]
-    """Each text node with its white space collapsed, led by what separates it from the one before."""
-    zones: bytes
-    """The `Zone` of each passage. All that a static copy says is known, so there each is `MAIN`."""
-    links: tuple[str, ...]
-    """Absolute and distinct, in page order."""
-    dialog_links: frozenset[str]
-    """Those of `links` that stand only in dialogs."""
-    refreshes: bool
-    """A meta refresh outside `noscript` leads elsewhere."""
-    encoding: str
-    """In which a browser sends the queries of its links."""
+    def __init__(
+        self, document: Document, frames: Mapping[str, Document] | None = None, *, skim: bool = True
+    ) -> None:
+        """The arguments are as for `Walk`."""
+        self.document, self.encoding = document, document.encoding
+        self.walk = Walk(document, frames, skim=skim)
+        self.passages = self.walk.texts
+        """Each text node with its white space collapsed, led by what separates it from the one before."""
+
+    @cached_property
+    def zoning(self) -> Zoning:
+        return Zoning(self.walk)
+
+    @property
+    def zones(self) -> bytes:
+        """The `Zone` of each passage."""
+        return self.zoning.passages
 
     def counted(self) -> Iterator[str]:
-        """The passages that make the text: those outside consent banners."""
-        banner = Zone.CONSENT
+        """The passages that make the text: all of a static copy's, and a rendered one's outside consent banners."""
+        if not self.document.rendered or Zone.CONSENT not in self.zones:
+            return iter(self.passages)
+        banner = int(Zone.CONSENT)
         return (passage for passage, zone in zip(self.passages, self.zones, strict=True) if zone != banner)
 
     @cached_property
     def text(self) -> str:
         """A line for each block."""
         return "".join(self.counted()).strip()
+
+    @cached_property
+    def main_text(self) -> str:
+        """The lines of `text` that the Markdown holds."""
+        parts, gap = [], ""
+        for passage, zone in zip(self.passages, self.zones, strict=True):
+            if zone in (Zone.MAIN, Zone.LINK_LIST):
+                parts.append(gap + passage.lstrip() if gap else passage)
+                gap = ""
+            elif gap != "\n":
+                gap = "\n" if passage[0] == "\n" else " "
+        return "".join(parts).strip()
 
     @cached_property
     def wordings(self) -> dict[str, str]:
@@ -51,6 +68,39 @@ class Content:
     def words(self) -> float:
         """The number of words, a repeated passage counting once."""
         return sum(map(weigh, set(self.wordings.values())))
+
+    @cached_property
+    def links(self) -> tuple[str, ...]:
+        """Absolute and distinct, in page order."""
+        return self._links_up_to(Zone.DIALOG)
+
+    @cached_property
+    def dialog_links(self) -> frozenset[str]:
+        """Those of a rendered copy's `links` that stand only in dialogs."""
+        if not self.document.rendered or Zone.DIALOG not in self.zoning.hrefs:
+            return frozenset()
+        return frozenset(self.links).difference(self._links_up_to(Zone.MAIN))
+
+    @cached_property
+    def unread_frames(self) -> tuple[str, ...]:
+        """The addresses of the frames in the main content whose documents were not at hand."""
+        frames = self.zoning.frames if self.walk.body.holds & FRAME else []
+        return tuple(
+            dict.fromkeys(frame.get("src") for frame in frames if frame.get("src") and not frame.get("base"))
+        )
+
+    @cached_property
+    def refreshes(self) -> bool:
+        """A meta refresh outside `noscript` leads elsewhere."""
+        metas = self.document.tree.css('meta[http-equiv="refresh" i]')
+        refreshes = (parse_refresh(meta.attrs.sget("content")) for meta in metas)
+        return any(refresh and refresh.target for refresh in refreshes)
+
+    def _links_up_to(self, last: Zone) -> tuple[str, ...]:
+        hrefs = self.walk.hrefs
+        if self.document.rendered:
+            hrefs = [href for href, zone in zip(hrefs, self.zoning.hrefs, strict=True) if zone <= last]
+        return resolve_links(hrefs, self.document.url, self.walk.base, self.encoding)
 
 
 def read_content(
@@ -66,33 +116,4 @@ def read_content(
     A rendered copy needs the static one's `encoding`, or a link's query may differ between the two.
     """
     encoding = encoding or page_encoding(html, content_type)
-    return content_of(parse_page(html, content_type), url, encoding, rendered=rendered)
-
-
-def content_of(tree: LexborHTMLParser, url: str | None, encoding: str, *, rendered: bool) -> Content:
-    walk = Walk(tree, rendered)
-    if rendered:
-        zoning = Zoning(walk)
-        zones, href_zones = zoning.passages(), zoning.hrefs()
-    else:
-        deque(walk.elements(), maxlen=0)
-        zones, href_zones = bytes(len(walk.texts)), bytes(len(walk.hrefs))
-    base = tree.css_first("base[href]")
-
-    def links_up_to(last: Zone) -> tuple[str, ...]:
-        hrefs = (href for href, zone in zip(walk.hrefs, href_zones, strict=True) if zone <= last)
-        return resolve_links(hrefs, url, base.attrs.get("href") if base else None, encoding)
-
-    links = links_up_to(Zone.DIALOG)
-    in_dialogs = set(links).difference(links_up_to(Zone.MAIN)) if Zone.DIALOG in href_zones else ()
-    refreshes = (
-        parse_refresh(meta.attrs.sget("content")) for meta in tree.css('meta[http-equiv="refresh" i]')
-    )
-    return Content(
-        passages=tuple(walk.texts),
-        zones=zones,
-        links=links,
-        dialog_links=frozenset(in_dialogs),
-        refreshes=any(refresh and refresh.target for refresh in refreshes),
-        encoding=encoding,
-    )
+    return Content(Document(parse_page(html, content_type), url, encoding, rendered))

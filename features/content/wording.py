@@ -4,18 +4,11 @@ One string for each passage takes a tenth of the memory of one for each word.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, islice
-
-import numpy as np
-from numpy.typing import NDArray
+from itertools import chain, islice, tee
 
 from jsgate.features.html.words import split_words, weigh_words
 
 _RUN = 3
-_BATCH_WORDS = 50_000
-_ODD_MULTIPLIER = 0x5851F42D4C957F2D
-
-Hashes = NDArray[np.int64]
 
 
 def wording_of(passage: str) -> str:
@@ -36,56 +29,35 @@ def mark_new_words(known: Iterable[str], wordings: Sequence[str]) -> list[bytes]
     A word is new when no run of three around it, or its whole wording if that is shorter, is in the
     `known` wordings, read as one text. Runs are compared by a 64-bit hash.
     """
-    if not wordings:
-        return []
-    words = np.fromiter(_hashes(wordings), np.int64)
-    lengths = list(map(_length, wordings))
-    ends = list(accumulate(lengths))
-    owners = np.repeat(np.arange(len(lengths), dtype=np.int32), lengths)
-    run_sizes = np.minimum(lengths, _RUN).astype(np.int8)[owners]
-    searches = []
-    for size in range(1, min(_RUN, len(words)) + 1):
-        count = len(words) - size + 1
-        starts = np.flatnonzero((run_sizes[:count] == size) & (owners[:count] == owners[size - 1 :]))
-        if len(starts):
-            searches.append((size, starts, _runs(words, size)[starts]))
-    new = np.ones(len(words), np.bool_)
-    for old in _batches(_hashes(known), max(_BATCH_WORDS, len(words))):
-        for size, starts, runs in searches:
-            if len(old) >= size:
-                found = starts[_are_among(runs, _runs(old, size))]
-                for offset in range(size):
-                    new[found + offset] = False
-    marks = new.tobytes()
-    return [marks[end - length : end] for length, end in zip(lengths, ends, strict=True)]
+    wanted: dict[int, set[int]] = {}
+    for wording in wordings:
+        size = min(_RUN, _length(wording))
+        wanted.setdefault(size, set()).update(_runs_in(wording, size))
+    old = list(known) if wanted else []
+    found = set().union(*(runs.intersection(_runs(old, size)) for size, runs in wanted.items()))
+    return [_marks(wording, found) for wording in wordings]
+
+
+def _marks(wording: str, found: set[int]) -> bytes:
+    marks = bytearray(b"\1") * _length(wording)
+    size = min(_RUN, len(marks))
+    for start, run in enumerate(_runs_in(wording, size) if found else ()):
+        if run in found:
+            marks[start : start + size] = bytes(size)
+    return bytes(marks)
 
 
 def _length(wording: str) -> int:
     return wording.count(" ") + 1 if wording else 0
 
 
-def _hashes(wordings: Iterable[str]) -> Iterator[int]:
-    return map(hash, chain.from_iterable(map(str.split, wordings)))
+def _runs_in(wording: str, size: int) -> Iterator[int]:
+    """As `_runs`, and quicker to start."""
+    words = wording.split()
+    return map(hash, zip(*(words, words[1:], words[2:])[:size], strict=False))
 
 
-def _batches(hashes: Iterator[int], size: int) -> Iterator[Hashes]:
-    """They overlap, so that every run is whole in one of them."""
-    batch = np.empty(0, np.int64)
-    while len(more := np.fromiter(islice(hashes, size), np.int64)):
-        yield (batch := np.concatenate([batch[1 - _RUN :], more]))
-
-
-def _runs(words: Hashes, size: int) -> Hashes:
+def _runs(wordings: Iterable[str], size: int) -> Iterator[int]:
     """A hash of each run of `size` words."""
-    runs = words[: len(words) - size + 1].copy()
-    for offset in range(1, size):
-        runs *= _ODD_MULTIPLIER
-        runs += words[offset : offset + len(runs)]
-    return runs
-
-
-def _are_among(wanted: Hashes, known: Hashes) -> NDArray[np.bool_]:
-    """Sorts `known` in place, where `np.isin` would make several copies of it."""
-    known.sort()
-    found: NDArray[np.bool_] = known.take(known.searchsorted(wanted), mode="clip") == wanted
-    return found
+    streams = tee(chain.from_iterable(map(str.split, wordings)), size)
+    return map(hash, zip(*(islice(words, at, None) for at, words in enumerate(streams)), strict=False))

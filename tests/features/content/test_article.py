@@ -89,7 +89,9 @@ def test_structure_becomes_markdown(body, expected):
         "<noscript>This website requires JavaScript.</noscript>",
         f"<dialog>{PROSE}</dialog>",
         '<div class="ui modal"><h2>Delete this?</h2></div>',
-        f"<div hidden>{PROSE}</div>",
+        f"<div hidden><p>{TEXT}</p></div>",
+        f'<ul class="hidden">{MENU}</ul>',
+        '<span aria-hidden="true">chevron_right</span>',
         '<div style="color: red; DISPLAY : none">Saved</div>',
         f'<header><h1><a href="/">Harbour</a></h1>{MENU}</header>',
         f"<nav>{MENU * 100}</nav>",
@@ -130,7 +132,6 @@ def test_content_is_kept_whatever_it_stands_in(body):
 def test_a_shell_has_no_content_and_a_rendered_page_no_noscript_copy():
     assert markdown('<noscript>Activez JavaScript pour continuer.</noscript><div id="app"></div>') == ""
     assert markdown(f"<p>Drawn</p><noscript>{TEXT}</noscript>", rendered=True) == "Drawn"
-    assert read_article('<frameset><frame src="a"></frameset>').markdown == ""
 
 
 def test_shadow_roots_are_read_in_place_with_their_slots_filled():

@@ -70,3 +70,18 @@ def test_the_canonical_address_is_absolute(head, body, header, canonical):
 def test_robots_directives_count_unless_they_name_another_crawler(head, headers, robots):
     sent = httpx.Headers([("X-Robots-Tag", value) for value in headers])
     assert read(head, headers=sent, agent="acmebot/1.0 (+https://acme.example/otherbot)").robots == robots
+
+
+@pytest.mark.parametrize(
+    "agent",
+    [
+        "Mozilla/5.0 (compatible; acmebot/1.0)",
+        "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; AcmeBot; +https://a.example/otherbot)",
+        "Mozilla/5.0 (X11; Linux x86_64) Chrome/140.0 Safari/537.36 acmebot/2 (otherbot@acme.example)",
+    ],
+)
+def test_a_crawler_is_named_anywhere_in_its_user_agent(agent):
+    head = "".join(f'<meta name="{name}" content="{rule}">' for name, rule in
+                   [("acmebot", "noindex"), ("otherbot", "noarchive"), ("mozilla", "nosnippet")])  # fmt: skip
+    found = read(head, headers={"X-Robots-Tag": "acmebot: nofollow"}, agent=agent)
+    assert found.robots == ("noindex", "nofollow")

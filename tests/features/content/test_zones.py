@@ -140,8 +140,7 @@ def test_a_gain_lists_its_passages_and_links():
     assert found.links == (URL + "a",)
 
 
-def test_new_words_are_those_that_a_plain_search_finds(monkeypatch):
-    monkeypatch.setattr("jsgate.features.content.wording._BATCH_WORDS", 1)
+def test_new_words_are_those_that_a_plain_search_finds():
     chance = random.Random(0)
 
     def wordings():

@@ -1,0 +1,54 @@
+"""Finds an image's address, wherever a page that loads its images late keeps it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from jsgate.features.content.walk.boxes import Box
+
+_NAMES_OF_SOURCES = ("src", "original", "lazy", "srcset")
+_IMAGE_FILE = re.compile(r"\S+\.(?:png|jpe?g|gif|webp|avif|svg)(?:[?#]\S*)?", re.I)
+_STAND_IN = re.compile(r"blank|spacer|placeholder|spinner|load(?:er|ing)|lazy|transparent|1x1|\.gif$")
+_MAX_SET_CHARS = 4000
+_PICTURE_PIXELS = 200
+
+
+def source_of(image: Box, alternatives: Sequence[Box]) -> str | None:
+    """None for a decoration or a tracking pixel. `alternatives` are the `source` elements of its `picture`."""
+    late = next(_late_sources(image), None)
+    width = image.get("width")[:9]
+    pixels = int(width) if width.isdecimal() else None
+    if not late and (
+        image.get("aria-hidden") == "true"
+        or pixels in (0, 1)
+        or (image.attrs.get("alt", "?") in ("", None) and (pixels or 0) < _PICTURE_PIXELS)
+    ):
+        return None
+    given = image.get("src")
+    if late or (_is_address(given) and not _STAND_IN.search(given)):
+        return late or given
+    values = (value for name, value in image.attrs.items() if value and name not in ("src", "alt", "title"))
+    others = (value for value in values if _IMAGE_FILE.fullmatch(value[:_MAX_SET_CHARS]))
+    sets = (_last_of(box.get("srcset") or box.get("data-srcset")) for box in (image, *alternatives))
+    return next(filter(_is_address, chain(sets, others, [given])), None)
+
+
+def _late_sources(image: Box) -> Iterator[str]:
+    """Each library has its own name for the attribute, and `src` then holds a stand-in."""
+    for name, value in image.attrs.items():
+        if value and name not in ("src", "srcset") and name.endswith(_NAMES_OF_SOURCES):
+            source = _last_of(value) if name.endswith("srcset") else value.strip()
+            if _is_address(source) and ("/" in source or "." in source):
+                yield source
+
+
+def _last_of(candidates: str) -> str:
+    """A `srcset` usually ends with its largest image."""
+    is_readable = _is_address(candidates) and len(candidates) < _MAX_SET_CHARS
+    words = candidates.replace(", ", " ").split() if is_readable else []
+    addresses = [re.sub(r"^[\d.]+[wx],?", "", word) for word in words]
+    return next(filter(None, reversed(addresses)), "")
+
+
+def _is_address(source: str | None) -> bool:
+    return bool(source and not source.lstrip().startswith(("data:", "blob:", "about:", "#")))

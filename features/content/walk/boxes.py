@@ -1,0 +1,99 @@
+"""The elements of a page that hold something, in a form that is quick to read more than once."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from operator import attrgetter
+
+from selectolax.lexbor import LexborNode
+
+Attributes = dict[str, str | None]
+
+# The kinds of element are bits, so that one number tells all that an element holds. An `IntFlag` is too slow.
+(
+    MAIN, ARTICLE, SECTION, TITLE, HEADING, PARAGRAPH, NAV, ASIDE, HEADER, FOOTER, DIALOG, LINK, BUTTON, TAB,
+    CONTROL, CHOICES, FIELD, FORM, IMAGE, FRAME, TABLE, CELL, CODE, BREAK, MEDIA,
+) = (1 << bit for bit in range(25))  # fmt: skip
+# The marks that an element's attributes give it are further bits.
+HIDDEN, NAMED_CONSENT, NAMED_DIALOG, NEVER_CONTENT, CONTENT_UNLESS_LINKS, NAMED_TABS, NAMED_LISTING = (
+    1 << bit for bit in range(25, 32)
+)
+
+
+def _by_name(names: dict[int, str]) -> dict[str, int]:
+    return {name: kind for kind, spaced in names.items() for name in spaced.split()}
+
+
+KIND_OF_TAG = _by_name({
+    MAIN: "main", ARTICLE: "article", SECTION: "section", TITLE: "h1", HEADING: "h2 h3 h4 h5 h6", PARAGRAPH: "p",
+    NAV: "nav", ASIDE: "aside", HEADER: "header", FOOTER: "footer", DIALOG: "dialog", LINK: "a area",
+    BUTTON: "button", CONTROL: "label", CHOICES: "select datalist search", FIELD: "input textarea", FORM: "form",
+    IMAGE: "img source", FRAME: "iframe frame", TABLE: "table", CELL: "td th", CODE: "pre",
+    BREAK: "br hr", MEDIA: "svg canvas audio video progress meter title noscript",
+})  # fmt: skip
+KIND_OF_ROLE = _by_name({
+    MAIN: "main", ARTICLE: "article", NAV: "navigation", ASIDE: "complementary", HEADER: "banner",
+    FOOTER: "contentinfo", DIALOG: "dialog alertdialog", BUTTON: "button", TAB: "tab",
+    CONTROL: "checkbox radio switch slider spinbutton option menuitem menuitemcheckbox menuitemradio",
+    CHOICES: "listbox combobox menu menubar radiogroup toolbar tooltip search",
+    TABLE: "table grid", CELL: "cell gridcell columnheader rowheader",
+})  # fmt: skip
+INLINE = frozenset({
+    "a", "abbr", "acronym", "b", "bdi", "bdo", "big", "cite", "code", "data", "del", "dfn", "em", "font", "i",
+    "img", "ins", "kbd", "mark", "nobr", "picture", "q", "rb", "ruby", "s", "samp", "slot", "small", "source",
+    "span", "strike", "strong", "sub", "sup", "time", "tt", "u", "var", "wbr",
+})  # fmt: skip
+
+
+class Box:
+    """An element. It has no way to its parent, so that a page is freed as soon as nothing needs it."""
+
+    __slots__ = (
+        "_boxes", "attrs", "children", "end", "end_href", "first_href", "holds", "kind", "marks", "node", "start",
+        "tag",
+    )  # fmt: skip
+
+    def __init__(
+        self,
+        node: LexborNode,
+        tag: str,
+        attrs: Attributes,
+        kind: int,
+        marks: int,
+        start: int,
+        first_href: int,
+    ) -> None:
+        self.node, self.tag, self.attrs = node, tag, attrs
+        self.kind, self.marks = kind, marks
+        self.holds = 0
+        """The kinds and the marks of all the elements inside it."""
+        self.children: list[Box | str]
+        self._boxes: list[Box] | None = None
+        self.start = self.end = start
+        """Where its passages start and end among the page's."""
+        self.first_href = self.end_href = first_href
+        """The same for its links."""
+
+    def get(self, attribute: str) -> str:
+        return self.attrs.get(attribute) or ""
+
+    def boxes(self) -> list["Box"]:
+        """The children that are elements."""
+        if self._boxes is None:
+            self._boxes = [child for child in self.children if type(child) is Box]
+        return self._boxes
+
+    def child_at(self, passage: int) -> "Box | None":
+        """The child element that holds the passage at this position."""
+        boxes = self.boxes()
+        at = bisect_right(boxes, passage, key=attrgetter("end"))
+        return boxes[at] if at < len(boxes) and boxes[at].start <= passage else None
+
+    def find(self, kinds: int = 0) -> Iterator["Box"]:
+        """The elements of these kinds inside it, or else all, in page order."""
+        waiting = self.children[::-1] if self.holds & kinds or not kinds else []
+        while waiting:
+            if type(box := waiting.pop()) is Box:
+                if box.kind & kinds or not kinds:
+                    yield box
+                if box.holds & kinds or not kinds:
+                    waiting += box.children[::-1]

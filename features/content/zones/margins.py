@@ -1,0 +1,182 @@
+"""Finds what stands around a page's own content inside its main region: teasers, comments, forms and copies.
+
+Most of these rules apply only beside a long text, since on any other page the same shapes are the content.
+"""
+
+from collections.abc import Iterable, Iterator
+
+from jsgate.features.content.walk import boxes as kinds
+from jsgate.features.content.walk.boxes import Box
+from jsgate.features.content.walk.reader import Walk
+from jsgate.features.content.zones.measures import Measures
+
+_LONG_TEXT_BYTES = 1200
+_LEAD_IN_SHARE = 0.1
+_BODY_SHARE = 0.6
+_ARTICLE_SHARE = 0.25
+_PROSE_SHARE = 0.7
+_MAX_CARD_BYTES = 600
+_LISTING_CARDS = 9
+"""From this many cards up they are a listing, whatever text comes before them."""
+_MAX_FORM_BYTES = 500
+_COPY_BYTES = 100
+_TYPED_FIELDS = ("email", "password", "search")
+_TEXT_TAGS = frozenset({"p", "h2", "h3", "h4", "ul", "ol", "dl", "table", "pre", "blockquote", "details"})
+_DATA = kinds.TABLE | kinds.CODE | kinds.TAB
+
+
+class Margins:
+    def __init__(self, walk: Walk, measures: Measures, root: Box, title: Box | None) -> None:
+        self._walk, self._measures, self._root = walk, measures, root
+        self._title = title if title and _holds(root, title) else None
+        self._listings: list[Box] = []
+        self.found: list[Box] = []
+        self._add([*self._forms(root), *self._copies(root)])
+        if measures.prose(root) >= _LONG_TEXT_BYTES:
+            self._add([*self._before_title(), *self._teasers()])
+            self.found += self._after_body()
+
+    def _add(self, boxes: list[Box]) -> None:
+        if boxes:
+            self.found += boxes
+            self._measures.discount(boxes)
+
+    def _parts(self, box: Box) -> list[Box]:
+        return [child for child in box.boxes() if self._measures.text(child)]
+
+    def _has_title(self, box: Box) -> bool:
+        return self._title is not None and _holds(box, self._title)
+
+    def _forms(self, parent: Box) -> Iterator[Box]:
+        """Small forms in which to sign up, log in or comment, with the words that invite to it."""
+        measures = self._measures
+        for box in parent.boxes():
+            if not (box.kind | box.holds) & kinds.FORM or not box.holds & kinds.FIELD:
+                continue
+            if measures.text(box) > min(_MAX_FORM_BYTES, measures.prose(self._root) / 5) or self._has_title(
+                box
+            ):
+                yield from self._forms(box)
+            elif any(
+                each.tag == "textarea" or each.get("type") in _TYPED_FIELDS for each in box.find(kinds.FIELD)
+            ):
+                yield box
+
+    def _copies(self, parent: Box) -> Iterator[Box]:
+        """Carousels clone their slides, and a part is written once for wide screens and once for narrow ones."""
+        seen, text = set[str](), self._measures.text
+        for box in parent.boxes():
+            if (
+                box.end - box.start > 1
+                and text(box) >= _COPY_BYTES
+                and not box.kind & (_DATA | kinds.PARAGRAPH)
+            ):
+                if text(box) * 2 <= text(parent) + 2 and box.get("role") != "tabpanel":
+                    if (whole := self._walk.text_of(box)) in seen:
+                        yield box
+                        continue
+                    seen.add(whole)
+                if box.holds:
+                    yield from self._copies(box)
+
+    def _before_title(self) -> Iterator[Box]:
+        measures, box, title = self._measures, self._root, self._title
+        if title and measures.prose_between(box.start, title.start) <= _LEAD_IN_SHARE * measures.prose(box):
+            while box is not title:
+                for child in box.boxes():
+                    if _holds(child, title):
+                        box = child
+                        break
+                    if measures.text(child) and not (child.kind | child.holds) & _DATA:
+                        yield child
+                else:
+                    return
+
+    def _teasers(self) -> Iterator[Box]:
+        """A few cards that lead to other pages, after most of the page's own prose."""
+        measures, root = self._measures, self._root
+        groups = list(self._groups_of_cards(root))
+        own, in_groups = measures.prose(root) - sum(map(measures.prose, groups)), 0
+        for group in groups:
+            before = measures.prose_between(root.start, group.start) - in_groups
+            in_groups += measures.prose(group)
+            if len(self._parts(group)) >= _LISTING_CARDS and measures.text(group) > own / 10:
+                self._listings.append(group)
+            elif before >= max(_LONG_TEXT_BYTES, _BODY_SHARE * own) and measures.text(group) <= own / 2:
+                yield group
+
+    def _groups_of_cards(self, parent: Box) -> Iterator[Box]:
+        text = self._measures.text
+        for box in parent.boxes():
+            if box.end_href - box.first_href < 2 or box.kind & (_DATA | kinds.PARAGRAPH) or not text(box):
+                continue
+            cards = [part for part in box.boxes() if self._is_card(part)]
+            are_all = len(cards) > 1 and sum(map(text, cards)) >= 0.8 * text(box) and not self._has_title(box)
+            if are_all and not any(len(card.boxes()) >= _LISTING_CARDS for card in cards):
+                yield box
+            else:
+                yield from self._groups_of_cards(box)
+
+    def _is_card(self, box: Box) -> bool:
+        if box.end_href == box.first_href or box.end - box.start < 2 or box.holds & _DATA:
+            return False
+        measures = self._measures
+        if not 0 < measures.text(box) <= _MAX_CARD_BYTES:
+            return False
+        # A link within the page opens an answer, and leads to no other page.
+        links = [link for link in (box, *box.find(kinds.LINK)) if link.get("href")[:1] not in ("", "#")]
+        if any(link is box or link.holds & kinds.HEADING for link in links):
+            return True
+        if any(_holds(heading, link) for heading in box.find(kinds.HEADING) for link in links):
+            return True
+        return any(link.holds & kinds.IMAGE for link in links) and measures.linked(box) > 15
+
+    def _after_body(self) -> Iterator[Box]:
+        """Goes down to the element that holds most of the prose, and looks at what follows it at each level."""
+        measures, box = self._measures, self._root
+        total, article = measures.prose(box), self._article()
+        while parts := self._parts(box):
+            in_article = article and next((part for part in parts if _holds(part, article)), None)
+            body = in_article or max(parts, key=measures.prose)
+            if body.tag in _TEXT_TAGS or not (in_article or measures.prose(body) >= _BODY_SHARE * total):
+                return
+            for part in parts[parts.index(body) + 1 :]:
+                if self._is_afterword(part, body) and (in_article or self._is_slight(part, body)):
+                    yield part
+            box, article = body, None if body is article else article
+
+    def _article(self) -> Box | None:
+        """The one `article` that the title heads. Where others are like it, they are the posts of a thread."""
+        measures, title = self._measures, self._title
+        if title is None:
+            return None
+        articles = list(self._root.find(kinds.ARTICLE))
+        least = max(_LONG_TEXT_BYTES, _ARTICLE_SHARE * measures.prose(self._root))
+        first = next(
+            (box for box in articles if measures.prose(box) >= least and box.end > title.start), None
+        )
+        if first is None or measures.prose_between(title.end, max(title.end, first.start)) > _MAX_FORM_BYTES:
+            return None
+        others = (box for box in articles if not _holds(first, box) and not _holds(box, first))
+        return None if _any_like(first, others) else first
+
+    def _is_afterword(self, part: Box, body: Box) -> bool:
+        """Whether it leads elsewhere or asks for something, and is no further text, data or listing."""
+        if part.tag in _TEXT_TAGS or (part.kind | part.holds) & _DATA or _any_like(body, [part]):
+            return False
+        if any(_holds(part, listing) for listing in self._listings) or "footnote" in part.get("class"):
+            return False
+        return part.end_href > part.first_href or bool(part.holds & kinds.FORM)
+
+    def _is_slight(self, part: Box, body: Box) -> bool:
+        text = self._measures.text(part)
+        return self._measures.prose(part) < _PROSE_SHARE * text and 2 * text < self._measures.text(body)
+
+
+def _holds(outer: Box, inner: Box) -> bool:
+    return outer.start <= inner.start < inner.end <= outer.end
+
+
+def _any_like(box: Box, others: Iterable[Box]) -> bool:
+    first_class = box.get("class").split()[:1]
+    return any(other.tag == box.tag and other.get("class").split()[:1] == first_class for other in others)

@@ -1,0 +1,131 @@
+"""Finds what lies over a page: dialogs, whether or not they say so, and consent banners that have no name."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from jsgate.features.content.walk.boxes import (
+    ARTICLE,
+    BUTTON,
+    DIALOG,
+    FOOTER,
+    HEADER,
+    LINK,
+    MAIN,
+    NAV,
+    SECTION,
+    TITLE,
+    Box,
+)
+from jsgate.features.content.walk.reader import Walk
+from jsgate.features.content.zones.measures import Measures
+from jsgate.features.content.zones.zone import Zone
+
+_FIXED = re.compile(r"position\s*:\s*fixed", re.I)
+_COOKIE_WORDS = (
+    "cookie",
+    "куки",
+    "кукі",
+    "çerez",
+    "ciastecz",
+    "eväste",
+    "kakor",
+    "sütik",
+    "クッキー",
+    "쿠키",
+)
+_ACCEPT_BUTTON = re.compile(
+    r"\W*(?:(?:i |j['’]|alles? |tout )?(?:ac+e[pt]t|aceit|akzept|akcept|agree|allow|zustimm|understand)"
+    r"|got it|ok(?:ay)?\b|einverstanden|verstanden|akkoord|godkänn|hyväksy|kabul|elfogad|zgadzam|souhlas"
+    r"|приня|соглас|同意|接受|동의)",
+    re.I,
+)
+_BUTTON_CHARS = 60
+_MAX_UNNAMED_BANNER_BYTES = 800
+"""Past this, an element that speaks of cookies and holds an accept button is the page around a banner."""
+_OPENING_PASSAGES = 20
+_PARTS_OF_PAGE = MAIN | ARTICLE | TITLE | NAV | HEADER | FOOTER
+
+
+def find_overlays(walk: Walk, measures: Measures) -> dict[Box, Zone]:
+    # Scripts also put a dialog's role on the wrapper of the whole page.
+    dialogs = [box for box in walk.body.find(DIALOG) if not box.holds & MAIN]
+    overlays = dict.fromkeys([*dialogs, *_Unmarked(walk.body).dialogs(walk.body)], Zone.DIALOG)
+    banners = _Banners(walk, measures, overlays)
+    return overlays | dict.fromkeys(banners.inside(walk.body), Zone.CONSENT)
+
+
+class _Unmarked:
+    """A dialog that does not say so has text and a button, and is fixed or stands outside the page's frame."""
+
+    def __init__(self, body: Box) -> None:
+        self._first_content = next(body.find(MAIN | ARTICLE | TITLE), None)
+        parts = list(_outer_parts(body))
+        footers = [part for part in parts if part.kind == FOOTER]
+        has_main = bool(body.holds & MAIN)
+        is_framed = has_main or (self._first_content is not None and len(footers) == 1)
+        opens = has_main and parts and parts[0].kind in (HEADER, NAV)
+        self._page_start = parts[0].start if opens else 0
+        self._page_end = parts[-1].end if is_framed and footers and footers[-1] is parts[-1] else body.end
+
+    def dialogs(self, parent: Box) -> Iterator[Box]:
+        for box in parent.boxes():
+            if not box.holds & BUTTON or box.kind == DIALOG:
+                continue
+            if not (box.holds | box.kind) & _PARTS_OF_PAGE and self._floats(box):
+                yield box
+            else:
+                yield from self.dialogs(box)
+
+    def _floats(self, box: Box) -> bool:
+        # A whole app may be fixed too, but then there is no other content.
+        is_fixed = self._first_content is not None and _FIXED.search(box.get("style"))
+        is_outside = box.end <= self._page_start or box.start >= self._page_end
+        return bool(is_fixed or is_outside) and box.end - box.start > 1
+
+
+def _outer_parts(parent: Box) -> Iterator[Box]:
+    """The page's own header, footer and the like, and not those of an article or a section."""
+    for box in parent.boxes():
+        if box.kind & (_PARTS_OF_PAGE | SECTION):
+            yield box
+        elif box.holds & _PARTS_OF_PAGE and box.kind != DIALOG:
+            yield from _outer_parts(box)
+
+
+class _Banners:
+    """A banner is the smallest element, or the dialog, that speaks of cookies and has an accept button."""
+
+    def __init__(self, walk: Walk, measures: Measures, dialogs: dict[Box, Zone]) -> None:
+        self._texts, self._measures, self._dialogs = walk.texts, measures, dialogs
+        whole = "".join(walk.texts).lower()
+        self._talk: list[int] = []
+        if words := [word for word in _COOKIE_WORDS if word in whole]:
+            texts = list(map(str.lower, walk.texts))
+            self._talk = sorted({at for word in words for at, text in enumerate(texts) if word in text})
+
+    def inside(self, parent: Box) -> Iterator[Box]:
+        for box in parent.boxes():
+            if not (box.holds & (BUTTON | LINK) and self._talk_between(box.start, box.end)):
+                continue
+            if box in self._dialogs and self._asks(box, min(box.end, box.start + _OPENING_PASSAGES)):
+                yield box
+            elif inner := list(self.inside(box)):
+                yield from inner
+            elif (
+                not (box.holds | box.kind) & (MAIN | ARTICLE | TITLE)
+                and self._measures.text(box) <= _MAX_UNNAMED_BANNER_BYTES
+                and self._asks(box, box.end)
+            ):
+                yield box
+
+    def _talk_between(self, start: int, end: int) -> range:
+        return range(bisect_left(self._talk, start), bisect_left(self._talk, end))
+
+    def _asks(self, box: Box, end: int) -> bool:
+        talk = {self._talk[at] for at in self._talk_between(box.start, end)}
+        return any(
+            talk - {button.start} and _ACCEPT_BUTTON.match(self._texts[button.start], 0, _BUTTON_CHARS)
+            for button in box.find(BUTTON | LINK)
+            if button.end > button.start
+        )

@@ -1,0 +1,237 @@
+"""Whatever a visitor can get to is kept, with its meaning."""
+
+import pytest
+
+from jsgate.features.content.article import read_article
+from jsgate.features.content.text import read_content
+
+URL = "https://harbour.example/docs/tides"
+TEXT = "The tide turns twice a day, and the harbour master posts the hours on the quay every morning."
+OTHER = "Boats of over twelve metres moor on the outer wall, where the water is deep at any hour."
+MENU = '<a href="/">Home</a> <a href="/about">About us</a>'
+
+
+def page(content, after=""):
+    return (
+        f"<!DOCTYPE html><nav>{MENU}</nav><main><p>{TEXT}</p>{content}</main><footer>Harbour</footer>{after}"
+    )
+
+
+def written(content, after=""):
+    """The Markdown after the page's opening paragraph."""
+    return read_article(page(content, after), URL).markdown.removeprefix(TEXT).strip()
+
+
+def boundary(name, fallback):
+    return f'<!--$?--><template id="{name}"></template>{fallback}<!--/$-->'
+
+
+@pytest.mark.parametrize(
+    ("content", "after", "expected"),
+    [
+        (
+            boundary("B:0", "<p>Wait</p>") + "<p>End",
+            '<div hidden id="S:0"><h2>Late</h2></div>',
+            "## Late\n\nEnd",
+        ),
+        (
+            boundary("appB:a", f"<!--$--><i>Wait</i><!--/$-->{boundary('appB:9', 'More')}") + "<p>End",
+            '<div hidden id="appS:b">Inner</div>'
+            f'<div hidden id="appS:a"><p>Outer</p>{boundary("appB:b", "Wait")}</div>',
+            "Outer\n\nInner\n\nEnd",
+        ),
+        (
+            '<table><tr><th>Day<th>High</tr><template id="P:1"></template></table>',
+            '<table hidden><tbody id="S:1"><tr><td>Mon<td>6</tbody></table>',
+            "| Day | High |\n| --- | --- |\n| Mon | 6 |",
+        ),
+        (boundary("B:0", "<p>Never came</p>"), "", "Never came"),
+    ],
+    ids=["one", "nested", "rows", "missing"],
+)
+def test_a_streamed_segment_stands_in_its_place(content, after, expected):
+    assert written(content, after) == expected
+    text = read_content(page(content, after)).text
+    assert text.endswith("Harbour") and "Wait" not in text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f'<div id="app" aria-hidden="true" inert><h1>Tides</h1><p>{TEXT}</p></div><dialog open>{OTHER * 3}</dialog>',
+        f'<body style="display:none"><main hidden><h1>Tides</h1><p>{TEXT}</p></main><footer>{OTHER}</footer>',
+        f'<div class="hidden"><h1>Tides</h1></div><div style="visibility:hidden"><p>{TEXT}</p></div>',
+        f"<div aria-hidden=true><nav>{MENU}</nav><h1>Tides</h1><p>{TEXT}</p><form><input></form></div>"
+        f'<div class="modal"><p>{OTHER}</p></div>',
+    ],
+)
+def test_a_page_that_is_hidden_for_the_moment_is_read(html):
+    assert read_article(html, URL).markdown == f"# Tides\n\n{TEXT}"
+
+
+@pytest.mark.parametrize(
+    "fold",
+    [
+        '<button class="accordion">Dogs</button><div class="panel" style="display:none"><p>On a lead.</p></div>',
+        '<dl><dt><button aria-expanded="false">Dogs</button></dt><dd hidden>On a lead.</dd></dl>',
+        '<div><div role="button" tabindex="0">Dogs</div><div class="d-none">On a lead.</div></div>',
+        '<div><input type="checkbox" id="a"><label for="a">Dogs</label><div>On a lead.</div></div>',
+        '<div><div><a href="#a" role="button">Dogs</a></div><div id="a" aria-hidden="true">On a lead.</div></div>',
+        '<div><div class="q">Dogs</div><div style="display: none">On a lead.</div></div>',
+        "<details><summary>Dogs</summary>On a lead.</details>",
+    ],
+)
+def test_a_folded_section_keeps_its_title_and_its_text(fold):
+    assert written(f"{fold}<p>End") == "Dogs\n\nOn a lead.\n\nEnd"
+
+
+@pytest.mark.parametrize(
+    "tabs",
+    [
+        "<div role=tablist><button role=tab aria-controls=n>North</button><button role=tab aria-controls=s>South"
+        "</button></div><div id=n role=tabpanel>Deep</div><div id=s role=tabpanel hidden>Dry</div>",
+        '<ul class="nav nav-tabs"><li><a href="#n">North</a><li><a href="#s">South</a></ul>'
+        '<div class="tab-content"><div id=n>Deep</div><div id=s>Dry</div></div>',
+        '<div class="tabbed-set"><input type=radio><input type=radio><div class="tabbed-labels"><label>North</label>'
+        '<label>South</label></div><div><div class="block">Deep</div><div class="block">Dry</div></div></div>',
+        "<div><nav><div role=tablist><b role=tab id=a>North</b><b role=tab id=b>South</b></div></nav></div>"
+        "<section role=tabpanel aria-labelledby=a>Deep</section><section aria-labelledby=b hidden>Dry</section>",
+    ],
+    ids=["roles", "anchors", "labels", "labelled by"],
+)
+def test_each_tab_label_stands_before_its_panel(tabs):
+    assert written(tabs) == "**North**\n\nDeep\n\n**South**\n\nDry"
+
+
+DRAWN = '<span class="katex-html" aria-hidden="true"><span>x</span><span>2</span></span>'
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        '<span class="katex"><span class="katex-mathml"><math><semantics><mi>x</mi>'
+        f'<annotation encoding="application/x-tex">x^2</annotation></semantics></math></span>{DRAWN}</span>',
+        f'<span data-latex="x^2"><span class="katex">{DRAWN}</span></span>',
+        '<span class="MathJax_Preview">x2</span><span class="MathJax">x2</span><script type="math/tex">x^2</script>',
+        '<mjx-container><mjx-math aria-hidden="true"></mjx-math><mjx-assistive-mml><math><msup><mi>x</mi><mn>2</mn>'
+        "</msup></math></mjx-assistive-mml></mjx-container>",
+        '<span><span style="display: none"><math alttext="x^2"><mi>x</mi></math></span>'
+        '<img src="/f.svg" aria-hidden="true" alt="x^2"></span>',
+    ],
+    ids=["KaTeX", "attribute", "MathJax 2", "MathJax 3", "with an image"],
+)
+def test_a_formula_is_given_once_as_its_source(formula):
+    assert written(f"<p>Area {formula} here") == "Area `x^2` here"
+    assert "Area x^2 here" in read_content(page(f"<p>Area {formula} here")).text
+
+
+def test_a_formula_with_no_source_keeps_its_symbols():
+    assert written(f'<p>Area <span class="katex">{DRAWN}</span>') == "Area x2"
+
+
+@pytest.mark.parametrize(
+    "image",
+    [
+        '<img src="/blank.gif" data-lazy-src="/boat.jpg" alt="Boat">',
+        '<img src="data:image/svg+xml,%3Csvg%3E" data-srcset="/small.jpg 300w, /boat.jpg 900w" alt="Boat">',
+        '<picture><source data-srcset="/boat.jpg"><img alt="Boat"></picture>',
+        '<img data-echo="/boat.jpg" alt="Boat"><noscript><img src="/boat.jpg" alt="Boat"></noscript>',
+        '<img src="/spinner.gif" data-hi-res="/boat.jpg" alt="Boat"><img src="/count" width="1" height="1">',
+    ],
+)
+def test_a_lazy_image_has_its_own_address(image):
+    assert written(image) == "![Boat](https://harbour.example/boat.jpg)"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("<button><span>get</span><span>/boats</span><svg></svg></button>", "get /boats"),
+        ("<div><button><strong>404</strong> <span>Gone</span></button></div>", "**404** Gone"),
+        ("<p>Press <button>Moor</button> to stop.", "Press Moor to stop."),
+        ("<button>5 m, £12</button><button>Add to basket</button>", "5 m, £12"),
+        ("<div><button>Copy</button><pre>ls</pre></div>", "```\nls\n```"),
+    ],
+)
+def test_a_button_is_kept_unless_it_is_a_bare_command(content, expected):
+    assert written(content) == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("H<sub>2</sub>O and log<sub>10</sub> x", "H_2O and log_10 x"),
+        ("e<sup>-<i>kt</i></sup> or 2<sup><var>n</var> + 1</sup>", "e^-kt or 2^(n + 1)"),
+        ("x<sub>i</sub><sup>2</sup> and 2<sup>2<sup>n</sup></sup>", "x_i^2 and 2^(2^n)"),
+        ("The 21<sup>st</sup> Buoy<sup>®</sup>", "The 21st Buoy®"),
+        ("<ruby>東<rp>(</rp><rt>とう</rt><rp>)</rp>京<rt>きょう</rt></ruby>へ", "東京へ"),
+        ("<ruby><rb>東</rb><rb>京</rb><rtc><rt>Tokyo</rt></rtc></ruby>の港", "東京の港"),
+        ("<ruby>東\n  <rt>とう</rt>\n</ruby>\n<ruby>\n  京<rt>きょう</rt></ruby>", "東京"),
+        ("東\n    京の港、\r\n朝の市場", "東京の港、朝の市場"),
+        ("<span>東</span>\n<span>京</span>と\nTokyo\nBay", "東京と Tokyo Bay"),
+        ("서울\n항구 東京 大阪", "서울 항구 東京 大阪"),
+    ],
+)
+def test_the_text_and_the_markdown_keep_a_word_whole_and_a_figure_apart(content, expected):
+    assert written(f"<p>{content}") == expected
+    assert read_content(f"<p>{content}").text == expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("<table><tr><td>Mon<td>6<tr><td>Tue<td>7</table>", "Mon, 6; Tue, 7"),
+        ("Open<table><tr><td>Mon<tr><td>Tue</table>", "Open Mon; Tue"),
+        (
+            "<div><table><tr><th>Day<th>High<tr><td>Mon<td><ul><li>6<li>18</ul></table></div>",
+            "Day, High; Mon, 6; 18",
+        ),
+    ],
+)
+def test_a_table_in_a_cell_keeps_its_rows_apart(cell, expected):
+    table = f"<table><tr><th>Quay<th>Hours<tr><td>North<td>{cell}</table>"
+    assert written(table) == f"| Quay | Hours |\n| --- | --- |\n| North | {expected} |"
+
+
+def cards(count):
+    card = '<div><a href="/{0}"><img src="/{0}.jpg"></a><h3><a href="/{0}">Card {0}</a></h3><p>From £{0}</p></div>'
+    return f"<div>{''.join(map(card.format, range(count)))}</div>"
+
+
+STORY = "<article><h1>Tides</h1>" + "".join(f"<p>{day}: {OTHER}</p>" for day in range(20)) + "</article>"
+
+
+@pytest.mark.parametrize(
+    "margin",
+    [
+        cards(3),
+        f'<section><h2>Card games</h2><div><a href="/ann">Ann</a><p>{TEXT}</p></div></section>',
+        '<div><p>Card by post</p><form><input type="email"><button>Join</button></form></div>',
+    ],
+    ids=["teasers", "comments", "form"],
+)
+def test_what_follows_a_long_article_is_left_out_of_the_markdown_only(margin):
+    html = f"<main>{STORY}{margin}</main>"
+    assert read_article(html, URL).markdown.endswith(f"19: {OTHER}")
+    assert "Card" in read_content(html, URL).text
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<h1>Ropes</h1><p>{TEXT}</p>{cards(3)}",
+        STORY + cards(12),
+        f'{STORY}<div><a href="/a">Sizes</a><table><tr><th>Card<th>Price<tr><td>A<td>5</table></div>',
+        f"{STORY}<section><h2>Card payments</h2><p>{TEXT}</p></section>",
+    ],
+    ids=["short page", "listing", "table", "more text"],
+)
+def test_listings_data_and_text_are_kept_beside_any_article(html):
+    assert "Card" in read_article(f"<main>{html}</main>", URL).markdown
+
+
+def test_the_main_text_is_what_the_markdown_holds():
+    assert read_content(page("<h2>Berths <button>Copy</button></h2><nav>Up</nav>")).main_text.startswith(
+        f"{TEXT}\nBerths"
+    )
+    assert "Harbour" not in read_content(page("")).main_text
