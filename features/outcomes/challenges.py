@@ -78,9 +78,11 @@ _CHECK_WORDS = Lexicon(
         )
     }
 )
+# An invisible captcha asks nothing of the visitor, and its script adds a frame to every page that loads it.
 _CAPTCHA = (
-    ".g-recaptcha, .h-captcha, .cf-turnstile, .frc-captcha, .smart-captcha, altcha-widget, "
-    "[data-sitekey], input[name*=captcha i]:not([type=hidden i]), iframe[src*=captcha i]"
+    ":is(.g-recaptcha, .h-captcha, .cf-turnstile, .frc-captcha, .smart-captcha, altcha-widget, [data-sitekey], "
+    "input[name*=captcha i], iframe[src*=captcha i]):not([type=hidden i], [data-size=invisible], [src*=invisible], "
+    "[src*=aframe])"
 )
 _OTHER_FIELD = (
     "input:not([type=hidden i], [type=submit i], [type=button i], [name*=captcha i]), "

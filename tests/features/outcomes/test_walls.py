@@ -119,6 +119,12 @@ CONTENT = {
 }
 MARKS = "|".join([challenges._SENSORS, *(wall.marks for wall in challenges._WALLS)]).split("|")
 NO_CHECKS = {
+    "an invisible captcha's frame in a rendered page": (
+        page(
+            '<h1>Opening soon</h1><iframe src="https://a.example/recaptcha/anchor?size=invisible"></iframe>'
+        ),
+        None,
+    ),
     "an article on refusals": (page(NAV + REFUSAL + MORE_REFUSAL), None),
     "a sensor on a page that code writes": (page(SENSOR + script("document.write('<p>Tides</p>')")), None),
     "a sensor on an app": (SHELL.replace("</head>", SENSOR + "</head>"), "render"),
