@@ -3,7 +3,9 @@
 import asyncio
 import os
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 from weakref import finalize
 
@@ -22,12 +24,13 @@ with needs_extra("crawlee"):
     )
     from crawlee.crawlers._adaptive_playwright._adaptive_playwright_crawler import SubCrawlerRun
     from crawlee.crawlers._parsel._parsel_parser import ParselParser
+    from playwright.async_api import Page as LivePage
 
 from jsgate.decision import EngineName, Page
 from jsgate.errors import InputError
 from jsgate.serving.visiting import open_visitor
 from jsgate.visit.attempt import Renderer
-from jsgate.visit.outcome import Outcome, Visit
+from jsgate.visit.outcome import Outcome
 from jsgate.visit.second_look import SecondLook
 from jsgate.visit.settings import GateSettings
 from jsgate.web.browser.launch import launch_options
@@ -61,13 +64,15 @@ class _StaticFirst(RenderingTypePredictor):
 class _Handover:
     """Crawlee opens its browser only in a second run of the request, so the visit waits here for that run."""
 
-    visit: asyncio.Task[Visit]
+    outcome: asyncio.Task[Outcome]
     watch: PageWatch
 
     def __init__(self, page: Page) -> None:
         self.page = page
         self.headers: HttpHeaders | None = None
         """The request's own, while they are kept from Crawlee."""
+        self.was_restored = False
+        """Content that script took away has been put back in the outcome's HTML."""
         self.asked: asyncio.Future[None] = asyncio.Future()
         self.rendering: asyncio.Future[Rendering] = asyncio.Future()
 
@@ -117,7 +122,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
 
     def outcome(self, context: BasicCrawlingContext) -> Outcome:
         """The outcome for the page that a handler is handling."""
-        return self._handovers[context.request.unique_key].visit.result().outcome
+        return self._handovers[context.request.unique_key].outcome.result()
 
     async def look_again(self) -> list[str]:
         """After a run, the URLs that were left static and that site memory would render by now, each once."""
@@ -131,8 +136,8 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
             await super()._run_request_handler(context)
         finally:
             handover = self._handovers.pop(context.request.unique_key, None)
-            if handover and not handover.visit.cancel() and not handover.visit.cancelled():
-                self._second_look.note(handover.page.url or "", handover.visit.result().outcome)
+            if handover and not handover.outcome.cancel() and not handover.outcome.cancelled():
+                self._second_look.note(handover.page.url or "", handover.outcome.result())
 
     async def _crawl_one(
         self, rendering_type: RenderingType, context: BasicCrawlingContext, state: Any = None
@@ -147,7 +152,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
                 handover.give_headers_back(context.request)
             if run.exception and handover.awaits_browser:
                 handover.rendering.set_exception(getattr(run.exception, "wrapped_exception", run.exception))
-            if not _live_page_is_best(await handover.visit):
+            if not (await handover.outcome).rendered:
                 run = await super()._crawl_one("static", context, state)
         # Left to itself, Crawlee would try the browser after any static failure, a 403 included.
         if run.exception:
@@ -164,13 +169,23 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         # Only a GET is safe to send twice.
         render = choices.get("jsgate_render") if request.method == "GET" else False
         handover = self._handovers[request.unique_key] = _Handover(page)
-        renderer = Renderer(_ENGINES, handover.render)
-        handover.visit = asyncio.create_task(
-            self._visitor.visit(page, renderer, render=render, require=choices.get("jsgate_require"))
-        )
-        await asyncio.wait((handover.visit, handover.asked), return_when=asyncio.FIRST_COMPLETED)
+        handover.outcome = asyncio.create_task(self._visit(handover, render, choices.get("jsgate_require")))
+        await asyncio.wait((handover.outcome, handover.asked), return_when=asyncio.FIRST_COMPLETED)
         if handover.awaits_browser:
             raise _NeedsBrowser
+
+    async def _visit(
+        self, handover: _Handover, render: bool | None, require: Sequence[str] | None
+    ) -> Outcome:
+        renderer = Renderer(_ENGINES, handover.render)
+        visit = await self._visitor.visit(handover.page, renderer, render=render, require=require)
+        outcome = await asyncio.to_thread(visit.with_whole_html)
+        if visit.rendered and outcome.rendering and outcome.rendering.html != visit.rendered.html:
+            # Crawlee takes a page's links from the live DOM, so a page that script has wiped is no use to it.
+            if 2 * visit.rendered.content.words < visit.static.content.words:
+                return replace(outcome, rendering=None, not_rendered="lost_content")
+            handover.was_restored = True
+        return outcome
 
     async def _prepare(self, context: AdaptivePlaywrightPreNavCrawlingContext) -> None:
         request, handover = context.request, self._handovers[context.request.unique_key]
@@ -189,9 +204,17 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         if context.response.status >= 400 and context.response.status != handover.page.status:
             raise RenderError("http_status", f"the browser was answered with {context.response.status}")
         handover.rendering.set_result(await handover.watch.settle(settings.render_timeout))
-        if not _live_page_is_best(await handover.visit):
+        if not (rendering := (await handover.outcome).rendering):
             raise _SpoiltRender
+        if handover.was_restored:
+            await _show_as(context.page, rendering.html)
 
 
-def _live_page_is_best(visit: Visit) -> bool:
-    return visit.outcome.rendered
+async def _show_as(page: LivePage, html: str) -> None:
+    """Have `parse_with_static_parser` read `html` until the handler changes the page, whose scripts stay alive."""
+    live_content, settled = page.content, await page.content()
+
+    async def content(**options: Any) -> str:
+        return html if (now := await live_content(**options)) == settled else now
+
+    page.content = content  # type: ignore[method-assign]

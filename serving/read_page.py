@@ -9,6 +9,7 @@ from jsgate.errors import JsgateError
 from jsgate.features.html.document import decode
 from jsgate.features.whole_page import read_whole
 from jsgate.files.documents import document_text
+from jsgate.visit.frames import Frames
 from jsgate.visit.outcome import Visit
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
@@ -50,11 +51,12 @@ class ReadPage:
         return own | {"robots": list(self.robots), "links": list(self.links)} | self.decision.to_dict()
 
 
-def read_page(url: str, fetched: Fetched, visit: Visit, settings: FetchSettings) -> ReadPage:
+def read_page(url: str, fetched: Fetched, visit: Visit, settings: FetchSettings, frames: Frames) -> ReadPage:
     """Raises `LimitError`."""
     outcome, rendering = visit.outcome, visit.outcome.rendering
     final_url = rendering.final_url if rendering else fetched.final_url
-    how = (outcome.decision, outcome.rendered, outcome.not_rendered, outcome.partial, outcome.engine)
+    partial = outcome.partial or (None if frames.are_whole else "frame")
+    how = (outcome.decision, outcome.rendered, outcome.not_rendered, partial, outcome.engine)
     facts = (url, final_url, fetched.status, *how)
     if not visit.static.is_html:
         is_file = outcome.decision.reason == "not_html" and fetched.status < 400
@@ -62,7 +64,9 @@ def read_page(url: str, fetched: Fetched, visit: Visit, settings: FetchSettings)
     html = rendering.html if rendering else decode(fetched.body, fetched.content_type)
     if outcome.decision.action not in ("static", "render"):
         return ReadPage(*facts, html)
-    whole = read_whole(visit.static, visit.rendered, headers=fetched.headers, agent=settings.user_agent)
+    whole = read_whole(
+        visit.static, visit.rendered, headers=fetched.headers, agent=settings.user_agent, frames=frames.copies
+    )
     article = whole.article
     declared = (article.title, article.language, article.canonical, article.robots)
     return ReadPage(*facts, html, *declared, article.markdown, whole.text, whole.links)

@@ -17,6 +17,7 @@ from jsgate.options import DEFAULT_AUDIT_SHARE
 from jsgate.serving.read_page import ReadPage, read_page
 from jsgate.serving.visiting import open_visitor, page_of
 from jsgate.visit.engines import OwnEngines
+from jsgate.visit.frames import read_frames
 from jsgate.visit.outcome import Visit
 from jsgate.visit.second_look import SecondLook
 from jsgate.visit.settings import GateSettings
@@ -104,7 +105,11 @@ class AsyncReader:
         named_url = normalise_url(url)
         fetched, visit = await self._follow(named_url, named_url, self._allow_private, render)
         self._second_look.note(fetched.final_url, visit.outcome, url)
-        return await asyncio.to_thread(read_page, without_login(url), fetched, visit, self._fetcher.settings)
+        frames = await read_frames(
+            visit, lambda frame: self._follow(frame, named_url, fetched.private, render)
+        )
+        settings = self._fetcher.settings
+        return await asyncio.to_thread(read_page, without_login(url), fetched, visit, settings, frames)
 
     async def _follow(
         self, url: str, named_url: str, allow_private: bool, render: bool | None

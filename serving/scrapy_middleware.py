@@ -1,5 +1,6 @@
 """A Scrapy downloader middleware that renders a page only when it needs JavaScript."""
 
+import asyncio
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import fields
@@ -108,7 +109,7 @@ class GateMiddleware:
             require=meta.get("jsgate_require"),
             learn=not is_cut,
         )
-        outcome, decision = visit.outcome, visit.outcome.decision
+        outcome, decision = await asyncio.to_thread(visit.with_whole_html), visit.outcome.decision
         if outcome.rendering:
             response = _rendered_response(response, outcome.rendering)
             self._routes.learn_anchors(response)

@@ -12,7 +12,6 @@ from typing import Any, Self
 from jsgate.errors import InputError, LimitError
 from jsgate.features.copy import Copy
 from jsgate.features.html.urls import normalise_url, without_login
-from jsgate.features.whole_page import read_whole
 from jsgate.files.warc_reader import read_records
 from jsgate.files.warc_writer import CaptureWriter
 from jsgate.visit.attempt import attempt_render
@@ -173,4 +172,4 @@ def _identity(url: str) -> str:
 
 
 def _texts(side: str, copy: Copy) -> dict[str, str]:
-    return {f"{side}-text": copy.content.text, f"{side}-main-text": read_whole(copy).article.markdown}
+    return {f"{side}-text": copy.content.text, f"{side}-main-text": copy.main_text}

@@ -1,9 +1,10 @@
 """What came of a visit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jsgate.decision import Decision, EngineName
 from jsgate.features.copy import Copy
+from jsgate.features.whole_page import whole_html
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.rendering import Rendering
 
@@ -39,3 +40,11 @@ class Visit:
     outcome: Outcome
     static: Copy
     rendered: Copy | None = None
+
+    def with_whole_html(self) -> Outcome:
+        """The outcome for a caller that reads HTML. Its rendering has what script took away put back."""
+        if not (self.rendered and (rendering := self.outcome.rendering)):
+            return self.outcome
+        return replace(
+            self.outcome, rendering=replace(rendering, html=whole_html(self.static, self.rendered))
+        )

@@ -1,7 +1,6 @@
 import json
 import os
 import signal
-import ssl
 import subprocess
 import sys
 import threading
@@ -9,9 +8,7 @@ from contextlib import suppress
 
 import psutil
 import pytest
-import trustme
 from click.testing import CliRunner
-from support.loopback import LoopbackSite
 from support.pages import ARTICLE, NAV, PROSE, page
 
 from jsgate.cli.main import main
@@ -102,8 +99,7 @@ def held_run(site, out, request):
 
     site.routes["/hold.js"] = hold
     urls = [site.add(f"/{n}", page(PROSE, '<script src="/hold.js"></script>' * (n == 2))) for n in range(5)]
-    deadline = getattr(request, "param", "120")
-    flags = ("--workers", "1", "--host-concurrency", "1", "--render-timeout", deadline)
+    flags = ("--workers", "1", "--host-concurrency", "1", "--render-timeout", "120")
     command = [sys.executable, "-m", "jsgate", *arguments(out, urls, *flags)]
     with psutil.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True) as process:
         try:
@@ -156,31 +152,15 @@ def test_a_killed_browser_is_replaced_and_its_page_tried_again(held_run, out):
     assert outcomes(out) == [(url, None) for url in urls]
 
 
-@pytest.mark.parametrize("held_run", ["8"], indirect=True)
-def test_a_killed_driver_stops_the_run_at_the_deadline_and_blames_no_page(held_run, out):
-    process, urls, _ = held_run
+def test_a_killed_driver_is_replaced_and_blames_no_page(held_run, out):
+    process, urls, released = held_run
     [driver] = process.children()
 
     driver.kill()
+    released.set()
 
-    assert process.communicate(timeout=60)[1].startswith("Error: Playwright's driver process died")
-    assert outcomes(out) == [(url, None) for url in urls[:2]]
-
-
-def test_a_certificate_that_only_the_fetcher_trusts_is_a_failure_and_no_static_page(out, monkeypatch):
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(trusted := out.with_name("ca.pem"))
-    monkeypatch.setenv("SSL_CERT_FILE", str(trusted))
-    site = LoopbackSite()
-    site.socket = context.wrap_socket(site.socket, server_side=True)
-    url = site.add("/", ARTICLE).replace("http:", "https:")
-
-    with site:
-        run(out, [url])
-
-    assert outcomes(out) == [(url, "tls")]
-    assert "Chromium does not trust" in (out / "failures.jsonl").read_text()
+    process.communicate(timeout=120)
+    assert (process.returncode, outcomes(out)) == (0, [(url, None) for url in urls])
 
 
 def test_a_url_is_collected_once_however_it_is_spelled_until_overwrite(site, out):

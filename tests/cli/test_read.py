@@ -89,6 +89,6 @@ def test_crawled_text_cannot_drive_the_terminal(site):
 
 
 def test_a_page_without_main_content_says_so(site):
-    result = run(site.add("/", '<frameset><frame src="/a"></frameset>'))
+    result = run(site.add("/", page("<hr hidden>")))
     assert (result.exit_code, result.stdout) == (0, "")
     assert "has no main content" in result.stderr

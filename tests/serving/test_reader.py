@@ -129,6 +129,29 @@ def test_a_text_file_is_given_as_it_is(site, reader, kind, text):
     assert (read.decision.action, read.markdown, read.text, read.partial) == ("skip", text, text, None)
 
 
+def test_frames_of_the_site_are_read_in_their_place_and_others_become_links(site, reader):
+    with LoopbackSite("127.0.0.2") as other:
+        add_app(site, "/app", "Filled by script")
+        site.add(
+            "/list/",
+            page('<p>Eel traps</p><a href="more">More</a><iframe src="/app"></iframe><iframe src="/">'),
+        )
+        frames = f'<iframe src="/list/"></iframe><p>Between</p><iframe src="{other.add("/map", ARTICLE)}"></iframe>'
+        read = reader.read(site.add("/", page(f"<main><h1>Shop</h1>{frames}</main>")))
+    places = [
+        read.markdown.index(part) for part in ("Shop", "Eel traps", "Filled by script", "Between", "/map")
+    ]
+    assert (places, read.partial, other.requests) == (sorted(places), None, [])
+    assert site.url("/list/more") in read.links
+
+
+def test_a_frameset_is_read_and_a_frame_that_is_down_marks_the_page(site, reader):
+    site.add("/up", article("Up"))
+    site.add("/down", "Try later", status=503)
+    read = reader.read(site.add("/", '<frameset cols="*,*"><frame src="/up"><frame src="/down"></frameset>'))
+    assert ("# Up" in read.markdown, "Try later" in read.markdown, read.partial) == (True, False, "frame")
+
+
 def test_a_damaged_pdf_is_marked(site, reader):
     assert reader.read(site.add("/a.pdf", "%PDF-1.7", content_type="application/pdf")).partial == "bad_input"
 

@@ -51,6 +51,7 @@ class Spider(scrapy.Spider):
         seen = {"url": response.url, "status": response.status, "body": response.body.decode()}
         if outcome := response.meta.get("jsgate"):
             seen |= outcome.decision.to_dict() | {"rendered": outcome.rendered, "cause": outcome.not_rendered}
+            seen |= {"partial": outcome.partial, "engine": outcome.engine}
         self.seen.setdefault(asked, []).append(seen)
         if then:
             yield self.request(**then)

@@ -12,7 +12,7 @@ browser_option = click.option(
     help="The Chromium to render with.  [default: JSGATE_BROWSER, then PATH, then Playwright's own]",
 )
 browsers_option = click.option(
-    "--workers", type=click.IntRange(1), default=4, help="Browsers at work, one page each."
+    "--workers", type=click.IntRange(1), default=4, help="The most pages that an engine renders at once."
 )
 load_option = click.option(
     "--load",
