@@ -106,7 +106,9 @@ def measure(crawler: str, pages: int) -> tuple[int, int, float, float]:
             arguments = ["runspider", "plain.py", "-a", f"url={url}", "-o", "pages.jsonl", *settings]
         else:
             arguments = ["crawl", url, "-o", ".", "--delay", "0", "--host-concurrency", "8"]
-        cpu, _ = meter.measure([sys.executable, "-c", NOTE_PEAK.format(crawler), *arguments], folder, os.environ)
+        cpu, _ = meter.measure(
+            [sys.executable, "-c", NOTE_PEAK.format(crawler), *arguments], folder, os.environ
+        )
         with (folder / "pages.jsonl").open() as rows:
             rendered = [json.loads(row).get("rendered", False) for row in rows]
         return len(rendered), sum(rendered), cpu, int((folder / "peak").read_text()) / 1024

@@ -30,12 +30,13 @@ class Crawler:
         self._recorder = Recorder(folder, self._frontier, scope, job.fetching.user_agent)
         self._advance = advance
         self._learns = job.gate.memory_on
+        self._is_writing = False
         self._has_looked = False
         """Whether site memory has been asked for a second look since the last page ended."""
         self._pages_to_next_look = 0
 
     async def run(self) -> None:
-        """A write that fails, as on a full disk, ends the crawl, since the next would follow half a row."""
+        """A write that fails, as on a full disk, ends the crawl."""
         running: set[asyncio.Task[None]] = set()
         try:
             while True:
@@ -63,6 +64,9 @@ class Crawler:
             result = error
         if isinstance(result, Visited) and not check and (twin := self._take_twin(result)):
             await self._crawl(twin, check=True)
+        if self._is_writing:
+            return  # Another page's write failed part-way and is ending the crawl. Ours would follow half a row.
+        self._is_writing = True
         with self._store.transaction():
             if isinstance(result, Visited):
                 self._recorder.page(result)
@@ -72,6 +76,7 @@ class Crawler:
                 self._recorder.not_modified(entry)
             else:
                 self._recorder.error(entry, result)
+        self._is_writing = False
         self._advance(1)
         self._pages_to_next_look -= 1
         self._has_looked = False

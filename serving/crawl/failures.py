@@ -8,6 +8,7 @@ from jsgate.serving.crawl.rows import CrawledPage, Visited
 _CHALLENGES = ("bot_challenge", "captcha", "consent_wall")
 _OWN_CONTENT_WORDS = 50
 """A static copy with fewer words is a shell, or a menu around one."""
+_KEPT_SHARE = 0.8
 _LONGEST_APOLOGY = 300
 
 
@@ -33,15 +34,15 @@ def failed_render(page: CrawledPage, earlier: Row | None) -> str | None:
     is_empty = outcome.not_rendered or (outcome.partial == "unfinished" and page.words < _OWN_CONTENT_WORDS)
     if outcome.not_rendered == "no_browser" or (outcome.engine == "light" and is_empty):
         return "no_browser"
-    # A render that shows content despite a failed request counts as the page, unless we have seen more of it.
-    has_shrunk = earlier and len(page.row["text"]) < len(earlier["text"])
+    # A render that shows content despite a failed request counts as the page, unless we have seen much more of it.
+    has_shrunk = earlier and len(page.row["text"]) < _KEPT_SHARE * len(earlier["text"])
     return outcome.rendering.passing_failure if outcome.rendering and has_shrunk else None
 
 
 def is_worth_a_row_meanwhile(page: CrawledPage, earlier: Row | None) -> bool:
     """Whether what a failed render left should be the URL's row until a later try succeeds."""
     if earlier is None:
-        return bool(page.row["rendered"]) or page.words >= _OWN_CONTENT_WORDS
+        return bool(page.row["rendered"] or not page.row["needs_js"]) or page.words >= _OWN_CONTENT_WORDS
     was_incomplete = earlier.get("partial") or earlier["not_rendered"]
     return bool(was_incomplete and page.row["rendered"]) and len(page.row["text"]) > len(earlier["text"])
 

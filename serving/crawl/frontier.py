@@ -2,6 +2,7 @@
 
 from collections import Counter, OrderedDict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
 
@@ -75,10 +76,10 @@ class Frontier:
             entry = self._next(last=True)
         return self._hand_out(entry) if entry else None
 
-    def take_again(self, url: str) -> Entry:
-        """A page that has a row, out of its turn and for a whole answer."""
-        self._store.update(url, etag=None, last_modified=None)
-        return self._hand_out(self._store.entry(url))
+    def take_again(self, url: str) -> Entry | None:
+        """A page that has a row, out of its turn and for a whole answer, if this run's rules allow it."""
+        entry = replace(self._store.entry(url), etag=None, last_modified=None)
+        return None if self._scope.exclusion(url, entry.depth, entry.redirects) else self._hand_out(entry)
 
     def _hand_out(self, entry: Entry) -> Entry:
         self._store.update(entry.url, status="fetching")

@@ -64,6 +64,8 @@ class Recorder:
 
     def page(self, visited: Visited) -> None:
         entry = visited.entry
+        if engine := visited.visit.outcome.engine:
+            self._store.update(entry.url, engine=engine)
         earlier = self._folder.row_at(entry.row_at) if entry.digest and entry.row_at is not None else None
         if cause := failed_response(visited, earlier):
             return self.failure(entry, cause)
@@ -228,10 +230,9 @@ def _figures(page: CrawledPage) -> dict[str, Any]:
     return {
         "static_digest": page.static_digest,
         "rendered_for": row["reason"] if row["rendered"] else None,
-        "engine": row["engine"],
         "words": page.words,
         "links": len(row["links"]),
-        "new_words": page.gain.new_words if page.gain else 0,
+        "new_words": min(page.gain.new_words, page.words) if page.gain else 0,
         "new_links": len(row["js_links"]),
     }
 

@@ -136,6 +136,7 @@ def _logging_to(path: Path) -> Iterator[None]:
     handler = logging.FileHandler(path, encoding="utf-8", errors="backslashreplace")
     handler.setFormatter(logging.Formatter("%(asctime)s [%(name)s] %(levelname)s: %(message)s"))
     logging.root.addHandler(handler)
+    logging.raiseExceptions = False  # On a full disk, the crawl's own error says all that there is to say.
     try:
         yield
     finally:

@@ -65,6 +65,8 @@ class Entry:
     """Of its current row, if it has one."""
     static_digest: str | None = None
     rendered_for: str | None = None
+    new_words: float | None = None
+    new_links: int | None = None
     row_at: int | None = None
     etag: str | None = None
     last_modified: str | None = None

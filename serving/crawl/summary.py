@@ -75,9 +75,8 @@ class CrawlSummary:
             count for status, why, count in self.statuses if status == "failed" and why not in _REFUSALS
         )
 
-    @property
-    def lack_an_engine(self) -> int:
-        return sum(count for status, why, count in self.statuses if (status, why) == ("failed", "no_browser"))
+    def count(self, status: str, reason: str) -> int:
+        return sum(count for *key, count in self.statuses if key == [status, reason])
 
     @property
     def requested(self) -> int:

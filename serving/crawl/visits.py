@@ -71,10 +71,10 @@ class Visits:
 
     async def _visit(self, entry: Entry, fetched: Fetched, check: bool) -> Visit:
         def may_be_filled_by_script(static: Copy) -> bool:
-            """The same text at two addresses is a duplicate or a frame for script, and only a render tells which."""
+            """Whether it was filled last time, or has the text of another address, as `?page=2` may."""
             if fetched.status != 200:
                 return False
-            if check or entry.same_as:
+            if check or entry.same_as or entry.new_words or entry.new_links:
                 return True
             return bool(self._store.twin(entry.url, text_digest(entry.url, static.content.text)))
 

@@ -16,11 +16,14 @@ from jsgate.serving.crawl.folder import CrawlFolder
 from jsgate.serving.crawl.frontier import Frontier
 from jsgate.serving.crawl.recorder import Recorder
 from jsgate.serving.crawl.rows import Visited
+from jsgate.serving.crawl.runner import run_crawl
 from jsgate.serving.crawl.scope import Rules, Scope
+from jsgate.serving.crawl.visits import CrawlJob
 from jsgate.visit.outcome import Outcome, Visit
+from jsgate.visit.settings import GateSettings
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import Rendering
+from jsgate.web.rendering import Rendering, RenderSettings
 
 DEADLINE = 300
 HOME = "https://a.test/"
@@ -109,6 +112,14 @@ class Crawl:
         with closing(sqlite3.connect(self.folder / "state.sqlite")) as db:
             rows = db.execute("SELECT url, status, reason FROM urls WHERE url NOT LIKE '%#sitemap'")
             return {url: (status, why) for url, status, why in rows}
+
+
+def crawl_here(folder, starts, **fetching):
+    """A whole crawl in the test's own process. Gives its summary."""
+    job = CrawlJob(
+        Rules(sitemaps=False), GateSettings(), FetchSettings(**fetching), RenderSettings(), workers=1
+    )
+    return run_crawl(starts, folder, job, overwrite=False, advance=bool, warn=print)
 
 
 class Session:

@@ -146,11 +146,13 @@ def crawl(
         click.echo(
             f"Pages that say nofollow: {summary.nofollow:,}. --no-robots-tags follows their links too."
         )
+    if left := summary.count("excluded", "behind_duplicates"):
+        warn(f"a site gave one page at ever more addresses, so {left:,} of them were left for the next run")
     if (output / LOG).stat().st_size:
         click.echo(f"What went wrong is in {output / LOG}.")
     failures = f"{summary.failed:,} of {summary.requested:,} URLs failed; run the command again to retry them"
-    if summary.lack_an_engine:
-        failures += f". {summary.lack_an_engine:,} of them need a browser, which this run did not have"
+    if without := summary.count("failed", "no_browser"):
+        failures += f". {without:,} of them need a browser, which this run did not have"
     if not summary.pages:
         raise click.ClickException("no page was kept" + (f": {failures}" if summary.failed else ""))
     if summary.failed > max_failed * summary.requested:

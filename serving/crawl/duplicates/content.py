@@ -19,7 +19,7 @@ Row = Mapping[str, Any]
 
 _STATED = ("status", "redirect_to", "title", "language", "robots", "noindex")
 _TARGET = re.compile(r"(?<=\]\()[^\s)]*")
-_SCHEME_AND_WWW = re.compile(r"^https?://(?:www\.)?")
+_BEFORE_THE_HOST = re.compile(r"^https?://(?:[^/?#]*@)?(?:www\.)?")
 _DIGIT = re.compile(r"\d")
 _LONGEST_STAMP_LINE = 300
 _DATE = (
@@ -124,7 +124,7 @@ class Comparison:
 
     def _tidy(self, url: str) -> str:
         is_web = url.startswith(("http://", "https://"))
-        return _SCHEME_AND_WWW.sub("", self.addresses.tidy(url)) if is_web else url
+        return _BEFORE_THE_HOST.sub("", self.addresses.tidy(url)) if is_web else url
 
     def _differs_in_a_stamp(self, line: str, known: str) -> bool:
         plain = _without_stamps(line)

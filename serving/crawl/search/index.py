@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from jsgate.errors import InputError
+from jsgate.features.html.urls import without_login
 from jsgate.serving.crawl.folder import PAGES, committed_length, withdrawn_urls
 from jsgate.serving.crawl.search.hits import Hit, hit_of
 from jsgate.serving.crawl.search.terms import Query, words_of
@@ -56,7 +57,9 @@ class SearchIndex:
                         break
                 advance(count)
             with db:
-                db.executemany("DELETE FROM pages WHERE url = ?", zip(withdrawn_urls(self.folder)))
+                db.executemany(
+                    "DELETE FROM pages WHERE url = ?", zip(map(without_login, withdrawn_urls(self.folder)))
+                )
 
     def search(self, text: str, limit: int = 10, skip: int = 0) -> list[Hit]:
         """The pages that have every word and quoted phrase, best first, as of the last `catch_up`."""
@@ -97,7 +100,8 @@ class SearchIndex:
         try:
             row = {"action": "static", "status": 200, "rendered": False} | json.loads(line)
             if isinstance(row["url"], str) and isinstance(row["text"], str):
-                return dict(row)
+                # Release 0.2 wrote a start URL's login into its rows.
+                return dict(row, url=without_login(row["url"]))
         except (ValueError, LookupError, TypeError):
             pass
         raise InputError(f"{self.folder / PAGES}: the line at byte {place:,} is not a crawl's row")

@@ -1,5 +1,6 @@
 """`jsgate crawl`, run as a user runs it."""
 
+import asyncio
 import gzip
 import signal
 import subprocess
@@ -9,7 +10,7 @@ from itertools import pairwise
 from types import SimpleNamespace
 
 import pytest
-from support.crawling import DEADLINE, Crawl, add_app, article, python
+from support.crawling import DEADLINE, Crawl, add_app, article, crawl_here, python
 from support.internet import PUBLIC
 from support.loopback import LoopbackSite
 from support.pages import ARTICLE, PROSE, SHELL, page
@@ -17,6 +18,8 @@ from support.service import wait_until
 
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.files.warc_reader import read_responses
+from jsgate.serving.crawl.folder import CrawlFolder
+from jsgate.serving.crawl.visits import Visits
 
 
 @pytest.fixture
@@ -229,6 +232,33 @@ def test_a_write_that_fails_stops_the_crawl_with_its_cause(site, crawl):
     assert (result.returncode, "File too large" in result.stderr) == (1, True)
     assert "Traceback" not in result.stderr
     assert crawl.statuses() == {start: ("fetching", None)}
+
+
+def test_no_page_is_written_after_half_a_row(site, crawl, monkeypatch):
+    starts = [site.add(f"/{n}", article(f"Page {n}")) for n in range(8)]
+    append, visit, together, failures = (
+        CrawlFolder.append,
+        Visits.visit,
+        asyncio.Barrier(8),
+        [OSError("full")],
+    )
+
+    def append_or_fail(folder, *arguments):
+        offset = append(folder, *arguments)
+        if failures:
+            raise failures.pop()
+        return offset
+
+    async def visit_and_wait(*arguments, **options):
+        visited = await visit(*arguments, **options)
+        await together.wait()
+        return visited
+
+    monkeypatch.setattr(CrawlFolder, "append", append_or_fail)
+    monkeypatch.setattr(Visits, "visit", visit_and_wait)
+    with pytest.raises(OSError, match="full"):
+        crawl_here(crawl.folder, starts, delay=0, host_concurrency=8)
+    assert sorted(row["url"] for row in crawl.run().rows()) == starts
 
 
 def test_a_revisit_asks_conditionally_and_adds_only_what_changed(site, crawl):

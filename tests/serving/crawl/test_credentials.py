@@ -4,16 +4,10 @@ import gzip
 from base64 import b64encode
 
 import pytest
-from support.crawling import Crawl, add_app, article, story
+from support.crawling import Crawl, add_app, article, crawl_here, story
 from support.loopback import LoopbackSite
 
-from jsgate.serving.crawl.runner import run_crawl
-from jsgate.serving.crawl.scope import Rules
-from jsgate.serving.crawl.visits import CrawlJob
-from jsgate.visit.settings import GateSettings
 from jsgate.web.fetch.addresses import AddressPolicy
-from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import RenderSettings
 
 SECRETS = ("--header", "Authorization: Bearer key", "--cookie", "key=1")
 
@@ -74,8 +68,7 @@ def test_a_login_and_a_session_cookie_are_used_and_reach_no_output(site, tmp_pat
 def test_a_start_url_may_be_private_but_not_link_local(site, tmp_path, address, reason):
     """The test's own server stands in as the proxy, so nothing is sent to either address."""
     site.add("http://printer.test/", story("printer"))
-    fetching = FetchSettings(proxy=site.url(), policy=AddressPolicy(lambda _: [address]), delay=0)
-    job = CrawlJob(Rules(sitemaps=False), GateSettings(), fetching, RenderSettings(), workers=1)
-    summary = run_crawl(["http://printer.test/"], tmp_path, job, overwrite=False, advance=bool, warn=print)
+    policy = AddressPolicy(lambda _: [address])
+    summary = crawl_here(tmp_path, ["http://printer.test/"], proxy=site.url(), policy=policy, delay=0)
     assert [why for _, why, _ in summary.statuses] == [reason]
     assert bool(site.requests) == (reason == "static")

@@ -86,7 +86,7 @@ def test_the_sitemaps_of_robots_txt_and_their_indexes_are_read_once(run):
 def test_frames_are_followed_within_the_scope(run):
     assert {"/left", "/right", "/inner"} <= run.pages.keys()
     assert run.other.requests == []
-    assert run.pages["/embeds"]["links"] == []
+    assert run.pages["/embeds"]["links"] == [run.site.url("/inner"), run.other.url()]
 
 
 @pytest.mark.parametrize("path", ["/meta", "/header"])

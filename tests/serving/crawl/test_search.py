@@ -6,6 +6,8 @@ import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
+from support.crawling import crawl_offline
+from support.pages import page
 
 from jsgate.cli.main import main
 from jsgate.serving.crawl.search.index import SearchIndex
@@ -166,3 +168,22 @@ def test_crawled_text_stays_text_in_the_terminal_and_on_the_page(tmp_path):
     assert not any(markup in page for markup in ("<script", "<img", 'href="javascript'))
     assert [(each.count("<article>"), "Next" in each) for each in pages] == [(10, True), (1, False)]
     assert refused.status_code == 403
+
+
+def test_a_login_in_an_old_row_is_not_shown(tmp_path):
+    add(tmp_path, "tides", "High water", url="https://ann:key@a.example/tides")
+    assert [hit["url"] for hit in hits(tmp_path, "water")] == ["https://a.example/tides"]
+
+
+@pytest.mark.parametrize(
+    "word",
+    [
+        "<ruby>東<rt>とう</rt></ruby><ruby>京<rt>きょう</rt></ruby>",
+        "<ruby><rb>東</rb><rp>(</rp><rt>とう</rt><rp>)</rp><rb>京</rb><rp>(</rp><rt>きょう</rt><rp>)</rp></ruby>",
+        "東\n京",
+    ],
+    ids=["readings", "readings in brackets", "line break"],
+)
+def test_a_word_is_found_whatever_the_source_puts_inside_it(tmp_path, word):
+    crawl_offline(tmp_path, {"/": page(f"<main><p>船は{word}の港に着きます。</p></main>")})
+    assert names(tmp_path, "東京の港") == [""]

@@ -12,6 +12,7 @@ from support.pages import NAV, PROSE, page
 from support.service import wait_until
 
 BOATS = [f"/boats/{number}" for number in range(8)]
+ALIKE = BOATS[6:]
 SCOPE = ("--include", "/(boats|log)/", "--threshold", 0.5)
 OPTIONS = (*SCOPE, "--audit-share", 0, "--host-concurrency", 8, "--workers", 1)
 ADD = "html => document.querySelector('main').insertAdjacentHTML('beforeend', html)"
@@ -83,7 +84,8 @@ def test_the_second_look_keeps_to_the_render_limit_and_survives_a_kill(site, sta
 
 def test_without_memory_no_page_is_looked_at_again(site, start, tmp_path):
     crawl = Crawl(tmp_path).run(start, "--no-learn", *SCOPE)
-    assert [row["reason"] for row in crawl.rows() if row["rendered"]] == ["hash_route"]
+    rendered = sorted(url for url, row in crawl.pages().items() if row["rendered"])
+    assert rendered == [site.url(path) for path in (*ALIKE, "/boats/new#/report")]
     assert not (tmp_path / "memory.db").exists()
 
 
@@ -104,6 +106,36 @@ def test_skip_repeats_spares_the_renders_of_a_menu_and_loses_nothing(site, tmp_p
     pages = Crawl(tmp_path).run(site.url(f"{guides[0]}#/first"), *options).pages()
     assert sum(pages[site.url(path)]["reason"] == "repeat" for path in guides[1:]) >= 10
     assert all("In stock" in pages[site.url(path)]["text"] for path in shops)
+
+
+def test_a_revisit_that_gets_304_finds_what_a_changed_script_adds(site, tmp_path):
+    def conditional(answer):
+        def route(handler):
+            if handler.headers["If-None-Match"]:
+                return handler.reply("", 304)
+            handler.send_response = lambda status, send=handler.send_response: (
+                send(status) or handler.send_header("ETag", '"v1"')
+            )
+            return answer(handler)
+
+        return route
+
+    add_boats(site, "window.counted = true")
+    start = site.add("/", story("home", *BOATS[:6]))
+    site.routes.update({path: conditional(site.routes[path]) for path in BOATS})
+    crawl = Crawl(tmp_path).run(start, *OPTIONS)
+    rows = crawl.rows()
+    assert crawl.run("--revisit-after", 0, *OPTIONS).rows() == rows
+    assert ("fetched", "not_modified") in crawl.statuses().values()
+
+    reports = {path: prose(path * 2, 300) for path in BOATS}
+    site.add(
+        "/js/menu.js",
+        f"addEventListener('load', () => ({ADD})({json.dumps(reports)}[location.pathname]))",
+        content_type="text/javascript",
+    )
+    pages = crawl.run("--revisit-after", 0, *OPTIONS).pages()
+    assert [path for path in BOATS[:6] if not pages[site.url(path)]["js_text"]] == []
 
 
 def test_a_damaged_memory_does_not_stop_a_resume(site, tmp_path):

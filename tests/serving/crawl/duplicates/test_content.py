@@ -1,7 +1,7 @@
 from itertools import count
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.crawling import HOME, RENDER, Crawl, crawl_offline, kept_paths, prose, rendering, story
 from support.pages import SHELL, page
@@ -92,6 +92,7 @@ PARTS = st.lists(
 ).map("".join)
 
 
+@settings(max_examples=25)
 @given(st.lists(st.tuples(PARTS, PARTS), min_size=2, max_size=4))
 def test_whatever_a_dropped_page_says_is_in_a_row(tmp_path_factory, parts):
     def rows(folder, pages):

@@ -5,20 +5,25 @@ from types import SimpleNamespace
 import pytest
 from support.crawling import Crawl, add_listing, story
 from support.loopback import LoopbackSite
+from support.pages import PROSE
 
 MENU = "document.querySelector('nav').append('Open the menu')"
 
 
-@pytest.fixture(scope="module", params=["--learn", "--no-learn"])
+@pytest.fixture(
+    scope="module", params=[(), ("--no-learn", "--engine", "chromium")], ids=["defaults", "no memory"]
+)
 def run(request, tmp_path_factory):
     with LoopbackSite() as site:
         site.add("/quiet.js", "window.counted = true", content_type="text/javascript")
         site.add("/menu.js", MENU, content_type="text/javascript")
         for name in ("quiet", "menu"):
-            site.add(f"/{name}", story(name, head=f'<script defer src="/{name}.js"></script>'))
+            site.add(
+                f"/{name}", story(name, "/", more=PROSE, head=f'<script defer src="/{name}.js"></script>')
+            )
         links = ["/quiet", "/quiet?ref=a", "/menu", "/menu?ref=a", *add_listing(site)]
         crawl = Crawl(tmp_path_factory.mktemp("alike"))
-        crawl.run(site.add("/", story("home", *links)), request.param, "--concurrency", 1, "--threshold", 0.9)
+        crawl.run(site.add("/", story("home", *links)), *request.param, "--concurrency", 1)
         rows = [row | {"path": row["url"].removeprefix(site.url(""))} for row in crawl.rows()]
         yield SimpleNamespace(rows=rows, paths={row["path"] for row in rows}, site=site, crawl=crawl)
 
