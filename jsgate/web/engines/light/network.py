@@ -18,6 +18,7 @@ from jsgate.features.html.urls import without_login
 from jsgate.web.browser.request_rules import is_skipped_tracker, with_user_headers
 from jsgate.web.engines.light.cache import Answer, ResponseCache
 from jsgate.web.engines.light.cookies import PageCookies
+from jsgate.web.engines.light.idle_scripts import stand_in_for
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.fetch.transport import Transport
@@ -93,6 +94,9 @@ class PageNetwork:
         if self._replay and request.kind == "document":
             page, self._replay = self._replay, None
             return _document(page)
+        stand_in = stand_in_for(request.url, load_trackers="trackers" in self._load)
+        if stand_in is not None and request.kind == "script":
+            return Answer(200, Headers({"content-type": "text/javascript"}), b64encode(stand_in))
         for _ in range(self._settings.max_redirects + 1):
             answer = await self._one_answer(request)
             if not answer.location:
@@ -136,8 +140,10 @@ class PageNetwork:
             return _document(await self._send(request, headers))
         if request.method != "GET":
             return Answer.of(await self._send(request, headers))
-        key = (request.url, self.allow_private, *sorted(h for h in headers.items() if h[0] != "referer"))
         cookie = self.cookies.jar_for(request.url, self.document_url).header_for(request.url)
+        # Sites share a library's script, but nothing that was asked for with cookies.
+        scope = self.allow_private, cookie and site_of(self.document_url)
+        key = (request.url, scope, *sorted(pair for pair in headers.items() if pair[0] != "referer"))
         sent = headers | {"cookie": cookie or ""}
         entry = self._cache.get(key, sent)
         if entry and entry.is_fresh:

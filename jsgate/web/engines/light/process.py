@@ -24,6 +24,8 @@ MOST_MEMORY = 1024 * 2**20
 
 _WORN_MEMORY = 300 * 2**20
 """A process that holds this much between pages is replaced."""
+_LONGEST_FOLDER = 75
+"""The path of a Unix socket has room for about 100 bytes."""
 _START_TIMEOUT = 30.0
 _START_PAUSE = 0.01
 _LONGEST_MESSAGE = 8 * MAX_BYTES
@@ -58,7 +60,8 @@ class LightProcess:
         proxy = await self._resources.enter_async_context(guard)
         try:
             # Only this user can enter the folder, so nobody else can drive the browser.
-            folder = tempfile.mkdtemp(prefix="jsgate-")
+            is_too_deep = len(os.fsencode(tempfile.gettempdir())) > _LONGEST_FOLDER
+            folder = tempfile.mkdtemp(prefix="jsgate-", dir="/tmp" if is_too_deep else None)
             self._resources.callback(shutil.rmtree, folder, ignore_errors=True)
             socket = str(Path(folder, "socket"))
             keeper = await asyncio.create_subprocess_exec(

@@ -39,6 +39,7 @@ _FAILURES = {
     "memory_limit": ("memory_limit", f"the page took more than {MOST_MEMORY // 2**20} MB"),
 }
 _PARTS = ("clock", "scrolling", "missing_apis", "reading", "settling")
+"""The files in page/. They share one scope, and run before the page's own scripts."""
 _SCRIPT = "(() => {{ if (window !== top || window.__jsgate) return; const COOKIE_URL = {};\n{}}})()".format(
     json.dumps(COOKIE_URL),
     "".join(files(__package__).joinpath("page", f"{part}.js").read_text("utf-8") for part in _PARTS),

@@ -174,6 +174,22 @@ def test_trackers_images_and_styles_are_skipped(open_light, public, load, asked)
     assert public.paths() == ["/", *asked]
 
 
+def test_a_request_whose_answer_cannot_be_read_is_neither_sent_nor_a_failure(light, public):
+    public.add(
+        "/", page(f"fetch('{at('b.test', public, '/count')}', {{mode: 'no-cors'}}).then(() => show('on'))")
+    )
+    rendering = light.render(at("a.test", public))
+    assert (shown(rendering), rendering.refused, public.paths()) == (["on"], (), ["/"])
+
+
+def test_a_script_that_only_makes_styles_is_not_downloaded(light, site):
+    markup = "<script src='https://cdn.tailwindcss.com'></script>" + page(
+        "tailwind.config = {}; show('built')"
+    )
+    rendering = light.render(site.add("/", markup))
+    assert (shown(rendering), rendering.refused) == (["built"], ())
+
+
 def test_requests_go_through_the_users_proxy(open_light, site):
     site.add("http://unknown.test/", page("fetch('/data').then((r) => r.text()).then(show)"))
     site.add("http://unknown.test/data", "proxied")

@@ -129,8 +129,10 @@ asyncio.run(main())
 """
 
 
-def test_the_program_learns_no_secret_and_ends_when_its_owner_is_killed(site, monkeypatch):
+def test_the_program_learns_no_secret_and_ends_when_its_owner_is_killed(site, monkeypatch, tmp_path):
     monkeypatch.setenv("API_KEY", "secret")
+    (deep := tmp_path / ("deep" * 30)).mkdir()
+    monkeypatch.setenv("TMPDIR", str(deep))
     command = [sys.executable, "-c", OWNER, site.add("/", WHOLE)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as owner:
         assert owner.stdout.readline() == "False\n"

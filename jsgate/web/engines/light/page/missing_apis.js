@@ -13,6 +13,13 @@ Object.defineProperty(cookie.prototype, "cookie", {
   },
 });
 
+// The answer to a `no-cors` request cannot be read, so one to another origin is not worth sending.
+window.fetch = (resource, options) => {
+  const address = String(resource?.url ?? resource);
+  const leaves = URL.canParse(address) && new URL(address).origin !== location.origin;
+  return leaves && options?.mode === "no-cors" ? Promise.resolve(new Response()) : realFetch(resource, options);
+};
+
 // Nobody reads the console, and the engine would format every message.
 for (const name of ["log", "info", "debug", "warn", "error", "trace", "table"]) console[name] = () => {};
 

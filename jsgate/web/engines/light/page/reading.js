@@ -49,6 +49,7 @@ function inlineFrames() {
 function serialise() {
   const root = document.documentElement;
   if (!root) return "";
+  inlineFrames();
   const start = root.cloneNode(false).outerHTML.replace(/<\/[^<]*$/, "");
   return `<!DOCTYPE html>${start}${root.getHTML({ shadowRoots: [...openRoots(document, new Set(madeRoots))] })}</html>`;
 }

@@ -9,7 +9,7 @@ const wholeView = () => new DOMRect(0, 0, innerWidth, innerHeight);
 
 const scrollers = new Set();
 const watchers = new Set();
-let [htmlAtScroll, addressAtScroll] = [null, null];
+let [htmlAtScroll, addressAtScroll, finalHtml] = [null, null, null];
 let [scrolls, fruitfulScrolls, contentAtScroll] = [0, 0, 0];
 
 // A listener in the capture phase is a framework's, for the events of other elements.
@@ -162,10 +162,14 @@ function scrollToEnd() {
   return true;
 }
 
-// Whether the last scroll took items away, as a virtual list does. Only a real layout shows all of those.
-function scrollTookItems() {
-  if (htmlAtScroll === null) return false;
+// A scroll that takes items away has met a virtual list, all of which only a real layout shows. The page is
+// then read as it was before, and so it is whenever a scroll has cost it some text and given it none.
+function judgeScroll() {
+  if (htmlAtScroll === null) return;
   const textsOf = (html) => new Set(html.split(/<[^>]*>/).map((text) => text.trim()));
-  const lost = [...textsOf(htmlAtScroll).difference(textsOf(serialise()))];
-  return lost.filter((text) => /\p{L}{2}/u.test(text)).length >= FEWEST_TAKEN;
+  const [before, after] = [textsOf(htmlAtScroll), textsOf(serialise())];
+  const lost = [...before].filter((text) => !after.has(text));
+  if (lost.filter((text) => /\p{L}{2}/u.test(text)).length >= FEWEST_TAKEN) partial = "scroll";
+  const onlyLost = lost.length > 0 && [...after].every((text) => before.has(text));
+  if (partial === "scroll" || (onlyLost && scrolls)) finalHtml = htmlAtScroll;
 }

@@ -113,8 +113,8 @@ let contentAtNudge = -1;
 function nudge(refresh) {
   if (followRefresh(refresh)) return true;
   if (!patience && (timers.size || animated.length) && splashShowing() && bePatient(EXTRA_FOR_SPLASH)) return true;
-  if (changedSinceScroll && !partial && scrollTookItems()) partial = "scroll";
-  if (mostContent <= contentAtNudge || !scrollToEnd()) return false;
+  if (changedSinceScroll && !partial) judgeScroll();
+  if (finalHtml || mostContent <= contentAtNudge || !scrollToEnd()) return false;
   [contentAtNudge, changedSinceScroll] = [mostContent, false];
   horizon = clock + AFTER_SCROLL;
   return true;
@@ -168,9 +168,7 @@ watchCalls(HTMLCanvasElement.prototype, "getContext", (_, kind) => {
 
 function read(limit) {
   if (errors.slice(errorsBeforeWebgl).some((error) => /webgl|context|of null/i.test(error))) partial ??= "webgl";
-  inlineFrames();
-  const html = (partial === "scroll" && htmlAtScroll) || serialise();
-  return { ...readPage(html, limit), partial };
+  return { ...readPage(finalHtml ?? serialise(), limit), partial };
 }
 
 Object.defineProperty(window, "__jsgate", { value: Object.freeze({ step, outlast, read }) });
