@@ -5,19 +5,20 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jsgate.decision import ENGINES, Decision, EngineName, Engines, Failure, Observation, Page, check_engines
 from jsgate.errors import InputError, JsgateError
 from jsgate.features.copy import Copy
 from jsgate.features.html.sites import site_of
 from jsgate.features.outcomes.headers import Headers
-from jsgate.judge import FailedRequests, Judge, Judgement, Report, Terms, is_open
-from jsgate.memory.scores import drift_between, histogram
-from jsgate.memory.site_memory import SiteMemory
+from jsgate.judge import FailedRequests, Judge, Judgement, Terms, is_open
 from jsgate.model.registry import ModelSource, load_bundle
 from jsgate.requirement import Requirement
 from jsgate.tradeoff import RunningBudget, Tradeoff, renders_allowed
+
+if TYPE_CHECKING:
+    from jsgate.memory import SiteMemory
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ class Gate:
         threshold: float | None = None,
         recall: float | None = None,
         budget: float | None = None,
-        memory: SiteMemory | str | os.PathLike[str] | bool | None = None,
+        memory: "SiteMemory | str | os.PathLike[str] | bool | None" = None,
         engines: Engines = None,
     ) -> None:
         self.engines = check_engines(engines)
@@ -47,14 +48,10 @@ class Gate:
         self._bundle = load_bundle(model)
         self._running_budget = lru_cache(maxsize=32)(RunningBudget)
         self._asked_again: set[str] = set()
-        if isinstance(memory, bool):
-            memory = SiteMemory() if memory else None
-        elif not isinstance(memory, SiteMemory | None):
-            memory = SiteMemory(memory)
-        self._judge = Judge(self._bundle, memory)
+        self._judge = Judge(self._bundle, None if memory is None or memory is False else _open_memory(memory))
 
     @property
-    def memory(self) -> SiteMemory | None:
+    def memory(self) -> "SiteMemory | None":
         return self._judge.memory
 
     @property
@@ -72,6 +69,8 @@ class Gate:
 
         None before 200 pages, or with a model that does not record its training scores.
         """
+        from jsgate.memory.scores import drift_between, histogram
+
         return drift_between(
             histogram(self._judge.recent_scores.copy()), histogram(self._bundle.score_quantiles)
         )
@@ -175,8 +174,16 @@ class Gate:
             raise InputError(f"observe needs the page's absolute URL, not {url!r}")
         if not (isinstance(rendered, Copy) or (rendered is None and engine)):
             rendered = before.after_render(Page.of((rendered,)).html)
-        report = Report(rendered, check_engines(engine or "chromium")[0], partial, refused, missing)
-        return self._judge.observe(url, before, report, at_hand or ENGINES)
+        return self._judge.observe(
+            url,
+            before,
+            rendered,
+            by_light=check_engines(engine) == ("light",),
+            has_chromium="chromium" in (at_hand or ENGINES),
+            partial=partial,
+            refused=refused,
+            missing=missing,
+        )
 
     def release(self, url: str) -> None:
         """Say that a render which the gate asked for will not be reported, so that another page can stand in."""
@@ -224,7 +231,7 @@ class Gate:
             threshold = 0.0 if ranking else self._bundle.calibration.threshold
         elif tradeoff.recall is not None:
             if self.memory:
-                threshold = self.memory.threshold_for_recall(tradeoff.recall, self._judge.model)
+                threshold = self.memory.threshold_for_recall(tradeoff.recall, self._bundle)
             if threshold is None:
                 threshold = self._bundle.calibration.threshold_for_recall(tradeoff.recall)
         return Terms(threshold, self._at_hand(engines))
@@ -240,6 +247,14 @@ class Gate:
             at: self._rank(each, check=at in checks) for at, each in judged.items() if is_open(each.decision)
         }
         return set(sorted(ranks, key=lambda at: -ranks[at])[: renders_allowed(budget, len(judged))])
+
+
+def _open_memory(memory: "SiteMemory | str | os.PathLike[str] | bool") -> "SiteMemory":
+    from jsgate.memory import SiteMemory
+
+    return (
+        memory if isinstance(memory, SiteMemory) else SiteMemory(None if isinstance(memory, bool) else memory)
+    )
 
 
 def _page_and_copy(html: bytes | str | Copy, *fields: Any) -> tuple[Page, Copy]:

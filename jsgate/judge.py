@@ -3,24 +3,24 @@
 from collections import deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jsgate import rules
 from jsgate.decision import Action, Decision, EngineName, Observation, Page
-from jsgate.features.content.diff import Verdict, find_gain, verdict
 from jsgate.features.copy import Copy
-from jsgate.features.outcomes.walls import wall_reason
 from jsgate.features.signals.survey import Survey
-from jsgate.memory import policy, scores
-from jsgate.memory.evidence import Render
-from jsgate.memory.page_kinds import Amount, Sketch, sketch_of
-from jsgate.memory.site_memory import Advice, Finding, Lesson, SiteMemory
 from jsgate.model.bundle import Bundle
 from jsgate.model.explanation import explain_score
 from jsgate.requirement import Requirement
 
-LIGHT_FROM = 0.005
-"""The model's probability from which a page is worth a light render."""
+# Site memory and the diff load on first use, so that a gate that only decides starts sooner.
+if TYPE_CHECKING:
+    from jsgate.memory.page_kinds import Sketch
+    from jsgate.memory.site_memory import Advice, SiteMemory
+
+_LIGHT_RECALL = 0.96
+"""A light render costs about a seventh of Chromium's, so that this recall costs less than the model's own did."""
+_RECENT_PAGES = 5000
 
 FailedRequests = Iterable[Sequence[str]]
 
@@ -36,17 +36,6 @@ _MEANINGS = {
 }
 
 
-class Report(NamedTuple):
-    """What a caller says of one render."""
-
-    rendered: Copy | None
-    """None if the render failed."""
-    engine: EngineName
-    partial: str | None
-    refused: FailedRequests
-    missing: FailedRequests
-
-
 class Terms(NamedTuple):
     """What a caller is prepared to render, and with what."""
 
@@ -55,9 +44,9 @@ class Terms(NamedTuple):
     engines: tuple[EngineName, ...]
 
     @property
-    def price(self) -> policy.Price:
-        """A caller that sets a trade-off has said what a render is worth, however cheap its engine."""
-        return policy.LIGHT if self.threshold is None and "light" in self.engines else policy.CHROMIUM
+    def cheap(self) -> bool:
+        """Whether to go by the light engine's price. A caller that sets a trade-off has named its own."""
+        return self.threshold is None and "light" in self.engines
 
 
 class Judgement(NamedTuple):
@@ -65,7 +54,7 @@ class Judgement(NamedTuple):
 
     decision: Decision
     engines: tuple[EngineName, ...]
-    advice: Advice | None = None
+    advice: "Advice | None" = None
     """What site memory said, if it had a say."""
     may_check: bool = True
 
@@ -76,17 +65,18 @@ class Judgement(NamedTuple):
 
 
 class Judge:
-    def __init__(self, bundle: Bundle, memory: SiteMemory | None) -> None:
+    def __init__(self, bundle: Bundle, memory: "SiteMemory | None") -> None:
         self._bundle = bundle
-        self.model = scores.Model(bundle.version, bundle.score_quantiles)
+        calibration = bundle.calibration
+        self._light_from = min(calibration.threshold, calibration.threshold_for_recall(_LIGHT_RECALL))
         self.memory = memory
-        self.recent_scores: deque[float] = deque(maxlen=scores.RECENT_PAGES)
+        self.recent_scores: deque[float] = deque(maxlen=_RECENT_PAGES)
 
     def cut(self, terms: Terms) -> float:
         """The probability from which the model alone renders a page."""
         if terms.threshold is not None:
             return terms.threshold
-        return min(self._bundle.calibration.threshold, LIGHT_FROM if "light" in terms.engines else 1)
+        return self._light_from if terms.cheap else self._bundle.calibration.threshold
 
     def judge(
         self,
@@ -114,8 +104,8 @@ class Judge:
         cut = self.cut(terms)
         if not ruled:
             self.recent_scores.append(probability)
-            if self.memory and (sketch := sketch_of(survey, page.url, probability)):
-                advice = self.memory.consult(sketch, survey, self.model, terms.price)
+            if self.memory and (sketch := _sketch(survey, page.url, probability)):
+                advice = self.memory.consult(sketch, survey, self._bundle, terms.cheap)
         if advice:
             needed = self._reaches(advice, terms)
             # A low threshold may let a page through that the model saw nothing missing from.
@@ -164,7 +154,7 @@ class Judge:
     def look_again(self, urls: Iterable[str], terms: Terms) -> list[str]:
         chances: dict[str, float] = {}
         checked = set()
-        for url, advice in self.memory.reconsider(urls, terms.price) if self.memory else ():
+        for url, advice in self.memory.reconsider(urls, terms.cheap) if self.memory else ():
             if self._reaches(advice, terms):
                 if not advice.repeat:
                     chances[url] = advice.probability
@@ -174,63 +164,54 @@ class Judge:
                 chances[url] = advice.probability
         return sorted(chances, key=lambda url: -chances[url])
 
-    def observe(self, url: str, static: Copy, report: Report, engines: tuple[EngineName, ...]) -> Observation:
-        page = self.sketch(url, static) if self.memory else None
-        seen, finding, text_gain, link_gain = self.examine(page, static, report)
-        can_climb = finding.by_light and "chromium" in engines and seen.unusable != "wall"
-        lesson: Lesson | None = None
-        if self.memory and page:
-            lesson = self.memory.learn(page, finding, can_climb=can_climb)
-        elif self.memory:
-            self.memory.release(url)
-        stored = not (self.memory and self.memory.fault)
-        lesson = lesson or Lesson(trusted=not finding.doubt, climbs=can_climb and bool(finding.doubt))
+    def observe(
+        self,
+        url: str,
+        static: Copy,
+        rendered: Copy | None,
+        *,
+        by_light: bool,
+        has_chromium: bool,
+        partial: str | None,
+        refused: FailedRequests,
+        missing: FailedRequests,
+    ) -> Observation:
+        from jsgate.memory.findings import examine
+        from jsgate.memory.site_memory import Lesson
+
+        page = self._sketch_unless_ruled(url, static) if self.memory else None
+        found = examine(
+            page,
+            static,
+            rendered,
+            self._bundle,
+            by_light=by_light,
+            partial=partial,
+            refused=refused,
+            missing=missing,
+        )
+        can_climb = by_light and has_chromium and found.seen.unusable != "wall"
+        lesson = self.memory.learn(page, found, can_climb=can_climb) if self.memory and page else None
+        stored = not self.memory or bool(lesson if page else self.memory.release(url))
+        lesson = lesson or Lesson(trusted=not found.doubt, climbs=can_climb and bool(found.doubt))
         return Observation(
-            seen.label,
-            seen.unusable,
+            found.seen.label,
+            found.seen.unusable,
             lesson.audit,
-            text_gain,
-            link_gain,
+            found.text_gain,
+            found.link_gain,
             stored=stored,
             next_engine="chromium" if lesson.climbs else None,
-            partial=None if lesson.trusted else report.partial or finding.doubt,
+            partial=None if lesson.trusted else partial or found.doubt,
         )
 
-    def examine(
-        self, page: Sketch | None, static: Copy, report: Report
-    ) -> tuple[Verdict, Finding, float, float]:
-        rendered, by_light = report.rendered, report.engine == "light"
-        if rendered is None:
-            return Verdict(None, "render failed"), Finding(None, None, Amount(), by_light, "failed"), 0, 0
-        gain = find_gain(static.content, rendered.content)
-        diff, doubt, render = gain.diff, report.partial, None
-        if wall_reason(rendered.survey):
-            seen = Verdict(None, "wall")
-        else:
-            seen = verdict(diff, refused=report.refused, missing=report.missing)
-            if by_light and not doubt and self._looks_unfinished(rendered, seen):
-                doubt = "unfinished"
-        if page and (seen.label in ("render", "static") or seen.unusable == "borderline"):
-            render = Render.of(page, gain, static.survey, rendered.survey)
-        amount = Amount(diff.new_words, diff.main_words, diff.new_links)
-        return seen, Finding(seen.label, render, amount, by_light, doubt), diff.text_gain, diff.link_gain
-
-    def _looks_unfinished(self, rendered: Copy, seen: Verdict) -> bool:
-        return (
-            seen.unusable not in (None, "borderline")
-            or self._score(rendered) >= self._bundle.calibration.threshold
-        )
-
-    def sketch(self, url: str, copy: Copy) -> Sketch | None:
-        """None for a page that a rule decides: what a wall turns into says nothing about other pages."""
+    def _sketch_unless_ruled(self, url: str, copy: Copy) -> "Sketch | None":
+        """What a wall or a redirect turns into says nothing about other pages."""
         if not copy.is_html or rules.rule(Page(copy.html, url, copy.content_type), copy.survey, likely=False):
             return None
-        return sketch_of(copy.survey, url, self._score(copy))
+        return _sketch(copy.survey, url, self._bundle.probability(self._bundle.values(copy.survey)))
 
-    def _score(self, copy: Copy) -> float:
-        return self._bundle.probability(self._bundle.values(copy.survey))
-
-    def _reaches(self, advice: Advice, terms: Terms) -> bool:
+    def _reaches(self, advice: "Advice", terms: Terms) -> bool:
         if terms.threshold is None and advice.wanted is not None:
             return advice.wanted
         return advice.probability >= self.cut(terms)
@@ -260,6 +241,12 @@ class Judge:
 def is_open(decision: Decision) -> bool:
     """Whether it is a render that follows from the probability, which a stricter trade-off may undo."""
     return decision.needs_js and (decision.reason in rules.RENDER_REASONS or decision.reason == "site_memory")
+
+
+def _sketch(survey: Survey, url: str | None, probability: float) -> "Sketch | None":
+    from jsgate.memory.page_kinds import sketch_of
+
+    return sketch_of(survey, url, probability)
 
 
 def _rule_by_requirement(requirement: Requirement, page: Page) -> rules.Ruling:

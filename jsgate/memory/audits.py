@@ -5,7 +5,9 @@ from dataclasses import asdict, dataclass
 from math import sqrt
 from typing import Any
 
-from jsgate.memory.store import Step, Steps
+from jsgate.memory import scores
+from jsgate.memory.notes import Note
+from jsgate.memory.store import Step
 
 # The recent figures follow about the last 500 audits and the last 2,000 renders.
 _AUDITS_KEPT = 1 - 1 / 500
@@ -42,34 +44,37 @@ class MemoryReport:
         return asdict(self)
 
 
-def pages_stood_for(chance: float) -> float:
-    """The unrendered pages that an audit with this chance of being drawn stands for."""
-    return 1 / chance - 1
-
-
-def count_answer(chance: float, missed: bool) -> Steps:
-    weight = pages_stood_for(chance)
-    return {
-        "answered": Step(1),
-        "caught": Step(missed),
-        "weight": Step(weight),
-        "weight_squared": Step(weight**2),
-        "weight_caught": Step(weight * missed),
-        "recent_weight": Step(weight, _AUDITS_KEPT),
-        "recent_caught": Step(weight * missed, _AUDITS_KEPT),
-    }
-
-
-def count_render(label: str | None, *, second_look: bool) -> Steps:
-    return {
+def count_render(note: Note, label: str | None, probability: float, has_own_gain: bool) -> dict[str, Step]:
+    """How a usable render changes the counts. `probability` is the one that memory gave its page."""
+    needed = label == "render"
+    # A page left static as a repeat was missed only if it had something of its own.
+    missed = needed and (has_own_gain or not note.repeat)
+    # An audit stands for this many unrendered pages.
+    weight = 1 / note.audit - 1 if note.audit else 0
+    steps = {
         "observations": Step(label is not None),
-        "found_later": Step(second_look and label == "render"),
+        "found_later": Step(note.left_static and needed),
         "recent_renders": Step(1, _RENDERS_KEPT),
         "recent_wasted": Step(label == "static", _RENDERS_KEPT),
     }
+    if note.audit:
+        steps |= {
+            "answered": Step(1),
+            "caught": Step(missed),
+            "weight": Step(weight),
+            "weight_squared": Step(weight**2),
+            "weight_caught": Step(weight * missed),
+            "recent_weight": Step(weight, _AUDITS_KEPT),
+            "recent_caught": Step(weight * missed, _AUDITS_KEPT),
+        }
+    if not (note.left_static or note.claim or note.repeat):
+        steps |= scores.count_render(probability, needed)
+    if needed and not note.left_static:
+        steps |= scores.count_find(weight * missed)
+    return steps
 
 
-def report_of(counts: dict[str, float], drift: float | None) -> MemoryReport:
+def report_of(counts: dict[str, float]) -> MemoryReport:
     """The share of misses is the audits' mean, each weighted by the pages it stands for (Hájek's estimator)."""
     whole = Counter({name: int(value) for name, value in counts.items()})
 
@@ -94,7 +99,7 @@ def report_of(counts: dict[str, float], drift: float | None) -> MemoryReport:
         found_later=whole["found_later"],
         checks=whole["checks"],
         wasted_share=ratio("recent_wasted", "recent_renders"),
-        drift=drift,
+        drift=scores.drift_between(scores.bands(counts, "scores"), scores.bands(counts, "training")),
     )
 
 

@@ -101,10 +101,21 @@ class Evidence:
     version_1: list[float] | None = None
     """From a version-1 file: the number of renders, and of those that needed a browser."""
 
+    def has_renders(self) -> bool:
+        return any(record.renders for record in self.kinds.values())
+
+    def covered(self, since: float) -> Kind:
+        """The traits of the pages that were rendered after this time."""
+        return frozenset().union(*(kind for kind, record in self.kinds.items() if record.rendered_at > since))
+
     def add(self, kind: Kind, render: Render | None, trial: Trial | None) -> None:
         record = self.kinds[kind] = self.kinds.pop(kind, KindRecord())
         if trial:
-            record.trials = [*record.trials, trial][-_TRIALS_PER_KIND:]
+            # Renders that Chromium did not repeat must not crowd out those that it did.
+            trials = [*record.trials, trial]
+            compared = [at for at, each in enumerate(trials) if each.short is not None][-_TRIALS_PER_KIND:]
+            recent = len(trials) - _TRIALS_PER_KIND
+            record.trials = [each for at, each in enumerate(trials) if at >= recent or at in compared]
         if render:
             # A page's render replaces its earlier one, and what it gave then is still its own.
             own = {piece for old in record.renders if old.url == render.url for piece in old.pieces}

@@ -17,8 +17,8 @@ class Note(NamedTuple):
     """For an audit in flight, the chance that it had of being drawn."""
     repeat: bool = False
     """The audited page had been taken for a repeat."""
-    light: tuple[str | None, float, float] | None = None
-    """For a page on its way to Chromium: the doubt about its light render, and the words and links gained."""
+    light: tuple[str | None, Amount] | None = None
+    """For a page on its way to Chromium: the doubt about its light render, and what that gained."""
 
     def to_json(self) -> str:
         page = self.page and self.page._replace(kind=list(self.page.kind))  # type: ignore[arg-type]

@@ -72,8 +72,9 @@ def _read_version_2(evidence: Evidence, kinds: list[list], owners: list[list[int
             record.renders.append(Render(url, Amount(*gain), 1, [0] if any(own) else [], []))
 
 
-def version_1_key(survey: Survey, url: str) -> int:
+def version_1_key(survey: Survey) -> int:
     """Version 1 kept only this digest of a kind, so its counts are carried over when a page of it comes by."""
+    url = survey.url or ""
     directory, slash, _ = urlsplit(url).path.strip("/").partition("/")
     parts = {f"/{slash and directory}"}
     for script in survey.tree.css("script"):
@@ -84,9 +85,10 @@ def version_1_key(survey: Survey, url: str) -> int:
     return digest(f"{site_of(url)} {' '.join(sorted({SERIAL.sub('', part[:200]) for part in parts}))}")
 
 
-def version_1_record(observed: float, needed: float, size: Amount) -> KindRecord:
+def version_1_record(old: Evidence, page: Sketch) -> KindRecord | None:
     """The size of a gain was not kept, so one that needed a browser is taken to have doubled the page."""
-    gains = [Amount()] * round(observed - needed) + [Amount(*(max(part, 50) for part in size))] * round(
-        needed
-    )
-    return KindRecord(time.time(), [Render(-1, gain, 1, [0] if any(gain) else [], []) for gain in gains])
+    observed, needed = old.version_1 or (0, 0)
+    doubled = Amount(*(max(part, 50) for part in page.size))
+    gains = [Amount()] * round(observed - needed) + [doubled] * round(needed)
+    renders = [Render(-1, gain, 1, [0] if any(gain) else [], []) for gain in gains]
+    return KindRecord(time.time(), renders) if renders else None

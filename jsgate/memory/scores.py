@@ -8,10 +8,10 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
-from typing import NamedTuple
 from zlib import crc32
 
 from jsgate.memory.store import Step, Steps, Store
+from jsgate.model.bundle import Bundle
 
 PAGES_FOR_DRIFT = 200
 RECENT_PAGES = 5000
@@ -54,23 +54,16 @@ def model_number(version: str) -> int:
     return crc32(version.encode())
 
 
-class Model(NamedTuple):
-    """What memory needs to know of the model in use."""
-
-    version: str
-    training_scores: Sequence[float]
-
-
 class PageCounts:
     """Counts one process's pages into the store, some at a time. The counts start afresh with a new model."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._model = Model("", ())
+        self._model: Bundle | None = None
         self._unwritten: dict[str, list[float]] = {"scores": [], "pages": []}
         self._thresholds: dict[float, float | None] = {}
 
-    def add(self, model: Model, score: float, probability: float | None) -> None:
+    def add(self, model: Bundle, score: float, probability: float | None) -> None:
         self._model = model
         self._unwritten["scores"].append(score)
         self._unwritten["pages"] += [] if probability is None else [probability]
@@ -79,18 +72,18 @@ class PageCounts:
 
     def write(self) -> None:
         unwritten, self._unwritten, self._thresholds = self._unwritten, {"scores": [], "pages": []}, {}
-        if not unwritten["scores"]:
+        if not (self._model and unwritten["scores"]):
             return
         counts, model = self._store.counts(), model_number(self._model.version)
         steps = {"model": Step(model, 0)}
         if is_new := counts.get("model", model) != model:
             steps |= {name: Step(0, 0) for name in counts if " " in name or name in ("found", "missed")}
-        for name, new in (*unwritten.items(), ("training", self._model.training_scores)):
+        for name, new in (*unwritten.items(), ("training", self._model.score_quantiles)):
             kept = 0 if is_new or name == "training" else (1 - 1 / RECENT_PAGES) ** len(new)
             steps |= {f"{name} {band}": Step(added, kept) for band, added in enumerate(histogram(new))}
         self._store.write(0, {}, steps)
 
-    def threshold_for(self, recall: float, model: Model) -> float | None:
+    def threshold_for(self, recall: float, model: Bundle) -> float | None:
         """It is worked out again after each write."""
         if recall not in self._thresholds:
             counts = self._store.counts()

@@ -2,22 +2,23 @@
 
 import os
 import time
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import wraps
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from jsgate.errors import InputError
 from jsgate.features.signals.survey import Survey
-from jsgate.memory import audits, old_versions, policy, scores
-from jsgate.memory.audits import MemoryReport
+from jsgate.memory import audits, ladder, old_versions, policy, scores
 from jsgate.memory.evidence import Evidence, Render, Trial
+from jsgate.memory.findings import Finding
 from jsgate.memory.notes import Note
-from jsgate.memory.page_kinds import Amount, Kind, Sketch, digest, keys_of
+from jsgate.memory.page_kinds import Sketch, digest, keys_of
 from jsgate.memory.sqlite_store import SqliteStore
 from jsgate.memory.store import Guard, Step, Store
+from jsgate.model.bundle import Bundle
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
 
 CHECK_SECONDS = 120
@@ -26,8 +27,9 @@ COVER_SECONDS = 24 * 3600
 """How long a render spares its traits a check. After that the site's scripts may have changed."""
 _PROCESS_STARTED = time.time()
 _SITES_AT_HAND = 1000
-_COMPARED_SHARE = 0.02
-_NEVER_HARMLESS = ("failed", "deadline")
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
 class Advice(NamedTuple):
@@ -41,31 +43,18 @@ class Advice(NamedTuple):
     skip_light: bool
     check: list[int]
     """The traits that make it worth a check."""
-    claim: int
-    """The key under which other workers would see that check."""
+    check_note: Note
+    """The page's note if that check starts."""
     checks_before: int
-    note: Note
-
-
-class Finding(NamedTuple):
-    """What one render showed."""
-
-    label: str | None
-    render: Render | None
-    """None if it shows neither a gain nor the lack of one."""
-    gain: Amount
-    by_light: bool
-    doubt: str | None
-    """Why there may be more than it shows."""
 
 
 class Lesson(NamedTuple):
     """What memory makes of a render."""
 
-    audit: bool = False
-    trusted: bool = True
+    trusted: bool
     climbs: bool = False
     """Chromium should render the page too."""
+    audit: bool = False
 
 
 @dataclass(slots=True)
@@ -79,6 +68,18 @@ class _Site:
         if text != self.text:
             self.evidence, self.text = Evidence.from_json(text), text
         return self.evidence
+
+
+def _guarded(
+    method: Callable[Concatenate["SiteMemory", P], T],
+) -> Callable[Concatenate["SiteMemory", P], T | None]:
+    """The method runs for one thread at a time, and gives None if the store is at fault."""
+
+    @wraps(method)
+    def guarded(memory: "SiteMemory", /, *args: P.args, **kwargs: P.kwargs) -> T | None:
+        return memory._guard.run(lambda: method(memory, *args, **kwargs))
+
+    return guarded
 
 
 class SiteMemory:
@@ -102,16 +103,15 @@ class SiteMemory:
             raise InputError("site memory needs at least 2 entries, for a site and a kind of page")
         self.skip_repeats, self.audit_share = skip_repeats, audit_share
         self.faults = 0
-        """How often this process went without memory because its file was damaged or locked."""
+        """How often this process went without memory because its file was damaged, full or locked."""
         self.on_fault: Callable[[], object] | None = None
         self._store: Store = SqliteStore(None if path is None else Path(path).absolute(), max_entries)
         self._guard = Guard(self._store, self._count_fault)
-        self._sites: OrderedDict[int, _Site] = OrderedDict()
-        self._rechecked_at = 0.0
-        # Until about 50 sites have shown otherwise, a site's first page is taken to have more behind it.
-        self._sites_with_page = Counter({1: 50, 2: 50})
         self._scores = scores.PageCounts(self._store)
-        self._draws = 0
+        self._sites: OrderedDict[int, _Site] = OrderedDict()
+        # Until about 50 sites have shown otherwise, a site's first page is taken to have a second behind it.
+        self._sites_with_page = Counter({1: 50, 2: 50})
+        self._rechecked_at, self._draws = 0.0, 0
 
     @classmethod
     def from_options(cls, options: MemoryOptions) -> Self | None:
@@ -125,14 +125,9 @@ class SiteMemory:
         """Why the file could not be used when last tried, or None."""
         return self._guard.fault
 
-    def report(self) -> MemoryReport:
-        def work() -> MemoryReport:
-            self._scores.write()
-            counts = self._store.counts()
-            drift = scores.drift_between(scores.bands(counts, "scores"), scores.bands(counts, "training"))
-            return audits.report_of(counts, drift)
-
-        if report := self._guard.run(work):
+    def report(self) -> audits.MemoryReport:
+        self._guard.run(self._scores.write)
+        if report := self._guard.run(lambda: audits.report_of(self._store.counts())):
             return report
         raise InputError(f"cannot use {self._store.name} as site memory: {self.fault}")
 
@@ -153,198 +148,164 @@ class SiteMemory:
     def __exit__(self, *exc: object) -> None:
         self.close()
 
-    # The rest is for the gate.
+    # The rest is for the gate. `cheap` says that renders are judged at the light engine's price.
 
-    def consult(
-        self, page: Sketch, survey: Survey | None, model: scores.Model, price: policy.Price
-    ) -> Advice | None:
+    @_guarded
+    def consult(self, page: Sketch, survey: Survey, model: Bundle, cheap: bool) -> Advice:
         """Advice on a page that is being decided."""
+        site = self._site(page.site)
+        site.sightings.add(page.kind)
+        self._sites_with_page[min(site.sightings.seen[policy.SITE], 3)] += 1
+        advice = self._advise(page, cheap)
+        if site.evidence.version_1 and page.kind not in site.evidence.kinds:
+            old = Evidence.from_json(self._store.read(old_versions.version_1_key(survey), ())[0])
+            if record := old_versions.version_1_record(old, page):
+                self._update(page.site, lambda evidence: evidence.kinds.setdefault(page.kind, record))
+                advice = self._advise(page, cheap)
+        self._scores.add(
+            model, page.probability, None if advice.check or advice.repeat else advice.probability
+        )
+        return advice
 
-        def work() -> Advice:
-            site = self._site(page.site)
-            site.sightings.add(page.kind)
-            self._sites_with_page[min(site.sightings.seen[policy.SITE], 3)] += 1
-            advice = self._advise(page, price)
-            is_new = page.kind not in site.evidence.kinds
-            if site.evidence.version_1 and is_new and survey and self._carry_over(page, survey):
-                advice = self._advise(page, price)
-            self._scores.add(
-                model, page.probability, None if advice.check or advice.repeat else advice.probability
-            )
-            return advice
-
-        return self._guard.run(work)
-
+    @_guarded
     def start_check(self, advice: Advice) -> bool:
         """Whether the page is to be rendered as a check. Another of its site may have come first."""
+        page, note, sightings = advice.page, advice.check_note, self._site(advice.page.site).sightings
+        if sightings.checks != advice.checks_before:
+            return False
+        notes = {page.url: note.to_json(), note.claim: str(time.time())}
+        self._store.write(page.site, notes, {"checks": Step(1)})
+        sightings.checks += 1
+        sightings.tries.update(advice.check)
+        return True
 
-        def work() -> bool:
-            page, sightings = advice.page, self._site(advice.page.site).sightings
-            if sightings.checks != advice.checks_before:
-                return False
-            note = Note(page, advice.note.left_static, claim=advice.claim)
-            notes = {page.url: note.to_json(), advice.claim: str(time.time())}
-            self._store.write(page.site, notes, {"checks": Step(1)})
-            sightings.checks += 1
-            sightings.tries.update(advice.check)
-            return True
-
-        return bool(self._guard.run(work))
-
+    @_guarded
     def draw_audit(self, advice: Advice, *, may_audit: bool) -> bool:
         """Note a page that was called static, and say whether to render it all the same."""
+        page, chance = advice.page, self.audit_share if may_audit else 0
+        sightings = self._site(page.site).sightings
+        # A site's checks come out of its audits, but each page keeps a chance, or the estimate would be skewed.
+        if chance < 1 and sightings.checks > chance * sightings.seen[policy.SITE]:
+            chance /= 4
+        drawn = self._draw(page, chance)
+        note = Note(page, audit=chance, repeat=advice.repeat) if drawn else Note(page, left_static=True)
+        steps = {"called_static": Step(chance > 0), "audits": Step(drawn)}
+        self._store.write(page.site, {page.url: note.to_json()}, steps)
+        return drawn
 
-        def work() -> bool:
-            page, chance = advice.page, self.audit_share if may_audit else 0
-            sightings = self._site(page.site).sightings
-            # A site's checks come out of its audits, but each page keeps a chance, or the estimate would be skewed.
-            if chance < 1 and sightings.checks > chance * sightings.seen[policy.SITE]:
-                chance /= 4
-            drawn = self._draw(page, chance)
-            note = Note(page, audit=chance, repeat=advice.repeat) if drawn else Note(page, left_static=True)
-            steps = {"called_static": Step(chance > 0), **({"audits": Step(1)} if drawn else {})}
-            self._store.write(page.site, {page.url: note.to_json()}, steps)
-            return drawn
+    @_guarded
+    def learn(self, page: Sketch, finding: Finding, *, can_climb: bool) -> Lesson:
+        site, label = self._site(page.site), finding.seen.label
+        text, (noted,) = self._store.read(page.site, [page.url])
+        evidence, note = site.read(text), Note.from_json(noted)
+        trusted, trial = not finding.doubt, None
+        if finding.by_light:
+            # The same doubt may be harmless where script has given the content, and not where it has not.
+            doubt = finding.doubt and f"{finding.doubt} {label}"
+            trusted, trial = ladder.trusts_light(evidence, page.kind, doubt), Trial(doubt, None)
+            site.sightings.suspicion += ladder.suspicion(evidence, page.kind, finding.unfinished)
+            if can_climb and (not trusted or site.sightings.suspicion >= ladder.COMPARE_AT):
+                site.sightings.suspicion = 0
+                note = note._replace(page=page, light=(doubt, finding.gain))
+                self._store.write(page.site, {page.url: note.to_json()}, {})
+                return Lesson(trusted, climbs=True)
+        elif note.light:
+            trial = ladder.compare(*note.light, finding.gain)
+        # A render that may lack something can show that its kind gains, but not that it does not.
+        has_gained = label == "render" or (finding.by_light and finding.gain.main_words)
+        self._record(page, note, label, finding.render if trusted or has_gained else None, trial)
+        return Lesson(trusted, audit=bool(note.audit))
 
-        return bool(self._guard.run(work))
+    @_guarded
+    def release(self, url: str) -> bool:
+        """End the page's check or audit, with nothing learned. It gives True once that is done."""
+        key, site = keys_of(url)
+        note = Note.from_json(self._store.read(site, [key])[1][0])
+        if note.claim or note.audit or note.light:
+            self._store.write(site, {note.claim: None, key: Note(note.page, left_static=True).to_json()}, {})
+        return True
 
-    def learn(self, page: Sketch, finding: Finding, *, can_climb: bool) -> Lesson | None:
-        """Take in a render. None if that failed."""
-
-        def work() -> Lesson:
-            evidence, (text,) = self._read(page.site, page.url)
-            note, doubt, gain = Note.from_json(text), finding.doubt, finding.gain
-            trusted, trial = not doubt, None
-            if finding.by_light:
-                # The same doubt may be harmless where script has given the content, and not where it has not.
-                doubt = doubt and f"{doubt} {finding.label}"
-                trusted = (
-                    policy.light_is_enough(evidence, page.kind, doubt)
-                    and finding.doubt not in _NEVER_HARMLESS
-                )
-                if can_climb and (not trusted or self._draw(page, _COMPARED_SHARE)):
-                    note = note._replace(page=page, light=(doubt, gain.words, gain.links))
-                    self._store.write(page.site, {page.url: note.to_json()}, {})
-                    return Lesson(trusted=trusted, climbs=True)
-                trial = Trial(doubt, None)
-            elif note.light:
-                doubt, words, links = note.light
-                failed = bool(doubt and doubt.startswith(_NEVER_HARMLESS))
-                trial = Trial(doubt, failed or policy.falls_short(Amount(words, 0, links), gain))
-            # A render that may lack something can show that its kind gains, but not that it does not.
-            render = finding.render if trusted or finding.label == "render" else None
-            self._record(page, note, finding.label if render else None, render, trial)
-            return Lesson(bool(note.audit), trusted)
-
-        return self._guard.run(work)
-
-    def release(self, url: str) -> Lesson | None:
-        """End the page's check or audit, with nothing learned."""
-
-        def work() -> Lesson:
-            key, site = keys_of(url)
-            note = Note.from_json(self._store.read(site, [key])[1][0])
-            if note.claim or note.audit or note.light:
-                static = Note(note.page, left_static=True).to_json()
-                self._store.write(site, {note.claim: None, key: static}, {})
-            return Lesson(bool(note.audit))
-
-        return self._guard.run(work)
-
-    def reconsider(self, urls: Iterable[str], price: policy.Price) -> list[tuple[str, Advice]]:
+    def reconsider(self, urls: Iterable[str], cheap: bool) -> list[tuple[str, Advice]]:
         """Today's advice on those of the pages that were left static, or rendered long ago for nothing."""
-
-        def find(url: str) -> Sketch | None:
-            key, site = keys_of(url)
-            note = Note.from_json(self._store.read(site, [key])[1][0])
-            return note.page if note.left_static or 0 < note.rendered_at < self._covered_since() else None
-
-        pages = {url: page for url in urls if (page := self._guard.run(partial(find, url)))}
-        # An earlier run may have seen these pages, and they count as sightings all the same.
-        listed: dict[int, policy.Sightings] = {}
+        pages = {url: page for url in urls if (page := self._static_page(url))}
+        # An earlier run may have decided these pages, and they count as sightings all the same.
+        listed: dict[int, policy.Sightings] = defaultdict(policy.Sightings)
         for page in pages.values():
-            listed.setdefault(page.site, policy.Sightings()).add(page.kind)
-
-        def advise(page: Sketch) -> Advice:
-            if sightings := listed.pop(page.site, None):
-                self._site(page.site).sightings.seen |= sightings.seen
-            return self._advise(page, price)
-
-        return [(url, it) for url, page in pages.items() if (it := self._guard.run(partial(advise, page)))]
-
-    def threshold_for_recall(self, recall: float, model: scores.Model) -> float | None:
-        return self._guard.run(lambda: self._scores.threshold_for(recall, model))
-
-    def _advise(self, page: Sketch, price: policy.Price) -> Advice:
-        # A site's first check goes alone, since it may settle the rest.
-        claims = digest(f"{page.site} {sorted(page.kind)}"), digest(f"{page.site}")
-        evidence, (note, *claimed) = self._read(page.site, page.url, *claims)
-        since, sightings = self._covered_since(), self._site(page.site).sightings
-        covered: Kind = frozenset().union(
-            *(kind for kind, it in evidence.kinds.items() if it.rendered_at > since)
+            listed[page.site].add(page.kind)
+        advice = (
+            (url, self._advise_again(page, listed.pop(page.site, None), cheap)) for url, page in pages.items()
         )
-        probability = policy.chance_of_gain(evidence, page)
-        worth = policy.chance_of_gain(evidence, page, any_gain=True) if price.any_gain else probability
-        wanted = worth >= price.render_from if evidence.kinds else None
-        repeat = self.skip_repeats and worth >= price.render_from and policy.is_repeat(evidence, page)
+        return [(url, each) for url, each in advice if each]
+
+    @_guarded
+    def threshold_for_recall(self, recall: float, model: Bundle) -> float | None:
+        return self._scores.threshold_for(recall, model)
+
+    @_guarded
+    def _static_page(self, url: str) -> Sketch | None:
+        key, site = keys_of(url)
+        note = Note.from_json(self._store.read(site, [key])[1][0])
+        return note.page if note.left_static or 0 < note.rendered_at < self._covered_since() else None
+
+    @_guarded
+    def _advise_again(self, page: Sketch, listed: policy.Sightings | None, cheap: bool) -> Advice:
+        if listed:
+            self._site(page.site).sightings.seen |= listed.seen
+        return self._advise(page, cheap)
+
+    def _advise(self, page: Sketch, cheap: bool) -> Advice:
+        site, since, price = (
+            self._site(page.site),
+            self._covered_since(),
+            policy.LIGHT if cheap else policy.CHROMIUM,
+        )
+        # Workers share one check for each kind. A site's first goes alone, since it may settle the rest.
+        claims = digest(f"{page.site}"), digest(f"{page.site} {sorted(page.kind)}")
+        text, (noted, *claimed_at) = self._store.read(page.site, [page.url, *claims])
+        evidence = site.read(text)
+        covered = evidence.covered(since)
         # A check that began before this process did may belong to a run that was killed.
-        is_taken = float(claimed[not covered] or 0) > max(
+        is_taken = float(claimed_at[bool(covered)] or 0) > max(
             _PROCESS_STARTED, since, time.time() - CHECK_SECONDS
         )
-        # In a crawl that takes one page from most sites, a first page's check would teach nobody.
+        # In a crawl that takes one page from most sites, the check of a first page would teach nobody.
         wait = 2 * self._sites_with_page[2] < self._sites_with_page[1]
-        check = [] if is_taken or self.audit_share == 1 else sightings.due(page, covered, price, wait=wait)
-        skip_light = policy.light_falls_short(evidence, page.kind) and not self._draw(page, 0.1)
+        probability = policy.chance_of_gain(evidence, page)
+        worth = policy.chance_of_gain(evidence, page, any_gain=True) if cheap else probability
         return Advice(
             page,
             probability,
-            wanted,
-            repeat,
-            skip_light,
-            check,
-            claims[not covered],
-            sightings.checks,
-            Note.from_json(note),
+            wanted=worth >= price.render_from if evidence.has_renders() else None,
+            repeat=self.skip_repeats and worth >= price.render_from and policy.is_repeat(evidence, page),
+            skip_light=ladder.skips_light(evidence, page.kind) and not self._draw(page, ladder.RETRY_SHARE),
+            check=[]
+            if is_taken or self.audit_share == 1
+            else site.sightings.due(page, covered, price, wait=wait),
+            check_note=Note(page, Note.from_json(noted).left_static, claim=claims[bool(covered)]),
+            checks_before=site.sightings.checks,
         )
 
     def _record(
         self, page: Sketch, note: Note, label: str | None, render: Render | None, trial: Trial | None
     ) -> None:
         site = self._site(page.site)
-        probability, needed = policy.chance_of_gain(site.evidence, page), label == "render"
+        probability = policy.chance_of_gain(site.evidence, page)
         if render or trial:
             self._update(page.site, lambda evidence: evidence.add(page.kind, render, trial))
-        steps: dict[str, Step] = {}
+        after, steps = Note(page, left_static=True), {}
         if render:
-            steps |= audits.count_render(label, second_look=note.left_static)
-            # A page left static as a repeat was missed only if it had something of its own.
-            missed = needed and not (note.repeat and not site.evidence.kinds[page.kind].renders[-1].pieces)
-            if note.audit:
-                steps |= audits.count_answer(note.audit, missed)
-            if not (note.left_static or note.claim or note.repeat):
-                steps |= scores.count_render(probability, needed)
-            if needed and not note.left_static:
-                steps |= scores.count_find(audits.pages_stood_for(note.audit) if note.audit and missed else 0)
-        after = Note(page, rendered_at=time.time()) if render else Note(page, left_static=True)
-        self._store.write(page.site, {note.claim: None, page.url: None if needed else after.to_json()}, steps)
-
-    def _carry_over(self, page: Sketch, survey: Survey) -> bool:
-        text, _ = self._store.read(old_versions.version_1_key(survey, survey.url or ""), ())
-        if counts := Evidence.from_json(text).version_1:
-            record = old_versions.version_1_record(counts[0], counts[1], page.size)
-            self._update(page.site, lambda evidence: evidence.kinds.setdefault(page.kind, record))
-        return bool(counts)
-
-    def _read(self, site: int, *keys: int) -> tuple[Evidence, list[str | None]]:
-        text, notes = self._store.read(site, keys)
-        return self._site(site).read(text), notes
+            has_own_gain = bool(site.evidence.kinds[page.kind].renders[-1].pieces)
+            steps = audits.count_render(note, label, probability, has_own_gain)
+            after = Note(page, rendered_at=time.time())
+        notes = {note.claim: None, page.url: None if label == "render" else after.to_json()}
+        self._store.write(page.site, notes, steps)
 
     def _update(self, key: int, change: Callable[[Evidence], object]) -> None:
         site = self._site(key)
 
         def changed(text: str | None) -> str:
             evidence = site.read(text)
-            # Should the change or the write fail, the next read finds other text and parses it.
+            # Should the change or the write fail, the next read finds other text than this, and parses it.
             site.text = ""
             change(evidence)
             site.text = evidence.to_json()

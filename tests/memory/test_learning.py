@@ -13,6 +13,7 @@ from jsgate.memory.page_kinds import Amount
 from jsgate.model.bundle import Bundle, Calibration
 
 ARTICLE = article()
+WELCOME = "What is on at the old harbour of Porthmellin, on the quay and in the long shed"
 CHART = SHELL.replace("</body>", "<footer>Tide chart by the harbour office</footer></body>")
 
 
@@ -89,7 +90,7 @@ def test_full_pages_that_gain_nothing_say_nothing_against_an_empty_one_of_their_
 )
 def test_a_container_that_script_writes_little_to_belongs_to_script(gate_with, static):
     def showing(events):
-        around = static.replace("<body>", "<body><header>What is on at the old harbour of Porthmellin, on the quay and in the long shed</header>")
+        around = static.replace("<body>", f"<body><header>{WELCOME}</header>")
         return around, around.replace('<div id="root">', f'<div id="root">{events}')
 
     gate = gate_with()

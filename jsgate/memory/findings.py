@@ -1,0 +1,61 @@
+"""What one render showed, and whether there is reason to think that the page holds more."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from jsgate.features.content.diff import Verdict, find_gain, verdict
+from jsgate.features.copy import Copy
+from jsgate.features.outcomes.walls import wall_reason
+from jsgate.memory.evidence import Render
+from jsgate.memory.page_kinds import Amount, Sketch
+from jsgate.model.bundle import Bundle
+
+# Once script has given content, only a sure model is believed, since many a finished app has little to say.
+_STILL_UNFINISHED = 0.9
+_BROKEN = ("blank render", "error page", "render lost content")
+
+
+class Finding(NamedTuple):
+    seen: Verdict
+    by_light: bool
+    doubt: str | None
+    """Why the page may hold more: `failed`, `unfinished` or the engine's own code."""
+    unfinished: float = 0
+    """For a light render, the model's probability that its DOM still lacks content."""
+    render: Render | None = None
+    """None if it shows neither a gain nor the lack of one."""
+    gain: Amount = Amount()
+    text_gain: float = 0.0
+    link_gain: float = 0.0
+
+
+def examine(
+    page: Sketch | None,
+    static: Copy,
+    rendered: Copy | None,
+    model: Bundle,
+    *,
+    by_light: bool,
+    partial: str | None,
+    refused: Iterable[Sequence[str]],
+    missing: Iterable[Sequence[str]],
+) -> Finding:
+    if rendered is None:
+        return Finding(Verdict(None, "render failed"), by_light, "failed")
+    if wall_reason(rendered.survey):
+        return Finding(Verdict(None, "wall"), by_light, None)
+    gain = find_gain(static.content, rendered.content)
+    diff, doubt, unfinished = gain.diff, partial, 0.0
+    seen = verdict(diff, refused=refused, missing=missing)
+    if by_light and not doubt:
+        unfinished = model.probability(model.values(rendered.survey))
+        has_gained = seen.label == "render" or diff.main_words
+        threshold = _STILL_UNFINISHED if has_gained else model.calibration.threshold
+        doubt = "unfinished" if seen.unusable in _BROKEN or unfinished >= threshold else None
+    render = None
+    # Failed requests may have cost the page some content, but a price that came is worth a light render anyway.
+    gave_some = by_light and seen.unusable == "requests unanswered" and diff.main_words
+    if page and (gave_some or seen.unusable == "borderline" or seen.label in ("render", "static")):
+        render = Render.of(page, gain, static.survey, rendered.survey)
+    amount = Amount(diff.new_words, diff.main_words, diff.new_links)
+    return Finding(seen, by_light, doubt, unfinished, render, amount, diff.text_gain, diff.link_gain)

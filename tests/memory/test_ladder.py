@@ -1,0 +1,112 @@
+from collections import Counter
+
+import pytest
+from support.pages import PROSE, SHELL, page
+from support.site_pages import MENU, SITE, article, grown, own_text, teach, urls
+
+ARTICLE = article()
+BOTH = ("light", "chromium")
+
+
+def climb(gate, url, static, light, chromium, partial=None):
+    """The engines that ran, in order."""
+    engine, ran = gate.decide(static, url).next_engine, ()
+    while engine:
+        ran += (engine,)
+        dom, code = (light, partial) if engine == "light" else (chromium, None)
+        engine = gate.observe(url, static, dom, engine=engine, partial=code).next_engine
+    return ran
+
+
+def priced(price):
+    return ARTICLE.replace("</h1>", f"</h1><p>€{price}.50</p>")
+
+
+def app(n):
+    return page(f"<main>{PROSE}{own_text(n)}</main>")
+
+
+@pytest.mark.parametrize(("engines", "renders"), [(BOTH, 30), ("light", 30), ("chromium", 1)])
+def test_a_price_of_the_pages_own_is_worth_a_light_render(gate_with, engines, renders):
+    gate = gate_with(engines=engines)
+    ran = [climb(gate, url, ARTICLE, priced(n), priced(n)) for n, url in enumerate(urls("boats", 30))]
+    assert sum(map(bool, ran)) == renders
+    assert max(map(len, ran)) == 1
+
+
+def test_a_small_gain_that_every_page_repeats_is_only_checked_now_and_then(gate_with):
+    gate = gate_with(engines=BOTH)
+    assert 3 <= sum(len(climb(gate, url, ARTICLE, priced(1), priced(1))) for url in urls("boats", 40)) <= 6
+
+
+def test_a_kind_in_which_later_pages_gain_is_checked_again(gate_with):
+    gate, boats = gate_with(engines=BOTH), urls("boats", 20)
+    for n, url in enumerate(boats):
+        dom = priced(n) if n >= 8 else ARTICLE
+        climb(gate, url, ARTICLE, dom, dom)
+    assert set(boats[8:15]) <= set(gate.look_again(boats))
+
+
+@pytest.mark.parametrize("light", [SHELL, None], ids=["unfinished", "failed"])
+def test_a_kind_on_which_the_light_engine_fails_goes_straight_to_chromium(gate_with, light):
+    gate = gate_with(engines=BOTH)
+    ran = [climb(gate, url, SHELL, light, app(n)) for n, url in enumerate(urls("app", 60))]
+    assert ran[:3] == [BOTH, BOTH, ("chromium",)]
+    assert all(engines[-1] == "chromium" for engines in ran)
+    assert 1 <= ran[3:].count(BOTH) <= 15
+    assert gate.decide(SHELL, f"{SITE}/app/new", engines="light").next_engine == "light"
+
+
+def test_a_kind_comes_back_to_the_light_engine_once_that_gives_all(gate_with):
+    gate = gate_with(engines=BOTH)
+    for n, url in enumerate(urls("app", 80)):
+        ran = climb(gate, url, SHELL, app(n) if n >= 3 else None, app(n))
+    assert ran == ("light",)
+
+
+def test_one_failure_does_not_cost_a_kind_the_light_engine(gate_with):
+    gate = gate_with(engines=BOTH)
+    ran = [
+        climb(gate, url, SHELL, None if n == 4 else app(n), app(n)) for n, url in enumerate(urls("app", 10))
+    ]
+    assert Counter(ran) == {("light",): 9, BOTH: 1}
+
+
+def test_a_doubt_that_chromium_has_shown_to_be_harmless_costs_no_further_render(gate_with):
+    gate = gate_with(engines=BOTH)
+    ran = [climb(gate, url, SHELL, app(n), app(n), "scroll") for n, url in enumerate(urls("app", 10))]
+    assert ran == [BOTH] + [("light",)] * 9
+    assert gate.observe(f"{SITE}/app/new", SHELL, app(0), engine="light", partial="scroll").partial is None
+    assert gate.observe(f"{SITE}/app/new", SHELL, SHELL, engine="light", partial="scroll").next_engine
+
+
+def test_a_loss_that_nothing_betrays_is_found_by_rendering_in_both(gate_with):
+    gate = gate_with(engines=BOTH)
+    light = grown(ARTICLE, MENU)
+    ran = [
+        climb(gate, url, ARTICLE, light, grown(light, own_text(n))) for n, url in enumerate(urls("boats", 70))
+    ]
+    first = ran.index(BOTH)
+    assert first <= 50
+    assert all(engines[-1] == "chromium" for engines in ran[first:])
+
+
+def test_a_finished_app_with_little_to_say_does_not_go_on(gate_with):
+    dom = SHELL.replace(
+        '"root">', '"root"><h1>Tide table</h1><p>High water comes at six, and low water soon after noon.</p>'
+    )
+    assert gate_with().observe(SITE, SHELL, dom, engine="light").next_engine is None
+
+
+def test_an_audit_stays_open_until_its_last_render(gate_with):
+    gate = gate_with(audit_share=1, engines=BOTH, threshold=0.9)
+    assert gate.decide(ARTICLE, SITE).next_engine == "light"
+    assert not gate.observe(SITE, ARTICLE, None, engine="light").audit
+    assert gate.observe(SITE, ARTICLE, grown(ARTICLE), engine="chromium").audit
+    assert gate.memory.report().observations == 1
+
+
+def test_a_budget_counts_a_page_once_however_far_it_climbs(gate_with):
+    gate = gate_with(engines=BOTH, budget=0.5)
+    teach(gate, "app", SHELL, app(0))
+    assert 18 <= sum(bool(climb(gate, url, SHELL, None, app(0))) for url in urls("app", 40)) <= 20
