@@ -1,7 +1,7 @@
 """One render of one page, and whether what it gave is the page."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 from jsgate.decision import EngineName
@@ -41,6 +41,8 @@ class Attempt:
     message: str = ""
     wall: str | None = None
     """The kind of wall that the page's scripts led to."""
+    partial: str | None = None
+    """Why the page holds more than `copy` does."""
 
     @property
     def ran(self) -> bool:
@@ -59,6 +61,14 @@ async def attempt_render(static: Copy, status: int, renderer: Renderer, engine: 
         return Attempt(engine, failure="browser_error", message=repr(error))
 
 
+def best_of(attempts: Sequence[Attempt]) -> Attempt | None:
+    """The last that gave the page, unless a failure has left it with less than an earlier one."""
+    given = [(attempt.copy.content.words, attempt) for attempt in attempts if attempt.copy]
+    if given and given[-1][1].failure:
+        given.sort(key=lambda pair: pair[0])
+    return given[-1][1] if given else None
+
+
 def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) -> Attempt:
     copy = static.after_render(rendering.html, rendering.final_url)
     has_moved = rendering.final_url != static.url
@@ -68,10 +78,11 @@ def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) 
     failure = rendering.passing_failure or ("http_status" if left_for_an_error else None)
     if failure is None:
         copy.content  # noqa: B018  (A DOM past the limits must fail here, where the static copy can stand in.)
-        return Attempt(engine, rendering, copy)
+        return Attempt(engine, rendering, copy, partial=rendering.partial)
+    kept = copy if _is_worth_keeping(static, copy, failure) else None
     message = _SPOILT.get(failure, "the page led to an error page")
     return Attempt(
-        engine, rendering, copy if _is_worth_keeping(static, copy, failure) else None, failure, message
+        engine, rendering, kept, failure, message, partial=rendering.passing_failure or rendering.partial
     )
 
 

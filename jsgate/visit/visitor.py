@@ -6,19 +6,18 @@ from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from jsgate.decision import Decision, EngineName, Observation, Page
 from jsgate.errors import JsgateError
 from jsgate.features.copy import Copy
 from jsgate.memory import SiteMemory
 from jsgate.options import TradeoffOptions
-from jsgate.requirement import check_selectors
-from jsgate.visit.attempt import Attempt, Renderer, attempt_render
+from jsgate.requirement import Requirement, check_selectors
+from jsgate.visit.attempt import Attempt, Renderer, attempt_render, best_of
 from jsgate.visit.outcome import Outcome, Visit
 from jsgate.visit.overrides import Overrides
 from jsgate.visit.settings import GateSettings
-from jsgate.web.fetch.fetched import is_passing
 
 logger = logging.getLogger(__name__)
 
@@ -34,6 +33,16 @@ class Decider(Protocol):
     def look_again(self) -> Callable[..., list[str]]: ...
     @property
     def release(self) -> Callable[[str], object]: ...
+
+
+class _Task(NamedTuple):
+    """A page that is to be rendered."""
+
+    page: Page
+    static: Copy
+    decision: Decision
+    renderer: Renderer
+    require: Sequence[str]
 
 
 class Visitor:
@@ -79,6 +88,7 @@ class Visitor:
         teaches nothing. `suspect` is asked of a page that looks static, and true has it checked.
         """
         static = Copy(page.html, page.url, page.content_type)
+        require = self._require if require is None else require
         checks = checks and bool(renderer.engines) and self._renders_left != 0
         decision = await asyncio.to_thread(
             self._decide, page, static, renderer.engines, render, require, checks
@@ -88,13 +98,15 @@ class Visitor:
         self._report(page, decision)
         if not decision.needs_js:
             return Visit(Outcome(decision), static)
+        # With no engine at hand, asking for Chromium gives the reason why there is none.
+        first = decision.next_engine or (*renderer.engines, "chromium")[0]
+        task = _Task(page, static, replace(decision, next_engine=None), renderer, require)
         if self._renders_left == 0:
             self._release(page)
-            limit = "log_only" if self.settings.log_only else "max_renders"
-            return self._without_render(static, decision, limit)
+            return self._without_render(task, "log_only" if self.settings.log_only else "max_renders")
         self.renders += 1
         try:
-            return await self._climb(page, static, decision, renderer, learn)
+            return self._conclude(task, await self._climb(task, first, learn))
         except asyncio.CancelledError:
             self._release(page)
             raise
@@ -138,7 +150,7 @@ class Visitor:
         static: Copy,
         engines: tuple[EngineName, ...],
         render: bool | None,
-        require: Sequence[str] | None,
+        require: Sequence[str],
         checks: bool,
     ) -> Decision:
         rule = self._overrides.rule_for(page.url or "", render)
@@ -150,7 +162,7 @@ class Visitor:
                 page.status,
                 location=page.location,
                 headers=page.headers,
-                require=(self._require if require is None else require) or None,
+                require=require or None,
                 render=rule and rule.render,
                 checks=checks,
                 **self._terms(engines),
@@ -160,85 +172,69 @@ class Visitor:
             decision = Decision("static", 0.0, "gate_error", detail=str(error))
         return self._overrides.apply(decision, rule, static)
 
-    async def _climb(
-        self, page: Page, static: Copy, decision: Decision, renderer: Renderer, learn: bool
-    ) -> Visit:
-        """Try one engine after another until a render is enough, and keep the best that any gave."""
-        # With no engine at hand, asking for Chromium gives the reason why there is none.
-        engine: EngineName | None = decision.next_engine or (*renderer.engines, "chromium")[0]
-        # What to try is settled by the visit, so its result does not name a next engine.
-        decision = replace(decision, next_engine=None)
-        attempts: list[Attempt] = []
-        best, partial = None, None
-        while engine:
-            attempt = await attempt_render(static, page.status, renderer, engine)
-            attempts.append(attempt)
-            seen = await self._observe(page, static, decision, attempt, renderer) if learn else None
-            if attempt.copy and not (attempt.failure and best and _words(best) > _words(attempt)):
-                best, partial = attempt, _partial(attempt, seen)
-            is_enough = seen and not (seen.next_engine or attempt.failure)
-            # The light engine may have left a banner standing alone, but any other wall is the site's answer.
-            is_refused = attempt.wall not in (None, "consent_wall")
-            climbs = engine == "light" and "chromium" in renderer.engines and not (is_enough or is_refused)
-            engine = "chromium" if climbs else None
+    async def _climb(self, task: _Task, engine: EngineName, learn: bool) -> list[Attempt]:
+        """Try `engine`, and then Chromium if the light engine's render is not enough."""
+        attempt = await attempt_render(task.static, task.page.status, task.renderer, engine)
+        seen = await asyncio.to_thread(self._observe, task, attempt) if learn else None
+        if seen and engine == "light" and not attempt.failure:
+            # The gate sees doubts that the engine does not, and knows which are harmless for this kind of page.
+            attempt = replace(attempt, partial=seen.partial)
+        is_enough = seen and not (seen.next_engine or attempt.failure)
+        # The light engine may have left a banner standing alone, but any other wall is the site's answer.
+        is_refused = attempt.wall not in (None, "consent_wall")
+        if engine == "light" and "chromium" in task.renderer.engines and not (is_enough or is_refused):
+            return [attempt, *await self._climb(task, "chromium", learn)]
         if not seen or seen.next_engine:
-            self._release(page)
-        ran = [attempt for attempt in attempts if attempt.ran]
-        last, last_engine = (ran[-1], ran[-1].engine) if ran else (attempts[-1], None)
-        if last.wall and not self._looked_whole(decision):
-            blocked = replace(decision, action="blocked", reason=last.wall, detail=None)
-            return Visit(Outcome(blocked, last.rendering, engine=last_engine), static)
-        if best:
+            self._release(task.page)
+        return [attempt]
+
+    def _conclude(self, task: _Task, attempts: list[Attempt]) -> Visit:
+        """Keep the best copy that any engine gave."""
+        last = next((attempt for attempt in reversed(attempts) if attempt.ran), attempts[-1])
+        engine, is_needed = last.engine if last.ran else None, not self._looked_whole(task.decision)
+        if last.wall and is_needed:
+            blocked = replace(task.decision, action="blocked", reason=last.wall, detail=None)
+            return Visit(Outcome(blocked, last.rendering, engine=engine), task.static)
+        if best := best_of(attempts):
             self._count("rendered")
             self._count(f"engine/{best.engine}")
-            return Visit(Outcome(decision, best.rendering, None, partial, last_engine), static, best.copy)
-        if last.ran and not self._looked_whole(decision):
-            logger.warning("The render of %r failed: %r", page.url, last.message)
-        return self._without_render(static, decision, last.failure or "browser_error", last_engine)
+            return Visit(
+                Outcome(task.decision, best.rendering, None, best.partial, engine), task.static, best.copy
+            )
+        if last.ran and is_needed:
+            logger.warning("The render of %r failed: %r", task.page.url, last.message)
+        return self._without_render(task, last.failure or "browser_error", engine)
 
-    def _without_render(
-        self, static: Copy, decision: Decision, cause: str, engine: EngineName | None = None
-    ) -> Visit:
-        decision = replace(decision, next_engine=None)
+    def _without_render(self, task: _Task, cause: str, engine: EngineName | None = None) -> Visit:
         # These failures show that the page asked for something of its own, which did not come.
         partial = cause if cause in ("deadline", "failed_request") else None
-        if self._looked_whole(decision):
-            static_decision = replace(decision, action="static", reason="content_present")
-            return Visit(Outcome(static_decision, partial=partial, engine=engine), static)
+        if self._looked_whole(task.decision):
+            decision = replace(task.decision, action="static", reason="content_present")
+            return Visit(Outcome(decision, partial=partial, engine=engine), task.static)
         self._count(f"not_rendered/{cause}")
-        return Visit(Outcome(decision, None, cause, partial, engine), static)
+        return Visit(Outcome(task.decision, None, cause, partial, engine), task.static)
 
     def _looked_whole(self, decision: Decision) -> bool:
         """Whether the page was sent to an engine only in case. If that gives nothing, it stays as it is."""
         by_our_threshold = decision.reason == "low_threshold" and set(self._tradeoff.values()) == {None}
         return by_our_threshold or decision.reason in ("check", "audit")
 
-    async def _observe(
-        self, page: Page, static: Copy, decision: Decision, attempt: Attempt, renderer: Renderer
-    ) -> Observation | None:
+    def _observe(self, task: _Task, attempt: Attempt) -> Observation | None:
         """Report the render, if site memory or the choice of the next engine depends on it."""
-        shown = None if attempt.failure == "deadline" else attempt.copy
+        page, shown = task.page, None if attempt.failure == "deadline" else attempt.copy
         if not (attempt.engine == "light" or (self.settings.learns and shown)):
             return None
-        details: dict[str, Any] = {"partial": attempt.failure}
-        if shown and (rendering := attempt.rendering):
-            details = {
-                "partial": rendering.partial,
-                "refused": rendering.refused,
-                "missing": rendering.missing,
-            }
-
-        def observe() -> Observation | None:
-            pair = (page.url or "", static, shown, page.content_type)
-            seen = self._gate.observe(*pair, engine=attempt.engine, engines=renderer.engines, **details)
+        try:
+            seen = self._gate.observe(
+                *(page.url or "", task.static, shown, page.content_type),
+                engine=attempt.engine,
+                engines=task.renderer.engines,
+                **_details(task, attempt) if shown else {"partial": attempt.failure},
+            )
             # An archive keeps no failed requests, so `label` would call such a page static.
             is_final = seen and not seen.next_engine and seen.unusable != "requests unanswered"
-            if self._save_audit and shown and is_final and decision.reason == "audit":
-                self._save_audit(page.url, static.html, shown.html, page.content_type)
-            return seen
-
-        try:
-            seen = await asyncio.to_thread(observe)
+            if self._save_audit and shown and is_final and task.decision.reason == "audit":
+                self._save_audit(page.url, page.html, shown.html, page.content_type)
         except Exception as error:
             logger.warning("The gate could not take the render of %r: %r", page.url, error)
             return None
@@ -261,14 +257,11 @@ class Visitor:
         )
 
 
-def _words(attempt: Attempt) -> float:
-    return attempt.copy.content.words if attempt.copy else 0
-
-
-def _partial(attempt: Attempt, seen: Observation | None) -> str | None:
-    """The gate knows when a light engine's doubt is harmless for this kind of page, so its word holds."""
-    if attempt.failure and is_passing(attempt.failure):
-        return attempt.failure
-    if seen and attempt.engine == "light":
-        return seen.partial
-    return attempt.rendering.partial if attempt.rendering else None
+def _details(task: _Task, attempt: Attempt) -> dict[str, Any]:
+    """What the gate is told of a render beside its DOM."""
+    assert attempt.rendering
+    rendering, partial = attempt.rendering, attempt.rendering.partial
+    if attempt.engine == "light" and task.decision.reason == "required_missing" and not partial:
+        is_missing = Requirement(task.require).first_missing(rendering.html, url=task.page.url)
+        partial = "required_missing" if is_missing else None
+    return {"partial": partial, "refused": rendering.refused, "missing": rendering.missing}

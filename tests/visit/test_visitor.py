@@ -65,6 +65,22 @@ def test_without_chromium_a_doubtful_light_render_is_kept_and_marked(visitor, ch
     assert (outcome.rendered, outcome.engine, outcome.partial) == (True, "light", "scroll")
 
 
+def test_a_light_render_that_lacks_a_required_element_goes_on_to_chromium(visitor):
+    priced = WHOLE.replace("</h1>", '</h1><p class="price">£4</p>')
+    options = {"require": [".price"]}
+    engines = [
+        visit(visitor, SHELL, options=options, light=shown(html), chromium=shown(priced)).engine
+        for html in (priced, WHOLE)
+    ]
+    assert engines == ["light", "chromium"]
+
+
+def test_a_whole_light_render_outlasts_a_chromium_that_got_less(visitor):
+    late = shown(page("<h1>Boats</h1>"), passing_failure="deadline")
+    outcome = visit(visitor, SHELL, light=shown(WHOLE, partial="scroll"), chromium=late)
+    assert (outcome.rendering.html, outcome.partial) == (WHOLE, "scroll")
+
+
 def test_a_wall_that_the_light_engine_meets_is_not_tried_again_in_chromium(visitor):
     asked = []
     outcome = visit(visitor, SHELL, asked=asked, light=shown(WALL), chromium=shown(WHOLE))
