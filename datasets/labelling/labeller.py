@@ -10,10 +10,12 @@ from jsgate.datasets.labelling.label_files import LabelsFile, LabelsRow, page_ke
 from jsgate.datasets.labelling.reviews import Answer
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
-from jsgate.features.content.diff import LabelRule, compare, verdict
+from jsgate.features.content.diff import LabelRule, Verdict, compare, verdict
 from jsgate.features.extract import features_of, survey_page
 from jsgate.features.html.limits import check_size
 from jsgate.features.html.sites import site_of
+from jsgate.features.outcomes.walls import wall_reason
+from jsgate.features.signals.survey import Survey
 from jsgate.processes import map_in_processes
 
 logger = logging.getLogger(__name__)
@@ -80,8 +82,10 @@ def _fill(row: LabelledPage, capture: Capture, rule: LabelRule) -> LabelledPage:
     if (contents := capture.contents()) is None:
         failure = "failed fetch" if response.status >= 400 else "failed render"
         return replace(row, unusable=failure if capture.failure else "no rendered copy")
-    diff = compare(*contents)
+    diff, rendered = compare(*contents), contents[1].document
     found = verdict(diff, rule, refused=capture.refused, missing=capture.missing)
+    if wall_reason(Survey(rendered.tree, rendered.url)):
+        found = Verdict(None, "wall")
     # Hosts with no rewrite rules serve working apps with 404. Any other error page is not the page.
     failed = response.status >= 400 and not (response.status == 404 and found.label == "render")
     label, unusable = (None, "failed fetch") if failed else (found.label, found.unusable)

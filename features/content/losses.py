@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from jsgate.features.content.declarations import Declarations
 from jsgate.features.content.links import absolute
 from jsgate.features.content.text import Content
 from jsgate.features.content.walk.boxes import HIDDEN, INLINE, Box
@@ -25,7 +26,7 @@ _TERM = re.compile(r"\w+")
 _TEMPLATE = re.compile(r"\{\{|\{%|\$\{|<%|\[\[\s*\w|lorem ipsum", re.I)
 _ASKS_FOR_SCRIPT = re.compile(
     r"(?:enabl|activ|aktiv|attiv|ativ|habilit|disabl|requi|need|without|turn|support|включ).{0,60}java\s?script"
-    r"|java\s?script.{0,60}(?:enabl|activ|aktiv|disabl|requi|need|turn|support|включ|有効|启用)",
+    r"|java\s?script.{0,60}(?:enabl|activ|aktiv|disabl|requi|need|turn|support|browser|включ|有効|启用)",
     re.I,
 )
 _WAITING = re.compile(
@@ -59,9 +60,17 @@ class Loss(NamedTuple):
 
 def find_losses(static: Content, rendered: Content, *, crashed: bool) -> list[Loss]:
     """`crashed` says that the render's new text is an error message, which is no newer wording of anything."""
-    if not _Matching(static, rendered, crashed).may_have_losses():
+    if not _Matching(static, rendered, crashed).lost:
+        return []
+    is_wiped = crashed or 2 * rendered.words < static.words
+    # A page that forwards to another, or that script gave in another language, has lost nothing.
+    if static.refreshes or (len({_language(static), _language(rendered)} - {""}) > 1 and not is_wiped):
         return []
     return _Matching(Content(static.document, skim=False), rendered, crashed).losses()
+
+
+def _language(copy: Content) -> str:
+    return (Declarations(copy.document.tree, {}).language() or "")[:2]
 
 
 def put_back(losses: list[Loss], static: Content, rendered: Content, tree: LexborHTMLParser) -> None:
@@ -133,8 +142,6 @@ class _Matching:
         self._before = list(map(str.lstrip, static.passages))
         self._after = list(map(str.lstrip, rendered.passages))
         self._counts = Counter(self._before)
-        self._lost: list[int] = []
-        self._kept: list[int] = []
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -176,11 +183,23 @@ class _Matching:
             missing >= max(_TRANSLATED_PASSAGES, len(self._before) / 2) and abs(new - missing) <= missing / 10
         )
 
-    def may_have_losses(self) -> bool:
-        return bool(self._missing[0]) and any(self._taken_away(list(run)) for _, run in self._runs())
+    @cached_property
+    def lost(self) -> list[int]:
+        """The passages to put back."""
+        gone = self._missing[0]
+        if gone:
+            zones, refilled = self._static.zones, self._refilled()
+            gone = [at for at in gone if zones[at] <= Zone.BOILERPLATE and self._before[at] not in refilled]
+        runs = (list(run) for _, run in groupby(gone, lambda at: bisect_left(self._anchors, at)))
+        return [at for run in runs if self._taken_away(run) for at in run]
 
-    def _runs(self) -> Iterator[tuple[int, Iterator[int]]]:
-        return groupby(self._missing[0], lambda at: bisect_left(self._anchors, at))
+    def _refilled(self) -> set[str]:
+        """The short texts that script wrote over, in elements that it knows by their ids."""
+        before, after = (
+            {node.id: " ".join(node.text(deep=False).split()) for node in copy.document.tree.css("[id]")}
+            for copy in (self._static, self._rendered)
+        )
+        return {text for name, text in before.items() if after.get(name) and len(text) <= _MAX_WAITING_CHARS}
 
     def _taken_away(self, run: list[int]) -> bool:
         """False for a few words with others in their place, such as a price that script brought up to date."""
@@ -192,15 +211,14 @@ class _Matching:
                 new.append(at)
             elif self._counts[text] == 1 and len(text) >= _ANCHOR_CHARS:
                 break
-        if not new or self._crashed:
-            return True
         lost = _terms(" ".join(self._before[at] for at in run))
+        is_long = lost.count(" ") >= _REWRITTEN_TERMS
+        if not new or self._crashed:
+            return is_long or self._crashed or any(self._static.zones[at] <= Zone.LINK_LIST for at in run)
         if lost.replace(" ", "") in _terms("".join(self._after[at] for at in new)).replace(" ", ""):
             return False  # Script gave each letter an element.
         item = self._item(self._static, run[0])
-        return lost.count(" ") >= _REWRITTEN_TERMS or (
-            item is not None and item != self._item(self._rendered, new[0])
-        )
+        return is_long or (item is not None and item != self._item(self._rendered, new[0]))
 
     def _item(self, content: Content, passage: int) -> str | None:
         """The tag of the row or the list's item that a passage stands in."""
@@ -209,11 +227,11 @@ class _Matching:
         )
 
     def losses(self) -> list[Loss]:
-        zones = self._static.zones
-        runs = ([at for at in run if zones[at] <= Zone.BOILERPLATE] for _, run in self._runs())
-        self._lost = [at for run in runs if run and self._taken_away(run) for at in run]
-        self._kept = sorted([*self._anchors, *self._missing[1]])
-        return list(self._losses_in(self._static.walk.body)) if self._lost else []
+        return list(self._losses_in(self._static.walk.body))
+
+    @cached_property
+    def _kept(self) -> list[int]:
+        return sorted([*self._anchors, *self._missing[1]])
 
     @cached_property
     def _rendered_rows(self) -> set[str]:
@@ -225,11 +243,11 @@ class _Matching:
         parts: list[tuple[int, LexborNode | str]] = []
         done = parent.start
         for box in (*parent.boxes(), None):
-            loose = _between(self._lost, done, box.start if box else parent.end)
+            loose = _between(self.lost, done, box.start if box else parent.end)
             parts += [(at, f" {self._before[at]} ") for at in loose]
             if box is None:
                 break
-            done, has_lost = box.end, _between(self._lost, box.start, box.end)
+            done, has_lost = box.end, _between(self.lost, box.start, box.end)
             if _between(self._kept, box.start, box.end) or box.tag in ("template", "slot"):
                 if has_lost:
                     yield from self._losses_in(box)

@@ -95,9 +95,13 @@ def test_a_lost_part_stands_in_its_place_beside_what_script_added_and_keeps_its_
         ("<p>Price: <b>£10.00</b> a night</p>", "<p>Price: <b>£12.00</b> a night</p>"),
         (f"<p>{NOTE}</p>", f"<p>{NOTE.replace('twelve', '<mark>12</mark>')}</p>"),
         (f"<p>{NOTE}</p>", f"<p>{''.join(f'<span>{letter}</span>' for letter in NOTE)}</p>"),
+        (
+            f'<h2 id="name">Boat name</h2><p id="about">{NOTE}</p>',
+            '<h2 id="name">Tern</h2><p id="about">A ketch</p>',
+        ),
         (f'<div class="cookie-banner">{NOTE}</div>', ""),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_placeholders_and_older_wordings_are_not_put_back(before, after):
     copies = pair(page(before), page(after))
