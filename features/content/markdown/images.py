@@ -9,6 +9,8 @@ from jsgate.features.content.walk.boxes import Box
 _NAMES_OF_SOURCES = ("src", "original", "lazy", "srcset")
 _IMAGE_FILE = re.compile(r"\S+\.(?:png|jpe?g|gif|webp|avif|svg)(?:[?#]\S*)?", re.I)
 _STAND_IN = re.compile(r"blank|spacer|placeholder|spinner|load(?:er|ing)|lazy|transparent|1x1|\.gif$")
+_BLANK_TYPES = ("data:image/gif", "data:image/svg")
+_MAX_BLANK_CHARS = 300
 _MAX_SET_CHARS = 4000
 _PICTURE_PIXELS = 200
 
@@ -31,6 +33,13 @@ def source_of(image: Box, alternatives: Sequence[Box]) -> str | None:
     others = (value for value in values if _IMAGE_FILE.fullmatch(value[:_MAX_SET_CHARS]))
     sets = (_last_of(box.get("srcset") or box.get("data-srcset")) for box in (image, *alternatives))
     return next(filter(_is_address, chain(sets, others, [given])), None)
+
+
+def shows_something(image: Box) -> bool:
+    """False for a stand-in, whose description belongs to a twin in `noscript` or to an image that never came."""
+    source = image.get("src")
+    is_stand_in = not source or (source.startswith(_BLANK_TYPES) and len(source) < _MAX_BLANK_CHARS)
+    return not is_stand_in and image.get("aria-hidden") != "true"
 
 
 def _late_sources(image: Box) -> Iterator[str]:

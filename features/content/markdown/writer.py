@@ -318,7 +318,7 @@ class _Writer:
             self._escape_plain()
             self._line.append(f"![{syntax.escape(alt)}]({url})")
             self._last_image = "" if self._in_one_line else url
-        elif not url and alt and box.get("aria-hidden") != "true":
+        elif not url and alt and images.shows_something(box):
             self._plain.append(f" {alt}")
 
     def _write_picture(self, box: Box) -> None:

@@ -3,7 +3,9 @@
 Most of these rules apply only beside a long text, since on any other page the same shapes are the content.
 """
 
+import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from jsgate.features.content.walk import boxes as kinds
 from jsgate.features.content.walk.boxes import Box
@@ -14,7 +16,19 @@ _LONG_TEXT_BYTES = 1200
 _LEAD_IN_SHARE = 0.1
 _BODY_SHARE = 0.6
 _ARTICLE_SHARE = 0.25
-_PROSE_SHARE = 0.7
+_LINK_SHARE = 0.03
+_QUESTIONS = 3
+_MAX_QUESTION_CHARS = 120
+_LINK_BYTES = 15
+_REPEATED_SHARE = 0.7
+_CLOSING_SHARE = 0.03
+_MAX_TOOLBAR_BYTES = 150
+_CONTENTS_LINKS = 3
+_ANCHOR = re.compile(r"#[^/!]")
+_PRICE = re.compile(r"[$€£¥₹円]|\d[.,]\d\d\b")
+_CONTROLS = kinds.BUTTON | kinds.FIELD | kinds.CHOICES
+_HEADINGS = kinds.TITLE | kinds.HEADING
+_LINES = kinds.PARAGRAPH | _HEADINGS
 _MAX_CARD_BYTES = 600
 _LISTING_CARDS = 9
 """From this many cards up they are a listing, whatever text comes before them."""
@@ -22,7 +36,7 @@ _MAX_FORM_BYTES = 500
 _COPY_BYTES = 100
 _TYPED_FIELDS = ("email", "password", "search")
 _TEXT_TAGS = frozenset({"p", "h2", "h3", "h4", "ul", "ol", "dl", "table", "pre", "blockquote", "details"})
-_DATA = kinds.TABLE | kinds.CODE | kinds.TAB
+_DATA = kinds.TABLE | kinds.CODE | kinds.TAB | kinds.NAMED_TABS
 
 
 class Margins:
@@ -33,8 +47,11 @@ class Margins:
         self.found: list[Box] = []
         self._add([*self._forms(root), *self._copies(root)])
         if measures.prose(root) >= _LONG_TEXT_BYTES:
-            self._add([*self._before_title(), *self._teasers()])
-            self.found += self._after_body()
+            self._add([*self._before_title(), *self._teasers(), *self._asides()])
+            self._add([*self._after_body(), *self._quoted_again(), *self._tables_of_contents(root)])
+            self.found += [*self._toolbars(root), *self._closing_links(root, measures.prose(root))]
+        else:
+            self.found += filter(measures.is_mostly_links, self._before_title())
 
     def _add(self, boxes: list[Box]) -> None:
         if boxes:
@@ -46,6 +63,12 @@ class Margins:
 
     def _has_title(self, box: Box) -> bool:
         return self._title is not None and _holds(box, self._title)
+
+    def _has_price(self, box: Box) -> bool:
+        return bool(_PRICE.search(self._walk.text_of(box)))
+
+    def _holds_listing(self, box: Box) -> bool:
+        return any(_holds(box, listing) or _holds(listing, box) for listing in self._listings)
 
     def _forms(self, parent: Box) -> Iterator[Box]:
         """Small forms in which to sign up, log in or comment, with the words that invite to it."""
@@ -97,13 +120,18 @@ class Margins:
         measures, root = self._measures, self._root
         groups = list(self._groups_of_cards(root))
         own, in_groups = measures.prose(root) - sum(map(measures.prose, groups)), 0
-        for group in groups:
-            before = measures.prose_between(root.start, group.start) - in_groups
-            in_groups += measures.prose(group)
-            if len(self._parts(group)) >= _LISTING_CARDS and measures.text(group) > own / 10:
-                self._listings.append(group)
-            elif before >= max(_LONG_TEXT_BYTES, _BODY_SHARE * own) and measures.text(group) <= own / 2:
-                yield group
+        # A grid is often several groups, one for each row.
+        for _, alike in groupby(groups, lambda group: (group.tag, group.get("class"))):
+            rows = list(alike)
+            before = measures.prose_between(root.start, rows[0].start) - in_groups
+            in_groups += sum(map(measures.prose, rows))
+            length = sum(map(measures.text, rows))
+            if sum(len(self._parts(row)) for row in rows) >= _LISTING_CARDS and (
+                length > own / 3 or self._has_price(rows[0])
+            ):
+                self._listings += rows
+            elif before >= max(_LONG_TEXT_BYTES, _BODY_SHARE * own) and length <= own / 2:
+                yield from rows
 
     def _groups_of_cards(self, parent: Box) -> Iterator[Box]:
         text = self._measures.text
@@ -129,7 +157,7 @@ class Margins:
             return True
         if any(_holds(heading, link) for heading in box.find(kinds.HEADING) for link in links):
             return True
-        return any(link.holds & kinds.IMAGE for link in links) and measures.linked(box) > 15
+        return any(link.holds & kinds.IMAGE for link in links) and measures.linked(box) > _LINK_BYTES
 
     def _after_body(self) -> Iterator[Box]:
         """Goes down to the element that holds most of the prose, and looks at what follows it at each level."""
@@ -164,13 +192,95 @@ class Margins:
         """Whether it leads elsewhere or asks for something, and is no further text, data or listing."""
         if part.tag in _TEXT_TAGS or (part.kind | part.holds) & _DATA or _any_like(body, [part]):
             return False
-        if any(_holds(part, listing) for listing in self._listings) or "footnote" in part.get("class"):
+        if self._holds_listing(part) or "footnote" in part.get("class"):
             return False
-        return part.end_href > part.first_href or bool(part.holds & kinds.FORM)
+        if part.end_href == part.first_href and not part.holds & kinds.FORM:
+            return False
+        # Questions with their answers are the page's own text.
+        texts = self._walk.texts[part.start : part.end]
+        questions = sum(text[-1] in "?？" and len(text) < _MAX_QUESTION_CHARS for text in texts)
+        return questions < max(_QUESTIONS, len(texts) / 20)
 
     def _is_slight(self, part: Box, body: Box) -> bool:
-        text = self._measures.text(part)
-        return self._measures.prose(part) < _PROSE_SHARE * text and 2 * text < self._measures.text(body)
+        measures = self._measures
+        text = measures.text(part)
+        if part.holds & kinds.FORM:
+            return True
+        leads_away = measures.linked(part) >= _LINK_SHARE * text or 2 * measures.prose(part) < text
+        is_menu = measures.is_mostly_links(part) and 5 * measures.prose(part) < text
+        return leads_away and text < measures.text(body) * (2 if is_menu else 0.5)
+
+    def _quoted_again(self) -> Iterator[Box]:
+        """A reply that quotes an earlier post, or a pull quote, says nothing new."""
+        if not self._root.holds & kinds.QUOTE:
+            return
+        texts = list(map(str.strip, self._walk.texts))
+        first = {text: at for at, text in reversed(list(enumerate(texts))) if at >= self._root.start}
+        for box in self._root.find(kinds.QUOTE):
+            own = texts[box.start : box.end]
+            repeated = sum(len(text) for text in own if first[text] < box.start)
+            if self._measures.prose(box) and repeated > _REPEATED_SHARE * sum(map(len, own)):
+                yield box
+
+    def _tables_of_contents(self, parent: Box) -> Iterator[Box]:
+        """Links within the page only repeat its headings."""
+        measures = self._measures
+        for box in parent.boxes():
+            if box.end_href - box.first_href < _CONTENTS_LINKS or box.kind & (_DATA | _LINES):
+                continue
+            hrefs = self._walk.hrefs[box.first_href : box.end_href]
+            is_contents = all(_ANCHOR.match(href) for href in hrefs) and not measures.prose(box)
+            if (
+                is_contents
+                and measures.linked(box) > 0.8 * measures.text(box)
+                and not box.holds & (_DATA | _HEADINGS)
+            ):
+                yield box
+            else:
+                yield from self._tables_of_contents(box)
+
+    def _toolbars(self, parent: Box) -> Iterator[Box]:
+        """The few words beside controls that were left out, as in "Sort by" or "Was this helpful?"."""
+        measures = self._measures
+        for box in parent.boxes():
+            if not box.holds & _CONTROLS or box.kind & (_DATA | _LINES) or not (length := measures.text(box)):
+                continue
+            if length > _MAX_TOOLBAR_BYTES or measures.prose(box) or box.holds & (_DATA | _HEADINGS):
+                yield from self._toolbars(box)
+            elif not self._has_price(box) and not any(map(self._says_something, box.find(_CONTROLS))):
+                yield box
+
+    def _says_something(self, control: Box) -> bool:
+        return (
+            bool(self._measures.text(control)) or "disabled" in control.attrs and control.kind == kinds.FIELD
+        )
+
+    def _closing_links(self, parent: Box, prose: int) -> Iterator[Box]:
+        """Links that come after the last of the prose, such as tags and further reading."""
+        measures, end, little = self._measures, self._root.end, _CLOSING_SHARE * prose
+        for box in parent.boxes():
+            length = measures.text(box)
+            if not length or box.kind & (_DATA | _LINES) or measures.prose_between(box.end, end) > little:
+                continue
+            is_closing = measures.prose_between(box.start, end) <= little and 4 * length < prose
+            if is_closing and 3 * measures.linked(box) >= length and not box.holds & _DATA:
+                if not self._holds_listing(box) and not self._has_title(box):
+                    yield box
+            else:
+                yield from self._closing_links(box, prose)
+
+    def _asides(self) -> Iterator[Box]:
+        """An aside with only text in it is a note."""
+        measures = self._measures
+        for box in self._root.find(kinds.ASIDE | kinds.FOOTER):
+            invites = box.holds & (kinds.BUTTON | kinds.FIELD) or measures.linked(box) > _LINK_BYTES
+            if (
+                invites
+                and not box.holds & _DATA
+                and not self._has_title(box)
+                and 4 * measures.text(box) < measures.text(self._root)
+            ):
+                yield box
 
 
 def _holds(outer: Box, inner: Box) -> bool:

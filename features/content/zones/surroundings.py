@@ -49,6 +49,7 @@ class Surroundings:
         self.labels: dict[Box, Box] = {}
         """By panel, the label of its tab."""
         self._label_boxes: set[Box] = set()
+        self._forms: dict[Box, bool] = {}
         body = walk.body
         mains = [
             box for box in _outermost_mains(body, overlays) if measures.text(box) or box.holds & kinds.FRAME
@@ -150,10 +151,19 @@ class Surroundings:
         length = self._measures.text(box)
         if box.kind == kinds.CONTROL:
             is_task = any("disabled" in field.attrs for field in box.find(kinds.FIELD))
+            if within & kinds.FORM and self._in_form_for_writing():
+                return False
             return length <= _MAX_CONTROL_BYTES and not is_task and not self._opens_what_follows(box)
         if length > _MAX_COMMAND_BYTES or box.tag == "summary" or box.get("href")[:1] not in ("", "#"):
             return False
         return not _STATES_A_FACT.search(self._walk.text_of(box)) and not self._opens_what_follows(box)
+
+    def _in_form_for_writing(self) -> bool:
+        """The labels of such a form say what a page asks for, and those of any other are filters and options."""
+        form = next(box for box in reversed(self._ancestors) if box.kind == kinds.FORM)
+        if form not in self._forms:
+            self._forms[form] = any(field.tag == "textarea" for field in form.find(kinds.FIELD))
+        return self._forms[form]
 
     def _opens_what_follows(self, box: Box) -> bool:
         """Whether a button or a label is the title of a folded section."""

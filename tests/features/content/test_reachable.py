@@ -207,8 +207,11 @@ STORY = "<article><h1>Tides</h1>" + "".join(f"<p>{day}: {OTHER}</p>" for day in 
         cards(3),
         f'<section><h2>Card games</h2><div><a href="/ann">Ann</a><p>{TEXT}</p></div></section>',
         '<div><p>Card by post</p><form><input type="email"><button>Join</button></form></div>',
+        "<div><span>Card any good?</span><button>Yes</button><button>No</button></div>",
+        '<div>Card tags: <a href="/tides">tides</a> <a href="/moon">moon</a></div>',
+        "<ul>" + '<li><a href="#top">Card</a>' * 3 + "</ul>",
     ],
-    ids=["teasers", "comments", "form"],
+    ids=["teasers", "comments", "form", "toolbar", "tags", "contents"],
 )
 def test_what_follows_a_long_article_is_left_out_of_the_markdown_only(margin):
     html = f"<main>{STORY}{margin}</main>"
@@ -223,8 +226,10 @@ def test_what_follows_a_long_article_is_left_out_of_the_markdown_only(margin):
         STORY + cards(12),
         f'{STORY}<div><a href="/a">Sizes</a><table><tr><th>Card<th>Price<tr><td>A<td>5</table></div>',
         f"{STORY}<section><h2>Card payments</h2><p>{TEXT}</p></section>",
+        f"{STORY}<div><b>Card, £12</b><button>Add</button></div>",
+        f'{STORY}<div><h3>Card?</h3><p>Yes, see <a href="/pay">how</a>.<h3>Cash?</h3><p>No.<h3>Why?</h3><p>Rain.</div>',
     ],
-    ids=["short page", "listing", "table", "more text"],
+    ids=["short page", "listing", "table", "more text", "price", "questions"],
 )
 def test_listings_data_and_text_are_kept_beside_any_article(html):
     assert "Card" in read_article(f"<main>{html}</main>", URL).markdown
