@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from jsgate.features.content.figures import Span, find_new_figures
 from jsgate.features.content.unanswered import went_unanswered
-from jsgate.features.content.wording import mark_new_words, weigh, wording_of
+from jsgate.features.content.wording import mark_new_words, weigh
 from jsgate.features.content.zones import Zone
 
 if TYPE_CHECKING:
@@ -123,7 +123,8 @@ def compare(static: Content, rendered: Content) -> Diff:
 
 
 def find_gain(static: Content, rendered: Content) -> Gain:
-    zones = _zones_by_wording(rendered, static.wordings)
+    rendered.reuse(static)
+    zones = _zones_by_wording(rendered)
     added = _added_passages(static, zones)
     # Where the static copy is empty, the controls are not an addition to the page: they are the page.
     last_counted = Zone.WIDGET if static.words < _EMPTY_WORDS else Zone.BOILERPLATE
@@ -136,7 +137,7 @@ def find_gain(static: Content, rendered: Content) -> Gain:
     words_by_zone = dict.fromkeys(Zone, 0.0)
     words_by_zone[Zone.MAIN] += new_figures
     for wording, zone in zones.items():
-        words_by_zone[_ZONES[zone]] += weigh(wording)
+        words_by_zone[_ZONES[zone]] += rendered.weights[wording]
     rendered_words = sum(words_by_zone.values()) - _count(uncounted, Zone.DIALOG)
     # The old words of a list of links are a menu's, and would hide a gain beside it.
     listed_words = main_words - _count(passages, Zone.MARGIN)
@@ -161,20 +162,19 @@ def find_gain(static: Content, rendered: Content) -> Gain:
     return Gain(passages, uncounted, tuple(link for link in links if link not in known), diff, figures)
 
 
-def _zones_by_wording(rendered: Content, known: Mapping[str, str]) -> dict[str, int]:
+def _zones_by_wording(rendered: Content) -> dict[str, int]:
     """A wording that stands in several zones takes the one that is most like content."""
     zones: dict[str, int] = {}
-    banner = int(Zone.CONSENT)
+    banner, wordings = int(Zone.CONSENT), rendered.wordings
     for passage, zone in zip(rendered.passages, rendered.zones, strict=True):
-        wording = known[passage] if passage in known else wording_of(passage)
+        wording = wordings.get(passage)
         if wording and zone < zones.get(wording, banner):
             zones[wording] = zone
     return zones
 
 
 def _added_passages(static: Content, zones: Mapping[str, int]) -> list[GainedPassage]:
-    unchanged = set(static.wordings.values())
-    changed = [wording for wording in zones if wording not in unchanged]
+    changed = [wording for wording in zones if wording not in static.weights]
     marked = mark_new_words(map(static.wordings.__getitem__, static.counted()), changed)
     return [
         GainedPassage(wording, marks, weigh(_new_part(wording, marks)), _ZONES[zones[wording]])
@@ -185,10 +185,11 @@ def _added_passages(static: Content, zones: Mapping[str, int]) -> list[GainedPas
 
 def _added_figures(static: Content, rendered: Content) -> dict[str, list[Span]]:
     before, after = set(map(str.lstrip, static.passages)), set(map(str.lstrip, rendered.passages))
+    zones = rendered.zones
     changed = {
         passage: at
         for at, passage in enumerate(rendered.passages)
-        if rendered.zones[at] <= Zone.MARGIN and passage.lstrip() not in before
+        if zones[at] <= Zone.MARGIN and passage.lstrip() not in before
     }
     return find_new_figures(rendered.passages, list(changed.values()), list(before - after))
 

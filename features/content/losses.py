@@ -60,7 +60,7 @@ class Loss(NamedTuple):
 
 def find_losses(static: Content, rendered: Content, *, crashed: bool) -> list[Loss]:
     """`crashed` says that the render's new text is an error message, which is no newer wording of anything."""
-    if not _Matching(static, rendered, crashed).lost:
+    if set(rendered.passages).issuperset(static.passages) or not _Matching(static, rendered, crashed).lost:
         return []
     is_wiped = crashed or 2 * rendered.words < static.words
     # A page that forwards to another, or that script gave in another language, has lost nothing.

@@ -23,8 +23,14 @@ class Content:
         """The arguments are as for `Walk`."""
         self.document, self.encoding = document, document.encoding
         self.walk = Walk(document, frames, skim=skim)
+        self._twin: Content | None = None
         self.passages = self.walk.texts
         """Each text node with its white space collapsed, led by what separates it from the one before."""
+
+    def reuse(self, twin: "Content") -> None:
+        """Two copies of a page are mostly alike, so a rendered one takes what it can from the static one."""
+        if self.document.rendered and not twin.document.rendered:
+            self._twin = twin
 
     @cached_property
     def zoning(self) -> Zoning:
@@ -62,12 +68,21 @@ class Content:
     @cached_property
     def wordings(self) -> dict[str, str]:
         """The wording of each distinct passage that counts."""
-        return {passage: wording_of(passage) for passage in dict.fromkeys(self.counted())}
+        known = self._twin.wordings if self._twin else {}
+        return {
+            text: known[text] if text in known else wording_of(text) for text in dict.fromkeys(self.counted())
+        }
 
     @cached_property
     def words(self) -> float:
         """The number of words, a repeated passage counting once."""
-        return sum(map(weigh, set(self.wordings.values())))
+        return sum(self.weights.values())
+
+    @cached_property
+    def weights(self) -> dict[str, float]:
+        """How many words each distinct wording makes."""
+        known = self._twin.weights if self._twin else {}
+        return {wording: known.get(wording) or weigh(wording) for wording in self.wordings.values()}
 
     @cached_property
     def links(self) -> tuple[str, ...]:
@@ -100,7 +115,10 @@ class Content:
         hrefs = self.walk.hrefs
         if self.document.rendered:
             hrefs = [href for href, zone in zip(hrefs, self.zoning.hrefs, strict=True) if zone <= last]
-        return resolve_links(hrefs, self.document.url, self.walk.base, self.encoding)
+        start, twin = (self.document.url, self.walk.base), self._twin
+        if twin and (twin.document.url, twin.walk.base) == start and twin.walk.hrefs == hrefs:
+            return twin.links
+        return resolve_links(hrefs, *start, self.encoding)
 
 
 def read_content(
