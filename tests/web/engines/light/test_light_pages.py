@@ -23,6 +23,9 @@ WAYS_TO_ADD_CONTENT = {
     "a timer after an answer": page(
         f"setTimeout(() => fetch('/data').then(() => setTimeout(() => {SHOW}, 1500)), 1500)"
     ),
+    "a long timer among short ones": page(
+        f"setTimeout(() => {SHOW}, 3000); setTimeout(() => setTimeout(() => {{}}, 1000), 1500)"
+    ),
     "work in many slices": page(f"let n = 0; (function go() {{ ++n < 200 ? setTimeout(go) : {SHOW} }})()"),
     "a counter of ticks": page(f"let n = 0; setInterval(() => ++n == 80 && {SHOW}, 20)"),
     "a chain of messages": page(

@@ -4,6 +4,7 @@ const LONGEST_TIMER = 2000;
 const EXTRA_FOR_SPLASH = 3000;
 const EXTRA_FOR_LOADING_SCREEN = 18000;
 const AFTER_SCROLL = 300;
+const LINGERING = 750;
 const STEP = 500; // How far the clock may move before tab.py looks for requests that we cannot see from here.
 const LISTENING_STEP = 250;
 const LONGEST_STEP = 100; // In real time. The engine hears nothing from tab.py during a step.
@@ -16,8 +17,12 @@ let partial = null;
 // whenever the page gets somewhere: more content, or a new answer.
 let horizon = LONGEST_TIMER;
 const extend = (ms = LONGEST_TIMER) => (horizon = Math.max(horizon, clock + ms));
-const counts = (timer, due) =>
-  (timer.delay <= LONGEST_TIMER && timer.start < horizon) || (patience && due <= horizon + patience);
+function counts(timer, due) {
+  if (patience && due <= horizon + patience) return true;
+  if (timer.delay <= LONGEST_TIMER) return timer.start < horizon;
+  // Nothing waits for a longer timer, but a browser that has stayed this long for others would see it run.
+  return timer.kind === "timeout" && due <= clock + LINGERING;
+}
 
 // What the page has started must end before later timers run, or its own timeouts would cut it short.
 // `stirred` is set for work that the engine does, and `asked` for a request, which tab.py waits for.
