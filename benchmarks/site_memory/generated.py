@@ -57,5 +57,5 @@ def generated_site(size=5000, seed=0):
         url = f"https://harbour.example/{section}/{words(1)}-{number}"
         rendered = static + (prose(6) if gains else "<canvas></canvas>")
         label, gained = ("render", {url: 1}) if gains else ("static", {})
-        pages.append(Pair(url, static, rendered, None, label, None, gained, frozenset()))
+        pages.append(Pair(url, static, rendered, None, label, gained, frozenset()))
     return Site("generated", pages, set(), set())

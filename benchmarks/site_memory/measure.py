@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from crawlee import Request
 from crawlee.crawlers._adaptive_playwright._rendering_type_predictor import DefaultRenderingTypePredictor
 from generated import generated_site
-from recorded import ORDERS, load, split
+from recorded import ORDERS, load
 from scoring import HEADINGS, Crawl, score
 
 from jsgate import Gate
@@ -112,8 +112,7 @@ def main():
     parser.add_argument("--cache", type=Path, help="keeps the compared pages and the models between runs")
     arguments = parser.parse_args()
     sites, generated = load(arguments.sites, arguments.cache), generated_site()
-    for title, part in zip(("Tuned on", "Held out"), split(sites), strict=True):
-        compare(title, part)
+    compare("Recorded", sites)
     # Crawlee's predictor refits at every detection, which takes many minutes on a site of this size.
     compare("Generated", [generated], 2, {"the model alone": model_alone, "site memory": with_memory})
     print(f"decide with memory against without: {time_ratio(sites):.2f} on the recorded sites, ", end="")

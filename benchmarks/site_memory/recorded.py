@@ -5,21 +5,18 @@ import pickle
 import random
 from collections import defaultdict
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import NamedTuple
 
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.features.content.diff import find_gain, verdict
-from jsgate.features.content.text import read_content
+from jsgate.features.copy import Copy
 from jsgate.features.html.sites import site_of
-from jsgate.memory.repeats import Finding, finding_of
 from jsgate.model.bundle import Bundle
 from jsgate.training.fitting import fit
 from jsgate.training.reference import reference_rows
 
 ORDERS = 5
 MODELS = 3
-SPLIT_SEED = "site memory"
 
 
 class Pair(NamedTuple):
@@ -30,7 +27,6 @@ class Pair(NamedTuple):
     rendered: bytes | str
     content_type: str | None
     label: str | None
-    finding: Finding | None
     words: dict[str, float]
     """The passages that script added, with their new words."""
     links: frozenset[str]
@@ -58,26 +54,22 @@ def read_site(group, copies):
     """`copies` are each page's URL, static and rendered copy, content type, and failed requests."""
     site = Site(group, [], set(), set())
     for url, static, rendered, content_type, refused, missing in copies:
-        before = read_content(static, url, content_type)
-        after = read_content(
-            rendered, url, "text/html; charset=utf-8", rendered=True, encoding=before.encoding
-        )
-        gain = find_gain(before, after)
+        copy = Copy(static, url, content_type)
+        before = copy.content
+        gain = find_gain(before, copy.after_render(rendered).content)
         label = verdict(gain.diff, refused=refused, missing=missing).label
-        # Memory learns as it does from the plainest caller, who passes no failed requests.
-        finding = finding_of(gain, verdict(gain.diff))
         words = {passage.wording: passage.new_words for passage in gain.passages}
         links = frozenset(gain.links if gain.diff.new_links else ())
-        site.pages.append(Pair(url, static, rendered, content_type, label, finding, words, links))
+        site.pages.append(Pair(url, static, rendered, content_type, label, words, links))
         site.static_wordings.update(before.wordings.values())
         site.static_links.update(before.links)
     return site
 
 
-def read_sites(folder, keep=lambda row: True):
+def read_sites(folder):
     """A folder has `index.csv`, with a row for each page in crawl order, and the captures in `paired/`."""
     with (folder / "index.csv").open(newline="", encoding="utf-8") as index:
-        rows = {row["url"]: row for row in csv.DictReader(index) if keep(row)}
+        rows = {row["url"]: row for row in csv.DictReader(index)}
     files = sorted({folder / "paired" / row["file"].rpartition("/")[2] for row in rows.values()})
     captures = {capture.url: capture for capture in read_captures(files) if capture.url in rows}
     groups = defaultdict(list)
@@ -89,19 +81,21 @@ def read_sites(folder, keep=lambda row: True):
     return [read_site(group, copies) for group, copies in groups.items()]
 
 
+def model_without(names):
+    """A model fitted on the reference data less these groups and sites."""
+    # A synthetic row's `stack` is the group that lent it its boilerplate.
+    return fit(
+        row
+        for row in reference_rows()
+        if names.isdisjoint({row.group, site_of(row.url), row.synthetic and row.stack})
+    )
+
+
 def give_models(sites):
-    """Fit each site a model on the reference data less that site's group."""
-    rows = reference_rows()
     for fold in range(MODELS):
         unseen = sites[fold::MODELS]
-        names = {site.group for site in unseen} | {
-            site_of(page.url) for site in unseen for page in site.pages
-        }
-        # A synthetic row's `stack` is the group that lent it its boilerplate.
-        model = fit(
-            row
-            for row in rows
-            if names.isdisjoint({row.group, site_of(row.url), row.synthetic and row.stack})
+        model = model_without(
+            {site.group for site in unseen} | {site_of(page.url) for site in unseen for page in site.pages}
         )
         for site in unseen:
             site.model = model
@@ -115,10 +109,3 @@ def load(folder, cache):
     if cache:
         cache.write_bytes(pickle.dumps(sites))
     return sites
-
-
-def split(sites):
-    """Two thirds to tune on, and a third that only the final figures come from."""
-    drawn = sorted(sites, key=lambda site: sha256(f"{SPLIT_SEED} {site.group}".encode()).digest())
-    held_out = round(len(drawn) / 3)
-    return drawn[held_out:], drawn[:held_out]

@@ -24,19 +24,17 @@ class Score:
     text: float
     links: float
     """With `text`, the share of what only script gives on render pages that was got, as a mean over sites."""
-    all_text: float
-    """As `text`, with the small gains of those sites' other pages."""
 
     def __str__(self):
         return "".join(f"{share:10.1%}" for share in vars(self).values())
 
 
-HEADINGS = "".join(f"{name:>10}" for name in ("found", "wasted", "renders", "text", "links", "all text"))
+HEADINGS = "".join(f"{name:>10}" for name in ("found", "wasted", "renders", "text", "links"))
 
 
 def score(crawls):
     """`crawls` are pairs of a site and a crawl of it."""
-    found, wasted, renders, text, links, all_text = [], [], [], [], [], []
+    found, wasted, renders, text, links = [], [], [], [], []
     for site, crawl in crawls:
         needing = [page for page in site.pages if page.label == "render"]
         rendered = [page for page in site.pages if page.url in crawl.in_the_end]
@@ -46,9 +44,7 @@ def score(crawls):
         got = _text(site, rendered)
         text += _share(_text(site, needing), got)
         links += _share(_links(site, needing), _links(site, rendered))
-        if needing:
-            all_text += _share(_text(site, [page for page in site.pages if page.finding]), got)
-    return Score(*(fmean(shares or [0]) for shares in (found, wasted, renders, text, links, all_text)))
+    return Score(*(fmean(shares or [0]) for shares in (found, wasted, renders, text, links)))
 
 
 def _text(site, pages):

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+import struct
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -44,7 +45,7 @@ class SqliteStore:
             self._connect()
         except sqlite3.Error as error:
             # Any other trouble may pass, and shows as a fault when the store is used.
-            if error.sqlite_errorname.startswith(_WRONG_FILE):
+            if getattr(error, "sqlite_errorname", "").startswith(_WRONG_FILE):
                 raise InputError(f"cannot use {self.name} as site memory: {error}") from error
         finally:
             self.close()
@@ -119,7 +120,10 @@ class SqliteStore:
                 if (version := self._version(db)) < FORMAT_VERSION:
                     for statement in _TABLES:
                         db.execute(statement)
-                    old_versions.carry_over(db, version)
+                    try:
+                        old_versions.carry_over(db, version)
+                    except (ValueError, TypeError, LookupError, struct.error) as error:
+                        raise sqlite3.DatabaseError(f"the file of version {version} is damaged") from error
         _use_write_ahead_log(db, patience)
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA wal_autocheckpoint = 4000")

@@ -1,7 +1,10 @@
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
-from support.site_pages import MODEL, SITE, article, grown
+from support.pages import SHELL
+from support.site_pages import MODEL, SITE, article, grown, urls
 
 from jsgate import Gate
 from jsgate.memory import SiteMemory
@@ -37,3 +40,26 @@ def test_version_2_opens_with_its_evidence_repeats_static_pages_and_open_audit(t
         assert gate.look_again([f"{SITE}/news/left", f"{SITE}/walks/left"]) == [f"{SITE}/walks/left"]
         assert gate.observe(f"{SITE}/news/audited", article("news"), grown(article("news"))).audit
         assert memory.faults == 0
+
+
+def test_version_3_opens_with_its_evidence_engines_static_pages_and_open_audit(tmp_path):
+    with sample(3, tmp_path, skip_repeats=True, audit_share=0) as memory:
+        gate = Gate(MODEL, memory=memory)
+        assert (memory.report().observations, memory.report().audits) == (12, 1)
+        assert gate.decide(article("boats"), f"{SITE}/boats/new").reason == "repeat"
+        assert gate.decide(article("news"), f"{SITE}/news/new", checks=False).probability < 0.01
+        assert gate.look_again([f"{SITE}/walks/left"]) == [f"{SITE}/walks/left"]
+        apps = [gate.decide(SHELL, url, engines=("light", "chromium")) for url in urls("app/new", 9)]
+        assert [decision.next_engine for decision in apps].count("chromium") > 5
+        assert gate.observe(f"{SITE}/news/audited", article("news"), grown(article("news"))).audit
+        assert memory.faults == 0
+
+
+def test_a_damaged_old_file_is_left_as_it_is_and_fails_no_decision(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "site-memory-2" / "memory.db", tmp_path)
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        db.execute("UPDATE static_pages SET sketch = x'00'")
+        with SiteMemory(path) as memory:
+            assert Gate(MODEL, memory=memory).decide(SHELL, SITE).needs_js
+            assert "damaged" in memory.fault
+        assert db.execute("PRAGMA user_version").fetchone() == (2,)
