@@ -11,6 +11,7 @@ from jsgate.memory.page_kinds import Amount, Sketch
 from jsgate.model.bundle import Bundle
 
 # Once script has given content, only a sure model is believed, since many a finished app has little to say.
+# The same holds for a page whose requests failed, as they would in Chromium too.
 _STILL_UNFINISHED = 0.9
 _BROKEN = ("blank render", "error page", "render lost content")
 
@@ -49,8 +50,8 @@ def examine(
     seen = verdict(diff, refused=refused, missing=missing)
     if by_light and not doubt:
         unfinished = model.probability(model.values(rendered.survey))
-        has_gained = seen.label == "render" or diff.main_words
-        threshold = _STILL_UNFINISHED if has_gained else model.calibration.threshold
+        is_explained = seen.label == "render" or diff.main_words or seen.unusable == "requests unanswered"
+        threshold = _STILL_UNFINISHED if is_explained else model.calibration.threshold
         doubt = "unfinished" if seen.unusable in _BROKEN or unfinished >= threshold else None
     render = None
     # Failed requests may have cost the page some content, but a price that came is worth a light render anyway.
