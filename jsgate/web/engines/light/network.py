@@ -1,9 +1,6 @@
 """Answers one page's requests: with the bytes that were fetched, from the cache, or through the transport."""
 
 import asyncio
-import codecs
-import json
-import re
 from base64 import b64encode
 from collections import defaultdict
 from collections.abc import Collection
@@ -12,12 +9,12 @@ from urllib.parse import urlsplit
 
 from httpx import Headers
 
-from jsgate.features.html.document import as_utf8
 from jsgate.features.html.sites import site_of
 from jsgate.features.html.urls import without_login
 from jsgate.web.browser.request_rules import is_skipped_tracker, with_user_headers
 from jsgate.web.engines.light.cache import Answer, ResponseCache
 from jsgate.web.engines.light.cookies import PageCookies
+from jsgate.web.engines.light.documents import as_document
 from jsgate.web.engines.light.idle_scripts import stand_in_for
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.settings import FetchSettings
@@ -26,11 +23,8 @@ from jsgate.web.fetch.transport import Transport
 STREAM_SECONDS = 2.0
 """How long a stream of server-sent events is listened to."""
 
-_CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}shadowrootmode\s*=\s*["']?)closed""")
-"""Script cannot reach a closed root that the markup declares, so the engine is given an open one."""
 _CONNECTIONS_PER_HOST = 3
 """For scripts, and as many for data. Each further one would cost a TLS handshake."""
-_WEB = ("http://", "https://")
 _MOST_REQUESTS = 1000
 _MOST_BYTES = 64 * 2**20
 _OURS_TO_SET = ("cookie", "host", "origin", "user-agent", "content-length", "accept-encoding", "connection")
@@ -93,7 +87,7 @@ class PageNetwork:
         """Never a redirect, which the engine would follow without asking us. Raises `FetchError`."""
         if self._replay and request.kind == "document":
             page, self._replay = self._replay, None
-            return _document(page)
+            return as_document(page)
         stand_in = stand_in_for(request.url, load_trackers="trackers" in self._load)
         if stand_in is not None and request.kind == "script":
             return Answer(200, Headers({"content-type": "text/javascript"}), b64encode(stand_in))
@@ -110,7 +104,7 @@ class PageNetwork:
         self._requests += 1
         if self._requests > _MOST_REQUESTS or self._bytes > _MOST_BYTES or request.body_withheld:
             raise FetchError("request_limit", "the page asks for too much")
-        if not request.url.startswith(_WEB):
+        if not request.url.startswith(("http://", "https://")):
             raise FetchError("bad_url", "only HTTP is answered")
         crosses = request.is_data and origin_of(request.url) != origin_of(self.document_url)
         if crosses and (asking := _preflight(request)):
@@ -137,7 +131,7 @@ class PageNetwork:
 
     async def _cached_or_sent(self, request: Request, headers: dict[str, str]) -> Answer:
         if request.kind == "document":
-            return _document(await self._send(request, headers))
+            return as_document(await self._send(request, headers))
         if request.method != "GET":
             return Answer.of(await self._send(request, headers))
         cookie = self.cookies.jar_for(request.url, self.document_url).header_for(request.url)
@@ -188,21 +182,6 @@ class PageNetwork:
 
     def _is_own_site(self, url: str) -> bool:
         return site_of(url) == site_of(self.document_url)
-
-
-def _document(page: Fetched) -> Answer:
-    """The page in a form that the engine reads rightly."""
-    if page.location:  # The engine must ask for the new address itself, or it would keep the old one.
-        if not page.location.startswith(_WEB):
-            raise FetchError("bad_url", "only HTTP is answered")
-        target = json.dumps(page.location).replace("<", "\\u003c")
-        stub = f"<script>location.replace({target})</script>".encode()
-        return Answer(200, Headers({"content-type": "text/html"}), b64encode(stub))
-    if page.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # It knows neither mark.
-        headers = page.headers.copy()
-        headers["content-type"] = "text/html; charset=utf-8"
-        page = replace(page, headers=headers, body=as_utf8(page.body, page.content_type))
-    return Answer.of(replace(page, body=_CLOSED_ROOT.sub(rb"\1open", page.body)))
 
 
 def _redirected(request: Request, status: int, url: str) -> Request:

@@ -36,7 +36,7 @@ WAYS_TO_ADD_CONTENT = {
         f"const end = Date.now() + 900; (function go() {{ new Date() < end ? requestAnimationFrame(go) : {SHOW} }})()"
     ),
     "a request with a timeout": page(
-        "const stop = new AbortController(); setTimeout(() => stop.abort(), 100);"
+        "const stop = new AbortController(); setTimeout(() => stop.abort(), 2000);"
         f"fetch('/data', {{signal: stop.signal}}).then(() => {SHOW})"
     ),
     "a splash screen": page(f"setTimeout(() => {SHOW}, 4000)", ARTICLE + "<div class=spinner></div>"),
@@ -118,6 +118,11 @@ def test_a_page_keeps_its_encoding(light, site, encoding, declared_in):
     kind = "text/html" + f"; charset={encoding}" * (declared_in == "header")
     html = light.render(site.add("/", body.encode(encoding), content_type=kind)).html
     assert re.sub("<script.*?</script>|<.*?>", "", html) == "日本京北"
+
+
+def test_an_encoding_that_is_declared_late_is_honoured(light, site):
+    body = f"<!--{' ' * 2000}--><meta charset=koi8-r><p>привет".encode("koi8-r")
+    assert "привет" in light.render(site.add("/", body, content_type="text/html")).html
 
 
 def test_a_moved_module_whose_imports_are_not_found_leaves_a_partial_page(light, site):
@@ -240,7 +245,10 @@ def test_data_that_does_not_come_in_time_leaves_a_partial_page(open_light, site)
     assert rendering.refused == (("fetch", site.url("/slow")),)
 
 
-def test_a_page_that_leaves_for_nowhere_is_an_error(light, site):
+@pytest.mark.parametrize("target", ["http://unknown.test/", "/nothing", "/download"])
+def test_a_page_that_leaves_for_nowhere_is_an_error(light, site, target):
+    site.add("/nothing", "", 204)
+    site.add("/download", "PK", content_type="application/zip", headers={"Content-Disposition": "attachment"})
     with pytest.raises(RenderError) as caught:
-        light.render(site.add("/", page("location = 'http://unknown.test/'")))
+        light.render(site.add("/", page(f"location = '{target}'")))
     assert caught.value.code == "navigation"
