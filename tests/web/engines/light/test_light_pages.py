@@ -35,9 +35,10 @@ WAYS_TO_ADD_CONTENT = {
     "an animation that reads the time": page(
         f"const end = Date.now() + 900; (function go() {{ new Date() < end ? requestAnimationFrame(go) : {SHOW} }})()"
     ),
-    "a request with a timeout": page(
-        "const stop = new AbortController(); setTimeout(() => stop.abort(), 2000);"
-        f"fetch('/data', {{signal: stop.signal}}).then(() => {SHOW})"
+    "requests with timeouts": page(
+        "const get = () => { const stop = new AbortController(), timer = setTimeout(() => stop.abort(), 2000);"
+        "return fetch('/data?' + timer, {signal: stop.signal}).then(() => clearTimeout(timer)) };"
+        f"get().then(get).then(get).then(() => {SHOW})"
     ),
     "a splash screen": page(f"setTimeout(() => {SHOW}, 4000)", ARTICLE + "<div class=spinner></div>"),
     "a long loading screen": page(

@@ -134,17 +134,23 @@ async function engineTurn(ms) {
   return active;
 }
 
+// The engine announces each request before it passes this result on, so tab.py knows of them all by then.
+function endStep(result) {
+  asked = false;
+  return result;
+}
+
 // `waited` is how long a request that is still under way has kept the page waiting since the last step.
 async function step(hasNews, waited, refresh) {
   if (!observing) observe(document); // Not before, since a record of each parsed node would be costly.
-  asked = !observing; // The page's markup may have asked for scripts that tab.py has yet to hear of.
+  asked ||= !observing; // The page's markup may have asked for scripts that tab.py has yet to hear of.
   observing = true;
   if (hasNews) extend();
   const start = clock;
-  if ((await engineTurn(0)) && !waited) await engineTurn(0);
-  if (asked && !waited) return { done: false, listens: false, skipped: 0 };
+  if ((await engineTurn(0)) || hasNews) await engineTurn(0);
+  if (asked && !waited) return endStep({ done: false, listens: false, skipped: 0 });
   const listens = compiling > 0 || clock < listensUntil || document.readyState !== "complete";
-  let end = waited ? clock + waited : listens ? clock + LISTENING_STEP : null;
+  let end = waited ? clock + waited : listens ? clock + LISTENING_STEP : hasNews ? clock + STEP : null;
   const realEnd = realNow() + LONGEST_STEP;
   stirred = false;
   while (realNow() < realEnd && (waited || listens || !stirred)) {
@@ -158,7 +164,7 @@ async function step(hasNews, waited, refresh) {
   for (let turn = 0; done && turn < CALM_TURNS; turn++) {
     done = !nextTimer(counts) && !(await engineTurn(turn)) && !nextTimer(counts);
   }
-  return { done: done && !nudge(refresh), listens, skipped: clock - start };
+  return endStep({ done: done && !nudge(refresh), listens, skipped: clock - start });
 }
 
 // The page still asks its visitor to wait. A loading screen gets long, unless something has failed behind it.
