@@ -6,7 +6,7 @@ from functools import partial
 
 from jsgate.features.content.declarations import Declarations, as_title
 from jsgate.features.content.markdown.writer import write_markdown
-from jsgate.features.content.text import Content, read_content
+from jsgate.features.content.text import Content
 from jsgate.features.html.urls import resolve
 
 
@@ -44,22 +44,6 @@ def title_of(content: Content, declared: Declarations | None = None) -> str | No
         return title
     heading = content.zoning.title
     return as_title(content.walk.text_of(heading)) if heading else None
-
-
-def read_article(
-    html: bytes | str,
-    url: str | None = None,
-    content_type: str | None = None,
-    *,
-    headers: Mapping[str, str] | None = None,
-    agent: str | None = None,
-    rendered: bool = False,
-    encoding: str | None = None,
-) -> Article:
-    """`article_of` for the page that `read_content` reads. Raises `LimitError`."""
-    return article_of(
-        read_content(html, url, content_type, rendered=rendered, encoding=encoding), headers, agent
-    )
 
 
 def _by_name(headers: Mapping[str, str]) -> dict[str, str]:

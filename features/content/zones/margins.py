@@ -251,8 +251,8 @@ class Margins:
                 yield box
 
     def _says_something(self, control: Box) -> bool:
-        return (
-            bool(self._measures.text(control)) or "disabled" in control.attrs and control.kind == kinds.FIELD
+        return bool(self._measures.text(control)) or (
+            "disabled" in control.attrs and control.kind == kinds.FIELD
         )
 
     def _closing_links(self, parent: Box, prose: int) -> Iterator[Box]:

@@ -3,10 +3,10 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from support.articles import read_article
 from support.pages import PROSE
 
 from jsgate import LimitError
-from jsgate.features.content.article import read_article
 
 URL = "https://harbour.example/docs/tides"
 MENU = '<a href="/">Home</a> <a href="/about">About us</a>'

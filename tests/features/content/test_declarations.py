@@ -1,7 +1,6 @@
 import httpx
 import pytest
-
-from jsgate.features.content.article import read_article
+from support.articles import read_article
 
 URL = "https://harbour.example/boats/list?page=2"
 

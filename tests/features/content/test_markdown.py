@@ -5,8 +5,7 @@ import random
 import re
 
 from markdown_it import MarkdownIt
-
-from jsgate.features.content.article import read_article
+from support.articles import read_article
 
 URL = "https://harbour.example/docs/tides"
 READER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])

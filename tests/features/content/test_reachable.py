@@ -1,8 +1,8 @@
 """Whatever a visitor can get to is kept, with its meaning."""
 
 import pytest
+from support.articles import read_article
 
-from jsgate.features.content.article import read_article
 from jsgate.features.content.text import read_content
 
 URL = "https://harbour.example/docs/tides"
