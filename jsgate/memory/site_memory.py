@@ -55,6 +55,10 @@ class Lesson(NamedTuple):
     climbs: bool = False
     """Chromium should render the page too."""
     audit: bool = False
+    chance: float = 1
+    """The chance that the page had of being rendered, which is less than 1 for an audit."""
+    second_look: bool = False
+    """The page had been left static before this render."""
 
 
 @dataclass(slots=True)
@@ -214,7 +218,7 @@ class SiteMemory:
         # A render that may lack something can show that its kind gains, but not that it does not.
         has_gained = label == "render" or (finding.by_light and finding.gain.main_words)
         self._record(page, note, label, finding.render if trusted or has_gained else None, trial)
-        return Lesson(trusted, audit=bool(note.audit))
+        return Lesson(trusted, audit=bool(note.audit), chance=note.audit or 1, second_look=note.left_static)
 
     @_guarded
     def release(self, url: str) -> bool:
