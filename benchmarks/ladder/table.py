@@ -102,9 +102,9 @@ class SinglePages:
 
 
 class Crawls:
-    """The words that only script gives, counted once for a site and counted on every page that has them."""
+    """The words that only script gives: once for a site, the same less figures, and on every page with them."""
 
-    columns = ("script words", "page by page")
+    columns = ("script words", "less figures", "page by page")
 
     def __init__(self, baseline: Result, never: Result) -> None:
         self.baseline, self.distinct, self.by_page = baseline, {}, {}
@@ -129,7 +129,15 @@ class Crawls:
         by_page = [
             share_by_page(start, wanted, self.baseline, result).kept for start, wanted in self.by_page.items()
         ]
-        return [percent([share.kept for share in self.shares(result)]), percent(by_page)]
+        shares, less_figures = list(self.shares(result)), []
+        for share in shares:
+            if len(wanted := without_figures(self.distinct[share.name])) >= FEWEST_SCRIPT_WORDS:
+                less_figures.append(Share(share.name, len(wanted), without_figures(share.lost)).kept)
+        return [percent([share.kept for share in shares]), percent(less_figures), percent(by_page)]
+
+
+def without_figures(words: list[Word]) -> list[Word]:
+    return [word for word in words if not word[2].isdigit()]
 
 
 class Shops:
