@@ -117,7 +117,7 @@ async function sweep(open, sizeLimit) {
     beginMove();
     for (const [scroller, from, to] of spans) scrollOne(scroller, from + ((to - from) * step) / steps);
     await nextFrame();
-    if (step < steps && stale.has(document.body)) takeStock(sizeLimit);
+    if (step < steps && elementsWent) takeStock(sizeLimit);
   }
 }
 

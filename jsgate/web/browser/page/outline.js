@@ -11,6 +11,7 @@ const LONG_TEXT = 40;
 
 let outline = null;
 let tallestWindow = 0; // The most that a virtual list has drawn at once, in pixels.
+let elementsWent = false; // Since the outline was made.
 let textInRoots = new Map();
 const blockOf = new WeakMap();
 const stale = new Set(); // Nodes in which something has changed since the outline was made.
@@ -19,6 +20,11 @@ const childrenOf = Object.getOwnPropertyDescriptor(Element.prototype, "children"
 
 function markStale(changedNode) {
   for (let node = changedNode; node && !stale.has(node); node = parentOf(node)) stale.add(node);
+}
+
+function noteChange({ target, removedNodes }) {
+  markStale(target instanceof ShadowRoot ? target.host : target);
+  elementsWent ||= [...removedNodes].some((node) => node instanceof Element && node.textContent);
 }
 
 function textOf(element) {
@@ -195,6 +201,7 @@ function updateOutline(copying) {
     const earlier = outline;
     outline = document.body && measure(document.body, scrollY);
     stale.clear();
+    elementsWent = false;
     if (earlier && outline && outline !== earlier) carryOver(earlier.blocks, outline);
   }
   if (outline && copying) copy(outline);

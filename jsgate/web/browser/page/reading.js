@@ -61,7 +61,7 @@ function documentMarkup() {
   const write = (plan) => `<!DOCTYPE html>${markupOf(document.documentElement, plan)}`;
   if (!document.documentElement) return "";
   try {
-    if (outline) updateOutline(false);
+    if (stepwise) updateOutline(false);
     return write(makePlan());
   } catch {
     // A page can break the DOM's own methods and properties.

@@ -78,7 +78,7 @@ let changed = true;
 let mostContent = 0;
 const changes = new MutationObserver((records) => {
   changed = true;
-  if (outline) for (const { target } of records) markStale(target instanceof ShadowRoot ? target.host : target);
+  if (outline) records.forEach(noteChange);
 });
 const observe = (root) => changes.observe(root, { childList: true, characterData: true, subtree: true });
 observe(document);
