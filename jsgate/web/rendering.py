@@ -5,8 +5,12 @@ from typing import Any
 
 from jsgate.decision import EngineName
 from jsgate.errors import JsgateError
-from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.fetch.fetched import is_passing
+
+SETTLE_TIMEOUT = 20.0
+"""Seconds that a page gets by default."""
+SKIPPED = ("images", "fonts", "media", "trackers")
+"""What a render does not load unless it is asked to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +30,14 @@ class RenderSettings:
     """Whether to write the content of each same-site frame in its place."""
 
 
+class BrowserError(JsgateError):
+    """No browser could be started."""
+
+    code = "no_browser"
+
+
 class RenderError(JsgateError):
-    """A page could not be rendered. docs/collecting.md lists the codes."""
+    """A page could not be rendered. docs/rendering.md lists the codes."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -55,7 +65,7 @@ class Rendering:
     errors: tuple[str, ...]
     """Uncaught exceptions."""
     passing_failure: str | None = None
-    """Why this is not the page, though a later try may get it: `failed_request`, `still_loading` or a status."""
+    """Why this is not the page, though a later try may get it: `deadline`, `failed_request` and so on."""
     status: int | None = None
     """Of the document that the browser ended on."""
     partial: str | None = None

@@ -1,8 +1,10 @@
 """Real Chromium for tests, launched as the product launches it."""
 
 import asyncio
+import shutil
 from contextlib import asynccontextmanager, contextmanager
 
+import pytest
 from playwright.async_api import async_playwright
 from playwright.sync_api import sync_playwright
 from support.fetching import fetcher
@@ -13,6 +15,12 @@ from jsgate.web.browser.launch import launch_options
 from jsgate.web.engines.chromium.engine import ChromiumEngine
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import RenderSettings
+
+BUILDS = [
+    pytest.param(name, marks=pytest.mark.skipif(not shutil.which(name), reason=f"{name} is not installed."))
+    for name in ("chromium-headless-shell", "chromium")
+]
+"""The two builds know different switches, so the guards are tested on both."""
 
 
 @contextmanager

@@ -2,14 +2,19 @@
 
 import os
 import shutil
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from jsgate.errors import InputError, JsgateError
+from jsgate.errors import InputError
+from jsgate.web.browser.authorities import trusting_environment
+from jsgate.web.rendering import SETTLE_TIMEOUT, SKIPPED, BrowserError
 
-SETTLE_TIMEOUT = 20.0
-"""Seconds that a page gets by default."""
-SKIPPED = ("images", "fonts", "media", "trackers")
-"""What a render does not load unless it is asked to."""
+__all__ = ["SETTLE_TIMEOUT", "SKIPPED", "BrowserError", "find_browser", "has_browser", "launch_options"]
+
 
 # The headless shell comes first because a new context costs it much less.
 _NAMES = (
@@ -21,32 +26,33 @@ _NAMES = (
     "google-chrome-stable",
 )
 
-# Playwright's own switches already turn off updates, sync, metrics and other background traffic.
+# Playwright's own switches turn off sync, metrics and most other background traffic.
 _SWITCHES = (
     "--disable-domain-reliability",
     "--no-pings",
     "--disable-gpu",
-    # WebRTC would otherwise go round the proxy.
+    # Full Chromium asks Google about forms and updates whatever else is turned off.
+    "--autofill-server-url=about:blank",
+    "--component-updater=url-source=about:blank",
+    # WebRTC would otherwise go round the proxy. The headless shell knows the first, full Chromium the second.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
-    # A page's request filter sees neither frames in other processes nor the pages that it opens.
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    # A page's request filter sees neither frames in other processes nor the pages that it opens. Full
+    # Chromium stops those with its popup blocker, which `launch_options` leaves on.
     "--disable-site-isolation-trials",
     "--block-new-web-contents",
 )
 
-LEAN_SWITCHES = (
+_LEAN_SWITCHES = (
     # With no memory for tiles a page is laid out and gets its frames, but no pixel is drawn.
     "--force-gpu-mem-available-mb=0",
     "--in-process-gpu",
-    # A tab's next page reuses its frame and compositor, and is fetched without another process.
-    "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2",
+    # A tab's next page reuses its frame and compositor, and is fetched without another process. This list
+    # replaces Playwright's, whose last entry keeps full Chromium from asking Google for accounts.
+    "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2,"
+    "SkipListAccountsWithoutGaiaCookies",
 )
 """For a browser that takes no screenshots."""
-
-
-class BrowserError(JsgateError):
-    """No browser could be started."""
-
-    code = "no_browser"
 
 
 def find_browser(setting: str | None = None) -> str | None:
@@ -62,13 +68,50 @@ def find_browser(setting: str | None = None) -> str | None:
 
 
 def launch_options(setting: str | None = None, *, pixels: bool = True) -> dict[str, Any]:
-    """Keywords for `chromium.launch`, which PLAYWRIGHT_LAUNCH_OPTIONS and Crawlee take too."""
+    """Keywords for `chromium.launch`, which PLAYWRIGHT_LAUNCH_OPTIONS and Crawlee take too.
+
+    Without `pixels` the browser costs less, and cannot take screenshots.
+    """
+    program, environment = find_browser(setting), trusting_environment()
     return {
-        "executable_path": find_browser(setting),
-        "args": [*_SWITCHES, *(() if pixels else LEAN_SWITCHES)],
+        "executable_path": program,
+        "args": [*_SWITCHES, *(() if pixels else _LEAN_SWITCHES)],
+        "ignore_default_args": ["--disable-popup-blocking"],
+        "chromium_sandbox": _sandbox_can_start(program),
+        **({"env": environment} if environment else {}),
         # Otherwise Ctrl-C closes the browser first, and the open pages look like failures.
         "handle_sigint": False,
     }
+
+
+@cache
+def _sandbox_can_start(program: str | None) -> bool:
+    """On Linux it needs an ordinary user, and either user namespaces or a helper that came with the browser."""
+    if sys.platform != "linux":
+        return True
+    if os.geteuid() == 0:
+        return False
+    if _succeeds("unshare", "--user", "--map-root-user", "--pid", "--net", "--fork", "true"):
+        return True
+    # Only the browser can tell whether its helper works, or whether the system makes an exception for it.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        trial = (
+            "--headless",
+            f"--user-data-dir={profile}",
+            "--host-resolver-rules=MAP * ~NOTFOUND",
+            *_SWITCHES,
+        )
+        return program is not None and _succeeds(
+            program, *trial, "--no-first-run", "--dump-dom", "about:blank"
+        )
+
+
+def _succeeds(*command: str) -> bool:
+    with suppress(OSError, subprocess.SubprocessError):
+        return (
+            subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=30).returncode == 0
+        )
+    return False
 
 
 def has_browser() -> bool:

@@ -13,10 +13,9 @@ with needs_extra("browser"):
     from playwright.sync_api import Page as SyncPage
 
 from jsgate.errors import InputError
-from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.browser.page_script import page_script
 from jsgate.web.browser.settling import READ_TIMEOUT, PageWatch
-from jsgate.web.rendering import RenderError, Rendering
+from jsgate.web.rendering import SETTLE_TIMEOUT, RenderError, Rendering
 
 __all__ = ["RenderError", "Rendering", "render_page", "render_page_async"]
 

@@ -17,7 +17,6 @@ from playwright.async_api import Error as PlaywrightError
 
 from jsgate.features.html.limits import MAX_BYTES, check_size
 from jsgate.features.html.sites import site_of
-from jsgate.web.browser.launch import SETTLE_TIMEOUT
 from jsgate.web.browser.page_requests import PageTraffic
 from jsgate.web.browser.page_script import Frame, PageDocument, page_script
 from jsgate.web.browser.request_filter import RequestFilter
@@ -25,7 +24,7 @@ from jsgate.web.browser.request_rules import MOST_NOTES
 from jsgate.web.browser.snapshot import Snapshot
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import RenderError, Rendering
+from jsgate.web.rendering import SETTLE_TIMEOUT, RenderError, Rendering
 
 READ_TIMEOUT = 5.0
 """Seconds past the deadline in which a page must hand over its DOM."""
@@ -54,7 +53,9 @@ async def prepare_page(
     requests = RequestFilter(session, url, settings, allow_private, load)
     await requests.start()
     await page.add_init_script(page_script(expand=expand, frames=frames))
-    return PageWatch(page, session, requests, frames=frames)
+    watch = PageWatch(page, session, requests, frames=frames)
+    page.on("popup", watch.close_popup)
+    return watch
 
 
 class PageWatch:
@@ -86,8 +87,15 @@ class PageWatch:
         """Forget the last render. `source` is the next page's HTML, where that is known."""
         self._traffic = PageTraffic(self._page, self._reads_frames)
         self._explored_at = inf
+        self._is_read = False
         self._errors: list[str] = []
         self._source = source
+
+    async def close_popup(self, popup: Page) -> None:
+        """No filter guards a popup, and it would outlive the render. Those of a crawler's handler are its own."""
+        if not self._is_read:
+            with suppress(PlaywrightError):
+                await popup.close()
 
     async def detach(self) -> None:
         for event, listener in self._listeners.items():
@@ -112,6 +120,7 @@ class PageWatch:
         finally:
             reading.cancel()
             gone.cancel()
+            self._is_read = True
 
     async def _settle_and_read(self, timeout: float) -> Rendering:
         traffic = self._traffic

@@ -76,7 +76,8 @@ async def _relay(browser: _Stream, settings: FetchSettings, allow_private: bool)
                 writer.write(_head("HTTP/1.1 200 OK"))
             else:
                 server[1].write(_head(f"{method} /{target.split('/', 3)[-1]} {version}", *headers))
-            await asyncio.gather(_copy(reader, server[1]), _copy(server[0], writer))
+            copy_answer = _copy_proxys_answer if proxy and proxy.startswith("http") else _copy
+            await asyncio.gather(_copy(reader, server[1]), copy_answer(server[0], writer))
 
 
 async def _connect(url: str, proxy: str | None, settings: FetchSettings, allow_private: bool) -> _Stream:
@@ -99,6 +100,17 @@ async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> Non
         while chunk := await source.read(65536):
             sink.write(chunk)
             await sink.drain()
+
+
+async def _copy_proxys_answer(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
+    """A demand for a login loses its page and its challenge, at which full Chromium would wait for a person."""
+    with closing(sink), suppress(OSError, ValueError):
+        status_line = await source.readline()
+        if status_line.split()[1:2] == [b"407"]:
+            sink.write(_head("HTTP/1.1 407 Proxy Authentication Required", "Content-Length: 0"))
+        else:
+            sink.write(status_line)
+            await _copy(source, sink)
 
 
 def _endpoint(url: str) -> tuple[str, int]:

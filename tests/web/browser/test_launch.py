@@ -1,12 +1,11 @@
-import asyncio
-import json
+import shutil
+import subprocess
+import sys
 
 import pytest
-from playwright.async_api import async_playwright
-from support.pages import ARTICLE
 
 from jsgate import InputError
-from jsgate.web.browser.launch import find_browser, launch_options
+from jsgate.web.browser.launch import find_browser
 
 
 def program(folder, name):
@@ -31,20 +30,38 @@ def test_a_named_browser_that_does_not_exist_is_an_error(tmp_path):
         find_browser(str(tmp_path / "chromium"))
 
 
-def test_chromium_requests_nothing_of_its_own(site, tmp_path):
-    log = tmp_path / "net.json"
-    options = launch_options()
-    # Should it try, the attempt is logged but goes nowhere.
-    options["args"] += [f"--log-net-log={log}", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+# Prints whether the page's process is in a namespace of its own, which is the sandbox's first layer.
+IS_SANDBOXED = """
+import psutil, re
+from pathlib import Path
+from playwright.sync_api import sync_playwright
+from jsgate.web.browser.launch import launch_options
 
-    async def browse():
-        async with async_playwright() as playwright, await playwright.chromium.launch(**options) as browser:
-            page = await browser.new_page()
-            await page.goto(site.add("/", ARTICLE))
-            await asyncio.sleep(2)
+def depth(pid):
+    return len(re.search("NSpid:(.*)", Path(f"/proc/{pid}/status").read_text())[1].split())
 
-    asyncio.run(browse())
+with sync_playwright() as playwright, playwright.chromium.launch(**launch_options()) as browser:
+    browser.new_page().evaluate("1")
+    page = next(each for each in psutil.Process().children(True) if "=renderer" in " ".join(each.cmdline()))
+    print(depth(page.pid) > depth("self"))
+"""
+AS_USER = "unshare --map-user=1000 --map-group=1000"
+# One more user namespace is allowed, which AS_USER takes.
+NO_MORE_NAMESPACES = "echo 1 > /proc/sys/user/max_user_namespaces && exec"
 
-    urls = {event.get("params", {}).get("url") for event in json.loads(log.read_text())["events"]} - {None}
-    assert site.url() in urls
-    assert [url for url in urls if not url.startswith(site.url())] == []
+
+@pytest.mark.parametrize(
+    ("prefix", "sandboxed"),
+    [(AS_USER, True), ("", False), (f"{NO_MORE_NAMESPACES} {AS_USER}", False)],
+    ids=["an ordinary user", "root", "no user namespaces"],
+)
+def test_the_browser_starts_and_has_its_sandbox_wherever_it_can(prefix, sandboxed):
+    inside = ["unshare", "--map-root-user", "sh", "-c"]
+    if not shutil.which("unshare") or subprocess.run([*inside, f"{prefix} true"]).returncode:
+        pytest.skip("This system gives no user namespaces to test in.")
+
+    ran = subprocess.run(
+        [*inside, f'{prefix} "$0" -c "$1"', sys.executable, IS_SANDBOXED], capture_output=True, text=True
+    )
+
+    assert ran.stdout.strip() == str(sandboxed), ran.stderr

@@ -1,24 +1,37 @@
 """One Chromium and its Playwright driver, from their start until they die or have rendered enough."""
 
 import asyncio
+import os
 from contextlib import aclosing, suppress
 from dataclasses import replace
 
 from playwright.async_api import Browser, CDPSession, Playwright, async_playwright
 from playwright.async_api import Error as PlaywrightError
 
-from jsgate.web.browser.launch import BrowserError, launch_options
+from jsgate.web.browser.cache_folder import cache_folder
+from jsgate.web.browser.launch import launch_options
 from jsgate.web.browser.settling import READ_TIMEOUT
 from jsgate.web.engines.chromium.tab import SCREENSHOT_TIMEOUT, SiteTab, tab_key
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import RenderError, Rendering, RenderSettings
+from jsgate.web.rendering import BrowserError, RenderError, Rendering, RenderSettings
 
 _MOST_PAGES = 500
 """Chromium grows slowly even when every context is closed."""
 _BROWSER_TIMEOUT = 20.0
 """For opening and closing a page, beyond the page's own deadline."""
 _CHECK_EVERY = 2.0
+
+
+async def _start_driver() -> Playwright:
+    """Compiling its own code is much of the driver's start, so Node is told to keep the result."""
+    if "NODE_COMPILE_CACHE" in os.environ:
+        return await async_playwright().start()
+    os.environ["NODE_COMPILE_CACHE"] = str(cache_folder() / "driver")  # Playwright takes no environment.
+    try:
+        return await async_playwright().start()
+    finally:
+        os.environ.pop("NODE_COMPILE_CACHE", None)
 
 
 class RunningBrowser:
@@ -64,7 +77,7 @@ class RunningBrowser:
             )
             for _ in range(2):  # Something may kill the driver or the browser while it starts.
                 try:
-                    self._playwright = await async_playwright().start()
+                    self._playwright = await _start_driver()
                     self._browser = await self._playwright.chromium.launch(**options)
                     self._session = await self._browser.new_browser_cdp_session()
                     return
