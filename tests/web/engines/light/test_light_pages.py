@@ -1,6 +1,7 @@
 """What the light engine makes of a page's scripts."""
 
 import json
+import random
 import re
 import time
 
@@ -132,6 +133,17 @@ def test_a_moved_module_whose_imports_are_not_found_leaves_a_partial_page(light,
     site.add("/v2/part.js", SHOW, content_type=JS)
     rendering = light.render(site.add("/", f"{ARTICLE}<script type=module src=/latest></script>"))
     assert rendering.partial == "moved_module"
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_timers_run_in_order_and_never_early(light, site, seed):
+    delays = random.Random(seed).choices(range(0, 2000, 50), k=40)
+    script = f"""{delays}.forEach((delay, n) => {{
+        const due = Date.now() + delay;
+        setTimeout(() => document.body.append(`(${{Date.now() >= due && n}})`), delay);
+    }})"""
+    order = re.findall(r"\((\d+)\)", light.render(site.add("/", page(script))).html)
+    assert list(map(int, order)) == sorted(range(40), key=delays.__getitem__)
 
 
 def test_a_page_that_polls_is_given_real_time(light, site):
