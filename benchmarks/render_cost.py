@@ -1,13 +1,15 @@
 """The cost of one browser render beside `Gate.decide`, on the same loopback pages.
 
 The pages have a tiny script and nothing to wait for, so this is the least that a render costs. They are
-rendered as pages of one site, and then each in a new context, as the first page of a site is.
+rendered as pages of one site, and then each in a new context, as the first page of a site is. The
+last figure is for one page with the start and end of a browser, which a run that seldom renders pays.
 
 python benchmarks/render_cost.py [--pages 50]
 """
 
 import argparse
 import asyncio
+import ctypes
 import sys
 import time
 from contextlib import suppress
@@ -26,6 +28,8 @@ from support.loopback import LoopbackSite
 from support.pages import NAV, PROSE, page
 
 DECIDE_REPEATS = 20
+COLD_STARTS = 5
+PR_SET_CHILD_SUBREAPER = 36
 
 
 def clocks():
@@ -59,6 +63,12 @@ async def measure(urls):
             for fetched in pages:
                 await browsers.render(fetched, fetched.url)
             costs[name] = milliseconds_each(start, len(pages))
+
+    start = clocks()
+    for fetched in pages[:COLD_STARTS]:
+        async with ChromiumEngine(settings, RenderSettings()) as browsers:
+            await browsers.render(fetched, fetched.url)
+    costs["render, cold start"] = milliseconds_each(start, len(pages[:COLD_STARTS]))
     return costs
 
 
@@ -66,6 +76,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=50)
     count = parser.parse_args().pages
+    if (
+        sys.platform == "linux"
+    ):  # Adopt a browser's processes when their parent ends, so that they are counted.
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     html = page(f'{NAV * 20}<main>{PROSE * 40}</main><script src="/app.js"></script>')
     with LoopbackSite() as site:
         site.add("/app.js", "document.body.append('Closed on Sundays.')", content_type="text/javascript")

@@ -31,9 +31,10 @@ _SWITCHES = (
     "--disable-domain-reliability",
     "--no-pings",
     "--disable-gpu",
-    # Full Chromium asks Google about forms and updates whatever else is turned off.
+    # Full Chromium asks Google about forms, updates and accounts whatever else is turned off.
     "--autofill-server-url=about:blank",
     "--component-updater=url-source=about:blank",
+    '--gaia-config-contents={"urls":{"list_accounts_url":{"url":"about:blank"}}}',
     # WebRTC would otherwise go round the proxy. The headless shell knows the first, full Chromium the second.
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -47,10 +48,8 @@ _LEAN_SWITCHES = (
     # With no memory for tiles a page is laid out and gets its frames, but no pixel is drawn.
     "--force-gpu-mem-available-mb=0",
     "--in-process-gpu",
-    # A tab's next page reuses its frame and compositor, and is fetched without another process. This list
-    # replaces Playwright's, whose last entry keeps full Chromium from asking Google for accounts.
-    "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2,"
-    "SkipListAccountsWithoutGaiaCookies",
+    # A tab's next page reuses its frame and compositor, and is fetched without another process.
+    "--enable-features=RenderDocument:level/crashed-frame,NetworkServiceInProcess2",
 )
 """For a browser that takes no screenshots."""
 
