@@ -1,5 +1,9 @@
 """Scrolling, virtual lists, pressing and frames."""
 
+import json
+import random
+from string import Template
+
 import pytest
 from support.browser import render_all
 from support.growing_pages import items_in, serve
@@ -125,6 +129,49 @@ def test_expanding_gets_every_item_once_and_in_order_from(pressed, kind):
     url, rendering = pressed[kind]
     assert items_in(rendering.html) == list(range(PRESSED[kind][0]))
     assert (rendering.partial, rendering.final_url, rendering.errors) == (None, url, ())
+
+
+VIRTUAL_LIST = """<div style="height: ${above}px">Boats</div><div id=pane><div id=list></div></div>
+    <footer style="height: ${below}px">Harbour</footer><script>
+    const {heights, spare, inPane, layout, delay} = SHAPE;
+    const tops = [0]; for (const height of heights) tops.push(tops.at(-1) + height);
+    if (inPane) pane.style = 'height: 450px; overflow: auto';
+    list.style = `position: relative; box-sizing: border-box; height: ${tops.at(-1)}px`;
+    const made = new Map();
+    function draw() {
+        const top = (inPane ? pane.getBoundingClientRect().top : 0) - list.getBoundingClientRect().top;
+        const shown = range(0, heights.length).filter((i) =>
+            tops[i + 1] > top - spare && tops[i] < top + (inPane ? 450 : innerHeight) + spare);
+        for (const [i, row] of made) if (!shown.includes(i) || layout == 'rebuilt') { row.remove(); made.delete(i) }
+        for (const i of shown.filter((i) => !made.has(i))) {
+            const row = document.createElement('div'); made.set(i, row);
+            row.innerHTML = `<div>${item(i)}</div><div>In port</div>`;
+            row.style = `height: ${heights[i]}px;` +
+                (layout == 'padded' ? '' : `position: absolute; top: ${tops[i]}px`);
+            list.insertBefore(row, layout == 'padded' ? made.get(shown.find((j) => j > i && made.has(j))) : null);
+        }
+        if (layout == 'padded') list.style.paddingTop = `${tops[shown[0] ?? 0]}px`;
+    }
+    draw(); (inPane ? pane : window).onscroll = () => delay ? setTimeout(draw, delay) : draw()</script>"""
+
+
+def test_virtual_lists_of_random_shapes_are_got_whole_and_in_order():
+    chance, pages = random.Random(1), {}
+    for _ in range(6):
+        tallest = chance.choice([40, 120, 500])
+        shape = {
+            "heights": [chance.randint(40, tallest) for _ in range(7000 // (40 + tallest))],
+            "spare": chance.choice([0, 100, 600]),
+            "inPane": chance.random() < 0.5,
+            "layout": chance.choice(["padded", "placed", "rebuilt"]),
+            "delay": chance.choice([0, 0, 40]),
+        }
+        margins = {"above": chance.choice([30, 1800]), "below": chance.choice([30, 1800])}
+        body = Template(VIRTUAL_LIST).safe_substitute(margins).replace("SHAPE", json.dumps(shape))
+        pages[json.dumps(margins | shape)] = len(shape["heights"]), body
+
+    for shape, (_, rendering) in render_each(pages).items():
+        assert (items_in(rendering.html), rendering.partial) == (list(range(pages[shape][0])), None), shape
 
 
 def test_a_page_with_no_end_is_partial_and_no_failure(site):
