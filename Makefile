@@ -20,11 +20,13 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 test: browser
+	.ci/install full-browser
 	.ci/install npm
 	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
 # Runs the tests on the lowest release of each dependency that pyproject.toml allows.
 test-lowest: browser
+	.ci/install full-browser
 	.ci/install npm
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) pyproject.toml --extra all --resolution lowest-direct \

@@ -1,7 +1,6 @@
 """Crawlee's adaptive crawler, with the gate choosing between its HTTP client and its browser."""
 
 import asyncio
-import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -106,9 +105,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
             **options.get("playwright_crawler_specific_kwargs", {})
         }
         if not browser.keys() & {"browser_pool", "browser_type"}:
-            # Crawlee turns Chromium's sandbox on, and under root Chromium then refuses to start.
-            sandbox = {"chromium_sandbox": False} if hasattr(os, "geteuid") and os.geteuid() == 0 else {}
-            browser.setdefault("browser_launch_options", launch_options() | sandbox)
+            browser.setdefault("browser_launch_options", launch_options())
         super().__init__(rendering_type_predictor=_StaticFirst(), **options)
         self.gate_stats: Counter[str] = Counter()
         resources, stats = ExitStack(), self.gate_stats

@@ -21,9 +21,8 @@ from jsgate.visit.frames import read_frames
 from jsgate.visit.outcome import Visit
 from jsgate.visit.second_look import SecondLook
 from jsgate.visit.settings import GateSettings
-from jsgate.web.browser.launch import SKIPPED
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
-from jsgate.web.rendering import RenderSettings
+from jsgate.web.rendering import SKIPPED, RenderSettings
 
 __all__ = ["AsyncReader", "ReadPage", "Reader"]
 

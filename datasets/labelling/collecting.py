@@ -16,10 +16,9 @@ from jsgate.files.warc_reader import read_records
 from jsgate.files.warc_writer import CaptureWriter
 from jsgate.visit.attempt import attempt_render
 from jsgate.visit.engines import OwnEngines
-from jsgate.web.browser.launch import BrowserError
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.fetcher import Fetched, Fetcher, FetchError, FetchSettings
-from jsgate.web.rendering import RenderError, RenderSettings
+from jsgate.web.rendering import BrowserError, RenderError, RenderSettings
 
 CAPTURES_FILE = "captures.warc.gz"
 FAILURES_FILE = "failures.jsonl"

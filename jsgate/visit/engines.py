@@ -11,11 +11,10 @@ from jsgate.decision import EngineName
 from jsgate.errors import InputError, MissingExtraError
 from jsgate.extras import needs_extra
 from jsgate.visit.attempt import Renderer
-from jsgate.web.browser.launch import BrowserError
 from jsgate.web.engines.light.program import can_run, find_program
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
-from jsgate.web.rendering import Rendering, RenderSettings
+from jsgate.web.rendering import BrowserError, Rendering, RenderSettings
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from jsgate.errors import InputError
 from jsgate.options import MemoryOptions, TradeoffOptions
 from jsgate.tradeoff import Tradeoff
 from jsgate.visit import ENGINE_CHOICES
-from jsgate.web.browser.launch import SETTLE_TIMEOUT
+from jsgate.web.rendering import SETTLE_TIMEOUT
 
 
 @dataclass(frozen=True, kw_only=True)

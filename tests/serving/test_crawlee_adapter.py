@@ -17,14 +17,6 @@ from support.pages import SHELL, page
 from jsgate.serving.crawlee_adapter import GatedCrawler, GateSettings
 
 
-@pytest.fixture(scope="module", autouse=True)
-def no_sandbox():
-    """Many build machines forbid the user namespaces that it needs, and these pages are our own."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CRAWLEE_DISABLE_BROWSER_SANDBOX", "1")
-        yield
-
-
 def scrape(requests, settings, at_once=4, **options):
     seen = {}
 

@@ -105,9 +105,7 @@ def by_crawlee(urls, folder, engine):
 
         await crawler.run(urls)
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("CRAWLEE_DISABLE_BROWSER_SANDBOX", "1")
-        asyncio.run(crawl())
+    asyncio.run(crawl())
     return [seen[url] for url in urls]
 
 

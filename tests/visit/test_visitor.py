@@ -10,8 +10,7 @@ from jsgate.memory import SiteMemory
 from jsgate.serving.visiting import open_visitor
 from jsgate.visit.attempt import Renderer
 from jsgate.visit.settings import GateSettings
-from jsgate.web.browser.launch import BrowserError
-from jsgate.web.rendering import RenderError, Rendering
+from jsgate.web.rendering import BrowserError, RenderError, Rendering
 
 URL = "https://harbour.example/boats"
 WHOLE = page(f"<main><h1>Boats</h1>{PROSE}</main>")

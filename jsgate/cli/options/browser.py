@@ -4,7 +4,7 @@ import click
 
 from jsgate.cli.options.numbers import NumberRange
 from jsgate.visit import ENGINE_CHOICES
-from jsgate.web.browser.launch import SETTLE_TIMEOUT, SKIPPED
+from jsgate.web.rendering import SETTLE_TIMEOUT, SKIPPED
 
 browser_option = click.option(
     "--browser",
