@@ -10,6 +10,8 @@ from jsgate.memory.evidence import Render
 from jsgate.memory.page_kinds import Amount, Sketch
 from jsgate.model.bundle import Bundle
 
+# The light engine seldom fails unnoticed, and starting Chromium costs some fifteen of its renders.
+_UNFINISHED = 0.6
 # Once script has given content, only a sure model is believed, since many a finished app has little to say.
 # The same holds for a page whose requests failed, as they would in Chromium too.
 _STILL_UNFINISHED = 0.9
@@ -51,7 +53,7 @@ def examine(
     if by_light and not doubt:
         unfinished = model.probability(model.values(rendered.survey))
         is_explained = seen.label == "render" or diff.main_words or seen.unusable == "requests unanswered"
-        threshold = _STILL_UNFINISHED if is_explained else model.calibration.threshold
+        threshold = _STILL_UNFINISHED if is_explained else _UNFINISHED
         doubt = "unfinished" if seen.unusable in _BROKEN or unfinished >= threshold else None
     render = None
     # Failed requests may have cost the page some content, but a price that came is worth a light render anyway.

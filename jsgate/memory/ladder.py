@@ -35,12 +35,12 @@ def trusts_light(evidence: Evidence, kind: Kind, doubt: str | None) -> bool:
 def suspicion(evidence: Evidence, kind: Kind, unfinished: float) -> float:
     """What a trusted light render adds to its site's suspicion.
 
-    `unfinished` is the model's probability for its DOM. That is squared, since most apps score a little when they
-    are finished, and is ignored once a page of the kind has been compared.
+    `unfinished` is the model's probability for its DOM. Only a high one counts for much, since most apps score a
+    little when they are finished, and none does once a page of the kind has been compared.
     """
     record = evidence.kinds.get(kind)
     is_compared = record and any(trial.short is not None for trial in record.trials)
-    return max(0 if is_compared else unfinished**2, _LEAST_SUSPICION)
+    return max(0 if is_compared else unfinished**4, _LEAST_SUSPICION)
 
 
 def compare(doubt: str | None, light: Amount, chromium: Amount) -> Trial:
