@@ -11,10 +11,6 @@ from typing import Any
 
 from jsgate.errors import InputError
 from jsgate.web.browser.authorities import trusting_environment
-from jsgate.web.rendering import SETTLE_TIMEOUT, SKIPPED, BrowserError
-
-__all__ = ["SETTLE_TIMEOUT", "SKIPPED", "BrowserError", "find_browser", "has_browser", "launch_options"]
-
 
 # The headless shell comes first because a new context costs it much less.
 _NAMES = (

@@ -1,6 +1,6 @@
 """The guards that depend on Chromium's switches and files, on the headless shell and on full Chromium."""
 
-import json
+import re
 import socket
 import ssl
 import sys
@@ -47,7 +47,9 @@ def test_nothing_goes_round_the_proxy_opens_a_window_or_asks_other_hosts(site, b
         with pytest.raises(BlockingIOError):
             stun.recv(1000)
     assert ("CALLED" in rendering.html, "/popup" in site.paths()) == (True, False)
-    urls = {event.get("params", {}).get("url", "") for event in json.loads(net_log.read_text())["events"]}
+    urls = re.findall(
+        r'"url":"([^"]+)"', net_log.read_text()
+    )  # The log may stop short of its closing bracket.
     assert {urlsplit(url).hostname for url in urls} <= {None, "127.0.0.1"}
 
 
