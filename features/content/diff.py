@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 
 from jsgate.features.content.figures import Span, find_new_figures
 from jsgate.features.content.unanswered import went_unanswered
+from jsgate.features.content.walk.boxes import MEDIA
 from jsgate.features.content.wording import mark_new_words, weigh
 from jsgate.features.content.zones import Zone
 
@@ -185,7 +186,11 @@ def _added_passages(static: Content, zones: Mapping[str, int]) -> list[GainedPas
 
 def _added_figures(static: Content, rendered: Content) -> dict[str, list[Span]]:
     before, after = set(map(str.lstrip, static.passages)), set(map(str.lstrip, rendered.passages))
-    zones = rendered.zones
+    zones = bytearray(rendered.zones)
+    # The figures in a drawing are the marks on a chart's axes.
+    for box in rendered.walk.body.find(MEDIA):
+        if box.tag == "svg":
+            zones[box.start : box.end] = bytes([Zone.WIDGET]) * (box.end - box.start)
     changed = {
         passage: at
         for at, passage in enumerate(rendered.passages)

@@ -18,6 +18,7 @@ from jsgate.features.content.declarations import Declarations
 from jsgate.features.content.links import absolute
 from jsgate.features.content.text import Content
 from jsgate.features.content.walk.boxes import HIDDEN, INLINE, Box
+from jsgate.features.content.walk.placing import Segments
 from jsgate.features.content.wording import mark_new_words
 from jsgate.features.content.zones import Zone
 from jsgate.features.html.words import unspaced_run
@@ -43,6 +44,7 @@ _MAX_NOTICE_CHARS = 300
 _MAX_WAITING_CHARS = 100
 _MAX_ELLIPSIS_CHARS = 30
 _ANCHOR_CHARS = 4
+_START_CHARS = 30
 _SENTENCE_TERMS = 4
 _SURVIVING_SHARE = 0.7
 _REWRITTEN_TERMS = 15
@@ -76,6 +78,7 @@ def _language(copy: Content) -> str:
 def put_back(losses: list[Loss], static: Content, rendered: Content, tree: LexborHTMLParser) -> None:
     """Changes `tree`, which is a second parse of the rendered copy."""
     twins = dict(zip((node.mem_id for node in rendered.document.tree.css("*")), tree.css("*"), strict=True))
+    segments = Segments(static.document.tree)
     # Each part goes in right beside its neighbour, so those after one go in last to first.
     ordered = [
         *(loss for loss in losses if not loss.goes_after),
@@ -90,7 +93,29 @@ def put_back(losses: list[Loss], static: Content, rendered: Content, tree: Lexbo
         for part in parts[::-1] if goes_after else parts:
             (place.insert_after if goes_after else place.insert_before)(part)
             if not isinstance(part, str) and (added := place.next if goes_after else place.prev):
+                _fill_boundaries(added, segments)
                 _tidy(added, static, rendered)
+
+
+def _fill_boundaries(added: LexborNode, segments: Segments) -> None:
+    """A streamed segment stands apart in the static copy, so a part that was put back has only its fallback."""
+    waiting = added.css("template[id]")
+    while waiting:
+        template = waiting.pop()
+        if template.parent and (segment := segments.take(template.id or "", _emptied(template.next))):
+            template.insert_after(segment)
+            if placed := template.next:
+                waiting += placed.css("template[id]")
+                placed.unwrap()
+
+
+def _emptied(node: LexborNode | None) -> Iterator[LexborNode]:
+    """This node and its later siblings. Each leaves the tree as it is given."""
+    while node is not None:
+        following = node.next
+        node.decompose(recursive=False)
+        yield node
+        node = following
 
 
 def _tidy(added: LexborNode, static: Content, rendered: Content) -> None:
@@ -170,8 +195,12 @@ class _Matching:
         if self._is_translated(len(missing), len(new)):
             return [], []
         gone, reworded = [], []
+        # Script may cut a text short, and put "Read more" after it.
+        starts = {text[:_START_CHARS]: text.rstrip(". …") for text in new if len(text) > _START_CHARS}
         for at, marks in zip(missing, mark_new_words(map(_terms, new), list(missing.values())), strict=True):
-            if marks.count(0) < _SURVIVING_SHARE * len(marks):
+            text = self._before[at]
+            is_cut_short = marks[-1] and (start := starts.get(text[:_START_CHARS])) and text.startswith(start)
+            if is_cut_short or marks.count(0) < _SURVIVING_SHARE * len(marks):
                 gone.append(at)
             elif len(marks) >= _SENTENCE_TERMS:
                 reworded.append(at)
@@ -218,7 +247,18 @@ class _Matching:
         if lost.replace(" ", "") in _terms("".join(self._after[at] for at in new)).replace(" ", ""):
             return False  # Script gave each letter an element.
         item = self._item(self._static, run[0])
-        return is_long or (item is not None and item != self._item(self._rendered, new[0]))
+        if is_long or (item is not None and item != self._item(self._rendered, new[0])):
+            return True
+        return len(run) > len(new) and any(map(self._is_lost_link, run))
+
+    def _is_lost_link(self, passage: int) -> bool:
+        hrefs = (box.get("href") for box in _path(self._static.walk.body, passage))
+        is_lost = any(href[:1] not in ("", "#") and href not in self._rendered_hrefs for href in hrefs)
+        return is_lost and self._static.zones[passage] <= Zone.LINK_LIST
+
+    @cached_property
+    def _rendered_hrefs(self) -> set[str]:
+        return set(self._rendered.walk.hrefs)
 
     def _item(self, content: Content, passage: int) -> str | None:
         """The tag of the row or the list's item that a passage stands in."""
@@ -234,9 +274,9 @@ class _Matching:
         return sorted([*self._anchors, *self._missing[1]])
 
     @cached_property
-    def _rendered_rows(self) -> set[str]:
+    def _rendered_rows(self) -> dict[str, Box]:
         walk = self._rendered.walk
-        return {walk.text_of(box) for box in walk.body.find() if box.tag == "tr"}
+        return {walk.text_of(box): box for box in walk.body.find() if box.tag == "tr"}
 
     def _losses_in(self, parent: Box) -> Iterator[Loss]:
         """The largest elements that hold something lost and nothing that the render kept."""
@@ -248,7 +288,8 @@ class _Matching:
             if box is None:
                 break
             done, has_lost = box.end, _between(self.lost, box.start, box.end)
-            if _between(self._kept, box.start, box.end) or box.tag in ("template", "slot"):
+            is_kept = _between(self._kept, box.start, box.end) or (has_lost and self._last_kept_row(box))
+            if is_kept or box.tag in ("template", "slot"):
                 if has_lost:
                     yield from self._losses_in(box)
             elif has_lost or (box.tag == "tr" and self._is_lost_row(box)):
@@ -258,6 +299,13 @@ class _Matching:
         for anchors_before, run in groupby(parts, lambda part: bisect_left(self._anchors, part[0])):
             yield Loss([part for _, part in run], *self._place(parent, anchors_before))
 
+    def _last_kept_row(self, box: Box) -> Box | None:
+        """Its twin in the rendered copy. A row of short figures has no anchor, and is known by its whole text."""
+        rows = (row for row in reversed(box.boxes()) if row.tag == "tr" and row.end > row.start)
+        return next(
+            filter(None, (self._rendered_rows.get(self._static.walk.text_of(row)) for row in rows)), None
+        )
+
     def _is_lost_row(self, row: Box) -> bool:
         """Each of its values may stand in other rows too."""
         is_whole = all(self._before[at] in self._places for at in range(row.start, row.end))
@@ -265,6 +313,9 @@ class _Matching:
 
     def _place(self, parent: Box, anchors_before: int) -> tuple[list[Box], bool]:
         """After the twin of the nearest earlier sibling that has one, or else before that of the next."""
+        if not _between(self._anchors, parent.start, parent.end) and (row := self._last_kept_row(parent)):
+            path = _path(self._rendered.walk.body, row.start)
+            return path[: path.index(row) + 1], True
         near = [(self._anchors[at], at < anchors_before) for at in (anchors_before - 1, anchors_before)
                 if 0 <= at < len(self._anchors)]  # fmt: skip
         if not near:

@@ -160,3 +160,38 @@ def test_only_content_frames_count_and_that_of_another_site_is_a_link():
     whole = read_whole(static)
     assert static.frames == () and whole.links == ("https://harbour.example/", "https://video.example/1")
     assert whole.article.markdown.endswith(f"{TEXT}\n\n[Film](https://video.example/1)")
+
+
+def test_a_part_that_is_put_back_has_its_streamed_segments_and_not_their_fallbacks():
+    outer, inner = (f'<!--$?--><template id="B:{n}"></template><p>Hold tight</p><!--/$-->' for n in range(2))
+    segments = (
+        f'<div hidden id="S:0"><p>{NOTE}</p>{inner}</div><div hidden id="S:1"><p>Dogs on a lead.</p></div>'
+    )
+    static = page(f"<section><h2>Rules</h2>{outer}<p>End</p></section>") + segments
+    markdown = read_whole(*pair(static, page(""))).article.markdown
+    assert markdown.endswith(f"## Rules\n\n{NOTE}\n\nDogs on a lead.\n\nEnd")
+
+
+def test_a_text_that_script_cuts_short_keeps_its_end():
+    assert NOTE in read_whole(*pair(page(f"<p>{NOTE}</p>"), page(f"<p>{NOTE[:-10]}…</p>"))).text
+
+
+def test_short_cards_that_script_pages_are_kept():
+    cards = [f"<div><a href=/{name}>Boat {name}</a></div>" for name in ("Anna", "Bella", "Cora", "Dina")]
+    whole = read_whole(*pair(page("".join(cards)), page("".join(cards[:2]) + "<p>Page 1 of 2</p>")))
+    assert "Boat Cora\nBoat Dina" in whole.text
+
+
+def test_rows_of_short_figures_are_kept_once():
+    rows = [f"<tr><td>{n}<td>{n * 7 % 10}" for n in range(8)]
+    static, rendered = (
+        page(f"<table><thead><tr><th>Rank<th>Score<tbody>{''.join(rows[:n])}</table>") for n in (8, 4)
+    )
+    assert read_whole(*pair(static, rendered)).text == read_whole(Copy(static, URL)).text
+
+
+def test_the_marks_on_a_charts_axis_are_no_new_figures():
+    ticks = [f"${n}.50" for n in range(1, 13)]
+    chart, prices = "".join(map("<text>{}</text>".format, ticks)), "".join(map("<li>{}".format, ticks))
+    assert read_whole(*pair(page(""), page(f"<svg>{chart}</svg>"))).gain.new_figures == 0
+    assert read_whole(*pair(page(""), page(f"<ul>{prices}</ul>"))).gain.new_figures == 12
