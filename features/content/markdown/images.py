@@ -1,10 +1,10 @@
-"""Finds an image's address, wherever a page that loads its images late keeps it."""
+"""Finds an image's address, wherever a page that loads its images late keeps it, and an icon's meaning."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from jsgate.features.content.walk.boxes import Box
+from jsgate.features.content.walk.boxes import BUTTON, CHOICES, FIELD, LINK, Box
 
 _NAMES_OF_SOURCES = ("src", "original", "lazy", "srcset")
 _IMAGE_FILE = re.compile(r"\S+\.(?:png|jpe?g|gif|webp|avif|svg)(?:[?#]\S*)?", re.I)
@@ -13,6 +13,8 @@ _BLANK_TYPES = ("data:image/gif", "data:image/svg")
 _MAX_BLANK_CHARS = 300
 _MAX_SET_CHARS = 4000
 _PICTURE_PIXELS = 200
+_TICK_OR_CROSS = re.compile(r"\b(?:(check|checkmark|tick|yes)|times|xmark|cross|close)\b|\b(?:bi|lucide)-x\b")
+_ICON_ELEMENTS = 4
 
 
 def source_of(image: Box, alternatives: Sequence[Box]) -> str | None:
@@ -42,13 +44,26 @@ def shows_something(image: Box) -> bool:
     return not is_stand_in and image.get("aria-hidden") != "true"
 
 
+def meaning_of_icon(cell: Box) -> str:
+    """A tick or a cross is often all that a table's cell holds, and may have nothing but a class to say so."""
+    if cell.node.tag == "noscript" or cell.holds & (BUTTON | LINK | CHOICES | FIELD):
+        return ""
+    for icon in cell.node.css("i, span, svg")[:_ICON_ELEMENTS]:
+        if name := icon.attrs.sget("title") or icon.text(strip=True):
+            return " ".join(name.split())
+        if sign := _TICK_OR_CROSS.search(icon.attrs.sget("class")):
+            return "✓" if sign[1] else "✗"
+    return ""
+
+
 def _late_sources(image: Box) -> Iterator[str]:
     """Each library has its own name for the attribute, and `src` then holds a stand-in."""
     for name, value in image.attrs.items():
         if value and name not in ("src", "srcset") and name.endswith(_NAMES_OF_SOURCES):
             source = _last_of(value) if name.endswith("srcset") else value.strip()
             if _is_address(source) and ("/" in source or "." in source):
-                yield source
+                # Shopify's themes leave the width for script to fill in.
+                yield source.replace("{width}", "1080")
 
 
 def _last_of(candidates: str) -> str:

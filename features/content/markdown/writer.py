@@ -297,9 +297,9 @@ class _Writer:
             self._write(child for child in box.boxes() if child.tag == "caption")
             # The first row is shown in bold as it is.
             outer, self._open = self._open, {*self._open, "**"}
-            texts = [[self._one_line([cell]) if cell else "" for cell in grid[0]]]
+            texts = [list(map(self._cell, grid[0]))]
             self._open = outer
-            texts += [[self._one_line([cell]) if cell else "" for cell in row] for row in grid[1:]]
+            texts += [list(map(self._cell, row)) for row in grid[1:]]
             texts = [row for number, row in enumerate(texts) if any(row) or (not number and len(texts) > 1)]
             if self._in_one_line:
                 self._add_parts(", ".join(filter(None, row)) for row in texts)
@@ -307,6 +307,11 @@ class _Writer:
                 texts.insert(1, ["---"] * len(texts[0]))
                 parts = (" | ".join(cell.replace("|", "\\|") for cell in row) for row in texts)
                 self._add_block("\n".join(f"| {line} |" for line in parts))
+
+    def _cell(self, cell: Box | None) -> str:
+        if cell is None or cell in self._left_out:
+            return ""
+        return self._one_line([cell]) or self._one_line([images.meaning_of_icon(cell)])
 
     def _write_image(self, box: Box, alternatives: Sequence[Box] = ()) -> None:
         alt = " ".join(box.get("alt").split())

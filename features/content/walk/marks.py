@@ -31,13 +31,16 @@ _NEVER_CONTENT = (
 )  # fmt: skip
 # These also name content, as a restaurant's "menu" does.
 _CONTENT_UNLESS_LINKS = (
-    "nav", "navigation", "menu", "sidebar", "sphinxsidebar", "toc", "footer", "header", "masthead", "related",
+    "nav", "navigation", "menu", "sidebar", "sphinxsidebar", "toc", "footer", "masthead", "related",
     "share", "social", "pagination", "pager", "toolbar", "dropdown",
 )  # fmt: skip
 _PATTERNS = {
     boxes.NAMED_DIALOG: re.compile("^modal$"),
     boxes.NEVER_CONTENT: re.compile(rf"\b(?:{'|'.join(_NEVER_CONTENT)}|^footer$)\b"),
-    boxes.CONTENT_UNLESS_LINKS: re.compile(rf"\b(?:{'|'.join(_CONTENT_UNLESS_LINKS)})\b"),
+    # The header of anything but the site, as in `card-header`, names an item.
+    boxes.CONTENT_UNLESS_LINKS: re.compile(
+        rf"\b(?:{'|'.join(_CONTENT_UNLESS_LINKS)}|^(?:site |main )?header)\b"
+    ),
     boxes.NAMED_TABS: re.compile(r"\btab(?:s|bed|list|bar|nav)?\b"),
     # Doxygen gives each line of a listing a `div`, and uses no `pre`.
     boxes.NAMED_LISTING: re.compile("^fragment$"),
@@ -47,7 +50,9 @@ _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hi
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:tw-)?(?:block|flex|grid|inline|table|contents)")
 _FIRST_WORDS = (name.split()[0] for name in (*_NEVER_CONTENT, *_CONTENT_UNLESS_LINKS))
 # Most names hold none of these, and one search tells so in a fraction of the patterns' time.
-_ANY_WORD = AhoCorasick({*_VENDORS, *_TOPICS, *_HIDING_CLASSES, *_FIRST_WORDS, "modal", "tab", "fragment"})
+_ANY_WORD = AhoCorasick(
+    {*_VENDORS, *_TOPICS, *_HIDING_CLASSES, *_FIRST_WORDS, "header", "modal", "tab", "fragment"}
+)
 _WORD_BREAK = re.compile(r"[-_]+|(?<=[a-z])(?=[A-Z])")
 # Utility classes such as `top-[--header-height]` and states such as `has-sidebar` name no part.
 _NO_PART = re.compile(r"[\[:(]|^(?:has|with|no|tag|category)-")

@@ -14,14 +14,19 @@ _MATHML = {
 }  # fmt: skip
 _SEPARATORS = {"mtable": "; ", "mtr": ", "}
 _MAX_MATHML_DEPTH = 20
+_MAX_DRAWN_DEPTH = 40
 _ONE_TERM = re.compile(r"[-+−]?[\w.]+[-+−]?|.|\([^()]*\)")
 _ORDINAL_ENDING = re.compile(r"st|nd|rd|th|er|re|nde?|[eè]me|[ºª]")
 _MARK = re.compile(r"TM|SM|MD|MC|\[.*|[^\w+−-]*")
 _MAX_SCRIPT_CHARS = 40
+_SLASHES = ("/", "⁄")
+_WHOLE_PRICE = re.compile(r"[$€£] ?\d[\d,]{0,12}$")
+# KaTeX lifts a subscript by less than 2.7 em, and an exponent by more.
+_LOWERED = re.compile(r"top: ?-(?:[01]|2\.[0-6])")
 
 
 def formula_text(node: LexborNode, attrs: Attributes) -> str:
-    """The TeX that an element was drawn from, or else its MathML in a line. Empty if it has neither."""
+    """The TeX that an element was drawn from, or else its MathML or KaTeX's drawing in a line, or else nothing."""
     if tex := next(filter(None, map(attrs.get, TEX_ATTRIBUTES)), None):
         return tex
     if source := node.css_first('annotation[encoding*="tex" i]'):
@@ -29,7 +34,9 @@ def formula_text(node: LexborNode, attrs: Attributes) -> str:
     if inner := node.css_first(_HOLDS_TEX):
         return next(filter(None, map(inner.attributes.get, TEX_ATTRIBUTES)), "")
     math = node.css_first("math")
-    return _in_a_line(math, 0) if math else ""
+    if math:
+        return " ".join(_in_a_line(math, 0).split())
+    return _as_drawn(node, 0) if node.css_first(".msupsub, .mfrac, .sqrt") else ""
 
 
 def is_drawn_from_script(node: LexborNode) -> bool:
@@ -38,16 +45,28 @@ def is_drawn_from_script(node: LexborNode) -> bool:
     return any(each and each.tag == "script" and "math/tex" in each.attrs.sget("type") for each in after)
 
 
+def is_numerator(node: LexborNode) -> bool:
+    """Whether a `sup` is the top of a fraction, with a slash and a `sub` after it."""
+    slash = node.next
+    below = slash and slash.next
+    return bool(slash and below and below.tag == "sub" and slash.text(strip=True) in _SLASHES)
+
+
 def as_script(tag: str, base: str, text: str) -> str | None:
     """`^n` for a `sup` and `_2` for a `sub` that follows `base`. None for a mark or an ordinal's ending."""
-    if len(text) > _MAX_SCRIPT_CHARS or _MARK.fullmatch(text):
+    if len(text) > _MAX_SCRIPT_CHARS or _MARK.fullmatch(text) or base[-1] in _SLASHES:
         return None
+    if tag == "sup" and len(text) == 2 and text.isdecimal() and _WHOLE_PRICE.search(base):
+        return f".{text}"
+    if text[0] in ".," and base[-1].isdecimal():
+        return text
     if tag == "sup" and base[-1].isalnum() and _ORDINAL_ENDING.fullmatch(text):
         return None
     return ("^" if tag == "sup" else "_") + _term(text)
 
 
 def _term(text: str) -> str:
+    text = text.strip()
     return text if _ONE_TERM.fullmatch(text) else f"({text})"
 
 
@@ -59,6 +78,20 @@ def _in_a_line(node: LexborNode, depth: int) -> str:
         return node.text(strip=True)
     parts = [_in_a_line(child, depth + 1) for child in children]
     if (form := _MATHML.get(tag)) and form.count("{}") == len(parts):
-        return form.format(*map(_term, parts))
-    line = _SEPARATORS.get(tag, "").join(parts)
-    return f"√{_term(line)}" if tag == "msqrt" else line
+        return f" {form.format(*map(_term, parts))} "
+    line = _SEPARATORS.get(tag, "").join(map(str.strip, parts) if tag in _SEPARATORS else parts)
+    return f" √{_term(line)} " if tag == "msqrt" else line
+
+
+def _as_drawn(node: LexborNode, depth: int) -> str:
+    """KaTeX stacks the parts of a fraction, and a subscript with an exponent, from the bottom up."""
+    if not (children := list(node.iter())) or depth > _MAX_DRAWN_DEPTH:
+        return node.text().replace("\u200b", "")
+    names = node.attrs.sget("class").split()
+    if {"msupsub", "mfrac"}.isdisjoint(names) or not (stack := node.css_first(".vlist")):
+        line = "".join(_as_drawn(child, depth + 1) for child in children)
+        return f"√{_term(line)}" if "sqrt" in names else line
+    parts = [(row, _term(text)) for row in stack.iter() if (text := _as_drawn(row, depth + 1))]
+    if "mfrac" in names:
+        return f"({'/'.join(text for _, text in reversed(parts))})"
+    return "".join(("_" if _LOWERED.search(row.attrs.sget("style")) else "^") + text for row, text in parts)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -16,9 +15,11 @@ from jsgate.features.content.walk.boxes import (
     INLINE,
     KIND_OF_ROLE,
     KIND_OF_TAG,
+    LINK,
     MAIN,
     MEDIA,
     NAV,
+    TITLE,
     Attributes,
     Box,
 )
@@ -36,7 +37,10 @@ from jsgate.features.html.urls import resolve
 MAX_DEPTH = 128
 """Elements that lie deeper are read as plain text and links, since Python's recursion is limited."""
 LEAST_MAIN_BYTES = 50
-_SEARCHED_FOR_TEXT = 1000
+_MAX_MAINS = 10
+_LONG_PASSAGE = 40
+_LITTLE_PROSE = 1000
+_OUTSIDE_SHARE = 1.5
 _MAX_FRAME_DEPTH = 3
 _MAX_FRAMES = 100
 
@@ -77,30 +81,51 @@ class Walk:
 
     Half of a page is often outside its `main`, and `skim` saves making boxes there. In a rendered copy it
     saves only those of menus, since the dialogs and banners that script adds have to be told from other gains.
+    A page whose content turns out to lie outside `main` is read again in full.
     """
 
     def __init__(
         self, document: Document, frames: Mapping[str, Document] | None = None, *, skim: bool = True
     ) -> None:
+        self.document, self.base = document, document.base()
+        self._mains = {main.mem_id for main in document.tree.css("main, [role=main]")} if skim else set()
+        self._read_page(frames or {}, skims=bool(self._mains) and not document.rendered)
+        if self._mains and not self._is_all_in_main():
+            self._mains.clear()
+            self._read_page(frames or {}, skims=False)
+
+    def _read_page(self, frames: Mapping[str, Document], *, skims: bool) -> None:
         self.texts: list[str] = []
         """Each text node with its white space collapsed, led by what separates it from the one before."""
         self.hrefs: list[str] = []
         self.links: list[Box] = []
-        self.document, self.base = document, document.base()
-        self._frames = dict(frames or {})
+        self._frames = dict(frames)
         self._frames_read = 0
         self._gap = "\n"
         """The white space since the last passage. "\\n" is a block's edge, and "\\r" a line break in the source."""
         self._edges = 0
         """Whether an element that may be set apart has opened or closed since then."""
         self._in_pre = self._in_code = False
+        document = self.document
         self.body = Box(document.tree.body or _root(document), "body", {}, 0, 0, 0, 0)
         self.body.children = []
-        mains = document.tree.css("main, [role=main]") if skim else []
-        self._mains = {main.mem_id for main in mains} if any(map(_has_text, mains[:3])) else set()
-        skims = bool(self._mains) and not document.rendered
         self._read_document(self.body, _Scope(document, self.base, Segments(document.tree), skims=skims), 0)
         self.body.end, self.body.end_href = len(self.texts), len(self.hrefs)
+
+    def _is_all_in_main(self) -> bool:
+        """False if the zones may take content from outside `main`, and so need the boxes there."""
+        mains = list(self.body.find(MAIN))[:_MAX_MAINS]
+        inside = [len(text) for box in mains for text in self.texts[box.start : box.end]]
+        if sum(inside) < LEAST_MAIN_BYTES:
+            return False
+        if self.document.rendered:
+            return True
+        title = next(self.body.find(TITLE), None)
+        if title and not any(box.holds & TITLE for box in mains) and not title.holds & (LINK | IMAGE):
+            return False
+        in_main = sum(length for length in inside if length > _LONG_PASSAGE)
+        in_page = sum(length for length in map(len, self.texts) if length > _LONG_PASSAGE)
+        return in_page - in_main < max(_OUTSIDE_SHARE * in_main, _LITTLE_PROSE)
 
     def text_of(self, box: Box) -> str:
         return "".join(self.texts[box.start : box.end]).strip()
@@ -124,16 +149,24 @@ class Walk:
         if depth >= MAX_DEPTH:
             nodes = self._unnested(nodes, depth)
         for node in nodes:
-            tag = node.tag or "-comment"
-            if tag == "-text":
+            if node.is_text_node:
+                if self._gap and node.is_empty_text_node and not self._in_pre:
+                    continue
                 raw = node.text_content or ""
                 if self._in_pre:
                     children.append(raw)
-                if text := raw.strip():
+                if not (text := raw.strip()):
+                    if raw and not self._gap:
+                        self._gap = "\r" if "\n" in raw else " "
+                elif self._gap == "\n" and text is raw and text.isprintable() and "  " not in text:
+                    texts.append(text := "\n" + text)
+                    if not self._in_pre:
+                        children.append(text)
+                    self._gap, self._edges = "", 0
+                else:
                     self._add_text(raw, text, children)
-                elif raw and not self._gap:
-                    self._gap = "\r" if "\n" in raw else " "
                 continue
+            tag = node.tag or "-comment"
             if tag in _NOT_TEXT or (placed and node.mem_id in placed):
                 continue
             if skims and tag in _ONLY_LAYOUT and node.mem_id not in self._mains:
@@ -145,6 +178,9 @@ class Walk:
                     self._gap = "\n"
                     holds |= self._read(node.iter(True), children, scope, depth + 1)
                     self._gap = "\n"
+                continue
+            if skims and tag == "img":
+                holds |= IMAGE
                 continue
             attrs, kind, marks = node.attributes, KIND_OF_TAG.get(tag, 0), 0
             is_special, start, first_href = tag in _SPECIAL_TAGS, len(texts), len(hrefs)
@@ -281,8 +317,12 @@ class Walk:
 
     def _read_script(self, box: Box, scope: _Scope, depth: int) -> None:
         """Reads a subscript or an exponent. One that holds a link is a footnote's mark."""
+        if box.tag == "sup" and notation.is_numerator(box.node):
+            self._gap = self._gap or " "
         has_base, in_code = not self._gap, self._in_code
         self._in_code = True  # Nothing is put between its parts, nor before it.
+        if has_base and box.node.css_first("a[href]") and box.node.text(strip=True)[:1].isalnum():
+            self._add_text("^", "^", box.children)
         self._fill(box, box.node.iter(include_text=True), scope, depth)
         self._in_code = in_code
         if has_base and len(self.hrefs) == box.first_href and len(self.texts) > box.start:
@@ -347,14 +387,6 @@ def _root(document: Document) -> LexborNode:
     root = document.tree.root
     assert root is not None, "the parser always makes an html element"
     return root
-
-
-def _has_text(main: LexborNode) -> bool:
-    """Whether it surely holds enough to be taken for the main content."""
-    paragraphs = (
-        node for node in islice(main.traverse(), _SEARCHED_FOR_TEXT) if node.tag in ("p", "li", "td")
-    )
-    return any(len(node.text(deep=False, strip=True)) >= LEAST_MAIN_BYTES for node in paragraphs)
 
 
 def _kind_by_role(attrs: Attributes, kind: int) -> int:

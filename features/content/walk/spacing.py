@@ -39,7 +39,7 @@ def are_two_words(left: str, right: str, edges: int) -> bool:
     if not (last + first).isascii() and unspaced_run().search(last + first):
         return False
     if left.lstrip()[0] in "^_":
-        return False
+        return not first.isupper()  # As in `log_2 n`, but `H_2O`.
     if edges == OPENED | CLOSED:
         return len(left.strip()) + len(right) > 2  # Single letters are one word, animated.
     return (last.islower() and not first.islower()) or (last.isdigit() and first.isupper())

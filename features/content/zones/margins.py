@@ -20,11 +20,9 @@ _LINK_SHARE = 0.03
 _QUESTIONS = 3
 _MAX_QUESTION_CHARS = 120
 _LINK_BYTES = 15
-_REPEATED_SHARE = 0.7
-_CLOSING_SHARE = 0.03
+_MENU_SHARE = 0.6
 _MAX_TOOLBAR_BYTES = 150
-_CONTENTS_LINKS = 3
-_ANCHOR = re.compile(r"#[^/!]")
+_CONTACT = re.compile(r"\d{3}[ .-]?\d{3}|\d\d(?:[ .]\d\d){3}|\w@\w")
 _PRICE = re.compile(r"[$€£¥₹円]|\d[.,]\d\d\b")
 _CONTROLS = kinds.BUTTON | kinds.FIELD | kinds.CHOICES
 _HEADINGS = kinds.TITLE | kinds.HEADING
@@ -47,9 +45,9 @@ class Margins:
         self.found: list[Box] = []
         self._add([*self._forms(root), *self._copies(root)])
         if measures.prose(root) >= _LONG_TEXT_BYTES:
-            self._add([*self._before_title(), *self._teasers(), *self._asides()])
-            self._add([*self._after_body(), *self._quoted_again(), *self._tables_of_contents(root)])
-            self.found += [*self._toolbars(root), *self._closing_links(root, measures.prose(root))]
+            self._add([*self._before_title(), *self._teasers()])
+            self._add(list(self._after_body()))
+            self.found += self._toolbars(root)
         else:
             self.found += filter(measures.is_mostly_links, self._before_title())
 
@@ -67,6 +65,10 @@ class Margins:
     def _has_price(self, box: Box) -> bool:
         return bool(_PRICE.search(self._walk.text_of(box)))
 
+    def _has_contact(self, box: Box) -> bool:
+        """A telephone number or an e-mail address often stands beside a form."""
+        return bool(_CONTACT.search(self._walk.text_of(box)))
+
     def _holds_listing(self, box: Box) -> bool:
         return any(_holds(box, listing) or _holds(listing, box) for listing in self._listings)
 
@@ -76,9 +78,8 @@ class Margins:
         for box in parent.boxes():
             if not (box.kind | box.holds) & kinds.FORM or not box.holds & kinds.FIELD:
                 continue
-            if measures.text(box) > min(_MAX_FORM_BYTES, measures.prose(self._root) / 5) or self._has_title(
-                box
-            ):
+            is_large = measures.text(box) > min(_MAX_FORM_BYTES, measures.prose(self._root) / 5)
+            if is_large or self._has_title(box) or self._has_contact(box):
                 yield from self._forms(box)
             elif any(
                 each.tag == "textarea" or each.get("type") in _TYPED_FIELDS for each in box.find(kinds.FIELD)
@@ -89,7 +90,9 @@ class Margins:
         """Carousels clone their slides, and a part is written once for wide screens and once for narrow ones."""
         seen, text = set[str](), self._measures.text
         for box in parent.boxes():
-            if (
+            if box.kind & _HEADINGS or box.tag == "dt":
+                seen.clear()  # The same words under another title are about something else.
+            elif (
                 box.end - box.start > 1
                 and text(box) >= _COPY_BYTES
                 and not box.kind & (_DATA | kinds.PARAGRAPH)
@@ -110,10 +113,16 @@ class Margins:
                     if _holds(child, title):
                         box = child
                         break
-                    if measures.text(child) and not (child.kind | child.holds) & _DATA:
+                    if not (child.kind | child.holds) & _DATA and self._is_label_or_menu(child):
                         yield child
                 else:
                     return
+
+    def _is_label_or_menu(self, box: Box) -> bool:
+        measures = self._measures
+        if measures.text(box) <= _MAX_TOOLBAR_BYTES:
+            return bool(measures.text(box)) and not measures.prose(box)
+        return measures.short_links(box) >= _MENU_SHARE * measures.phrases(box)
 
     def _teasers(self) -> Iterator[Box]:
         """A few cards that lead to other pages, after most of the page's own prose."""
@@ -205,39 +214,10 @@ class Margins:
         measures = self._measures
         text = measures.text(part)
         if part.holds & kinds.FORM:
-            return True
+            return text > _MAX_FORM_BYTES or not self._has_contact(part)
         leads_away = measures.linked(part) >= _LINK_SHARE * text or 2 * measures.prose(part) < text
         is_menu = measures.is_mostly_links(part) and 5 * measures.prose(part) < text
         return leads_away and text < measures.text(body) * (2 if is_menu else 0.5)
-
-    def _quoted_again(self) -> Iterator[Box]:
-        """A reply that quotes an earlier post, or a pull quote, says nothing new."""
-        if not self._root.holds & kinds.QUOTE:
-            return
-        texts = list(map(str.strip, self._walk.texts))
-        first = {text: at for at, text in reversed(list(enumerate(texts))) if at >= self._root.start}
-        for box in self._root.find(kinds.QUOTE):
-            own = texts[box.start : box.end]
-            repeated = sum(len(text) for text in own if first[text] < box.start)
-            if self._measures.prose(box) and repeated > _REPEATED_SHARE * sum(map(len, own)):
-                yield box
-
-    def _tables_of_contents(self, parent: Box) -> Iterator[Box]:
-        """Links within the page only repeat its headings."""
-        measures = self._measures
-        for box in parent.boxes():
-            if box.end_href - box.first_href < _CONTENTS_LINKS or box.kind & (_DATA | _LINES):
-                continue
-            hrefs = self._walk.hrefs[box.first_href : box.end_href]
-            is_contents = all(_ANCHOR.match(href) for href in hrefs) and not measures.prose(box)
-            if (
-                is_contents
-                and measures.linked(box) > 0.8 * measures.text(box)
-                and not box.holds & (_DATA | _HEADINGS)
-            ):
-                yield box
-            else:
-                yield from self._tables_of_contents(box)
 
     def _toolbars(self, parent: Box) -> Iterator[Box]:
         """The few words beside controls that were left out, as in "Sort by" or "Was this helpful?"."""
@@ -247,40 +227,15 @@ class Margins:
                 continue
             if length > _MAX_TOOLBAR_BYTES or measures.prose(box) or box.holds & (_DATA | _HEADINGS):
                 yield from self._toolbars(box)
-            elif not self._has_price(box) and not any(map(self._says_something, box.find(_CONTROLS))):
+            elif not (self._has_price(box) or self._has_contact(box)) and not any(
+                map(self._says_something, box.find(_CONTROLS | kinds.CONTROL))
+            ):
                 yield box
 
     def _says_something(self, control: Box) -> bool:
         return bool(self._measures.text(control)) or (
             "disabled" in control.attrs and control.kind == kinds.FIELD
         )
-
-    def _closing_links(self, parent: Box, prose: int) -> Iterator[Box]:
-        """Links that come after the last of the prose, such as tags and further reading."""
-        measures, end, little = self._measures, self._root.end, _CLOSING_SHARE * prose
-        for box in parent.boxes():
-            length = measures.text(box)
-            if not length or box.kind & (_DATA | _LINES) or measures.prose_between(box.end, end) > little:
-                continue
-            is_closing = measures.prose_between(box.start, end) <= little and 4 * length < prose
-            if is_closing and 3 * measures.linked(box) >= length and not box.holds & _DATA:
-                if not self._holds_listing(box) and not self._has_title(box):
-                    yield box
-            else:
-                yield from self._closing_links(box, prose)
-
-    def _asides(self) -> Iterator[Box]:
-        """An aside with only text in it is a note."""
-        measures = self._measures
-        for box in self._root.find(kinds.ASIDE | kinds.FOOTER):
-            invites = box.holds & (kinds.BUTTON | kinds.FIELD) or measures.linked(box) > _LINK_BYTES
-            if (
-                invites
-                and not box.holds & _DATA
-                and not self._has_title(box)
-                and 4 * measures.text(box) < measures.text(self._root)
-            ):
-                yield box
 
 
 def _holds(outer: Box, inner: Box) -> bool:

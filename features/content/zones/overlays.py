@@ -2,18 +2,22 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 
 from jsgate.features.content.walk.boxes import (
     ARTICLE,
     BUTTON,
     DIALOG,
+    FIELD,
     FOOTER,
     HEADER,
     LINK,
     MAIN,
+    NAMED_CONSENT,
     NAV,
     SECTION,
+    TABLE,
     TITLE,
     Box,
 )
@@ -44,6 +48,8 @@ _BUTTON_CHARS = 60
 _MAX_UNNAMED_BANNER_BYTES = 800
 """Past this, an element that speaks of cookies and holds an accept button is the page around a banner."""
 _OPENING_PASSAGES = 20
+_SERIES = 3
+_LITTLE_TEXT = 50
 _PARTS_OF_PAGE = MAIN | ARTICLE | TITLE | NAV | HEADER | FOOTER
 
 
@@ -51,8 +57,23 @@ def find_overlays(walk: Walk, measures: Measures) -> dict[Box, Zone]:
     # Scripts also put a dialog's role on the wrapper of the whole page.
     dialogs = [box for box in walk.body.find(DIALOG) if not box.holds & MAIN]
     overlays = dict.fromkeys([*dialogs, *_Unmarked(walk.body).dialogs(walk.body)], Zone.DIALOG)
-    banners = _Banners(walk, measures, overlays)
-    return overlays | dict.fromkeys(banners.inside(walk.body), Zone.CONSENT)
+    banners = dict.fromkeys(_Banners(walk, measures, overlays).inside(walk.body), Zone.CONSENT)
+    for box in _holding_the_page(walk, measures, list(overlays)):
+        del overlays[box]
+    return overlays | banners
+
+
+def _holding_the_page(walk: Walk, measures: Measures, dialogs: list[Box]) -> list[Box]:
+    """The dialogs that a page is about: one with its title and nearly all its text, or a series, as of portraits."""
+    texts = [box for box in dialogs if measures.prose(box) and not box.holds & (FIELD | NAMED_CONSENT)]
+    rest = measures.text(walk.body) - measures.linked(walk.body)
+    alike = Counter(box.get("class") for box in texts)
+    return [
+        box
+        for box in texts
+        if alike[box.get("class")] >= _SERIES
+        or ((box.holds & TITLE or not walk.document.rendered) and rest - measures.text(box) < _LITTLE_TEXT)
+    ]
 
 
 class _Unmarked:
@@ -113,7 +134,7 @@ class _Banners:
             elif inner := list(self.inside(box)):
                 yield from inner
             elif (
-                not (box.holds | box.kind) & (MAIN | ARTICLE | TITLE)
+                not (box.holds | box.kind) & (MAIN | ARTICLE | TITLE | TABLE)
                 and self._measures.text(box) <= _MAX_UNNAMED_BANNER_BYTES
                 and self._asks(box, box.end)
             ):

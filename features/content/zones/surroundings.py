@@ -21,6 +21,7 @@ _HEADINGS = kinds.TITLE | kinds.HEADING
 _PARTS_OF_CONTENT = kinds.MAIN | kinds.ARTICLE | kinds.SECTION
 _NAMES = kinds.NAMED_DIALOG | kinds.NEVER_CONTENT | kinds.CONTENT_UNLESS_LINKS
 _OVER_SURROUNDINGS = _CONTROLS | kinds.NAMED_CONSENT | kinds.DIALOG
+_SET_ASIDE = _LANDMARKS | _OVER_SURROUNDINGS | _NAMES | kinds.MAIN | kinds.HIDDEN | kinds.MEDIA
 _NOTABLE = (
     _OVER_SURROUNDINGS | _LANDMARKS | _NAMES | kinds.MAIN | kinds.TITLE | kinds.TAB | kinds.NAMED_TABS
     | kinds.HIDDEN | kinds.MEDIA | kinds.FRAME | kinds.FIELD
@@ -29,13 +30,17 @@ _NOTABLE = (
 _NAMED_TAGS = frozenset({"div", "section", "ul", "ol", "p", "span", "a", "td", "table", "form"})
 # A notice names the language, which is written alike everywhere, or the browser.
 _NAMES_SCRIPT = re.compile(r"java\s?script|\bjs\b|browser", re.I)
+_ABOUT_COOKIES = re.compile(r"cookie|privac|datenschutz|confidentialit", re.I)
 _STATES_A_FACT = re.compile(r"\d{3}|\d\W*[^\W\d]|[^\W\d]\W*\d|/[\w{]")
 
 _LITTLE_TEXT = 50
+_ARTICLE_BYTES = 1200
 _MAX_COMMAND_BYTES = 30
 _MAX_CONTROL_BYTES = 120
 _MAX_NOTICE_BYTES = 400
 _DIAGRAM_PASSAGES = 3
+_TASK_SPACES = 2
+_LEAST_COPY_CHARS = 20
 _LIST_LINKS = 4
 _LIST_DENSITY = 0.7
 
@@ -56,10 +61,12 @@ class Surroundings:
         ]
         length = sum(map(measures.text, mains))
         # Some pages mark as `main` an element that holds next to nothing.
-        self.mains = mains if length >= min(_LITTLE_TEXT, 0.1 * measures.text(body)) else []
+        is_trusted = length >= min(_LITTLE_TEXT, 0.1 * measures.text(body))
+        self.mains = mains if is_trusted and not self._is_article_outside(mains) else []
         self._main_boxes = set(self.mains)
         self._length = length if self.mains else measures.text(body)
         self.title = self._find_title()
+        self.opening = self._find_opening()
         # What a render adds is weighed by zone in the site's own parts too.
         outside = kinds.MAIN | kinds.TITLE | (_OVER_SURROUNDINGS if walk.document.rendered else 0)
         self._looked_for = [_NOTABLE if zone <= Zone.LINK_LIST else outside for zone in Zone]
@@ -74,6 +81,34 @@ class Surroundings:
                     return box
         return None
 
+    def _is_article_outside(self, mains: list[Box]) -> bool:
+        """Some pages close their `main` too early, or put it around a banner."""
+        measures, body = self._measures, self._walk.body
+        least = max(_ARTICLE_BYTES, 2 * sum(map(measures.prose, mains)))
+        return bool(mains) and measures.prose(body) > least and self._loose_prose(body) > least
+
+    def _loose_prose(self, parent: Box) -> int:
+        """That of the paragraphs which stand in no landmark, and in nothing that is hidden or named."""
+        prose = self._measures.prose
+        return sum(
+            prose(box) if box.kind == kinds.PARAGRAPH else self._loose_prose(box)
+            for box in parent.boxes()
+            if prose(box) and not (box.kind | box.marks) & _SET_ASIDE
+        )
+
+    def _find_opening(self) -> Box | None:
+        """A title that stands outside `main`, with the lines that introduce the page beside it."""
+        title, box = self.title, self._walk.body
+        if not title or not self.mains or any(main.start <= title.start < main.end for main in self.mains):
+            return None
+        while box is not title and (
+            box.holds & (kinds.MAIN | kinds.NAV)
+            or box.kind == kinds.NAV
+            or self._measures.is_mostly_links(box)
+        ):
+            box = box.child_at(title.start) or title
+        return box
+
     def _sort_children(self, parent: Box, zone: Zone, within: int) -> None:
         """`zone` is the parent's, and `within` has the kinds of all the elements around the children."""
         found, is_content = self.found, zone <= Zone.LINK_LIST
@@ -85,11 +120,13 @@ class Surroundings:
             inner = found.get(box)
             if inner is None:
                 own = None
-                if (box.kind | box.marks) & looks_for or box.holds & kinds.TAB:
+                if (box.kind | box.marks) & looks_for or box.holds & kinds.TAB or box is self.opening:
                     own = self._zone_of(box, is_content, within)
                 if has_links and own is None and zone == Zone.MAIN:
                     own = self._zone_of_links(box)
-                if own is not None and (own > zone or box is self.title or box.kind == kinds.MAIN):
+                if own is not None and (
+                    own > zone or box in (self.title, self.opening) or box.kind == kinds.MAIN
+                ):
                     inner = found[box] = own
             inner = zone if inner is None else inner
             if box.holds & self._looked_for[inner] or (has_links and inner == Zone.MAIN):
@@ -99,11 +136,11 @@ class Surroundings:
 
     def _zone_of(self, box: Box, is_content: bool, within: int) -> Zone | None:
         kind, marks = box.kind, box.marks
-        if box is self.title or (kind == kinds.MAIN and box in self._main_boxes):
+        if box is self.title or box is self.opening or (kind == kinds.MAIN and box in self._main_boxes):
             return Zone.MAIN
         if box.holds & kinds.MAIN or box in self._label_boxes or self._holds_title(box):
             return None
-        if marks & kinds.NAMED_CONSENT and not (box.holds | kind) & kinds.ARTICLE:
+        if marks & kinds.NAMED_CONSENT and not self._is_cookie_policy(box, within):
             return Zone.CONSENT
         if kind & _CONTROLS and self._is_widget(box, within):
             return Zone.WIDGET
@@ -118,6 +155,17 @@ class Surroundings:
             or (kind & (kinds.MEDIA | kinds.FRAME | kinds.FIELD) and self._is_not_shown(box))
         )
         return Zone.BOILERPLATE if is_surroundings else None
+
+    def _is_cookie_policy(self, box: Box, within: int) -> bool:
+        """The vendors of consent banners also write the list of cookies on a page about them."""
+        if (box.holds | box.kind) & kinds.ARTICLE:
+            return True
+        is_in_page = within & (kinds.MAIN | kinds.ARTICLE) or not box.holds & (kinds.BUTTON | kinds.DIALOG)
+        return bool(is_in_page) and self._is_about_cookies
+
+    @cached_property
+    def _is_about_cookies(self) -> bool:
+        return bool(self.title and _ABOUT_COOKIES.search(self._walk.text_of(self.title)))
 
     def _holds_title(self, box: Box) -> bool:
         return self.title is not None and box.start <= self.title.start < box.end
@@ -153,6 +201,9 @@ class Surroundings:
             is_task = any("disabled" in field.attrs for field in box.find(kinds.FIELD))
             if within & kinds.FORM and self._in_form_for_writing():
                 return False
+            # A list to tick off, such as a recipe's, has longer labels than a filter.
+            if self._ancestors[-1].tag == "li" and not within & kinds.FORM and box.end - box.start == 1:
+                is_task = is_task or self._walk.text_of(box).count(" ") >= _TASK_SPACES
             return length <= _MAX_CONTROL_BYTES and not is_task and not self._opens_what_follows(box)
         if length > _MAX_COMMAND_BYTES or box.tag == "summary" or box.get("href")[:1] not in ("", "#"):
             return False
@@ -183,6 +234,8 @@ class Surroundings:
                     return True
                 is_pair = parent.start == box.start and parent.end == panel.end
                 is_named = any("accordion" in each.get("class") for each in (box, parent))
+                if box.tag == "label" and inner is box and (box.marks | parent.marks) & kinds.NAMED_TABS:
+                    return not panel.holds & kinds.FIELD
                 return (is_pair or is_named) and not (panel.kind | panel.holds) & (kinds.CODE | kinds.FIELD)
             inner = parent
         return "aria-expanded" in box.attrs
@@ -195,6 +248,13 @@ class Surroundings:
             return False
         if box.kind == kinds.NAV:
             return not self._is_the_page(box) or (measures.is_mostly_links(box) and not within & kinds.MAIN)
+        if (
+            box.kind == kinds.HEADER
+            and self.title
+            and box.start >= self.title.end
+            and not box.holds & kinds.NAV
+        ):
+            return False  # Below the page's title, it heads an item.
         if within & _PARTS_OF_CONTENT or any(map(_holds_notes, self._ancestors[-3:])):
             return not (box.kind == kinds.HEADER and box.holds & _HEADINGS) and measures.is_mostly_links(box)
         # Pages leave a `header` unclosed.
@@ -204,7 +264,8 @@ class Surroundings:
         """A name is weaker evidence than a tag, so it never removes the greater part of the text."""
         own = self._measures.text(box)
         if box.marks & kinds.NAMED_DIALOG:
-            return own < self._length
+            is_item = self._measures.prose(box) and not box.holds & kinds.FIELD and self._is_one_of_a_row(box)
+            return own < self._length and not is_item
         if box.tag not in _NAMED_TAGS or own > 1.5 * (self._length - own):
             return False
         if box.marks & kinds.NEVER_CONTENT:
@@ -226,17 +287,27 @@ class Surroundings:
         if self._is_the_page(box):
             return False
         if box.get("role") in ("alert", "status") or "aria-live" in box.attrs or box.holds & kinds.FIELD:
-            return not box.holds & _PARTS_OF_CONTENT
+            is_text = 2 * self._measures.prose(box) > max(_MAX_NOTICE_BYTES, self._measures.text(box))
+            return not (is_text or box.holds & _PARTS_OF_CONTENT)
         if self._measures.is_mostly_links(box) and not box.holds & (_HEADINGS | kinds.IMAGE):
             return not self._follows_its_title(box)
         if self._is_a_copy(box):
             return True
         if self._measures.prose(box) or box.holds & (_HEADINGS | kinds.TABLE | kinds.CODE | kinds.CELL):
             return False
+        text = self._walk.text_of(box)
         if box.tag in kinds.INLINE:
             is_formula = "katex" in box.get("class") or any(each.tag == "code" for each in box.find())
-            return not is_formula and len(self._walk.text_of(box).split()) < 3
-        return box.tag not in ("li", "dd", "pre") and not self._follows_its_title(box)
+            return not is_formula and len(text.split()) < 3
+        is_sentence = text.endswith((".", "。")) and not (box.holds & kinds.BUTTON or text.endswith(".."))
+        is_item = box.tag in ("li", "dd", "pre") or self._is_one_of_a_row(box)
+        return not (is_sentence or is_item or self._follows_its_title(box))
+
+    def _is_one_of_a_row(self, box: Box) -> bool:
+        """Slides, steps and the items that a filter hides have neighbours that are like them."""
+        parent, name = self._ancestors[-1], box.get("class").split()[:1]
+        neighbours = (parent.child_at(box.start - 1), parent.child_at(box.end))
+        return bool(name) and any(each and each.get("class").split()[:1] == name for each in neighbours)
 
     def _follows_its_title(self, box: Box) -> bool:
         parent = self._ancestors[-1]
@@ -250,7 +321,7 @@ class Surroundings:
         """Whether nearly all its text stands elsewhere too. Of several hidden copies, the last is kept."""
         own, counts = Counter(map(str.lstrip, self._walk.texts[box.start : box.end])), self._passage_counts
         repeated = sum(len(text) for text, count in own.items() if counts[text] > count)
-        is_copy = repeated >= max(0.9 * sum(map(len, own)), _MAX_COMMAND_BYTES)
+        is_copy = repeated >= max(0.9 * sum(map(len, own)), _LEAST_COPY_CHARS)
         if is_copy:
             counts.subtract(own)
         return is_copy
@@ -270,6 +341,9 @@ class Surroundings:
             own = self._measures.text(box)
             is_notice = own <= _MAX_NOTICE_BYTES and _NAMES_SCRIPT.search(self._walk.text_of(box))
             return 2 * own <= self._length or bool(is_notice and not box.holds & kinds.ARTICLE)
+        if tag == "noscript":
+            # It may have the only address of an image that loads late.
+            return not any(image.get("alt") for image in box.find(kinds.IMAGE))
         if box.kind == kinds.FRAME:
             return any(size.isdecimal() and len(size) < 2 for size in (box.get("width"), box.get("height")))
         return tag != "input"

@@ -26,7 +26,7 @@ def pair_tabs(strip: Box, ancestors: list[Box]) -> dict[Box, Box]:
         at = bisect_left(siblings := parent.boxes(), inner.end, key=attrgetter("start"))
         after = siblings[at : at + 2 * len(labels) + _MAX_LEVELS_APART]
         if after := [box for box in after if box.end > box.start or box.get("role") == "tabpanel"]:
-            return _by_reference(labels, after) or _by_order(labels, after)
+            return _by_reference(labels, after) or _by_order(labels, after) or _selected(labels, after)
         inner = parent
     return {}
 
@@ -76,6 +76,13 @@ def _by_order(labels: list[Box], after: list[Box]) -> dict[Box, Box]:
         if not (after := [box for box in after[0].boxes() if box.end > box.start]):
             break
     return {}
+
+
+def _selected(labels: list[Box], after: list[Box]) -> dict[Box, Box]:
+    """Some frameworks make only the panel of the tab that is open."""
+    selected = [label for label in labels if label.get("aria-selected") == "true"]
+    panels = [box for box in after if box.get("role") == "tabpanel" and box.end > box.start]
+    return {panels[0]: selected[0]} if len(selected) == len(panels) == 1 else {}
 
 
 def _are_alike(boxes: list[Box]) -> bool:

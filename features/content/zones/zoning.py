@@ -47,8 +47,8 @@ class Zoning:
             ]
             found |= dict.fromkeys(margins, Zone.MARGIN)
             self.left_out.update(margins)
-        if self.title and not any(root.start <= self.title.start < root.end for root in self.roots):
-            self.roots = [self.title, *self.roots]
+        if surroundings.opening:
+            self.roots = [surroundings.opening, *self.roots]
 
     @cached_property
     def passages(self) -> bytes:

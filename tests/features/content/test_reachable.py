@@ -209,9 +209,8 @@ STORY = "<article><h1>Tides</h1>" + "".join(f"<p>{day}: {OTHER}</p>" for day in 
         '<div><p>Card by post</p><form><input type="email"><button>Join</button></form></div>',
         "<div><span>Card any good?</span><button>Yes</button><button>No</button></div>",
         '<div>Card tags: <a href="/tides">tides</a> <a href="/moon">moon</a></div>',
-        "<ul>" + '<li><a href="#top">Card</a>' * 3 + "</ul>",
     ],
-    ids=["teasers", "comments", "form", "toolbar", "tags", "contents"],
+    ids=["teasers", "comments", "form", "toolbar", "tags"],
 )
 def test_what_follows_a_long_article_is_left_out_of_the_markdown_only(margin):
     html = f"<main>{STORY}{margin}</main>"
@@ -240,3 +239,84 @@ def test_the_main_text_is_what_the_markdown_holds():
         f"{TEXT}\nBerths"
     )
     assert "Harbour" not in read_content(page("")).main_text
+
+
+PARAGRAPHS = "".join(f"<p>{day}: {OTHER}</p>" for day in range(20))
+FILES = "".join(f'<li><a href="/{year}.pdf">Report of {year}</a>' for year in range(2020, 2024))
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        f"<main><h1>Tides</h1>{PARAGRAPHS}<h2>Files</h2><ul>{FILES}<li><a href=/k>Kept</a></ul></main>",
+        f"<main><p>Kept: {TEXT}</p><h1>Tides</h1>{PARAGRAPHS}</main>",
+        f"<main><h1>Tides</h1>{PARAGRAPHS}<div>Kept, 555 0100<form><input type=email></form></div></main>",
+        f"<main><h1>Stew</h1>{PARAGRAPHS}<ul><li><input type=checkbox><label>2 Kept leeks</label></ul></main>",
+        f'<main><p>{TEXT}<div class="item-header"><a href=/a>ann</a>/<a href=/a/k>Kept</a></div></main>',
+        f"<h1>Boats</h1><div><header><h2>Kept</h2></header><p>{TEXT}</div>",
+        f"<main><h1>Tides</h1><p>{TEXT}</main><div>{PARAGRAPHS}<p>Kept</div>",
+        f"<nav>{MENU}</nav><div><h1>Tides</h1><p>Kept since 1950</p></div><main><p>{TEXT}</main>",
+        f"<nav>{MENU}</nav><div role=dialog><h1>Kept</h1><p>{TEXT}</p><button>Close</button></div>",
+        f"<h1>Crew</h1><p>{TEXT}</p>" + f'<div class="modal" role="dialog"><h2>Kept</h2><p>{OTHER}</div>' * 3,
+        f"<main><h1>Cookies</h1><p>{TEXT}<div id=ot-sdk-cookie-policy><table><tr><td>Kept<td>1</table></main>",
+        f"<p>{TEXT}<div><div class=slide>One</div><div class=slide aria-hidden=true>Kept</div></div>",
+        f"<p>{TEXT}<p>{OTHER}<div hidden>Kept in the shed.</div>",
+        f"<p>{TEXT}<div class=tab-set><input type=radio><label>Kept</label><div>Deep</div>"
+        "<input type=radio><label>South</label><div>Dry</div></div>",
+        f'<p>{TEXT}</p><img src="data:image/gif;base64,R0"><noscript><img src=/b.jpg alt=Kept></noscript>',
+    ],
+    ids=[
+        "closing list", "standfirst", "address by a form", "list to tick off", "item's name", "card's header",
+        "article outside main", "opening outside main", "page in a dialog", "series of dialogs", "cookie policy",
+        "slide", "hidden sentence", "radio tabs", "image in noscript",
+    ],
+)  # fmt: skip
+def test_content_that_looks_like_the_surroundings_is_kept(html):
+    assert "Kept" in read_article(html, URL).markdown
+
+
+def test_the_same_description_under_two_terms_is_no_copy():
+    description = f"<dd><p>{TEXT}<p>{OTHER}</dd>"
+    assert written(f"<dl><dt>moor{description}<dt>berth{description}</dl>").count(OTHER) == 2
+
+
+def test_the_only_panel_takes_the_label_of_the_selected_tab():
+    tabs = "<div role=tablist><a role=tab>North</a><a role=tab aria-selected=true>South</a></div>"
+    assert written(f"{tabs}<div role=tabpanel>Dry</div>") == "North\n\n**South**\n\nDry"
+
+
+def stacked(name, *rows):
+    stack = "".join(f'<span style="top:-{lift}em">{text}</span>' for lift, text in rows)
+    return f'<span class="{name}"><span class="vlist">{stack}</span></span>'
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("$19<sup>99</sup> or 5<sup>.50</sup>", "$19.99 or 5.50"),
+        ("1<sup>1</sup>/<sub>2</sub> cups", "1 1/2 cups"),
+        ("log<sub>2</sub>n", "log_2 n"),
+        ('In 1990<sup><a href="#note">3</a></sup>', "In 1990^3"),
+        (f'<span class="katex"><i>x</i>{stacked("msupsub", (2.4, "i"), (3.1, "2"))}</span>', "x_i^2"),
+        (f'<span class="katex">{stacked("mfrac", (2.3, "b+1"), (3.2, ""), (3.7, "a"))}</span>', "(a/(b+1))"),
+        ("<math><mfrac><mn>1</mn><mn>2</mn></mfrac><mn>3</mn></math>", "1/2 3"),
+    ],
+)
+def test_raised_and_lowered_figures_keep_their_meaning(content, expected):
+    assert read_content(f"<p>{content}").text == expected
+
+
+@pytest.mark.parametrize(
+    ("icon", "expected"),
+    [
+        ('<i class="fa fa-check"></i>', "✓"),
+        ('<svg class="bi bi-x"></svg>', "✗"),
+        ('<span aria-hidden="true">✓</span>', "✓"),
+        ("<svg><title>Included</title></svg>", "Included"),
+        ('<i title="<b>Yes"></i>', "\\<b>Yes"),
+    ],
+)
+def test_an_icon_alone_in_a_cell_is_given_in_words(icon, expected):
+    assert written(f"<table><tr><th>Plan<th>Berth<tr><td>Gold<td>{icon}</table>").endswith(
+        f"| Gold | {expected} |"
+    )
