@@ -98,6 +98,12 @@ PRESSED = {
             '<button onclick="this.outerHTML = paragraph(item(2))">More</button>', item(3)];
         const pick = (n) => [p0, p1, p2].forEach((p, i) => { p.hidden = i != n; p.innerHTML = i == n ? texts[i] : '' });
         pick(0)</script>"""),
+    "folds that are empty unless open, one at a time": (3, """<div id=app></div><script>
+        app.innerHTML = range(0, 3).map((i) =>
+            `<div><h3><button aria-expanded=false onclick="unfold(${i})">Why?</button></h3><div></div></div>`).join('');
+        const unfold = (n) => [...app.children].forEach((fold, i) => {
+            fold.querySelector('button').ariaExpanded = i == n; fold.lastChild.innerHTML = i == n ? item(i) : '' })
+        </script>"""),
 }  # fmt: skip
 
 

@@ -1,5 +1,5 @@
-// Presses "load more" and "show all", and opens tabs. It never submits a form, follows a link or touches
-// a consent banner.
+// Presses "load more" and "show all", and opens tabs and empty folds. It never submits a form, follows a link
+// or touches a consent banner.
 
 const ASKS_FOR_MORE = new RegExp(
   [
@@ -22,6 +22,7 @@ const NAMED_TAB = /(^|[-_ ])tab([-_]*(button|btn|link|item)s?)?( |$)/i;
 const NAMED_TABS = /(^|[-_ ])(tabs|tab[-_]*(list|bar|nav|buttons))( |$)/i;
 const MARKED_TAB = "[role=tab],[data-tab],[data-toggle=tab],[data-bs-toggle=tab],[data-bs-toggle=pill]";
 const CONTROLS = `button,a,input[type=button],[role=button],[onclick],[class*=more i],[id*=more i],${MARKED_TAB}`;
+const FOLDED = ":is(button:not([role]),[role=button])[aria-expanded=false]";
 const OUT_OF_BOUNDS = "dialog,[role=dialog],[role=alertdialog],[aria-modal=true],[role=banner],[role=menu]";
 const CONSENT = /cookie|consent|gdpr|onetrust|didomi|usercentrics|privacy|datenschutz|(^|[^a-z])cmp/i;
 const AGREES = /accept|agree|allow|reject|decline|got it|^ok|akzept|zustimm|acept|accett|aceit|akkoord/i;
@@ -30,6 +31,7 @@ const MOST_IDLE_PRESSES = 3;
 const pressedInVain = new WeakSet();
 const idlePresses = new Map(); // By label, since a page may draw its buttons anew after each press.
 const tabGroups = new Map();
+const folds = new Map(); // By the button that opened it, what a folded section held.
 let guards = null;
 let beforePress = null;
 
@@ -112,6 +114,25 @@ function panelOf({ tabs, current }) {
   return marked.find((each) => each.role === "tabpanel" && shows(each)) ?? following.find(shows);
 }
 
+// The section that a button folds: the one that it names, or else what follows the button or its heading.
+const titleOf = (button) => button.closest("h2,h3,h4,h5,h6,dt") ?? button;
+const foldOf = (button) =>
+  button.getRootNode().getElementById(button.getAttribute("aria-controls")) ?? titleOf(button).nextElementSibling;
+
+// Some frameworks make a folded section's content only while it is open.
+function opensEmptyFold(button) {
+  if (folds.has(button) || !labelOf(button) || button.closest("nav,header,footer,aside,form")) return false;
+  return !foldOf(button)?.textContent.trim() && mayPress(button);
+}
+
+// Opening one section often empties the one before.
+function keepFolds() {
+  for (const [button, kept] of folds) {
+    const fold = !kept && button.ariaExpanded === "true" && foldOf(button);
+    if (fold && fold.textContent.trim()) folds.set(button, markupOf(fold));
+  }
+}
+
 function textsIn(element, shownOnly) {
   const texts = new Set();
   for (const root of [element, rootOf(element), ...shadowRoots(element)].filter(Boolean)) {
@@ -131,6 +152,8 @@ function nextControl() {
   }
   const element = everywhere(CONTROLS).find(asksForMore);
   if (element || !rested) return element && { element };
+  const fold = everywhere(FOLDED).find(opensEmptyFold);
+  if (fold) return { element: fold, isFold: true };
   // From the end, so that tabs inside a panel are opened before that panel goes.
   for (const group of findTabGroups().reverse()) {
     const isNew = (tab, index) => index !== group.current && !group.opened.has(index) && mayPress(tab);
@@ -161,7 +184,9 @@ function lowerGuards() {
   guards = null;
 }
 
-async function press({ element, group, index }, sizeLimit) {
+async function press({ element, group, index, isFold }, sizeLimit) {
+  keepFolds();
+  if (isFold) folds.set(element, "");
   beginMove(group ? {} : { pressed: element, label: labelOf(element) });
   beforePress = group ? null : { reading: read(sizeLimit), texts: textsIn(document.body, true) };
   raiseGuards();
@@ -197,6 +222,10 @@ function earlierReading() {
 
 // Adds to a plan of reading.js the panels that others have replaced, around the one that shows.
 function planPanels(plan) {
+  for (const [button, after] of folds) {
+    const isEmptied = after && button.isConnected && !foldOf(button)?.textContent.trim();
+    if (isEmptied) plan.set(titleOf(button), { ...plan.get(titleOf(button)), after });
+  }
   for (const group of tabGroups.size ? findTabGroups() : []) {
     const shown = group.opened.size && (panelOf(group) ?? parentOf(group.tabs[0]));
     if (!shown) continue;
