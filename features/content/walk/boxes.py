@@ -11,11 +11,11 @@ Attributes = dict[str, str | None]
 # The kinds of element are bits, so that one number tells all that an element holds. An `IntFlag` is too slow.
 (
     MAIN, ARTICLE, SECTION, TITLE, HEADING, PARAGRAPH, NAV, ASIDE, HEADER, FOOTER, DIALOG, LINK, BUTTON, TAB,
-    CONTROL, CHOICES, FIELD, FORM, IMAGE, FRAME, TABLE, CELL, CODE, BREAK, MEDIA,
-) = (1 << bit for bit in range(25))  # fmt: skip
+    CONTROL, CHOICES, FIELD, FORM, IMAGE, FRAME, TABLE, CELL, CODE, QUOTE, BREAK, MEDIA,
+) = (1 << bit for bit in range(26))  # fmt: skip
 # The marks that an element's attributes give it are further bits.
 HIDDEN, NAMED_CONSENT, NAMED_DIALOG, NEVER_CONTENT, CONTENT_UNLESS_LINKS, NAMED_TABS, NAMED_LISTING = (
-    1 << bit for bit in range(25, 32)
+    1 << bit for bit in range(26, 33)
 )
 
 
@@ -28,6 +28,7 @@ KIND_OF_TAG = _by_name({
     NAV: "nav", ASIDE: "aside", HEADER: "header", FOOTER: "footer", DIALOG: "dialog", LINK: "a area",
     BUTTON: "button", CONTROL: "label", CHOICES: "select datalist search", FIELD: "input textarea", FORM: "form",
     IMAGE: "img source", FRAME: "iframe frame", TABLE: "table", CELL: "td th", CODE: "pre",
+    QUOTE: "blockquote",
     BREAK: "br hr", MEDIA: "svg canvas audio video progress meter title noscript",
 })  # fmt: skip
 KIND_OF_ROLE = _by_name({

@@ -88,10 +88,15 @@ class Walk:
         self, document: Document, frames: Mapping[str, Document] | None = None, *, skim: bool = True
     ) -> None:
         self.document, self.base = document, document.base()
-        self._mains = {main.mem_id for main in document.tree.css("main, [role=main]")} if skim else set()
-        self._read_page(frames or {}, skims=bool(self._mains) and not document.rendered)
-        if self._mains and not self._is_all_in_main():
-            self._mains.clear()
+        kept = document.tree.css("main, [role=main]") if skim else []
+        if kept and document.rendered:
+            kept += document.tree.css(
+                "[role*=dialog], [aria-modal]"
+            )  # A search's dialog often stands in a menu.
+        self._not_skimmed = {node.mem_id for node in kept}
+        self._read_page(frames or {}, skims=bool(kept) and not document.rendered)
+        if kept and not self._is_all_in_main():
+            self._not_skimmed.clear()
             self._read_page(frames or {}, skims=False)
 
     def _read_page(self, frames: Mapping[str, Document], *, skims: bool) -> None:
@@ -169,7 +174,7 @@ class Walk:
             tag = node.tag or "-comment"
             if tag in _NOT_TEXT or (placed and node.mem_id in placed):
                 continue
-            if skims and tag in _ONLY_LAYOUT and node.mem_id not in self._mains:
+            if skims and tag in _ONLY_LAYOUT and node.mem_id not in self._not_skimmed:
                 if tag == "span":
                     self._edges |= OPENED
                     holds |= self._read(node.iter(True), children, scope, depth + 1)
@@ -239,7 +244,9 @@ class Walk:
     def _scope_of(self, kind: int, outer: _Scope) -> _Scope:
         if kind == MAIN:
             return replace(outer, skims=False, in_main=True)
-        return replace(outer, skims=True) if self._mains and not (outer.skims or outer.in_main) else outer
+        return (
+            replace(outer, skims=True) if self._not_skimmed and not (outer.skims or outer.in_main) else outer
+        )
 
     def _unnested(self, nodes: Iterator[LexborNode], depth: int) -> Iterator[LexborNode]:
         for node in unnested(nodes, _WHOLE_WHEN_DEEP if depth < MAX_DEPTH + 4 else _NOT_TEXT | {"script"}):

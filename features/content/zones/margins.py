@@ -20,6 +20,8 @@ _LINK_SHARE = 0.03
 _QUESTIONS = 3
 _MAX_QUESTION_CHARS = 120
 _LINK_BYTES = 15
+_REPEATED_SHARE = 0.7
+_CLOSING_SHARE = 0.03
 _MENU_SHARE = 0.6
 _MAX_TOOLBAR_BYTES = 150
 _CONTACT = re.compile(r"\d{3}[ .-]?\d{3}|\d\d(?:[ .]\d\d){3}|\w@\w")
@@ -34,6 +36,7 @@ _MAX_FORM_BYTES = 500
 _COPY_BYTES = 100
 _TYPED_FIELDS = ("email", "password", "search")
 _TEXT_TAGS = frozenset({"p", "h2", "h3", "h4", "ul", "ol", "dl", "table", "pre", "blockquote", "details"})
+_PARTS_OF_TEXT = _TEXT_TAGS | {"li", "dd"}
 _DATA = kinds.TABLE | kinds.CODE | kinds.TAB | kinds.NAMED_TABS
 
 
@@ -45,9 +48,9 @@ class Margins:
         self.found: list[Box] = []
         self._add([*self._forms(root), *self._copies(root)])
         if measures.prose(root) >= _LONG_TEXT_BYTES:
-            self._add([*self._before_title(), *self._teasers()])
-            self._add(list(self._after_body()))
-            self.found += self._toolbars(root)
+            self._add([*self._before_title(), *self._teasers(), *self._asides()])
+            self._add([*self._after_body(), *self._quoted_again()])
+            self.found += [*self._toolbars(root), *self._closing_links(root, measures.prose(root))]
         else:
             self.found += filter(measures.is_mostly_links, self._before_title())
 
@@ -219,6 +222,18 @@ class Margins:
         is_menu = measures.is_mostly_links(part) and 5 * measures.prose(part) < text
         return leads_away and text < measures.text(body) * (2 if is_menu else 0.5)
 
+    def _quoted_again(self) -> Iterator[Box]:
+        """A reply that quotes an earlier post, or a pull quote, says nothing new."""
+        if not self._root.holds & kinds.QUOTE:
+            return
+        texts = list(map(str.strip, self._walk.texts))
+        first = {text: at for at, text in reversed(list(enumerate(texts))) if at >= self._root.start}
+        for box in self._root.find(kinds.QUOTE):
+            own = texts[box.start : box.end]
+            repeated = sum(len(text) for text in own if first[text] < box.start)
+            if self._measures.prose(box) and repeated > _REPEATED_SHARE * sum(map(len, own)):
+                yield box
+
     def _toolbars(self, parent: Box) -> Iterator[Box]:
         """The few words beside controls that were left out, as in "Sort by" or "Was this helpful?"."""
         measures = self._measures
@@ -236,6 +251,36 @@ class Margins:
         return bool(self._measures.text(control)) or (
             "disabled" in control.attrs and control.kind == kinds.FIELD
         )
+
+    def _closing_links(self, parent: Box, prose: int) -> Iterator[Box]:
+        """Links that come after the element with the last of the prose, such as tags and further reading."""
+        measures, end, little = self._measures, self._root.end, _CLOSING_SHARE * prose
+        # What stands beside the paragraphs or the items of a text is part of it.
+        if any(box.tag in _PARTS_OF_TEXT and measures.prose(box) for box in parent.boxes()):
+            return
+        for box in parent.boxes():
+            length = measures.text(box)
+            if not length or box.kind & (_DATA | _LINES) or measures.prose_between(box.end, end) > little:
+                continue
+            is_closing = measures.prose_between(box.start, end) <= little and 4 * length < prose
+            if is_closing and 3 * measures.linked(box) >= length and not box.holds & _DATA:
+                if not self._holds_listing(box) and not self._has_title(box):
+                    yield box
+            else:
+                yield from self._closing_links(box, prose)
+
+    def _asides(self) -> Iterator[Box]:
+        """An aside with only text in it is a note."""
+        measures = self._measures
+        for box in self._root.find(kinds.ASIDE | kinds.FOOTER):
+            invites = box.holds & (kinds.BUTTON | kinds.FIELD) or measures.linked(box) > _LINK_BYTES
+            if (
+                invites
+                and not box.holds & _DATA
+                and not self._has_title(box)
+                and 4 * measures.text(box) < measures.text(self._root)
+            ):
+                yield box
 
 
 def _holds(outer: Box, inner: Box) -> bool:

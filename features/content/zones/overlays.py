@@ -11,6 +11,7 @@ from jsgate.features.content.walk.boxes import (
     DIALOG,
     FIELD,
     FOOTER,
+    FORM,
     HEADER,
     LINK,
     MAIN,
@@ -65,7 +66,7 @@ def find_overlays(walk: Walk, measures: Measures) -> dict[Box, Zone]:
 
 def _holding_the_page(walk: Walk, measures: Measures, dialogs: list[Box]) -> list[Box]:
     """The dialogs that a page is about: one with its title and nearly all its text, or a series, as of portraits."""
-    texts = [box for box in dialogs if measures.prose(box) and not box.holds & (FIELD | NAMED_CONSENT)]
+    texts = [box for box in dialogs if measures.prose(box) and not box.holds & (FIELD | FORM | NAMED_CONSENT)]
     rest = measures.text(walk.body) - measures.linked(walk.body)
     alike = Counter(box.get("class") for box in texts)
     return [

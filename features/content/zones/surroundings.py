@@ -31,6 +31,7 @@ _NAMED_TAGS = frozenset({"div", "section", "ul", "ol", "p", "span", "a", "td", "
 # A notice names the language, which is written alike everywhere, or the browser.
 _NAMES_SCRIPT = re.compile(r"java\s?script|\bjs\b|browser", re.I)
 _ABOUT_COOKIES = re.compile(r"cookie|privac|datenschutz|confidentialit", re.I)
+_DIGIT = re.compile(r"\d")
 _STATES_A_FACT = re.compile(r"\d{3}|\d\W*[^\W\d]|[^\W\d]\W*\d|/[\w{]")
 
 _LITTLE_TEXT = 50
@@ -248,13 +249,11 @@ class Surroundings:
             return False
         if box.kind == kinds.NAV:
             return not self._is_the_page(box) or (measures.is_mostly_links(box) and not within & kinds.MAIN)
-        if (
-            box.kind == kinds.HEADER
-            and self.title
-            and box.start >= self.title.end
-            and not box.holds & kinds.NAV
-        ):
-            return False  # Below the page's title, it heads an item.
+        if box.kind == kinds.HEADER and self.title and box.start >= self.title.end:
+            # Below the page's title it names an item, unless it only links to a post by its date or number.
+            return measures.is_mostly_links(box) and all(
+                map(_DIGIT.search, self._walk.texts[box.start : box.end])
+            )
         if within & _PARTS_OF_CONTENT or any(map(_holds_notes, self._ancestors[-3:])):
             return not (box.kind == kinds.HEADER and box.holds & _HEADINGS) and measures.is_mostly_links(box)
         # Pages leave a `header` unclosed.
@@ -264,8 +263,10 @@ class Surroundings:
         """A name is weaker evidence than a tag, so it never removes the greater part of the text."""
         own = self._measures.text(box)
         if box.marks & kinds.NAMED_DIALOG:
-            is_item = self._measures.prose(box) and not box.holds & kinds.FIELD and self._is_one_of_a_row(box)
-            return own < self._length and not is_item
+            is_item = (
+                self._measures.prose(box) and not box.holds & kinds.FORM and self._is_one_of_a_row(box, None)
+            )
+            return own < self._length and box.kind != kinds.DIALOG and not is_item
         if box.tag not in _NAMED_TAGS or own > 1.5 * (self._length - own):
             return False
         if box.marks & kinds.NEVER_CONTENT:
@@ -303,11 +304,11 @@ class Surroundings:
         is_item = box.tag in ("li", "dd", "pre") or self._is_one_of_a_row(box)
         return not (is_sentence or is_item or self._follows_its_title(box))
 
-    def _is_one_of_a_row(self, box: Box) -> bool:
-        """Slides, steps and the items that a filter hides have neighbours that are like them."""
-        parent, name = self._ancestors[-1], box.get("class").split()[:1]
+    def _is_one_of_a_row(self, box: Box, classes: int | None = 1) -> bool:
+        """Slides, steps and the items that a filter hides have a neighbour with the same first `classes`."""
+        parent, name = self._ancestors[-1], box.get("class").split()[:classes]
         neighbours = (parent.child_at(box.start - 1), parent.child_at(box.end))
-        return bool(name) and any(each and each.get("class").split()[:1] == name for each in neighbours)
+        return bool(name) and any(each and each.get("class").split()[:classes] == name for each in neighbours)
 
     def _follows_its_title(self, box: Box) -> bool:
         parent = self._ancestors[-1]

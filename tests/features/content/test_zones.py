@@ -89,12 +89,13 @@ NOTICE = f"<h2>Yksityisyys</h2><p>{words(300)}</p><button>Selvä</button>{menu(3
         f"<dialog><article>{NOTICE}</article></dialog>",
         f'<div style="position: fixed; inset: 0">{NOTICE}</div>',
         f"<footer>Harbour</footer><div>{NOTICE}</div>",
+        f'<nav><div role="dialog"><form><input></form><p>{words(300)}</p></div></nav>',
         f"<select>{''.join(f'<option>{name}' for name in names(200, 'land'))}</select>",
         f"<div role=listbox><div>{words(200)}</div></div>",
         "".join(f"<label><input type=checkbox>{name}</label>" for name in names(200, "brand")),
         "".join(f"<a role=button>{name}</a><button>{name}s</button>" for name in names(100, "tool")),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_dialogs_and_widgets_are_no_gain_but_stay_in_the_text(addition):
     static = f"<main><h1>Harbour</h1>{PROSE}</main>"
