@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+import click
+
 
 class Site(NamedTuple):
     home: str
@@ -23,5 +25,11 @@ def host_of(url: str) -> str:
 
 def read_sites(listing: Path) -> list[Site]:
     """Each line ends with `many` or `few` and then the home page. Earlier columns are ignored."""
-    rows = [line.split() for line in listing.read_text().splitlines() if line.strip()]
-    return [Site(row[-1], "many" in row[-2:-1]) for row in rows]
+    sites = []
+    for number, line in enumerate(listing.read_text("utf-8-sig", "replace").splitlines(), 1):
+        if not (row := line.split()):
+            continue
+        if row[-2:-1] not in (["many"], ["few"]) or not re.match("https?://", row[-1]):
+            raise click.ClickException(f"line {number} of {listing} must end with `many` or `few` and a URL")
+        sites.append(Site(row[-1], row[-2] == "many"))
+    return sites
