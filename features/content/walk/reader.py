@@ -184,9 +184,6 @@ class Walk:
                     holds |= self._read(node.iter(True), children, scope, depth + 1)
                     self._gap = "\n"
                 continue
-            if skims and tag == "img":
-                holds |= IMAGE
-                continue
             attrs, kind, marks = node.attributes, KIND_OF_TAG.get(tag, 0), 0
             is_special, start, first_href = tag in _SPECIAL_TAGS, len(texts), len(hrefs)
             if attrs:
