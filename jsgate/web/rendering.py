@@ -17,8 +17,8 @@ SKIPPED = ("images", "fonts", "media", "trackers")
 class RenderSettings:
     """The user's choices for every render of a run."""
 
-    browser: str | None = None
-    """The Chromium program. None finds one."""
+    browser: str | None = field(default=None, repr=False)
+    """The Chromium program, or a remote one's endpoint, which may hold a token. None finds one."""
     timeout: float = SETTLE_TIMEOUT
     """Seconds that a page gets to settle."""
     screenshots: bool = False
@@ -31,7 +31,7 @@ class RenderSettings:
 
 
 class BrowserError(JsgateError):
-    """No browser could be started."""
+    """No browser could be started or reached."""
 
     code = "no_browser"
 

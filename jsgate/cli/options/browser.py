@@ -8,8 +8,9 @@ from jsgate.web.rendering import SETTLE_TIMEOUT, SKIPPED
 
 browser_option = click.option(
     "--browser",
-    metavar="PROGRAM",
-    help="The Chromium to render with.  [default: JSGATE_BROWSER, then PATH, then Playwright's own]",
+    metavar="PROGRAM|URL",
+    help="The Chromium to render with, or the ws:// or http:// endpoint of a remote one."
+    "  [default: JSGATE_BROWSER, then PATH, then Playwright's own]",
 )
 browsers_option = click.option(
     "--workers", type=click.IntRange(1), default=4, help="The most pages that an engine renders at once."

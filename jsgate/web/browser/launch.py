@@ -1,6 +1,7 @@
 """Finds Chromium and says how to launch it."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from contextlib import suppress
 from functools import cache
 from tempfile import TemporaryDirectory
 from typing import Any
+
+from ada_url import URL
 
 from jsgate.errors import InputError
 from jsgate.web.browser.authorities import trusting_environment
@@ -50,15 +53,26 @@ _LEAN_SWITCHES = (
 """For a browser that takes no screenshots."""
 
 
+def is_endpoint(browser: str | None) -> bool:
+    """Whether what `find_browser` gave is the address of a remote browser, and no program."""
+    return (browser or "").startswith(("ws://", "wss://", "http://", "https://"))
+
+
 def find_browser(setting: str | None = None) -> str | None:
-    """The browser named by `setting` or JSGATE_BROWSER, else one on PATH, else None for Playwright's own."""
+    """The program or endpoint in `setting` or JSGATE_BROWSER, else one on PATH, else None for Playwright's."""
     named = setting or os.environ.get("JSGATE_BROWSER")
     if not named:
         return next(filter(None, map(shutil.which, _NAMES)), None)
     if found := shutil.which(os.path.expanduser(named)):  # noqa: PTH111  (Path would drop a leading "./")
         return found
+    with suppress(ValueError):
+        if "://" in named and is_endpoint(endpoint := URL(named).href):
+            return endpoint
+    # A mistyped endpoint may hold a token.
+    shown = "given" if re.search(r"[?@=]|:(?!\\)|//", named) else repr(named)
     raise InputError(
-        f"the browser {named!r} is not a program on this machine; check --browser and JSGATE_BROWSER"
+        f"the browser {shown} is not a program on this machine, nor a valid ws://, wss://, http:// or https://"
+        " endpoint; check --browser and JSGATE_BROWSER"
     )
 
 
@@ -68,6 +82,8 @@ def launch_options(setting: str | None = None, *, pixels: bool = True) -> dict[s
     Without `pixels` the browser costs less, and cannot take screenshots.
     """
     program, environment = find_browser(setting), trusting_environment()
+    if is_endpoint(program):
+        raise InputError("a remote browser cannot be launched; name a program here or in JSGATE_BROWSER")
     return {
         "executable_path": program,
         "args": [*_SWITCHES, *(() if pixels else _LEAN_SWITCHES)],

@@ -1,7 +1,7 @@
 """Decides on each request of a browser page: skip it, refuse it, or send it with the user's headers."""
 
 from base64 import b64encode
-from collections.abc import Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -23,6 +23,9 @@ _SKIPPED_TYPES = {
     "CSPViolationReport": "trackers",
 }
 
+Verdict = tuple[str, dict[str, Any]]
+"""The DevTools command for a paused request, and its parameters."""
+
 
 class RequestFilter:
     """Speaks the DevTools protocol, because Playwright's routes never see where a redirect leads."""
@@ -37,6 +40,8 @@ class RequestFilter:
     ) -> None:
         self.allow_private = allow_private
         """Ends when the page moves to a public address."""
+        self.relay: Callable[[dict[str, Any], dict[str, str]], Awaitable[Verdict]] | None = None
+        """Given an allowed request and its headers, makes it in the browser's place."""
         self._session = session
         self._named_url = url
         self._site = site_of(url)
@@ -60,21 +65,22 @@ class RequestFilter:
         with suppress(PlaywrightError):  # The page may be gone by now.
             await self._session.send(command, {"requestId": event["requestId"], **params})
 
-    async def _decide(self, event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    async def _decide(self, event: dict[str, Any]) -> Verdict:
         url = event["request"]["url"]
         navigation = event["resourceType"] == "Document" and event["frameId"] == self._main_frame
         if navigation and self._replay:
             page, self._replay = self._replay, None
-            return "Fetch.fulfillRequest", _replayed(page)
+            return _replayed(page)
         if not navigation and self._skips(event["resourceType"], url):
             return "Fetch.failRequest", {"errorReason": "BlockedByClient"}
         if reason := await self._refusal(url, navigation):
             return "Fetch.failRequest", {"errorReason": reason}
-        if extra := self._settings.headers_for(url, self._named_url):
-            own = {name.lower(): value for name, value in event["request"]["headers"].items()}
-            headers = with_user_headers(own, extra, by_script=event["resourceType"] in ("XHR", "Fetch"))
-            return "Fetch.continueRequest", {"headers": _entries(headers.items())}
-        return "Fetch.continueRequest", {}
+        extra = self._settings.headers_for(url, self._named_url)
+        own = {name.lower(): value for name, value in event["request"]["headers"].items()}
+        headers = with_user_headers(own, extra, by_script=event["resourceType"] in ("XHR", "Fetch"))
+        if self.relay:
+            return await self.relay(event, headers)
+        return "Fetch.continueRequest", {"headers": _entries(headers.items())} if extra else {}
 
     def _skips(self, resource_type: str, url: str) -> bool:
         if (kind := _SKIPPED_TYPES.get(resource_type)) and kind not in self._load:
@@ -99,14 +105,18 @@ class RequestFilter:
         return refusals[key]
 
 
-def _replayed(page: Fetched) -> dict[str, Any]:
+def _replayed(page: Fetched) -> Verdict:
     # The jar has brought its cookies, which may be newer than this response.
     headers = [(k, v) for k, v in page.headers.multi_items() if not (page.cookies and k == "set-cookie")]
-    return {
-        "responseCode": page.status,
+    return fulfilment(page.status, headers, b64encode(page.body))
+
+
+def fulfilment(status: int, headers: Iterable[tuple[str, str]], base64_body: bytes) -> Verdict:
+    return "Fetch.fulfillRequest", {
+        "responseCode": status,
         "responsePhrase": "Replayed",
         "responseHeaders": _entries(headers),
-        "body": b64encode(page.body).decode(),
+        "body": base64_body.decode(),
     }
 
 

@@ -27,12 +27,16 @@ async def guarded_context(
 ) -> AsyncIterator[dict[str, Any]]:
     """Run the proxy, and yield the keywords for `browser.new_context` that use it and the user's settings."""
     async with guarded_proxy(settings, allow_private) as address:
-        yield {
-            "proxy": {"server": address, "bypass": "<-loopback>"},
-            "user_agent": settings.user_agent,
-            "accept_downloads": False,
-            "service_workers": "block",
-        }
+        yield context_options(settings, address)
+
+
+def context_options(settings: FetchSettings, proxy: str) -> dict[str, Any]:
+    return {
+        "proxy": {"server": proxy, "bypass": "<-loopback>"},
+        "user_agent": settings.user_agent,
+        "accept_downloads": False,
+        "service_workers": "block",
+    }
 
 
 @asynccontextmanager

@@ -27,6 +27,7 @@ class ChromiumEngine:
         self._trying_again = asyncio.Lock()
         self._browsers: list[RunningBrowser] = []
         """New pages go to the last. Any other is finishing its own."""
+        self._has_had_browser = False
 
     async def __aenter__(self) -> Self:
         return self
@@ -58,7 +59,12 @@ class ChromiumEngine:
 
     def _current_browser(self) -> RunningBrowser:
         if not (self._browsers and self._browsers[-1].takes_pages):
-            self._browsers.append(RunningBrowser(self._fetching, self._settings, self._kept_tabs))
+            self._browsers.append(
+                RunningBrowser(
+                    self._fetching, self._settings, self._kept_tabs, replaces=self._has_had_browser
+                )
+            )
+            self._has_had_browser = True
         return self._browsers[-1]
 
     async def _close(self, browser: RunningBrowser) -> None:

@@ -9,9 +9,11 @@ from playwright.async_api import Browser, CDPSession, Playwright, async_playwrig
 from playwright.async_api import Error as PlaywrightError
 
 from jsgate.web.browser.cache_folder import cache_folder
-from jsgate.web.browser.launch import launch_options
+from jsgate.web.browser.launch import find_browser, is_endpoint, launch_options
 from jsgate.web.browser.settling import READ_TIMEOUT
+from jsgate.web.engines.chromium.remote import connect
 from jsgate.web.engines.chromium.tab import SCREENSHOT_TIMEOUT, SiteTab, tab_key
+from jsgate.web.engines.light.cache import ResponseCache
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import BrowserError, RenderError, Rendering, RenderSettings
@@ -21,6 +23,8 @@ _MOST_PAGES = 500
 _BROWSER_TIMEOUT = 20.0
 """For opening and closing a page, beyond the page's own deadline."""
 _CHECK_EVERY = 2.0
+_RECONNECT_PAUSES = (1, 2, 4, 8)
+"""Seconds between tries at a remote browser that has dropped, and may be restarting."""
 
 
 async def _start_driver() -> Playwright:
@@ -40,8 +44,14 @@ class RunningBrowser:
     _browser: Browser
     _session: CDPSession
 
-    def __init__(self, fetching: FetchSettings, settings: RenderSettings, kept_tabs: int) -> None:
+    def __init__(
+        self, fetching: FetchSettings, settings: RenderSettings, kept_tabs: int, *, replaces: bool
+    ) -> None:
+        """`replaces` says that it is not its engine's first."""
         self.takes_pages = True
+        self._pauses = _RECONNECT_PAUSES if replaces else ()
+        self._relay_cache: ResponseCache | None = None
+        """Only a remote browser has one."""
         self._fetching = fetching
         self._settings = settings
         self._kept_tabs = kept_tabs
@@ -72,6 +82,10 @@ class RunningBrowser:
 
     async def _start(self) -> None:
         try:
+            browser = find_browser(self._settings.browser)
+            if browser and is_endpoint(browser):
+                await self._connect(browser)
+                return
             options = await asyncio.to_thread(
                 launch_options, self._settings.browser, pixels=self._settings.screenshots
             )
@@ -92,15 +106,31 @@ class RunningBrowser:
             self.takes_pages = False
             raise
 
+    async def _connect(self, endpoint: str) -> None:
+        self._relay_cache = ResponseCache()
+        for pause in (*self._pauses, None):
+            try:
+                self._playwright = await _start_driver()
+                self._browser = await connect(self._playwright, endpoint)
+                self._session = await self._browser.new_browser_cdp_session()
+                return
+            except Exception as error:
+                cause = str(error).partition("\n")[0]
+                await self._stop_driver()
+            if pause is None or not self.takes_pages:
+                raise BrowserError(cause)
+            await asyncio.sleep(pause)
+
     async def _stop(self) -> None:
         with suppress(Exception):  # The pages that waited for the start have been told of its failure.
             await self._starting
+        if not self._relay_cache:  # That is the quickest end for our own. A remote one outlives the driver.
+            await self._stop_driver()
+        await asyncio.gather(*(tab.aclose() for tab in self._idle_tabs))
         await self._stop_driver()
-        for tab in self._idle_tabs:
-            await tab.aclose()
 
     async def _stop_driver(self) -> None:
-        """The driver takes its browser with it."""
+        """The driver takes a browser that it launched with it, and only disconnects from a remote one."""
         playwright, self._playwright = self._playwright, None
         if playwright:
             with suppress(Exception):
@@ -143,7 +173,7 @@ class RunningBrowser:
         kept = next((tab for tab in reversed(self._idle_tabs) if tab.key == tab_key(fetched)), None)
         if kept:
             self._idle_tabs.remove(kept)
-        tab = kept or SiteTab(fetched, self._fetching, self._settings)
+        tab = kept or self._new_tab(fetched)
         try:
             if not kept:
                 await tab.open(self._browser, scripts=True)
@@ -161,6 +191,9 @@ class RunningBrowser:
             await self._close(self._idle_tabs.pop(0))
         return rendering
 
+    def _new_tab(self, fetched: Fetched) -> SiteTab:
+        return SiteTab(fetched, self._fetching, self._settings, self._relay_cache)
+
     async def _close(self, tab: SiteTab) -> None:
         """A tab that will not close would go on using the CPU, so its browser has to go."""
         if not await tab.aclose():
@@ -173,7 +206,7 @@ class RunningBrowser:
             await rendered.page.evaluate("scrollTo({top: 0, behavior: 'instant'})")
             screenshots["rendered-screenshot"] = await rendered.page.screenshot()
         with suppress(PlaywrightError):
-            async with aclosing(SiteTab(fetched, self._fetching, self._settings)) as static:
+            async with aclosing(self._new_tab(fetched)) as static:
                 await static.open(self._browser, scripts=False)
                 await static.show(fetched, named_url)
                 await static.page.wait_for_load_state()

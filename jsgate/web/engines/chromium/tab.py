@@ -9,7 +9,9 @@ from playwright.async_api import Error as PlaywrightError
 from jsgate.web.browser.cookie_loan import CookieLoan
 from jsgate.web.browser.request_filter import RequestFilter
 from jsgate.web.browser.settling import READ_TIMEOUT, PageWatch, prepare_page
-from jsgate.web.engines.proxy import guarded_context
+from jsgate.web.engines.chromium.relay import NO_NETWORK, Relay
+from jsgate.web.engines.light.cache import ResponseCache
+from jsgate.web.engines.proxy import context_options, guarded_context
 from jsgate.web.fetch.cookies import session_of
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
@@ -31,7 +33,14 @@ class SiteTab:
     page: Page
     _watch: PageWatch
 
-    def __init__(self, first: Fetched, fetching: FetchSettings, settings: RenderSettings) -> None:
+    def __init__(
+        self,
+        first: Fetched,
+        fetching: FetchSettings,
+        settings: RenderSettings,
+        relay_cache: ResponseCache | None,
+    ) -> None:
+        """`relay_cache` is given for a remote browser, whose requests are made from here."""
         self.key = tab_key(first)
         self._url = first.final_url
         self._private = first.private
@@ -39,16 +48,23 @@ class SiteTab:
         self._settings = settings
         self._filter: RequestFilter | None = None
         self._loan: CookieLoan | None = None
+        self._relay = Relay(fetching, relay_cache, self.key, self._allows_private) if relay_cache else None
         self._resources = AsyncExitStack()
 
     async def open(self, browser: Browser, *, scripts: bool) -> None:
         """Call `aclose` even if this fails."""
-        guard = guarded_context(self._fetching, lambda: bool(self._filter and self._filter.allow_private))
-        options = await self._resources.enter_async_context(guard)
+        if self._relay:
+            self._resources.push_async_callback(self._relay.aclose)
+            options = context_options(self._fetching, NO_NETWORK)
+        else:
+            guard = guarded_context(self._fetching, self._allows_private)
+            options = await self._resources.enter_async_context(guard)
         context = await browser.new_context(**options, java_script_enabled=scripts)
         self._resources.push_async_callback(lambda: asyncio.wait_for(context.close(), READ_TIMEOUT))
         context.set_default_timeout(SCREENSHOT_TIMEOUT * 1000)
         self.page = await context.new_page()
+        if self._relay:  # It replaces WebSocket, which the page's script has to find in place.
+            await self._relay.attach(self.page)
         self._watch = await prepare_page(
             self.page,
             self._url,
@@ -59,6 +75,11 @@ class SiteTab:
             frames=self._settings.frames,
         )
         self._filter = self._watch.requests
+        if self._filter and self._relay:
+            self._filter.relay = self._relay.answer
+
+    def _allows_private(self) -> bool:
+        return bool(self._filter and self._filter.allow_private)
 
     async def show(self, fetched: Fetched, named_url: str) -> None:
         """Load the bytes that were fetched, so that whatever differs from them is the scripts' doing."""
@@ -87,6 +108,8 @@ class SiteTab:
             await self.page.goto("about:blank", wait_until="commit", timeout=_LEAVING_TIMEOUT * 1000)
         except PlaywrightError:
             return False
+        if self._relay:
+            await self._relay.end_requests()
         return self._filter.allow_private == fetched.private
 
     async def aclose(self) -> bool:
