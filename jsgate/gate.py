@@ -18,6 +18,7 @@ from jsgate.requirement import Requirement
 from jsgate.tradeoff import RunningBudget, Tradeoff, renders_allowed
 
 if TYPE_CHECKING:
+    from jsgate.files.training_rows import RowWriter
     from jsgate.memory import SiteMemory
 
 logger = logging.getLogger(__name__)
@@ -30,7 +31,8 @@ class Gate:
     `threshold`, `recall` and `budget` sets the trade-off, here for every call or in a call for that call.
     `memory` is a `SiteMemory`, the path of its file, or True for one without a file; with one, the gate
     learns from `observe`. `engines` names the engines that the caller has, "light", "chromium" or both, here
-    or in a call. The gate then says which to try.
+    or in a call. The gate then says which to try. `save_rows` is a folder or fsspec address in which each usable
+    render that is observed leaves a row for `jsgate retrain`. It turns site memory on.
     """
 
     def __init__(
@@ -42,13 +44,18 @@ class Gate:
         budget: float | None = None,
         memory: "SiteMemory | str | os.PathLike[str] | bool | None" = None,
         engines: Engines = None,
+        save_rows: "RowWriter | str | os.PathLike[str] | None" = None,
     ) -> None:
         self.engines = check_engines(engines)
         self._tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget)
         self._bundle = load_bundle(model)
         self._running_budget = lru_cache(maxsize=32)(RunningBudget)
         self._asked_again: set[str] = set()
-        self._judge = Judge(self._bundle, None if memory is None or memory is False else _open_memory(memory))
+        self.rows = _open_rows(save_rows) if save_rows else None
+        """What writes the training rows, if any are kept."""
+        if memory is None or memory is False:
+            memory = True if self.rows else None
+        self._judge = Judge(self._bundle, None if memory is None else _open_memory(memory), self.rows)
 
     @property
     def memory(self) -> "SiteMemory | None":
@@ -255,6 +262,12 @@ def _open_memory(memory: "SiteMemory | str | os.PathLike[str] | bool") -> "SiteM
     return (
         memory if isinstance(memory, SiteMemory) else SiteMemory(None if isinstance(memory, bool) else memory)
     )
+
+
+def _open_rows(rows: "RowWriter | str | os.PathLike[str]") -> "RowWriter":
+    from jsgate.files.training_rows import RowWriter
+
+    return rows if isinstance(rows, RowWriter) else RowWriter(rows)
 
 
 def _page_and_copy(html: bytes | str | Copy, *fields: Any) -> tuple[Page, Copy]:

@@ -15,8 +15,9 @@ from jsgate.requirement import Requirement
 
 # Site memory and the diff load on first use, so that a gate that only decides starts sooner.
 if TYPE_CHECKING:
+    from jsgate.files.training_rows import RowWriter
     from jsgate.memory.page_kinds import Sketch
-    from jsgate.memory.site_memory import Advice, SiteMemory
+    from jsgate.memory.site_memory import Advice, Lesson, SiteMemory
 
 _LIGHT_RECALL = 0.96
 """A light render costs about a seventh of Chromium's, so that this recall costs less than the model's own did."""
@@ -65,8 +66,8 @@ class Judgement(NamedTuple):
 
 
 class Judge:
-    def __init__(self, bundle: Bundle, memory: "SiteMemory | None") -> None:
-        self._bundle = bundle
+    def __init__(self, bundle: Bundle, memory: "SiteMemory | None", rows: "RowWriter | None" = None) -> None:
+        self._bundle, self._rows = bundle, rows
         calibration = bundle.calibration
         self._light_from = min(calibration.threshold, calibration.threshold_for_recall(_LIGHT_RECALL))
         self.memory = memory
@@ -193,6 +194,9 @@ class Judge:
         can_climb = by_light and has_chromium and found.seen.unusable != "wall"
         lesson = self.memory.learn(page, found, can_climb=can_climb) if self.memory and page else None
         stored = not self.memory or bool(lesson if page else self.memory.release(url))
+        # Without a lesson the page's chance of a render is unknown, and a row would skew the comparison.
+        if page and lesson:
+            self._keep_row(url, static, found.seen.label, "light" if by_light else "chromium", lesson)
         lesson = lesson or Lesson(trusted=not found.doubt, climbs=can_climb and bool(found.doubt))
         return Observation(
             found.seen.label,
@@ -204,6 +208,14 @@ class Judge:
             next_engine="chromium" if lesson.climbs else None,
             partial=None if lesson.trusted else partial or found.doubt,
         )
+
+    def _keep_row(
+        self, url: str, static: Copy, label: str | None, engine: EngineName, lesson: "Lesson"
+    ) -> None:
+        """A render that may lack something can show a gain, but not that there is none."""
+        is_sure = label == "render" or (label == "static" and lesson.trusted)
+        if self._rows and label and is_sure and not lesson.climbs:
+            self._rows.add_render(url, static, label, engine, lesson.chance, lesson.second_look)
 
     def _sketch_unless_ruled(self, url: str, copy: Copy) -> "Sketch | None":
         """What a wall or a redirect turns into says nothing about other pages."""

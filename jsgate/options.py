@@ -46,12 +46,16 @@ class TradeoffOptions(OptionGroup):
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryOptions(OptionGroup):
-    """Site memory. Any one of the first three turns it on, and the others need it."""
+    """Site memory. Any one of the first four turns it on, and the others need it."""
 
     learn: bool = _option("flag", "Learn each site from its renders (site memory).", False)
     memory: str | None = _option("file", "Learn from renders, and keep that in this file.")
     skip_repeats: bool = _option(
         "flag", "Learn from renders, and do not render for a menu or footer that earlier ones gave.", False
+    )
+    save_rows: str | None = _option(
+        "folder",
+        "Learn from renders, and keep a row of each for `jsgate retrain` in this folder or fsspec URL.",
     )
     audit_share: float = _option(
         "share", "With site memory, render this share of the static pages as a check.", DEFAULT_AUDIT_SHARE
@@ -60,7 +64,7 @@ class MemoryOptions(OptionGroup):
 
     @property
     def memory_on(self) -> bool:
-        return bool(self.learn or self.memory or self.skip_repeats)
+        return bool(self.learn or self.memory or self.skip_repeats or self.save_rows)
 
 
 class DecideOptions(TypedDict, total=False):

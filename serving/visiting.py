@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from jsgate.decision import Page
 from jsgate.gate import Gate
 from jsgate.memory import SiteMemory
+from jsgate.model.registry import awaits_first_champion
 from jsgate.visit.settings import GateSettings
 from jsgate.visit.visitor import Decider, Visitor
 from jsgate.web.fetch.fetched import Fetched
@@ -22,7 +23,10 @@ def open_visitor(settings: GateSettings, count: Callable[[str], object] = bool) 
             gate = stack.enter_context(Client(settings.service, settings.token))
         else:
             memory = SiteMemory.from_options(settings)
-            gate = Gate(settings.model, memory=memory and stack.enter_context(memory))
+            model = None if settings.save_rows and awaits_first_champion(settings.model) else settings.model
+            gate = Gate(model, memory=memory and stack.enter_context(memory), save_rows=settings.save_rows)
+            if gate.rows:
+                stack.callback(gate.rows.flush)
         save_audit = None
         if settings.save_audits:
             from jsgate.serving.audits import AuditArchive

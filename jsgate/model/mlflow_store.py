@@ -25,8 +25,13 @@ _environment_lock = threading.RLock()
 
 
 def has_store() -> bool:
-    named = os.environ.get("MLFLOW_TRACKING_URI") or os.environ.get("MLFLOW_REGISTRY_URI")
-    return bool(named) or LOCAL_STORE.exists()
+    """False where the store is a SQLite file that nothing has been stored in yet."""
+    named = os.environ.get("MLFLOW_REGISTRY_URI") or os.environ.get("MLFLOW_TRACKING_URI")
+    try:
+        file = _sqlite_file(named) if named else LOCAL_STORE
+        return file is None or _holds_data(file)
+    except Exception:  # Whatever is wrong with it, opening the store reports that with its cause.
+        return True
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Finds a model: the shipped one, a folder, or one in MLflow."""
 
+import logging
 import os
 import re
 from collections.abc import Iterator
@@ -11,10 +12,12 @@ from typing import TYPE_CHECKING
 
 from jsgate.errors import ModelError
 from jsgate.model.bundle import SETTINGS_FILE, SHIPPED, Bundle
-from jsgate.model.mlflow_store import mlflow_store
+from jsgate.model.mlflow_store import has_store, mlflow_store
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
+
+logger = logging.getLogger(__name__)
 
 ModelSource = str | os.PathLike[str] | Bundle | None
 
@@ -56,6 +59,24 @@ def revision(model: ModelSource) -> str:
         return str(sorted((path.name, path.stat().st_mtime_ns) for path in Path(model).glob("[!.]*")))
     with mlflow_store(f"cannot look up {model}", registry_only=str(model).startswith("models:")) as client:
         return str(_registered_version(client, str(model)) or model)
+
+
+def champion_version() -> int | None:
+    if not has_store():
+        return None
+    with mlflow_store("cannot look up the champion", registry_only=True) as client:
+        if not client.search_registered_models(f"name = '{MODEL_NAME}'"):
+            return None
+        holder = client.get_registered_model(MODEL_NAME).aliases.get(CHAMPION)
+    return int(holder) if holder else None
+
+
+def awaits_first_champion(model: ModelSource) -> bool:
+    """Whether `model` is the champion's alias and nothing holds that yet. If so, it warns."""
+    awaits = model == CHAMPION_URI and champion_version() is None
+    if awaits:
+        logger.warning("There is no champion in MLflow yet, so the shipped model decides.")
+    return awaits
 
 
 def _download(uri: str, folder: str) -> None:

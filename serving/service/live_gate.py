@@ -6,9 +6,10 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
+from jsgate.files.training_rows import RowWriter
 from jsgate.gate import Gate
 from jsgate.memory.site_memory import SiteMemory
-from jsgate.model.registry import load_bundle, revision
+from jsgate.model.registry import awaits_first_champion, champion_version, load_bundle, revision
 from jsgate.options import MemoryOptions, TradeoffOptions
 from jsgate.serving.service import metrics
 from jsgate.serving.service.openapi import SAMPLE_PAGE, SAMPLE_URL
@@ -36,25 +37,30 @@ class LiveGate:
         if self._memory:
             self._memory.on_fault = metrics.MEMORY_FAULTS.inc
         self._last_fault = ""
-        self._revision = revision(settings.model)
-        self.gate = self._load()
+        self._rows = RowWriter(settings.save_rows) if settings.save_rows else None
+        # A service that is gathering rows for its first champion starts with the shipped model.
+        self._is_waiting = bool(self._rows) and awaits_first_champion(settings.model)
+        model = None if self._is_waiting else settings.model
+        self._revision = revision(model)
+        self.gate = self._load(model)
         metrics.MODEL.labels(self.gate.model_version).set(1)
 
-    def _load(self) -> Gate:
-        settings = self._settings
-        bundle = load_bundle(settings.model)
+    def _load(self, model: str | None) -> Gate:
+        bundle = load_bundle(model)
         # Tried on a gate of its own, so that the trial enters neither a budget nor site memory.
         # The explanation loads LightGBM, which the first caller to ask for one would otherwise wait for.
         self.sample = replace(Gate(bundle).decide(SAMPLE_PAGE, SAMPLE_URL, explain=True), explanation=None)
-        return Gate(bundle, memory=self._memory, **vars(TradeoffOptions.of(settings)))
+        tradeoff = vars(TradeoffOptions.of(self._settings))
+        return Gate(bundle, memory=self._memory, save_rows=self._rows, **tradeoff)
 
     def refresh(self) -> None:
         """Take up a changed model. A broken one is refused, and tried again at the next call."""
         try:
-            latest = revision(self._settings.model)
+            self._is_waiting = self._is_waiting and champion_version() is None
+            latest = self._revision if self._is_waiting else revision(self._settings.model)
             if latest == self._revision:
                 return
-            gate = self._load()
+            gate = self._load(self._settings.model)
         except Exception as error:  # Whatever is wrong with the new model, the old one must go on.
             metrics.MODEL_REFUSALS.inc()
             if str(error) != self._last_fault:

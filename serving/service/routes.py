@@ -146,5 +146,7 @@ class Routes:
     def close(self) -> None:
         if self.live.gate.memory:
             self.live.gate.memory.close()
+        if self.live.gate.rows:
+            self.live.gate.rows.flush()
         if self._audits:
             self._audits.close()

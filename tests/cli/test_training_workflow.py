@@ -18,7 +18,7 @@ from jsgate.cli.options.tables import read_tables
 from jsgate.datasets.labelling.tables import write_table
 from jsgate.features.extract import EXTRACTOR_VERSION
 from jsgate.model.mlflow_store import mlflow_store
-from jsgate.model.registry import CHAMPION_URI
+from jsgate.model.registry import CHAMPION_URI, champion_version
 from jsgate.training.tracking import promotion
 
 
@@ -27,7 +27,7 @@ def tables(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_table(small_rows(), "good.parquet")
     write_table(flipped(small_rows("wrong")), "wrong.parquet")
-    write_table(small_rows("fresh", 5), "fresh.parquet")
+    write_table(small_rows("fresh", 10), "fresh.parquet")
 
 
 def jsgate(*arguments, exit_code=0):
@@ -69,21 +69,30 @@ def test_the_champion_moves_only_to_a_model_that_is_no_worse_unless_forced():
     assert "cannot promote" in jsgate("promote", "fresh.parquet", exit_code=1)
     jsgate("train", "wrong.parquet", "-o", "wrong")
     assert "worse than the shipped model" in jsgate("promote", "fresh.parquet", exit_code=1)
-    assert promotion.champion_version() is None
+    assert champion_version() is None
     assert "because of --force" in jsgate("promote", "fresh.parquet", "--force")
     assert Gate(CHAMPION_URI).model_version == Gate("wrong").model_version
 
     assert "this model is better than version 1" in jsgate("train", "good.parquet", "-o", "good")
-    assert "10 pages from 5 sites" in jsgate("promote", "fresh.parquet", "good.parquet")
+    assert "20 pages from 10 sites" in jsgate("promote", "fresh.parquet", "good.parquet")
     assert "Version 2 stays champion" in jsgate("promote", "fresh.parquet", "--candidate", "1", exit_code=1)
     assert Gate(CHAMPION_URI).model_version == Gate("good").model_version
+
+
+def test_a_comparison_with_too_few_pages_of_a_label_promotes_nothing():
+    register_champion(small_bundle(Path("first")))
+    register_champion(small_bundle(Path("second"), 1))
+    rows = small_rows("fresh", 40)
+    write_table([row for at, row in enumerate(rows) if row.label == "static" or at < 18], "few.parquet")
+    refusal = jsgate("promote", "few.parquet", "--candidate", "1", exit_code=1)
+    assert "9 in the comparison are labelled render, and 10 are needed. Version 2 stays" in refusal
 
 
 def test_every_warning_comes_before_the_alias_moves(monkeypatch):
     for seed in (0, 1):
         register_champion(small_bundle(Path(f"model{seed}"), seed))
     write_table(
-        [replace(row, extractor=EXTRACTOR_VERSION + 1) for row in small_rows("fresh", 5)], "other.parquet"
+        [replace(row, extractor=EXTRACTOR_VERSION + 1) for row in small_rows("fresh", 10)], "other.parquet"
     )
     monkeypatch.setattr(promotion, "make_champion", lambda version: click.echo("moved"))
     before, after = jsgate("promote", "other.parquet", "--candidate", "1").split("moved\n")

@@ -16,6 +16,8 @@ _DECIDING = ("average_precision", "f1")
 _COMPARED = (*_DECIDING, "precision", "recall")
 _LEAST_SITES = 3
 _LEAST_PAGES = 3
+LEAST_TO_PROMOTE = 10
+"""The pages of each label without which a comparison says nothing."""
 
 
 @dataclass(frozen=True)
@@ -145,6 +147,18 @@ class Comparison:
     @property
     def is_possible(self) -> bool:
         return all(model.can_read(self.examples.rows) for model in (self.candidate, self.baseline))
+
+    @property
+    def scarce_label(self) -> tuple[str, int] | None:
+        """The label that has too few pages for a promotion, with their number."""
+        labels = self.examples.labels
+        count, label = min((int(labels.sum()), "render"), (int((~labels).sum()), "static"))
+        return (label, count) if count < LEAST_TO_PROMOTE else None
+
+    @property
+    def is_clearly_worse(self) -> bool:
+        """Whether F1 or average precision falls by more than chance could explain."""
+        return any(self._intervals[name][1] < 0 for name in _DECIDING)
 
     @property
     def is_worse(self) -> bool:

@@ -1,7 +1,15 @@
 """The `champion` alias: which model holds it, and moving it."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from tempfile import gettempdir
+
 from jsgate.errors import ModelError
-from jsgate.model.mlflow_store import has_store, mlflow_store
+from jsgate.files.locks import lock_for_writing
+from jsgate.model.mlflow_store import LOCAL_STORE, mlflow_store
 from jsgate.model.registry import CHAMPION, MODEL_NAME
 from jsgate.training.trained_model import TrainedModel
 
@@ -12,16 +20,6 @@ def newest_version() -> int:
         if not models or not models[0].latest_versions:
             raise ModelError("no model is registered yet; run `jsgate train` first")
         return max(int(latest.version) for latest in models[0].latest_versions)
-
-
-def champion_version() -> int | None:
-    if not has_store():
-        return None
-    with mlflow_store("cannot look up the champion", registry_only=True) as client:
-        if not client.search_registered_models(f"name = '{MODEL_NAME}'"):
-            return None
-        holder = client.get_registered_model(MODEL_NAME).aliases.get(CHAMPION)
-    return int(holder) if holder else None
 
 
 def load_version(version: int) -> TrainedModel:
@@ -36,3 +34,16 @@ def model_in_service(champion: int | None) -> TrainedModel:
 def make_champion(version: int) -> None:
     with mlflow_store("cannot promote", registry_only=True) as client:
         client.set_registered_model_alias(MODEL_NAME, CHAMPION, str(version))
+
+
+@contextmanager
+def sole_retraining() -> Iterator[bool]:
+    """Whether no other process of this user and machine is retraining for the same store, until the block ends."""
+    store = (
+        os.environ.get("MLFLOW_REGISTRY_URI")
+        or os.environ.get("MLFLOW_TRACKING_URI")
+        or LOCAL_STORE.resolve()
+    )
+    name = sha256(os.fsencode(f"{Path.home()} {store}")).hexdigest()[:16]
+    with Path(gettempdir(), f"jsgate-retrain-{name}.lock").open("ab") as file:
+        yield lock_for_writing(file)

@@ -14,7 +14,7 @@ from jsgate.extras import needs_extra
 @tables_argument
 @click.option("--candidate", type=click.IntRange(1), help="The registered version.  [default: the newest]")
 @split_option
-@click.option("--force", is_flag=True, help="Promote it even if it is worse, or cannot be compared.")
+@click.option("--force", is_flag=True, help="Promote it even if it is worse, or the pages cannot tell.")
 def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, force: bool) -> None:
     """Make a registered model the champion, unless it is worse.
 
@@ -26,13 +26,13 @@ def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, 
       jsgate promote pages.parquet
     """
     with needs_extra("train"):
-        from jsgate.model.registry import CHAMPION_URI
-        from jsgate.training.evaluation.trials import compare
+        from jsgate.model.registry import CHAMPION_URI, champion_version
+        from jsgate.training.evaluation.trials import LEAST_TO_PROMOTE, compare
         from jsgate.training.tracking import promotion
 
     rows = read_tables(tables)
     candidate = candidate or promotion.newest_version()
-    model, champion = promotion.load_version(candidate), promotion.champion_version()
+    model, champion = promotion.load_version(candidate), champion_version()
     objection = None
     try:
         baseline = promotion.model_in_service(champion)
@@ -46,6 +46,11 @@ def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, 
                 # A table from an older release cannot judge the shipped model, and must stay of use.
                 objection = (
                     f"version {candidate} cannot be compared with {baseline.name}" if champion else None
+                )
+            elif scarce := comparison.scarce_label:
+                objection = (
+                    f"too few pages to tell: {scarce[1]} in the comparison are labelled {scarce[0]}, "
+                    f"and {LEAST_TO_PROMOTE} are needed"
                 )
             elif comparison.is_worse:
                 objection = f"version {candidate} is worse than {baseline.name}"

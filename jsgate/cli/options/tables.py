@@ -49,7 +49,8 @@ def name_tables(tables: Sequence[Path]) -> str:
 def find_baseline() -> "TrainedModel":
     """The model in service. A fault in MLflow must not cost the scores of another model."""
     from jsgate.errors import ModelError
-    from jsgate.training.tracking.promotion import champion_version, model_in_service
+    from jsgate.model.registry import champion_version
+    from jsgate.training.tracking.promotion import model_in_service
 
     try:
         return model_in_service(champion_version())
