@@ -1,6 +1,6 @@
 """Fits LightGBM, with folds grouped by site for calibration and for honest scores."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import combinations
 
 import lightgbm
@@ -32,9 +32,18 @@ _REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, 
 
 
 class Trainer:
-    def __init__(self, examples: Examples, seed: int = 0) -> None:
+    """`chosen` gives, by URL, the weights of rows that are no fair sample of any crawl.
+
+    They shape the trees, and have no say in the probabilities and thresholds.
+    """
+
+    def __init__(self, examples: Examples, seed: int = 0, chosen: Mapping[str, float] = {}) -> None:
         examples.check_enough(FOLDS)
         self.examples = examples
+        self._fair = examples.real & np.array([row.url not in chosen for row in examples.rows])
+        self._weights = examples.weights * [
+            SYNTHETIC_WEIGHT if row.synthetic else chosen.get(row.url, 1) for row in examples.rows
+        ]
         self.parameters = {
             **PARAMETERS,
             # A table of a few dozen pages must still be able to split.
@@ -54,8 +63,8 @@ class Trainer:
     def bundle(self) -> Bundle:
         """The model fitted on every row, calibrated on the folds."""
         examples = self.examples
-        calibration = calibrate(self._scores, examples, examples.real)
-        probabilities = [calibration.probability(score) for score in self._scores[examples.real]]
+        calibration = calibrate(self._scores, examples, self._fair)
+        probabilities = [calibration.probability(score) for score in self._scores[self._fair]]
         return Bundle(
             self._booster(np.ones_like(examples.real)).model_to_string(),
             calibration,
@@ -75,7 +84,7 @@ class Trainer:
             inner[second, folds == first] = scores[folds == first]
         probabilities, renders = np.zeros(len(folds)), np.zeros(len(folds), bool)
         for fold in range(FOLDS):
-            held, known = folds == fold, examples.real & (folds != fold)
+            held, known = folds == fold, self._fair & (folds != fold)
             calibration = calibrate(inner[fold], examples, known)
             probabilities[held] = [calibration.probability(score) for score in self._scores[held]]
             renders[held] = probabilities[held] >= calibration.threshold
@@ -91,7 +100,7 @@ class Trainer:
         data = lightgbm.Dataset(
             self._coarse[rows],
             self.examples.labels[rows],
-            weight=self.examples.weights[rows] * np.where(self.examples.real[rows], 1, SYNTHETIC_WEIGHT),
+            weight=self._weights[rows],
             feature_name=self.examples.names,
         )
         return lightgbm.train({**self.parameters, **_REPEATABLE}, data)

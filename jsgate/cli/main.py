@@ -15,7 +15,7 @@ from jsgate.errors import JsgateError
 _BY_FOLDER = {
     "crawling": ("read", "crawl", "search", "communities"),
     "deciding": ("check", "score", "serve", "bento", "memory"),
-    "learning": ("sample", "collect", "label", "review", "train", "evaluate", "promote"),
+    "learning": ("sample", "collect", "label", "review", "train", "evaluate", "promote", "retrain"),
 }
 COMMANDS = {name: f"jsgate.cli.{folder}.{name}" for folder, names in _BY_FOLDER.items() for name in names}
 """The module of each command."""

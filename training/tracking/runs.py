@@ -46,7 +46,9 @@ def run_parameters(data: TrainingSet, trainer: Trainer) -> dict[str, object]:
     }
 
 
-def log_run(evaluation: Evaluation, parameters: Mapping[str, object], source: str) -> tuple[str, str]:
+def log_run(
+    evaluation: Evaluation, parameters: Mapping[str, object], source: str, metrics: Mapping[str, float] = {}
+) -> tuple[str, str]:
     """Registers the model as the next version of `jsgate`. Gives its URI and the run's id."""
     version = evaluation.model.bundle.version
     with TemporaryDirectory() as scratch, mlflow_store(_FAILURE, create=True, patient=True) as client:
@@ -54,6 +56,8 @@ def log_run(evaluation: Evaluation, parameters: Mapping[str, object], source: st
         with _run(client, version) as run:
             for name, value in parameters.items():
                 client.log_param(run.run_id, name, value)
+            for name, value in metrics.items():
+                client.log_metric(run.run_id, name, value)
             _log_evaluation(client, run.run_id, evaluation, source)
             client.log_artifacts(run.run_id, folder, "model")
         with mlflow_store(_FAILURE, create=True, registry_only=True, patient=True) as registry:
@@ -68,6 +72,20 @@ def log_run(evaluation: Evaluation, parameters: Mapping[str, object], source: st
                 MODEL_NAME, f"{home.artifact_uri}/model", home.run_id, tags={"model_version": version}
             )
     return f"models:/{MODEL_NAME}/{registered.version}", run.run_id
+
+
+def tag_run(run_id: str, tags: Mapping[str, str]) -> None:
+    with mlflow_store(_FAILURE, patient=True) as client:
+        for name, value in tags.items():
+            client.set_tag(run_id, name, value)
+
+
+def find_run(tag: str, value: str) -> str | None:
+    """The id of a run that has this tag."""
+    with mlflow_store("cannot look up earlier runs") as client:
+        experiment = client.get_experiment_by_name(MODEL_NAME)
+        found = experiment and client.search_runs([experiment.experiment_id], f"tags.{tag} = '{value}'")
+    return found[0].info.run_id if found else None
 
 
 @contextmanager
