@@ -2,8 +2,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 READY := .venv/ready
+# Many tests wait for a browser or a server, so more workers than cores pay.
+PARALLEL := -n 4 --dist worksteal
 
-.PHONY: setup browser demo test test-lowest lint model constraints
+.PHONY: setup browser demo test test-tools test-lowest lint model constraints
 
 setup: $(READY)
 
@@ -19,20 +21,23 @@ browser: setup
 demo: setup
 	$(BIN)/python examples/demo.py
 
-test: browser
+test: test-tools
+	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# The tests start many Python processes, and each would compile the source anew where bytecode is not cached.
+test-tools: browser
 	.ci/install full-browser
 	.ci/install npm
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	.ci/install valkey
+	$(BIN)/python -m compileall -q jsgate features datasets training serving
 
 # Runs the tests on the lowest release of each dependency that pyproject.toml allows.
-test-lowest: browser
-	.ci/install full-browser
-	.ci/install npm
+test-lowest: test-tools
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip compile --quiet --python $(LOWEST) pyproject.toml --extra all --resolution lowest-direct \
 		--no-header --no-annotate -o $(LOWEST)/pins.txt
-	$(BIN)/uv pip install --quiet --python $(LOWEST) -c $(LOWEST)/pins.txt -e ".[all,dev]"
-	$(LOWEST)/bin/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --compile-bytecode -c $(LOWEST)/pins.txt -e ".[all,dev]"
+	$(LOWEST)/bin/pytest $(PARALLEL) $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .

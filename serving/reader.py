@@ -234,6 +234,6 @@ def _read_options(options: dict[str, Any]) -> tuple[FetchSettings, GateSettings]
     options.setdefault("engine", "auto")
     options.setdefault("learn", not options.get("service"))
     # Audits render pages that do not need it, so they are for the options that rest on them.
-    needs_audits = any(options.get(name) for name in ("skip_repeats", "recall", "save_audits"))
+    needs_audits = any(options.get(name) for name in ("skip_repeats", "recall", "save_audits", "save_rows"))
     options.setdefault("audit_share", DEFAULT_AUDIT_SHARE if needs_audits else 0)
     return FetchSettings(**fetching), GateSettings(**options)
