@@ -17,7 +17,8 @@ class Option(NamedTuple):
 
 
 def _option(kind: Kind, meaning: str, default: Any = None) -> Any:
-    return field(default=default, metadata={"kind": kind, "meaning": meaning})
+    # An address that is given for a file may hold a password.
+    return field(default=default, repr=kind != "file", metadata={"kind": kind, "meaning": meaning})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +50,9 @@ class MemoryOptions(OptionGroup):
     """Site memory. Any one of the first four turns it on, and the others need it."""
 
     learn: bool = _option("flag", "Learn each site from its renders (site memory).", False)
-    memory: str | None = _option("file", "Learn from renders, and keep that in this file.")
+    memory: str | None = _option(
+        "file", "Learn from renders, and keep that in this file or at this redis:// address."
+    )
     skip_repeats: bool = _option(
         "flag", "Learn from renders, and do not render for a menu or footer that earlier ones gave.", False
     )

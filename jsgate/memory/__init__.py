@@ -4,7 +4,7 @@
 which `findings` reads from each render. `policy` turns that into advice, and `ladder` into a choice of engine.
 `notes` follow a page from its decision to its second look. `audits` and `scores` keep the figures for the
 report and for `recall=`. `site_memory` ties these to a `store`, which
-`sqlite_store` implements and `old_versions` upgrades.
+`sqlite_store` implements for a file and `valkey` for a fleet. `old_versions` upgrades earlier releases' files.
 """
 
 from jsgate.decision import Observation

@@ -74,19 +74,19 @@ class PageCounts:
         unwritten, self._unwritten, self._thresholds = self._unwritten, {"scores": [], "pages": []}, {}
         if not (self._model and unwritten["scores"]):
             return
-        counts, model = self._store.counts(), model_number(self._model.version)
+        counts, model = self._store.counts(wait=False), model_number(self._model.version)
         steps = {"model": Step(model, 0)}
         if is_new := counts.get("model", model) != model:
             steps |= {name: Step(0, 0) for name in counts if " " in name or name in ("found", "missed")}
         for name, new in (*unwritten.items(), ("training", self._model.score_quantiles)):
             kept = 0 if is_new or name == "training" else (1 - 1 / RECENT_PAGES) ** len(new)
             steps |= {f"{name} {band}": Step(added, kept) for band, added in enumerate(histogram(new))}
-        self._store.write(0, {}, steps)
+        self._store.write(0, {}, steps, wait=False)
 
     def threshold_for(self, recall: float, model: Bundle) -> float | None:
         """It is worked out again after each write."""
         if recall not in self._thresholds:
-            counts = self._store.counts()
+            counts = self._store.counts(wait=False)
             is_ours = counts.get("model") == model_number(model.version)
             self._thresholds[recall] = threshold_for(counts, recall) if is_ours else None
         return self._thresholds[recall]

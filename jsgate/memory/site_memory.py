@@ -3,21 +3,22 @@
 import os
 import time
 from collections import Counter, OrderedDict, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from pathlib import Path
 from typing import Concatenate, NamedTuple, ParamSpec, Self, TypeVar
 
 from jsgate.errors import InputError
+from jsgate.extras import needs_extra
 from jsgate.features.signals.survey import Survey
 from jsgate.memory import audits, ladder, old_versions, policy, scores
 from jsgate.memory.evidence import Evidence, Render, Trial
 from jsgate.memory.findings import Finding
 from jsgate.memory.notes import Note
-from jsgate.memory.page_kinds import Sketch, digest, keys_of
-from jsgate.memory.sqlite_store import SqliteStore
-from jsgate.memory.store import Guard, Step, Store
+from jsgate.memory.page_kinds import Kind, Sketch, digest, keys_of
+from jsgate.memory.sqlite_store import MAX_ENTRIES, SqliteStore
+from jsgate.memory.store import NOTES_PER_READ, SITES_AT_HAND, Guard, Step, Store, is_address
 from jsgate.model.bundle import Bundle
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
 
@@ -25,8 +26,6 @@ CHECK_SECONDS = 120
 """How long a check that is not reported keeps other pages of its kind from being checked."""
 COVER_SECONDS = 24 * 3600
 """How long a render spares its traits a check. After that the site's scripts may have changed."""
-_PROCESS_STARTED = time.time()
-_SITES_AT_HAND = 1000
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -86,11 +85,29 @@ def _guarded(
     return guarded
 
 
-class SiteMemory:
-    """What renders showed, for `Gate(memory=...)`. Threads may share one, and processes its file.
+def _open_store(place: str | os.PathLike[str] | None, max_entries: int) -> Store:
+    if not is_address(place):
+        return SqliteStore(None if place is None else Path(place).absolute(), max_entries)
+    with needs_extra("valkey"):
+        from jsgate.memory.valkey.store import ValkeyStore
+    return ValkeyStore(str(place))
 
-    Without a path it lasts as long as the object. With `skip_repeats`, a page whose only gain is one that
-    other pages gave is left static. Trouble with the file fails no decision: see `fault`.
+
+def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
+    return (items[at : at + NOTES_PER_READ] for at in range(0, len(items), NOTES_PER_READ))
+
+
+def _claims(page: Sketch) -> tuple[int, int]:
+    """Workers share one check for each kind. A site's first goes alone, since it may settle the rest."""
+    return digest(f"{page.site}"), digest(f"{page.site} {sorted(page.kind)}")
+
+
+class SiteMemory:
+    """What renders showed, for `Gate(memory=...)`. Threads may share one, and processes its store.
+
+    `path` is a file, or the `redis://`, `rediss://` or `valkey://` address of a server. Without one, memory lasts
+    as long as the object. With `skip_repeats`, a page whose only gain is one that other pages gave is left
+    static. Trouble with the store fails no decision: see `fault`.
     """
 
     def __init__(
@@ -99,7 +116,7 @@ class SiteMemory:
         *,
         skip_repeats: bool = False,
         audit_share: float = DEFAULT_AUDIT_SHARE,
-        max_entries: int = 200_000,
+        max_entries: int = MAX_ENTRIES,
     ) -> None:
         if not 0 <= audit_share <= 1:
             raise InputError(f"the audit share must be from 0 to 1, not {audit_share}")
@@ -107,9 +124,9 @@ class SiteMemory:
             raise InputError("site memory needs at least 2 entries, for a site and a kind of page")
         self.skip_repeats, self.audit_share = skip_repeats, audit_share
         self.faults = 0
-        """How often this process went without memory because its file was damaged, full or locked."""
+        """How often this process went without memory because its store was down, slow, damaged or full."""
         self.on_fault: Callable[[], object] | None = None
-        self._store: Store = SqliteStore(None if path is None else Path(path).absolute(), max_entries)
+        self._store = _open_store(path, max_entries)
         self._guard = Guard(self._store, self._count_fault)
         self._scores = scores.PageCounts(self._store)
         self._sites: OrderedDict[int, _Site] = OrderedDict()
@@ -126,7 +143,7 @@ class SiteMemory:
 
     @property
     def fault(self) -> str | None:
-        """Why the file could not be used when last tried, or None."""
+        """Why the store could not be used when last tried, or None."""
         return self._guard.fault
 
     def report(self) -> audits.MemoryReport:
@@ -160,12 +177,12 @@ class SiteMemory:
         site = self._site(page.site)
         site.sightings.add(page.kind)
         self._sites_with_page[min(site.sightings.seen[policy.SITE], 3)] += 1
-        advice = self._advise(page, cheap)
+        (advice,) = self._advise([page], cheap)
         if site.evidence.version_1 and page.kind not in site.evidence.kinds:
             old = Evidence.from_json(self._store.read(old_versions.version_1_key(survey), ())[0])
             if record := old_versions.version_1_record(old, page):
                 self._update(page.site, lambda evidence: evidence.kinds.setdefault(page.kind, record))
-                advice = self._advise(page, cheap)
+                (advice,) = self._advise([page], cheap)
         self._scores.add(
             model, page.probability, None if advice.check or advice.repeat else advice.probability
         )
@@ -177,8 +194,8 @@ class SiteMemory:
         page, note, sightings = advice.page, advice.check_note, self._site(advice.page.site).sightings
         if sightings.checks != advice.checks_before:
             return False
-        notes = {page.url: note.to_json(), note.claim: str(time.time())}
-        self._store.write(page.site, notes, {"checks": Step(1)})
+        notes = {page.url: note.to_json(), note.claim: self._store.claim()}
+        self._store.write(page.site, notes, {"checks": Step(1)}, wait=False)
         sightings.checks += 1
         sightings.tries.update(advice.check)
         return True
@@ -194,7 +211,7 @@ class SiteMemory:
         drawn = self._draw(page, chance)
         note = Note(page, audit=chance, repeat=advice.repeat) if drawn else Note(page, left_static=True)
         steps = {"called_static": Step(chance > 0), "audits": Step(drawn)}
-        self._store.write(page.site, {page.url: note.to_json()}, steps)
+        self._store.write(page.site, {page.url: note.to_json()}, steps, wait=False)
         return drawn
 
     @_guarded
@@ -229,49 +246,57 @@ class SiteMemory:
             self._store.write(site, {note.claim: None, key: Note(note.page, left_static=True).to_json()}, {})
         return True
 
-    def reconsider(self, urls: Iterable[str], cheap: bool) -> list[tuple[str, Advice]]:
+    def reconsider(self, urls: Iterable[str], cheap: bool) -> Iterator[tuple[str, Advice]]:
         """Today's advice on those of the pages that were left static, or rendered long ago for nothing."""
-        pages = {url: page for url in urls if (page := self._static_page(url))}
-        # An earlier run may have decided these pages, and they count as sightings all the same.
-        listed: dict[int, policy.Sightings] = defaultdict(policy.Sightings)
-        for page in pages.values():
-            listed[page.site].add(page.kind)
-        advice = (
-            (url, self._advise_again(page, listed.pop(page.site, None), cheap)) for url, page in pages.items()
-        )
-        return [(url, each) for url, each in advice if each]
+        by_site: dict[int, dict[int, str]] = defaultdict(dict)
+        for url in urls:
+            key, site = keys_of(url)
+            by_site[site][key] = url
+        for site, url_of in by_site.items():
+            pages = [page for keys in _batches(list(url_of)) for page in self._static_pages(site, keys) or ()]
+            # An earlier run may have decided these pages, and they count as sightings all the same.
+            listed = policy.Sightings()
+            for page in pages:
+                listed.add(page.kind)
+            for batch in _batches(pages):
+                for advice in self._advise_again(batch, listed, cheap) or ():
+                    yield url_of[advice.page.url], advice
 
     @_guarded
     def threshold_for_recall(self, recall: float, model: Bundle) -> float | None:
         return self._scores.threshold_for(recall, model)
 
     @_guarded
-    def _static_page(self, url: str) -> Sketch | None:
-        key, site = keys_of(url)
-        note = Note.from_json(self._store.read(site, [key])[1][0])
-        return note.page if note.left_static or 0 < note.rendered_at < self._covered_since() else None
+    def _static_pages(self, site: int, keys: Sequence[int]) -> list[Sketch]:
+        notes, since = map(Note.from_json, self._store.read(site, keys, renew=True)[1]), self._covered_since()
+        return [
+            note.page for note in notes if note.page and (note.left_static or 0 < note.rendered_at < since)
+        ]
 
     @_guarded
-    def _advise_again(self, page: Sketch, listed: policy.Sightings | None, cheap: bool) -> Advice:
-        if listed:
-            self._site(page.site).sightings.seen |= listed.seen
-        return self._advise(page, cheap)
+    def _advise_again(self, pages: Sequence[Sketch], listed: policy.Sightings, cheap: bool) -> list[Advice]:
+        self._site(pages[0].site).sightings.seen |= listed.seen
+        return self._advise(pages, cheap)
 
-    def _advise(self, page: Sketch, cheap: bool) -> Advice:
-        site, since, price = (
-            self._site(page.site),
-            self._covered_since(),
-            policy.LIGHT if cheap else policy.CHROMIUM,
-        )
-        # Workers share one check for each kind. A site's first goes alone, since it may settle the rest.
-        claims = digest(f"{page.site}"), digest(f"{page.site} {sorted(page.kind)}")
-        text, (noted, *claimed_at) = self._store.read(page.site, [page.url, *claims])
-        evidence = site.read(text)
-        covered = evidence.covered(since)
-        # A check that began before this process did may belong to a run that was killed.
-        is_taken = float(claimed_at[bool(covered)] or 0) > max(
-            _PROCESS_STARTED, since, time.time() - CHECK_SECONDS
-        )
+    def _advise(self, pages: Sequence[Sketch], cheap: bool) -> list[Advice]:
+        """Advice on pages of one site, from one read."""
+        site, claims = self._site(pages[0].site), [_claims(page) for page in pages]
+        keys = list({page.url for page in pages}.union(*claims))
+        text, found = self._store.read(pages[0].site, keys)
+        notes, since = dict(zip(keys, found, strict=True)), self._covered_since()
+        covered = site.read(text).covered(since)
+        in_flight_from = max(self._store.claims_from, since, time.time() - CHECK_SECONDS)
+        advice = []
+        for page, claim in zip(pages, (pair[bool(covered)] for pair in claims), strict=True):
+            note = Note(page, Note.from_json(notes[page.url]).left_static, claim=claim)
+            is_taken = float(notes[claim] or 0) > in_flight_from
+            advice.append(self._weigh(site, page, covered, note, cheap=cheap, is_taken=is_taken))
+        return advice
+
+    def _weigh(
+        self, site: _Site, page: Sketch, covered: Kind, check_note: Note, *, cheap: bool, is_taken: bool
+    ) -> Advice:
+        evidence, price = site.evidence, policy.LIGHT if cheap else policy.CHROMIUM
         # In a crawl that takes one page from most sites, the check of a first page would teach nobody.
         wait = 2 * self._sites_with_page[2] < self._sites_with_page[1]
         probability = policy.chance_of_gain(evidence, page)
@@ -285,7 +310,7 @@ class SiteMemory:
             check=[]
             if is_taken or self.audit_share == 1
             else site.sightings.due(page, covered, price, wait=wait),
-            check_note=Note(page, Note.from_json(noted).left_static, claim=claims[bool(covered)]),
+            check_note=check_note,
             checks_before=site.sightings.checks,
         )
 
@@ -319,7 +344,7 @@ class SiteMemory:
 
     def _site(self, key: int) -> _Site:
         site = self._sites[key] = self._sites.pop(key) if key in self._sites else _Site()
-        if len(self._sites) > _SITES_AT_HAND:
+        if len(self._sites) > SITES_AT_HAND:
             self._sites.popitem(last=False)
         return site
 

@@ -14,6 +14,10 @@ from jsgate.memory.store import Steps
 
 FORMAT_VERSION = 3
 PATIENCE_SECONDS = 1.0
+MAX_ENTRIES = 200_000
+KEEP_DAYS = 7
+"""A note beyond `max_entries` goes only when nobody has written or asked about it for this long."""
+_PROCESS_STARTED = time.time()
 _APPLICATION_ID = int.from_bytes(b"jsgm")
 _BYTES_PER_ENTRY = 400
 _WRONG_FILE = ("SQLITE_NOTADB", "SQLITE_CANTOPEN", "SQLITE_READONLY")
@@ -29,13 +33,23 @@ _TABLES = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+# The lowest `id` that each day gave out tells the age of every note.
+_DAYS = "CREATE TABLE IF NOT EXISTS days (day INTEGER PRIMARY KEY, first_note INTEGER)"
+_MARK_DAY = """INSERT INTO days VALUES (?, (SELECT coalesce(max(id), 0) + 1 FROM notes))
+ON CONFLICT (day) DO UPDATE SET first_note = excluded.first_note WHERE excluded.first_note < first_note"""
+_RENEW = """UPDATE notes SET id = (SELECT max(id) + 1 FROM notes)
+WHERE key = ? AND id < (SELECT first_note FROM days WHERE day = ?)"""
+# Two may go for each that comes, so that the notes shrink again after a large crawl.
+_FORGET = """DELETE FROM notes WHERE id <= min(
+    ? - ?, (SELECT min(id) + 1 FROM notes), (SELECT min(first_note) - 1 FROM days WHERE day >= ?))"""
 
 
 class SqliteStore:
     """Creates or checks the file at once, but connects on first use, so that it may be made before a fork."""
 
-    def __init__(self, path: Path | None, max_entries: int) -> None:
+    def __init__(self, path: Path | None, max_entries: int = MAX_ENTRIES) -> None:
         self.name = str(path or ":memory:")
+        self.claims_from = _PROCESS_STARTED
         self._path, self._max_entries = path, max_entries
         self._connection: sqlite3.Connection | None = None
         self._pid, self._failed = os.getpid(), False
@@ -50,21 +64,27 @@ class SqliteStore:
         finally:
             self.close()
 
-    def read(self, site: int, keys: Sequence[int]) -> tuple[str | None, list[str | None]]:
+    def read(
+        self, site: int, keys: Sequence[int], *, renew: bool = False
+    ) -> tuple[str | None, list[str | None]]:
         notes = ", (SELECT text FROM notes WHERE key = ?)" * len(keys)
-        with self._database() as db:
+        with self._database(writing=renew) as db:
+            if renew:
+                today = _mark_day(db)
+                db.executemany(_RENEW, [(key, today) for key in keys])
             row = db.execute(f"SELECT (SELECT text FROM evidence WHERE site = ?){notes}", (site, *keys))
             evidence, *found = row.fetchone()
         return evidence, found
 
-    def write(self, site: int, notes: Mapping[int, str | None], steps: Steps) -> None:
+    def write(self, site: int, notes: Mapping[int, str | None], steps: Steps, *, wait: bool = True) -> None:
         with self._database(writing=True) as db:
             for key, text in notes.items():
                 if text is None:
                     db.execute("DELETE FROM notes WHERE key = ?", (key,))
                 else:
+                    today = _mark_day(db)
                     row = db.execute("REPLACE INTO notes VALUES (NULL, ?, ?, ?)", (key, site, text))
-                    db.execute("DELETE FROM notes WHERE id <= ? - ?", (row.lastrowid, self._max_entries))
+                    db.execute(_FORGET, (row.lastrowid, self._max_entries, today - KEEP_DAYS))
             db.executemany(
                 "INSERT INTO counts VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET value = value * ?3 + ?2",
                 [(name, *step) for name, step in steps.items()],
@@ -80,7 +100,19 @@ class SqliteStore:
                     break
             db.execute("INSERT INTO evidence VALUES (NULL, ?, ?)", (site, text))
 
-    def counts(self) -> dict[str, float]:
+    def claim(self) -> str:
+        return str(time.time())
+
+    def all_evidence(self) -> Iterator[tuple[int, str]]:
+        with self._database() as db:
+            yield from db.execute("SELECT site, text FROM evidence")
+
+    def all_notes(self) -> Iterator[tuple[int, int, str]]:
+        """The site, key and text of each note on a page, by site. Claims are left out."""
+        with self._database() as db:
+            yield from db.execute("SELECT site, key, text FROM notes WHERE text LIKE '[[%' ORDER BY site")
+
+    def counts(self, *, wait: bool = True) -> dict[str, float]:
         with self._database() as db:
             return dict(db.execute("SELECT name, value FROM counts"))
 
@@ -109,10 +141,13 @@ class SqliteStore:
             return self._connection
         # After a fault only a file that is free at once is taken up again, so a lock is waited for once.
         patience = 0 if self._failed else PATIENCE_SECONDS
-        db = sqlite3.connect(self.name, patience, isolation_level=None, check_same_thread=False)
+        db = sqlite3.connect(self._path or "", patience, isolation_level=None, check_same_thread=False)
         self._connection, self._pid = db, os.getpid()
         # Every static page is one small write, which costs in proportion to this.
         db.execute("PRAGMA page_size = 1024")
+        if not self._path:
+            # A database without a name moves to a temporary file once it outgrows this many kilobytes.
+            db.execute("PRAGMA cache_size = -150000")
         if self._failed or self._version(db) < FORMAT_VERSION:
             with db:
                 db.execute("BEGIN IMMEDIATE")
@@ -126,6 +161,7 @@ class SqliteStore:
                         raise sqlite3.DatabaseError(f"the file of version {version} is damaged") from error
         _use_write_ahead_log(db, patience)
         db.execute("PRAGMA synchronous = NORMAL")
+        db.execute(_DAYS)
         db.execute("PRAGMA wal_autocheckpoint = 4000")
         db.execute(f"PRAGMA busy_timeout = {PATIENCE_SECONDS * 1000:.0f}")
         return db
@@ -143,6 +179,12 @@ class SqliteStore:
                 f"version {FORMAT_VERSION}; upgrade jsgate"
             )
         return version
+
+
+def _mark_day(db: sqlite3.Connection) -> int:
+    today = int(time.time() // (24 * 3600))
+    db.execute(_MARK_DAY, (today,))
+    return today
 
 
 def _use_write_ahead_log(db: sqlite3.Connection, patience: float) -> None:

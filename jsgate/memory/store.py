@@ -1,6 +1,7 @@
 """What site memory asks of the place that keeps it, and how it carries on when that place fails."""
 
 import logging
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -11,9 +12,16 @@ T = TypeVar("T")
 logger = logging.getLogger("jsgate.memory")
 
 PAUSE_SECONDS = 1.0
+SITES_AT_HAND = 1000
+NOTES_PER_READ = 200
 _LOG_EVERY_SECONDS = 60
 # Damage that a store does not notice shows as a value that cannot be read.
-_FAULTS = (OSError, ValueError, TypeError, LookupError, ArithmeticError)
+FAULTS = (OSError, ValueError, TypeError, LookupError, ArithmeticError)
+
+
+def is_address(place: object) -> bool:
+    """A mistyped address counts too, so that its password does not become the name of a file."""
+    return bool(re.match(r"\s*[A-Za-z][\w+]+:/", str(place)))
 
 
 class Step(NamedTuple):
@@ -29,23 +37,34 @@ Steps = Mapping[str, Step]
 class Store(Protocol):
     """Each site has its evidence and some short notes, all as text, and beside the sites stand named counts.
 
-    A store may forget what is oldest, and raises `OSError` when it fails. Every call concerns one site, so a
-    store can be sharded by site. A decision waits for one `read`, and what it writes may be sent later.
+    A store may forget what has long been unused, and raises `OSError` when it fails. Every call concerns one site, so a
+    store can be sharded by site. A decision waits for one `read`, and for nothing else.
     """
 
     name: str
     """For messages, so it must hold no password."""
+    claims_from: float
+    """An earlier claim may be that of a run that was killed. It is 0 where `read` leaves those out."""
 
-    def read(self, site: int, keys: Sequence[int]) -> tuple[str | None, list[str | None]]:
-        """The site's evidence, and its notes under these keys."""
+    def read(
+        self, site: int, keys: Sequence[int], *, renew: bool = False
+    ) -> tuple[str | None, list[str | None]]:
+        """The site's evidence, and its notes under these keys. With `renew`, those are kept as if new."""
 
-    def write(self, site: int, notes: Mapping[int, str | None], steps: Steps) -> None:
-        """Set these notes, remove those that are None, and change the counts."""
+    def write(self, site: int, notes: Mapping[int, str | None], steps: Steps, *, wait: bool = True) -> None:
+        """Set these notes, remove those that are None, and change the counts.
+
+        Without `wait`, a failure may show only in a later call.
+        """
 
     def update(self, site: int, change: Callable[[str | None], str]) -> None:
         """Replace the site's evidence, losing no other writer's change. `change` may be called again."""
 
-    def counts(self) -> dict[str, float]: ...
+    def claim(self) -> str:
+        """A note by which this process claims a check. It is read back as the time of the claim."""
+
+    def counts(self, *, wait: bool = True) -> dict[str, float]:
+        """Without `wait`, they may be as old as this process's last write of counts alone."""
 
     def close(self, *, failed: bool = False) -> None:
         """The next call connects again. After a failure it should not wait for a store that is still down."""
@@ -66,7 +85,7 @@ class Guard:
             if not (self.fault and time.monotonic() < self._paused_until):
                 try:
                     result = work()
-                except _FAULTS as error:
+                except FAULTS as error:
                     self._fail(error)
                 else:
                     self.fault = None

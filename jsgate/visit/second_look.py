@@ -1,13 +1,8 @@
 """The pages that were left static, for when site memory has learnt that they need a render."""
 
-from collections import OrderedDict
-
 from jsgate.decision import EngineName
 from jsgate.visit.outcome import Outcome
 from jsgate.visit.visitor import Visitor
-
-_MOST_PAGES = 200_000
-"""As many as site memory knows."""
 
 
 class SecondLook:
@@ -15,7 +10,7 @@ class SecondLook:
 
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
-        self._asked_as: OrderedDict[str, str] = OrderedDict()
+        self._asked_as: dict[str, str] = {}
         self._offered: set[str] = set()
 
     def note(self, url: str, outcome: Outcome, asked_as: str | None = None) -> None:
@@ -24,8 +19,6 @@ class SecondLook:
         left_static = outcome.decision.action == "static" and outcome.decision.reason != "request_override"
         if self._visitor.settings.learns and left_static and url not in self._offered:
             self._asked_as[url] = asked_as or url
-            if len(self._asked_as) > _MOST_PAGES:
-                self._asked_as.popitem(last=False)
 
     def take_due(self, engines: tuple[EngineName, ...]) -> list[str]:
         """It may wait for a file or for the service."""

@@ -12,8 +12,6 @@ from jsgate.serving.crawl.sitemaps import Listing
 from jsgate.serving.crawl.store import Entry
 from jsgate.serving.crawl.visits import CrawlJob, Visits
 
-_MOST_TO_LOOK_AT = 200_000
-"""Site memory keeps no more pages than this."""
 _LOOKED_AT_PER_PAGE = 100
 """Asking site memory about this many URLs costs a fraction of what one page does."""
 
@@ -102,7 +100,7 @@ class Crawler:
         with self._store.transaction():
             if not self._frontier.is_idle(but_for_last=self._pages_to_next_look <= 0):
                 return
-            candidates = self._store.left_static(_MOST_TO_LOOK_AT)
+            candidates = self._store.left_static()
         self._has_looked = True
         self._pages_to_next_look = len(candidates) // _LOOKED_AT_PER_PAGE
         urls = await self._visits.look_again(candidates)

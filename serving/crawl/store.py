@@ -325,15 +325,14 @@ class UrlStore:
         query = "SELECT url FROM urls WHERE same_as = ? AND +status = 'duplicate' AND reason != 'address'"
         return [url for (url,) in self._db.execute(query, [url])]
 
-    def left_static(self, most: int) -> list[str]:
-        """The latest pages that have had no second look, and were not rendered or have since got a 304."""
+    def left_static(self) -> list[str]:
+        """The pages that have had no second look, and were not rendered or have since got a 304."""
         rows = self._db.execute(
             """SELECT url FROM urls WHERE +status = 'fetched' AND NOT second_look AND (reason = 'not_modified'
             OR (+static_digest IS NOT NULL AND rendered_for IS NULL AND reason NOT LIKE 'not_rendered/%'))
-            ORDER BY rowid DESC LIMIT ?""",
-            [most],
+            ORDER BY rowid"""
         )
-        return [url for (url,) in rows][::-1]
+        return [url for (url,) in rows]
 
     def claim_second_look(self, url: str) -> bool:
         """A page gets one between revisits."""

@@ -33,7 +33,9 @@ OBSERVATIONS = Counter("jsgate_observations", "Renders reported.", ["label", "au
 ENGINE_CHOICES = Counter(
     "jsgate_engine_choices", "Times that an answer named an engine.", ["engine", "after"]
 )
-MEMORY_FAULTS = Counter("jsgate_memory_faults", "Times that site memory's store was damaged, locked or full.")
+MEMORY_FAULTS = Counter(
+    "jsgate_memory_faults", "Times that site memory's store was down, slow, damaged or full."
+)
 DRIFT = Gauge(
     "jsgate_score_drift",
     "How far recent scores are from those of the model's training pages, from 0 to 1.",
@@ -68,7 +70,7 @@ def note_drift(gate: Gate) -> None:
 
 
 class _MemoryCollector(Collector):
-    """Reads site memory's file, which all workers share. A figure that is not known yet is left out."""
+    """Reads site memory's store, which all workers share. A figure that is not known yet is left out."""
 
     def __init__(self, memory: SiteMemory) -> None:
         self._memory = memory

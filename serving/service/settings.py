@@ -22,6 +22,7 @@ class Settings(model_of(TradeoffOptions, MemoryOptions), frozen=True):  # type: 
 
     workers: PositiveInt = 1
     model: str | None = None
+    memory: str | None = Field(None, repr=False)
     reload_interval: PositiveFloat = limits.RELOAD_SECONDS
     token: _Token | None = Field(None, repr=False)
     max_body: PositiveInt = limits.MAX_BODY_BYTES

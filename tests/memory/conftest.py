@@ -1,5 +1,6 @@
 import pytest
 from support.site_pages import MODEL
+from support.valkey import RunningValkey
 
 from jsgate import Gate
 from jsgate.memory import SiteMemory
@@ -10,14 +11,32 @@ def path(tmp_path):
     return tmp_path / "memory.db"
 
 
+@pytest.fixture(scope="session")
+def shared_server():
+    with RunningValkey() as server:
+        yield server
+
+
 @pytest.fixture
-def gate_with(path):
-    """Makes gates that share one file, as workers do. Audits are off unless a test asks for them."""
+def server(shared_server):
+    shared_server.client.flushall()
+    return shared_server
+
+
+@pytest.fixture(params=["file", "valkey"])
+def place(request, path):
+    """Every test of memory runs on both stores, unless it sets `place` itself."""
+    return path if request.param == "file" else request.getfixturevalue("server").address
+
+
+@pytest.fixture
+def gate_with(place):
+    """Makes gates that share one store, as workers do. Audits are off unless a test asks for them."""
     memories = []
 
-    def make(audit_share=0, skip_repeats=False, max_entries=1000, **tradeoff):
+    def make(audit_share=0, skip_repeats=False, max_entries=1000, at=place, **tradeoff):
         memories.append(
-            SiteMemory(path, audit_share=audit_share, skip_repeats=skip_repeats, max_entries=max_entries)
+            SiteMemory(at, audit_share=audit_share, skip_repeats=skip_repeats, max_entries=max_entries)
         )
         return Gate(MODEL, memory=memories[-1], **tradeoff)
 

@@ -91,17 +91,6 @@ def test_a_broken_site_gets_few_checks_and_costs_the_next_site_none(gate_with, s
     assert all(visit(gate, url, ARTICLE, GROWN).needs_js for url in urls("boats", 20))
 
 
-def test_the_check_of_a_run_that_was_killed_does_not_block_the_next_run(gate_with, monkeypatch):
-    killed, boats = gate_with(), urls("boats/more", 5)
-    start_check(killed)
-    reasons(killed, boats)
-    monkeypatch.setattr(site_memory, "_PROCESS_STARTED", time.time())
-    resumed = gate_with()
-    assert resumed.look_again(boats) == boats[:1]
-    assert visit(resumed, boats[0], ARTICLE, GROWN).reason == "check"
-    assert resumed.look_again(boats) == boats[1:]
-
-
 @pytest.mark.parametrize("a_day_later", [False, True], ids=["recheck", "a day later"])
 def test_a_revisit_finds_what_a_changed_script_adds(gate_with, monkeypatch, a_day_later):
     gate, boats = gate_with(), urls("boats", 8)

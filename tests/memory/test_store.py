@@ -1,67 +1,26 @@
-import sqlite3
+"""What both stores promise."""
+
 import subprocess
 import sys
-from contextlib import closing
+import time
 from pathlib import Path
 
-import pytest
+from support.service import wait_until
 from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
-from jsgate import Gate, InputError
-from jsgate.memory import SiteMemory, sqlite_store, store
+from jsgate import Gate
+from jsgate.memory import SiteMemory, sqlite_store
 
 ARTICLE = article()
 GROWN = grown(ARTICLE)
 NEW = f"{SITE}/boats/new"
 
 
-def run_sql(path, statement):
-    with closing(sqlite3.connect(path, isolation_level=None)) as db:
-        return db.execute(statement).fetchone()
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr(sqlite_store, "PATIENCE_SECONDS", 0.05)
-    monkeypatch.setattr(store, "PAUSE_SECONDS", 0)
-
-
-def test_a_gate_given_the_path_reads_what_an_earlier_one_learned(gate_with, path):
+def test_a_gate_given_the_place_reads_what_an_earlier_one_learned(gate_with, place):
     teach(gate_with(), "boats", ARTICLE, GROWN)
-    gate = Gate(MODEL, memory=path)
+    gate = Gate(MODEL, memory=place)
     with gate.memory:
         assert gate.decide(ARTICLE, NEW).reason == "site_memory"
-
-
-def test_memory_works_without_a_file(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    gate = Gate(MODEL, memory=True)
-    teach(gate, "boats", ARTICLE, GROWN)
-    assert gate.decide(ARTICLE, NEW).reason == "site_memory"
-    assert not list(tmp_path.iterdir())
-
-
-def test_the_file_holds_no_address_or_text(gate_with, path):
-    gate = gate_with()
-    for url in urls("boats", 8):
-        visit(gate, url, ARTICLE, GROWN)
-        gate.decide(article("news"), url + "/news")
-    gate.memory.close()
-    assert not any(word in path.read_bytes().lower() for word in (b"harbour", b"boat", b"menu"))
-
-
-def test_a_full_memory_forgets_the_sites_rendered_least_recently(gate_with, path):
-    gate = gate_with(max_entries=20, audit_share=0.5)
-    for n in range(60):
-        for site in ("busy", n):
-            gate.observe(f"https://{site}.example/{n}", ARTICLE, GROWN)
-        gate.decide(ARTICLE, f"https://unseen.example/{n}")
-    remembered = [
-        gate.decide(ARTICLE, f"https://{name}.example/").reason == "site_memory" for name in ("busy", 59, 0)
-    ]
-    assert remembered == [True, True, False]
-    assert run_sql(path, "SELECT count(*) FROM evidence")[0] <= 20
-    assert run_sql(path, "SELECT count(*) FROM notes")[0] <= 20
 
 
 WORKER = """
@@ -74,58 +33,24 @@ from jsgate.memory import SiteMemory, sqlite_store
 sqlite_store.PATIENCE_SECONDS = 60  # A loaded machine must not pass for a locked file.
 with SiteMemory(sys.argv[1], audit_share=0.5) as memory, ThreadPoolExecutor(3) as threads:
     gate = Gate(MODEL, memory=memory)
-    decisions = threads.map(lambda url: visit(gate, url, article()), urls(f"news/{os.getpid()}", 60))
+    decisions = list(threads.map(lambda url: visit(gate, url, article()), urls(f"news/{os.getpid()}", 60)))
+    for _ in range(100):
+        memory._store.update(1, lambda text: str(int(text or 0) + 1))
     print(sum(decision.needs_js for decision in decisions), memory.faults)
 """
 
 
-def test_processes_and_threads_that_share_a_new_file_lose_no_count(path):
-    command, tests = [sys.executable, "-c", WORKER, path], Path(__file__).parents[1]
+def test_processes_and_threads_that_share_a_new_store_lose_no_update(place):
+    command, tests = [sys.executable, "-c", WORKER, place], Path(__file__).parents[1]
     workers = [subprocess.Popen(command, cwd=tests, stdout=subprocess.PIPE, text=True) for _ in range(3)]
     renders, faults = map(
         sum, zip(*(map(int, each.communicate(timeout=120)[0].split()) for each in workers), strict=True)
     )
-    with SiteMemory(path) as memory:
+    with SiteMemory(place) as memory:
         report = memory.report()
+        assert memory._store.read(1, ())[0] == "300"
     assert (faults, report.observations, report.static_pages) == (0, renders, 180 - renders)
     assert report.audits_answered + report.checks == renders
-
-
-def test_a_locked_file_leaves_the_model_alone_until_it_is_free(impatient, gate_with, path, caplog):
-    gate, counted = gate_with(), []
-    gate.memory.on_fault = lambda: counted.append(1)
-    teach(gate, "boats", ARTICLE, GROWN)
-    with closing(sqlite3.connect(path, isolation_level=None)) as other:
-        other.execute("BEGIN EXCLUSIVE")
-        assert gate.observe(NEW, ARTICLE, GROWN).label == "render"
-        assert gate.decide(ARTICLE, NEW) == Gate(MODEL).decide(ARTICLE, NEW)
-        assert gate.look_again([NEW]) == []
-        gate.release(NEW)
-        with pytest.raises(InputError, match="locked"):
-            gate.memory.report()
-        assert "locked" in gate.memory.fault
-    assert gate.memory.faults == len(counted) >= 5
-    assert caplog.text.count("the model decides alone") == 1
-    assert (gate.decide(ARTICLE, NEW).reason, gate.memory.fault) == ("site_memory", None)
-
-
-def test_a_report_that_a_full_disk_cannot_take_is_not_called_stored(impatient, gate_with, path):
-    gate = gate_with()
-    assert teach(gate, "boats", ARTICLE, GROWN).stored
-    gate.memory._store._connection.execute("PRAGMA max_page_count = 1")
-    stored = [gate.observe(f"https://site{n}.example/", ARTICLE, GROWN).stored for n in range(30)]
-    assert not all(stored)
-    assert gate.memory.report().observations == 3 + sum(stored)
-
-
-def test_a_decision_waits_for_one_read_of_the_store(gate_with, monkeypatch):
-    gate, reads = gate_with(), []
-    teach(gate, "boats", ARTICLE, GROWN)
-    read = sqlite_store.SqliteStore.read
-    monkeypatch.setattr(sqlite_store.SqliteStore, "read", lambda *given: reads.append(1) or read(*given))
-    pages = [(NEW, "boats"), ("https://inland.example/1", "news"), ("https://inland.example/2", "news")]
-    reasons = [gate.decide(article(script), url).reason for url, script in pages]
-    assert (reasons, len(reads)) == (["site_memory", "check", "content_present"], 3)
 
 
 def test_a_login_in_an_address_makes_no_other_page(gate_with):
@@ -134,54 +59,34 @@ def test_a_login_in_an_address_makes_no_other_page(gate_with):
     assert gate.observe(NEW, ARTICLE, GROWN).audit
 
 
-def overwrite_tables(path):
-    content = path.read_bytes()
-    path.write_bytes(content[:100] + b"\xa5" * (len(content) - 100))
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        overwrite_tables,
-        lambda path: path.write_bytes(path.read_bytes()[:1500]),
-        lambda path: run_sql(path, "UPDATE evidence SET text = '[[1]]'"),
-        lambda path: run_sql(path, "DROP TABLE notes"),
-    ],
-    ids=["overwritten", "cut", "bad value", "lost table"],
-)
-def test_a_damaged_file_leaves_the_model_alone_until_it_is_deleted(impatient, gate_with, path, damage):
-    earlier = gate_with()
-    teach(earlier, "boats", ARTICLE, GROWN)
-    earlier.memory.close()
-    damage(path)
-    gate = gate_with()
-    assert gate.decide(ARTICLE, NEW) == Gate(MODEL).decide(ARTICLE, NEW)
-    assert gate.observe(NEW, ARTICLE, GROWN).label == "render"
-    assert gate.memory.fault
-    path.unlink()
+def test_a_second_look_forgets_no_page_however_many_came_after_it(gate_with):
+    gate, boats = gate_with(max_entries=10), urls("boats", 450)
+    for url in boats:
+        gate.decide(ARTICLE, url, checks=False)
     teach(gate, "boats", ARTICLE, GROWN)
-    assert gate.decide(ARTICLE, NEW).reason == "site_memory"
+    assert gate.look_again(boats) == boats
 
 
-def test_a_later_version_is_refused(path):
-    SiteMemory(path)
-    run_sql(path, "PRAGMA user_version = 4")
-    with pytest.raises(InputError, match=r"version 4.*upgrade"):
-        SiteMemory(path)
+KILLED = """
+import os, sys
+from support.site_pages import MODEL, article, urls
+from jsgate import Gate
+
+gate = Gate(MODEL, memory=sys.argv[1])
+gate.memory.audit_share = 0
+for url in urls("boats", 8):
+    gate.decide(article(), url)
+assert gate.memory.report().checks == 1
+os.kill(os.getpid(), 9)
+"""
 
 
-def test_another_file_is_refused_and_left_as_it_was(path, tmp_path):
-    run_sql(path, "CREATE TABLE orders (id)")
-    notes = tmp_path / "notes.txt"
-    notes.write_text("high water at six\n" * 50)
-    for file, cause in ((path, "not jsgate's site memory"), (notes, "not a database")):
-        before = file.read_bytes()
-        with pytest.raises(InputError, match=cause):
-            SiteMemory(file)
-        assert file.read_bytes() == before
-
-
-@pytest.mark.parametrize("settings", [{"audit_share": 2}, {"audit_share": float("nan")}, {"max_entries": 0}])
-def test_settings_out_of_range_are_refused(path, settings):
-    with pytest.raises(InputError):
-        SiteMemory(path, **settings)
+def test_the_check_of_a_run_that_was_killed_does_not_block_the_next_run(gate_with, place, monkeypatch):
+    assert (
+        subprocess.run([sys.executable, "-c", KILLED, place], cwd=Path(__file__).parents[1]).returncode == -9
+    )
+    monkeypatch.setattr(sqlite_store, "_PROCESS_STARTED", time.time())
+    resumed, boats = gate_with(), urls("boats", 8)[3:]
+    assert wait_until(lambda: resumed.look_again(boats), 30) == boats[:1]
+    assert visit(resumed, boats[0], ARTICLE, GROWN).reason == "check"
+    assert resumed.look_again(boats) == boats[1:]

@@ -1,27 +1,43 @@
 """`jsgate memory`."""
 
 import json
+from pathlib import Path
 
 import click
 
 from jsgate.cli.options.gate import json_option
+from jsgate.extras import needs_extra
 from jsgate.memory import MemoryReport, SiteMemory
 from jsgate.memory.scores import PAGES_FOR_DRIFT
+from jsgate.memory.store import is_address
 
 
 @click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False))
+@click.argument("place", metavar="FILE_OR_ADDRESS")
+@click.option(
+    "--copy-to", metavar="ADDRESS", help="Add what the file holds to the Valkey store at this address."
+)
 @json_option
-def memory(file: str, as_json: bool) -> None:
+def memory(place: str, copy_to: str | None, as_json: bool) -> None:
     """Show missed pages, wasted renders and drift.
 
-    FILE is a site memory, as `--memory` keeps it. The estimate of missed pages comes from its audits.
+    It reads a site memory, as `--memory` keeps it. The estimate of missed pages comes from its audits.
 
     \b
     Example:
       jsgate memory memory.db
+      jsgate memory memory.db --copy-to valkey://localhost
     """
-    with SiteMemory(file) as site_memory:
+    if not is_address(place):
+        click.Path(exists=True, dir_okay=False).convert(place, None, None)
+    elif copy_to is not None:
+        raise click.UsageError("--copy-to copies a file, not an address")
+    if copy_to is not None:
+        with needs_extra("valkey"):
+            from jsgate.memory.valkey.copying import copy_file
+        sites, pages = copy_file(Path(place), copy_to)
+        click.echo(f"Copied {sites:,} site(s) and {pages:,} page(s).", err=True)
+    with SiteMemory(copy_to or place) as site_memory:
         report = site_memory.report()
     if as_json:
         click.echo(json.dumps(report.to_dict()))
