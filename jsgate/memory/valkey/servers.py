@@ -37,7 +37,7 @@ class Address:
             self.name = (
                 f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}/{int(parts.path.strip('/') or 0)}"
             )
-            pool = ConnectionPool.from_url(
+            pool = ConnectionPool.from_url(  # type: ignore[no-untyped-call]
                 parts.geturl(),
                 password=os.environ.get("JSGATE_MEMORY_PASSWORD", "").strip() or None,
                 socket_timeout=_TIMEOUT_SECONDS,
