@@ -46,17 +46,17 @@ def memory(field):
 
 
 def alone(pages):
-    """The seconds, extra megabytes at the peak, and refusals of deciding these pages in a fresh process."""
+    """The CPU seconds, extra megabytes at the peak, and refusals of deciding these pages in a fresh process."""
     gate = Gate()
     gate.decide("<p>warm</p><script src=a.js></script>", "https://harbour.example/")
     Path("/proc/self/clear_refs").write_text("5")
-    before, start, refused = memory("VmRSS"), time.perf_counter(), 0
+    before, start, refused = memory("VmRSS"), time.process_time(), 0
     for html in pages:
         try:
             gate.decide(html)
         except LimitError:
             refused += 1
-    return time.perf_counter() - start, memory("VmHWM") - before, refused
+    return time.process_time() - start, memory("VmHWM") - before, refused
 
 
 def main():
