@@ -17,8 +17,10 @@ class Option(NamedTuple):
 
 
 def _option(kind: Kind, meaning: str, default: Any = None) -> Any:
-    # An address that is given for a file may hold a password.
-    return field(default=default, repr=kind != "file", metadata={"kind": kind, "meaning": meaning})
+    # An address that is given for a file or a folder may hold a password.
+    return field(
+        default=default, repr=kind not in ("file", "folder"), metadata={"kind": kind, "meaning": meaning}
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,7 +42,9 @@ class GateSettings(MemoryOptions, TradeoffOptions):
         if self.expand and self.engine == "light":
             raise InputError("expand needs Chromium, so it does not go with the engine 'light'")
         if self.service and (self.model or self.memory_on):
-            raise InputError("with a service, give the model, the memory and save_rows to `jsgate serve` instead")
+            raise InputError(
+                "with a service, give the model, the memory and save_rows to `jsgate serve` instead"
+            )
         if self.observe and not (self.service or self.memory_on):
             raise InputError("observing needs site memory, or a service that has it")
         if self.save_audits and not self.learns:
