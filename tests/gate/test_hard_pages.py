@@ -171,7 +171,7 @@ RENDER = {
     ),
     "redirect to a computed address": (
         page("<p>We are taking you to the tide table.</p><script>location.href = '/tides/' + day</script>"),
-        "script_content",
+        "script_redirect",
     ),
     "text only in state": (
         page(

@@ -11,7 +11,7 @@ def test_the_light_engine_is_the_same_visitor_as_the_request(site):
             handler.headers["Cookie"], headers={"Set-Cookie": "renewed=yes; Path=/"}
         )
         script = f"""const who = await (await fetch("/whoami")).text();
-            await fetch("{other.add("/data", "{}")}", {{mode: "no-cors"}}).catch(() => {{}});
+            await fetch("{other.add("/data", "{}")}").catch(() => {{}});
             root.innerHTML = `<h1>${{who}}</h1>{PROSE}`"""
         app, proxied = add_app(site, "/app", "", script=script), site.url("/proxied")
         proxy.add(proxied, page('<script src="/by-proxy.js"></script>'))

@@ -231,7 +231,7 @@ def test_the_service_decides_and_learns_and_its_outage_costs_no_page(site, other
         ({"JSGATE_RENDER_TIMEOUT": 0}, "above 0"),
         ({"JSGATE_MAX_RENDERS": -1}, "0 or more"),
         ({"JSGATE_REQUIRE": ["//td["]}, r"//td\["),
-        ({"JSGATE_NEVER_RENDER": ["example.com/blog"]}, "not a site"),
+        ({"JSGATE_NEVER_RENDER": ["a.com; b.com"]}, "not a site"),
         ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_SKIP_REPEATS": "1"}, "jsgate serve"),
         ({"JSGATE_SAVE_AUDITS": "audits"}, "needs site memory"),
         ({"JSGATE_SERVICE": "http://127.0.0.1", "JSGATE_MODEL": "model"}, "jsgate serve"),
