@@ -13,6 +13,7 @@ import shutil
 import signal
 import socket
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -71,7 +72,7 @@ def build_mkdocs(work: Path, site: Path) -> None:
         shutil.copytree(manual / part, work / "docs" / part)
     shutil.copy(manual / "commands/npm.md", work / "docs/index.md")
     (work / "mkdocs.yml").write_text("site_name: npm\ntheme: {name: material, font: false}\n")
-    tool = ("uv", "tool", "run", "--with", "mkdocs-material==9.5.44", "mkdocs==1.6.1")
+    tool = (sys.executable, "-m", "uv", "tool", "run", "--with", "mkdocs-material==9.5.44", "mkdocs==1.6.1")
     run(*tool, "build", "--site-dir", site, cwd=work)
 
 

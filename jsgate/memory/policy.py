@@ -39,7 +39,7 @@ class Price(NamedTuple):
 
 
 CHROMIUM = Price(0.25, 0.01, 2, 16, is_cheap=False)
-LIGHT = Price(0.1, 0, 1, 2, is_cheap=True)
+LIGHT = Price(0.1, 0, 1, 1, is_cheap=True)
 
 
 def chance_of_gain(evidence: Evidence, page: Sketch, *, any_gain: bool = False) -> float:
@@ -129,7 +129,8 @@ class Sightings:
             if trait == SITE:
                 return 2 if wait or page.probability < price.check_site_from else 1
             is_named = sort_of(trait) in (Trait.NAMED_SCRIPT, Trait.CONTAINER)
-            return (price.check_named_at if is_named else price.check_other_at) + min(self.checks, 2)
+            first = price.check_named_at if is_named else price.check_other_at
+            return first if price.is_cheap else first + min(self.checks, 2)
 
         # A check that shows nothing doubles the wait for the next, so a broken script costs its site few renders.
         waits = {

@@ -39,6 +39,14 @@ def test_a_small_gain_that_every_page_repeats_is_only_checked_now_and_then(gate_
     assert 3 <= sum(len(climb(gate, url, ARTICLE, priced(1), priced(1))) for url in urls("boats", 40)) <= 6
 
 
+def test_a_page_with_a_script_of_its_own_is_run_at_once_though_its_site_is_static(gate_with):
+    gate = gate_with(engines=BOTH)
+    for url in urls("boats", 20):
+        climb(gate, url, ARTICLE, ARTICLE, ARTICLE)
+    counting = ARTICLE.replace("</body>", "<script>countUp(document.querySelector('h1'))</script></body>")
+    assert gate.decide(counting, urls("boats", 21)[-1]).next_engine == "light"
+
+
 def test_a_kind_in_which_later_pages_gain_is_checked_again(gate_with):
     gate, boats = gate_with(engines=BOTH), urls("boats", 20)
     for n, url in enumerate(boats):
