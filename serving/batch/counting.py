@@ -12,20 +12,22 @@ _MOST_LISTED = 15
 _MOST_RENDER_SITES = 50
 
 _SCHEMA = """
-    CREATE TABLE groups (kind, name, pages, renders, PRIMARY KEY (kind, name)) WITHOUT ROWID;
-    CREATE TABLE reasons (site, reason, renders, example, PRIMARY KEY (site, reason)) WITHOUT ROWID;
+    CREATE TABLE groups (kind, name, pages, needing, renders, PRIMARY KEY (kind, name)) WITHOUT ROWID;
+    CREATE TABLE reasons (site, reason, pages, example, PRIMARY KEY (site, reason)) WITHOUT ROWID;
 """
+_GROUPS = "SELECT name, pages, needing, renders FROM groups WHERE kind = ?"
 
 
 class RowCounter:
-    """There may be millions of sites, so they are counted in a temporary database."""
+    """Adds up rows into a summary. There may be millions of sites, so those are counted in a temporary database."""
 
     def __init__(self) -> None:
         self._actions: Counter[str] = Counter()
         self._errors: Counter[str] = Counter()
+        self._reasons: Counter[str] = Counter()
         self._render_reasons: Counter[str] = Counter()
         self._models: Counter[str] = Counter()
-        self._truncated = self._held_back = 0
+        self._truncated = 0
         self._broken: list[str] = []
         self._db = sqlite3.connect("")
         self._db.executescript(_SCHEMA)
@@ -42,22 +44,26 @@ class RowCounter:
             return
         self._actions[row["action"]] += 1
         self._models[row["model_version"]] += 1
-        self._held_back += row["reason"] == "high_threshold"
-        if row["action"] == "skip":
+        if row["action"] not in ("render", "static"):
             return
+        reason, renders = row["reason"], row["needs_js"]
+        self._reasons[reason] += 1
+        # These two reasons say that the user's trade-off overruled the model.
+        needing = reason == "high_threshold" or (renders and reason != "low_threshold")
         groups = [("framework", name) for name in row["frameworks"] or ["(none)"]]
         if site := site_of(row["final_url"]):
             groups.append(("site", site))
         self._db.executemany(
-            "INSERT INTO groups VALUES (?, ?, 1, ?) "
-            "ON CONFLICT (kind, name) DO UPDATE SET pages = pages + 1, renders = renders + excluded.renders",
-            [(*group, int(row["needs_js"])) for group in groups],
+            "INSERT INTO groups VALUES (?, ?, 1, ?, ?) ON CONFLICT (kind, name) DO UPDATE "
+            "SET pages = pages + 1, needing = needing + excluded.needing, renders = renders + excluded.renders",
+            [(*group, needing, renders) for group in groups],
         )
-        if row["needs_js"]:
-            self._render_reasons[row["reason"]] += 1
+        if renders:
+            self._render_reasons[reason] += 1
+        if renders or needing:
             self._db.execute(
-                "INSERT INTO reasons VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET renders = renders + 1",
-                (site, row["reason"], row["final_url"]),
+                "INSERT INTO reasons VALUES (?, ?, 1, ?) ON CONFLICT DO UPDATE SET pages = pages + 1",
+                (site, reason, row["final_url"]),
             )
 
     def summary(self, run: ScoreRun, resumed: int, warnings: list[str]) -> ScoreSummary:
@@ -65,7 +71,7 @@ class RowCounter:
         if len(self._models) > 1:
             warnings = [
                 *warnings,
-                "jsgate was upgraded during the job; each row's model_version says which model",
+                "jsgate was upgraded during the job; each row's model_version says which model decided it",
             ]
         return ScoreSummary(
             run=run,
@@ -77,15 +83,15 @@ class RowCounter:
             render_reasons=dict(self._render_reasons.most_common()),
             truncated=self._truncated,
             renders_saved=actions["static"],
-            held_back=self._held_back,
-            frameworks=self._first("framework", "pages", _MOST_LISTED),
+            held_back=self._reasons["high_threshold"],
+            by_selectors=self._reasons["required_present"] + self._reasons["required_missing"],
+            frameworks=self._largest("framework"),
             framework_count=self._count("framework", "pages"),
-            sites=self._first("site", "pages", _MOST_LISTED),
+            sites=self._largest("site"),
             site_count=self._count("site", "pages"),
-            render_sites=[
-                self._with_reasons(site) for site in self._first("site", "renders", _MOST_RENDER_SITES)
-            ],
-            render_site_count=self._count("site", "renders"),
+            render_sites=self._render_sites(),
+            render_site_count=self._count("site", "(needing OR renders)"),
+            needing_site_count=self._count("site", "needing"),
             warnings=self._broken + warnings,
         )
 
@@ -93,12 +99,16 @@ class RowCounter:
         query = f"SELECT count(*) FROM groups WHERE kind = ? AND {having}"
         return int(self._db.execute(query, (kind,)).fetchone()[0])
 
-    def _first(self, kind: str, by: str, most: int) -> list[Group]:
-        query = f"SELECT name, pages, renders FROM groups WHERE kind = ? AND {by} ORDER BY {by} DESC, name LIMIT ?"
-        return [Group(*found) for found in self._db.execute(query, (kind, most))]
+    def _largest(self, kind: str) -> list[Group]:
+        query = f"{_GROUPS} ORDER BY pages DESC, name LIMIT {_MOST_LISTED}"
+        return [Group(*found) for found in self._db.execute(query, (kind,))]
 
-    def _with_reasons(self, site: Group) -> RenderSite:
-        query = "SELECT reason, renders, example FROM reasons WHERE site = ? ORDER BY renders DESC, reason"
-        found = self._db.execute(query, (site.name,)).fetchall()
-        reasons = {reason: renders for reason, renders, _ in found}
-        return RenderSite(site.name, site.pages, site.renders, reasons, example=found[0][2])
+    def _render_sites(self) -> list[RenderSite]:
+        query = f"{_GROUPS} AND (needing OR renders) ORDER BY needing DESC, renders DESC, name LIMIT ?"
+        why = "SELECT reason, pages, example FROM reasons WHERE site = ? ORDER BY pages DESC, reason"
+        sites = []
+        for name, pages, needing, renders in self._db.execute(query, ("site", _MOST_RENDER_SITES)):
+            found = self._db.execute(why, (name,)).fetchall()
+            reasons = {reason: count for reason, count, _ in found}
+            sites.append(RenderSite(name, pages, needing, renders, reasons, example=found[0][2]))
+        return sites

@@ -15,26 +15,27 @@ _REASONS = {
     "unfilled_template": "{{ }} placeholders are showing.",
     "script_content": "There are other signs that script adds content.",
     "low_threshold": "Unlikely to need a browser, but your trade-off reaches it.",
+    "high_threshold": "Likely to need a browser, but your trade-off leaves it static.",
     "required_missing": "An element that you require is missing.",
 }
 
 
 def summary_report(summary: ScoreSummary, output: str) -> str:
     tables = summary.tables()
-    sections = [Section("Result", " ".join(summary.sentences()))]
+    sections = [Section("Result", "\n\n".join(summary.sentences()))]
     if summary.warnings:
         sections.append(Section("Warnings", table=(["warning"], [[text] for text in summary.warnings])))
     if sites := tables.get("site"):
-        sections.append(
-            Section(
-                "Which sites need a browser", "Most renders first.", _with_bars(sites, summary.render_sites)
-            )
-        )
-    if reasons := tables.get("reason"):
-        rows = [[*row, _REASONS.get(row[0], "")] for row in reasons.rows]
-        sections.append(Section("Why", table=([*reasons.header, "meaning"], rows)))
-    cost = "Costs are in plain fetches. Every page is fetched once, and a render comes on top of that."
-    sections.append(Section("What it will cost", cost, summary.cost()))
+        text = "What a site needs does not depend on your trade-off. The renders that it gets do."
+        sections.append(Section("Which sites need a browser", text, _with_bars(sites, summary.render_sites)))
+    if reasons := summary.render_reasons | (
+        {"high_threshold": summary.held_back} if summary.held_back else {}
+    ):
+        rows = [[reason, f"{count:,}", _REASONS.get(reason, "")] for reason, count in reasons.items()]
+        sections.append(Section("Why", table=(["reason", "pages", "meaning"], rows)))
+    if summary.usable:
+        cost = "Costs are in plain fetches. Every usable page is fetched once, and a render comes on top of that."
+        sections.append(Section("What it will cost", cost, summary.cost()))
     sections += [
         Section(f"Rows by {name}", table=tables[name]) for name in ("action", "error") if name in tables
     ]
@@ -45,13 +46,13 @@ def summary_report(summary: ScoreSummary, output: str) -> str:
 
 def _with_bars(table: Table, groups: Sequence[Group]) -> tuple[Sequence[str], list[list[object]]]:
     return table.header, [
-        [_readable(group), pages, renders, ShareBar(group.renders / group.pages, share), *why]
-        for group, (_, pages, renders, share, *why) in zip(groups, table.rows, strict=True)
+        [_readable(group), pages, ShareBar(group.needing / group.pages, needing), *rest]
+        for group, (_, pages, needing, *rest) in zip(groups, table.rows, strict=True)
     ]
 
 
 def _readable(site: Group) -> str:
-    """An international name in its own letters, and in ASCII since two names can look alike."""
+    """An international name is shown in its own letters, and also in ASCII, because two names can look alike."""
     name = idna.decode(site.name) if "xn--" in site.name else site.name
     return site.name if name == site.name else f"{name} ({site.name})"
 
@@ -65,4 +66,5 @@ def _facts(summary: ScoreSummary, output: str) -> dict[str, str]:
         "Date": run.date,
         "Model": f"{', '.join(summary.models) or 'not used'} (jsgate {run.release})",
         "Trade-off": run.tradeoff(),
+        **({"Required": " and ".join(run.require)} if run.require else {}),
     }

@@ -1,8 +1,10 @@
 import json
+import re
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
 
+import pytest
 from support.scoring import score, write_archive
 
 from jsgate import Decision, Failure, Gate
@@ -23,23 +25,32 @@ def decision(action, *frameworks):
     return Decision(action, 0.5, "reason", frameworks=frameworks)
 
 
-def test_renders_saved_count_neither_errors_nor_walls_nor_what_is_not_html():
+def test_every_share_is_of_the_usable_pages_and_the_rest_are_named_first():
     summary = summarise(
         ("https://www.a.example/", decision("render", "react", "vite")),
         ("https://a.example/about", decision("static", "react")),
-        ("https://b.example/", decision("blocked")),
+        ("https://a.example/shop", decision("blocked", "react")),
         ("https://b.example/logo", decision("skip")),
         ("https://c.example/", Failure("no answer", "timeout")),
     )
     assert (summary.rows, summary.renders_saved, summary.errors) == (5, 1, {"timeout": 1})
-    assert summary.frameworks == [Group("react", 2, 1), Group("(none)", 1, 0), Group("vite", 1, 1)]
-    assert summary.sites == [Group("a.example", 2, 1), Group("b.example", 1, 0)]
+    assert summary.frameworks == [Group("react", 2, 1, 1), Group("vite", 1, 1, 1)]
+    assert summary.sites == [Group("a.example", 2, 1, 1)]
     assert summary.sentences() == [
-        "Renders: 1 of 2 pages (50.0%), on 1 of 2 sites, at a threshold of 0.5.",
+        "Not usable: 3 of 5 pages (1 failed, 1 blocked, 1 skipped).",
+        "Renders: 1 of 2 usable pages (50.0%), at a threshold of 0.5.",
+        "Sites that need a browser: 1 of 1 with a usable page.",
         "Renders saved: 1 of 2 (50.0%).",
-        "Blocked pages, whose need of a browser is unknown: 1.",
     ]
     assert summary.cost().rows[1] == ("Follow these decisions", "1", "12", "52")
+    body = summary_report(summary, "out.csv").partition("<body>")[2]
+    assert set(re.findall(r"\((\d+\.\d%)\)", body)) == {"50.0%", "100.0%"}
+
+
+def test_a_job_with_no_usable_page_gives_no_share():
+    summary = summarise(("https://c.example/", Failure("no answer", "timeout")))
+    assert summary.sentences()[0] == "Not usable: 1 of 1 pages (1 failed)."
+    assert "%" not in summary_report(summary, "out.csv").partition("<body>")[2]
 
 
 def test_sites_are_listed_by_their_renders_with_the_reasons():
@@ -50,9 +61,9 @@ def test_sites_are_listed_by_their_renders_with_the_reasons():
     ]
     summary = summarise(*large, *app)
     why = {"empty_shell": 2, "embedded_json": 1}
-    assert summary.render_sites == [RenderSite("app.example", 3, 3, why, "https://app.example/1")]
+    assert summary.render_sites == [RenderSite("app.example", 3, 3, 3, why, "https://app.example/1")]
     assert summary.tables()["site"].rows == [
-        ["app.example", "3", "3", "100.0%", "empty_shell 2, embedded_json 1"]
+        ["app.example", "3", "3 (100.0%)", "3", "empty_shell 2, embedded_json 1"]
     ]
 
 
@@ -63,18 +74,31 @@ def test_a_budget_is_named_with_what_it_held_back():
     assert "Left static by your budget, though likely to need a browser: 3." in printed
 
 
+@pytest.mark.parametrize("tradeoff", [("--budget", 0.05), ("--budget", 1), ("--threshold", 1)])
+def test_the_sites_that_need_a_browser_are_the_same_under_any_trade_off(tradeoff):
+    write_archive(Path("a.warc.gz"), 20)
+    summary = json.loads(score("a.warc.gz", "-o", "out.csv", "--json", *tradeoff).stdout)
+    needing = {site["name"]: site["needing"] for site in summary["render_sites"]}
+    assert needing == {"a0.example": 2, "a1.example": 2, "a2.example": 1}
+    assert sum(site["renders"] for site in summary["render_sites"]) == summary["actions"].get("render", 0)
+
+
 def test_the_largest_of_many_sites_are_listed_with_exact_counts():
     small = [(f"https://s{number}.example/", decision("static")) for number in range(3000)]
     large = ("https://z.example/", decision("render"))
     summary = summarise(large, *small, large)
-    assert (summary.site_count, len(summary.sites), summary.sites[0]) == (3001, 15, Group("z.example", 2, 2))
+    assert (summary.site_count, len(summary.sites), summary.sites[0]) == (
+        3001,
+        15,
+        Group("z.example", 2, 2, 2),
+    )
 
 
 def test_the_summary_is_printed_and_reported_with_its_settings():
     write_archive(Path("a.warc.gz"), 12)
     lines = score("a.warc.gz", "-o", "out.csv", "--report", "reports/job.html").stdout.splitlines()
-    assert ["render", "3", "25.0%"] in map(str.split, lines)
-    assert ["a0.example", "4", "1", "25.0%", "empty_shell", "1"] in map(str.split, lines)
+    assert ["render", "3"] in map(str.split, lines)
+    assert ["a0.example", "4", "1", "(25.0%)", "1", "empty_shell", "1"] in map(str.split, lines)
     report = Path("reports/job.html").read_text()
     assert lines[-1] == "Renders saved: 9 of 12 (75.0%)."
     assert lines[-1] in report
