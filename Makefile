@@ -5,7 +5,7 @@ READY := .venv/ready
 # Many tests wait for a browser or a server, so more workers than cores pay.
 PARALLEL := -n 4 --dist worksteal
 
-.PHONY: setup browser demo test test-tools test-lowest lint model constraints
+.PHONY: setup browser demo test test-quick test-tools test-lowest lint model constraints
 
 setup: $(READY)
 
@@ -23,6 +23,10 @@ demo: setup
 
 test: test-tools
 	$(BIN)/pytest $(PARALLEL) $(ARGS)
+
+# Needs no browser, npm, Dask or server, and takes about a minute.
+test-quick: setup
+	$(BIN)/pytest -n 2 --dist worksteal -m "not (browser or npm or dask or server or slow)" $(ARGS)
 
 # The tests start many Python processes, and each would compile the source anew where bytecode is not cached.
 test-tools: browser

@@ -39,6 +39,7 @@ def test_every_reason_is_documented():
     assert rules.RENDER_REASONS | rules.MEANINGS.keys() <= documented
 
 
+@pytest.mark.browser
 def test_the_python_examples_in_the_readme_run(site):
     url = site.add("/tides", "<h1>Tides</h1><p>High water is at noon.")
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
@@ -49,6 +50,7 @@ def test_the_python_examples_in_the_readme_run(site):
     assert printed.splitlines()[-1].startswith("render empty_shell 0.9")
 
 
+@pytest.mark.browser
 def test_the_demo_decides_each_page_and_ends_with_a_crawl():
     demo = subprocess.run(
         [sys.executable, ROOT / "examples/demo.py"], capture_output=True, text=True, check=True

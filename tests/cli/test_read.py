@@ -53,6 +53,7 @@ def test_a_page_that_needs_a_render_and_gets_none_is_an_error(site, tmp_path):
     assert result.exit_code == 1
 
 
+@pytest.mark.browser
 @pytest.mark.parametrize("engine", ["auto", "chromium"])
 def test_many_urls_get_a_second_look_before_they_are_printed(site, engine):
     urls = add_deceptive_pages(site, 8)

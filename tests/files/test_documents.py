@@ -93,6 +93,7 @@ def test_a_damaged_pdf_is_named():
         text_of(b"%PDF-1.7\nno more")
 
 
+@pytest.mark.slow
 def test_a_pdf_that_asks_for_endless_work_is_stopped():
     with pytest.raises(LimitError, match="reading the PDF took more"):
         text_of(ENDLESS, seconds=1)

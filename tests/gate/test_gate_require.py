@@ -69,6 +69,7 @@ def test_a_bad_selector_is_an_error_whatever_the_pages():
         Gate().decide_many([], require=["td >"])
 
 
+@pytest.mark.slow
 def test_a_page_on_which_a_selector_is_costly_fails_alone():
     costly, fine = Gate().decide_many(
         [page("<p>x" * 3000), ARTICLE], require="//p[count(//*[count(//*) > 1]) > 1]"

@@ -43,6 +43,7 @@ def test_too_many_or_too_long_selectors_are_refused(selectors):
         check_selectors(selectors)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("selector", "html"),
     [(CUBIC, LONG_PAGE), ("p:has(~ p ~ p ~ a)", LONG_PAGE), ("p:nth-child(99999)", "<p>x" * 150_000)],
@@ -64,6 +65,7 @@ def test_an_inspector_path_is_not_stopped_on_a_long_table():
     assert missing(paths, table) is None
 
 
+@pytest.mark.slow
 def test_a_batch_stops_paying_for_a_selector_that_keeps_overrunning():
     requirement = Requirement([CUBIC])
     for _ in range(3):

@@ -23,7 +23,7 @@ def server(shared_server):
     return shared_server
 
 
-@pytest.fixture(params=["file", "valkey"])
+@pytest.fixture(params=["file", pytest.param("valkey", marks=pytest.mark.server)])
 def place(request, path):
     """Every test of memory runs on both stores, unless it sets `place` itself."""
     return path if request.param == "file" else request.getfixturevalue("server").address

@@ -34,6 +34,7 @@ def test_only_pages_with_a_site_and_a_script_are_audited(gate_with):
     assert reasons == ["content_present", "content_present", "no_script", "audit"]
 
 
+@pytest.mark.slow
 def test_the_estimate_is_not_misled_by_where_checks_were_aimed():
     """Checks go to new sites, whose pages all gain. One page in twenty of the large site gains too."""
     gate, rng = Gate(MODEL, memory=SiteMemory(audit_share=0.2), threshold=0.9), random.Random(0)
@@ -55,6 +56,7 @@ def test_checks_come_out_of_the_audits_share():
     assert sum(visit(gate, url, ARTICLE).needs_js for url in pages) == pytest.approx(120, abs=25)
 
 
+@pytest.mark.slow
 def test_a_recall_is_held_on_traffic_that_the_model_underrates():
     """Each page is from a new site, so only the audits can tell that a third of the articles gain."""
     rng = random.Random(0)

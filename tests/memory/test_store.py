@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 
+import pytest
 from support.service import wait_until
 from support.site_pages import MODEL, SITE, article, grown, teach, urls, visit
 
@@ -40,6 +41,7 @@ with SiteMemory(sys.argv[1], audit_share=0.5) as memory, ThreadPoolExecutor(3) a
 """
 
 
+@pytest.mark.slow
 def test_processes_and_threads_that_share_a_new_store_lose_no_update(place):
     command, tests = [sys.executable, "-c", WORKER, place], Path(__file__).parents[1]
     workers = [subprocess.Popen(command, cwd=tests, stdout=subprocess.PIPE, text=True) for _ in range(3)]
@@ -81,6 +83,7 @@ os.kill(os.getpid(), 9)
 """
 
 
+@pytest.mark.slow
 def test_the_check_of_a_run_that_was_killed_does_not_block_the_next_run(gate_with, place, monkeypatch):
     assert (
         subprocess.run([sys.executable, "-c", KILLED, place], cwd=Path(__file__).parents[1]).returncode == -9

@@ -64,6 +64,7 @@ def test_a_bundle_keeps_its_extractor_and_the_spread_of_its_training_scores(fold
     assert f"extractor version {EXTRACTOR_VERSION + 1}" in caplog.text
 
 
+@pytest.mark.slow
 def test_the_champion_is_found_in_mlflow_and_its_revision_follows_the_alias(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(ModelError, match="MLFLOW_TRACKING_URI is not set"):

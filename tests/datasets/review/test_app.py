@@ -279,6 +279,7 @@ def test_a_tab_undoes_its_own_answer_and_overwrites_none_of_another_tab(writer, 
     assert read_reviews(tmp_path) == {second: "static"}
 
 
+@pytest.mark.server
 def test_review_shows_the_capture_and_the_answers_that_label_uses(writer, tmp_path):
     writer.write(URL, ARTICLE.encode(), rendered=ARTICLE)
     writer.write(URL, SHELL.encode(), rendered=ARTICLE)

@@ -4,6 +4,7 @@ import html
 import random
 import re
 
+import pytest
 from markdown_it import MarkdownIt
 from support.articles import read_article
 
@@ -47,6 +48,7 @@ def tokens(markdown):
     return [token for block in READER.parse(markdown) for token in (block, *(block.children or ()))]
 
 
+@pytest.mark.slow
 def test_no_markup_and_no_address_comes_from_the_text_of_any_page(count=1500):
     for seed in range(count):
         chance = random.Random(seed)

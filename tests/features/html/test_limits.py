@@ -17,6 +17,7 @@ def test_a_costly_shape_is_refused(name):
         extract(HOSTILE[name]().encode())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", UNTIDY)
 def test_an_untidy_page_is_read(name):
     assert extract(UNTIDY[name]().encode()).keys() >= set(FEATURE_NAMES)

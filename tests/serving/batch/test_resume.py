@@ -35,6 +35,7 @@ def has_ended(process):
         return True
 
 
+@pytest.mark.slow
 def test_after_kill_9_no_worker_is_left_and_no_row_is_lost_doubled_or_fetched_again(site):
     stored = write_archive(Path("a.warc.gz"), 200)
     with LoopbackSite("127.0.0.2") as slow:
@@ -58,6 +59,7 @@ def test_after_kill_9_no_worker_is_left_and_no_row_is_lost_doubled_or_fetched_ag
     assert not RESUME.exists()
 
 
+@pytest.mark.slow
 def test_a_dead_worker_stops_the_job_with_a_message(site):
     held, release = add_held_page(site)
     with running_score(held, "-o", OUT, "--workers", 2, "--timeout", 120) as process:

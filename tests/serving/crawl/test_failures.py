@@ -24,6 +24,7 @@ from jsgate.serving.crawl import rows
 CHALLENGE = Decision("blocked", 0.5, "bot_challenge")
 
 
+@pytest.mark.browser
 def test_failures_are_recorded_retried_on_resume_and_never_replace_a_row(site, tmp_path):
     paths = ["/busy", "/down", "/cut", "/cut-gzip", "/app"]
     start = site.add("/", story("home", *paths))
@@ -61,6 +62,7 @@ def test_failures_are_recorded_retried_on_resume_and_never_replace_a_row(site, t
     assert "Warning: 5 of 6 URLs failed" in crawl.errors
 
 
+@pytest.mark.browser
 def test_one_url_left_to_retry_shows_in_the_exit_code(site, tmp_path):
     paths = [f"/{number}" for number in range(12)]
     for path in paths:
@@ -70,6 +72,7 @@ def test_one_url_left_to_retry_shows_in_the_exit_code(site, tmp_path):
     assert "1 of 14 URLs failed" in crawl.errors
 
 
+@pytest.mark.browser
 def test_a_wall_or_an_error_page_that_a_script_leads_to_is_not_the_content(site, tmp_path):
     site.add("/wall", page('<h1>Verify you are human</h1><div class="h-captcha" data-sitekey="1"></div>'))
     site.add("/served-as-404", story("app"), status=404)
