@@ -38,9 +38,12 @@ def open_bytes(location: Location) -> Iterator[Stream]:
 
 @contextmanager
 def open_stored(location: Location) -> Iterator[io.BufferedReader]:
-    """`open_bytes` without the decompression."""
+    """Like `open_bytes`, but gives the bytes as they are stored.
+
+    `location` may also be an open raw file that gives its name through `__fspath__`.
+    """
     name = fspath(location)
-    with _open(name) as file:
+    with location if isinstance(location, io.RawIOBase) else _open(name) as file:
         try:
             yield io.BufferedReader(file)
         except UnicodeDecodeError as error:
@@ -82,6 +85,11 @@ def as_text(stream: Stream, errors: str = "strict") -> io.TextIOWrapper:
 
 
 def open_filesystem(location: str) -> tuple[AbstractFileSystem, str]:
+    # fsspec would follow redirects to any address, so the web is read through jsgate.web.fetch alone.
+    if any(part.lower().startswith(("http://", "https://")) for part in location.split("::")):
+        raise InputError(
+            f"cannot open {location}: a web address is not accepted here; download the file first"
+        )
     try:
         filesystem, path = url_to_fs(location)
     except (ImportError, ValueError) as error:
