@@ -4,20 +4,12 @@ from collections.abc import Sequence
 
 from ada_url import idna
 
+from jsgate.codes import REASONS
 from jsgate.files.report import Section, ShareBar, render_report
 from jsgate.serving.batch.summary import Group, ScoreSummary, Table
 
 _MOST_INPUTS = 10
-_REASONS = {
-    "empty_shell": "The page is nearly empty until its app starts.",
-    "empty_containers": "A list, section or menu is still to be filled.",
-    "embedded_json": "The missing text is in the page as data. Read that, and you may skip the browser.",
-    "unfilled_template": "{{ }} placeholders are showing.",
-    "script_content": "There are other signs that script adds content.",
-    "low_threshold": "Unlikely to need a browser, but your trade-off reaches it.",
-    "high_threshold": "Likely to need a browser, but your trade-off leaves it static.",
-    "required_missing": "An element that you require is missing.",
-}
+_MEANINGS = REASONS["render"] | REASONS["static"]
 
 
 def summary_report(summary: ScoreSummary, output: str) -> str:
@@ -31,7 +23,7 @@ def summary_report(summary: ScoreSummary, output: str) -> str:
     if reasons := summary.render_reasons | (
         {"high_threshold": summary.held_back} if summary.held_back else {}
     ):
-        rows = [[reason, f"{count:,}", _REASONS.get(reason, "")] for reason, count in reasons.items()]
+        rows = [[reason, f"{count:,}", _MEANINGS.get(reason, "")] for reason, count in reasons.items()]
         sections.append(Section("Why", table=(["reason", "pages", "meaning"], rows)))
     if summary.usable:
         cost = "Costs are in plain fetches. Every usable page is fetched once, and a render comes on top of that."

@@ -54,5 +54,6 @@ def search(folder: Path, words: tuple[str, ...], limit: int, as_json: bool, serv
         mark = "  [found only by rendering]" if hit.only_rendered else ""
         click.echo(f"{click.style(printable(hit.title), bold=True)}{mark}")
         click.echo(f"  {printable(hit.url)}\n  {printable(hit.snippet)}\n")
-    if not hits:
-        click.echo("No page has all of these words.", err=True)
+    count = index.count(query)
+    found = f"Pages found: {count:,}." if count else "No page has all of these words."
+    click.echo(found + (f" These are the first {limit:,}; -n shows more." if count > limit else ""), err=True)

@@ -2,17 +2,19 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
 
 from jsgate.serving.crawl.search.terms import fold_letters, mark_words, words_of
 
+# These four are lengths in characters.
 _SNIPPET = 200
 _LEAD = 60
 _LONGEST_TITLE = 200
 _SENTENCE = 40
+_LINK_TARGET = re.compile(r"\]\([^()\s]*\)")
 
 Patterns = Sequence[re.Pattern[str]]
 
@@ -24,7 +26,7 @@ class Hit:
     pieces: tuple[str, ...]
     """The snippet, cut so that every second piece is a match."""
     only_rendered: bool | None
-    """The static page would not have matched. None for a rendered row that does not say what script added."""
+    """Whether the page would not have matched as it was downloaded. None if the download cannot be read."""
 
     @property
     def snippet(self) -> str:
@@ -34,31 +36,61 @@ class Hit:
         return {name: getattr(self, name) for name in ("url", "title", "snippet", "only_rendered")}
 
 
-def hit_of(row: Mapping[str, Any], patterns: Patterns) -> Hit:
+def hit_of(row: Mapping[str, Any], patterns: Patterns, downloaded: Callable[[], str | None]) -> Hit:
+    """`downloaded` gives the text that the page had before it was rendered, if that is known."""
     lines = row["text"].split("\n")
     title = row.get("title") or lines[0] or row["url"]
     words = dict(zip(lines, map(words_of, lines), strict=True))
-    found = {line: sum(bool(pattern.search(words[line])) for pattern in patterns) for line in words}
-    # A sentence tells more than the menu entry or the heading with the same words.
+    found = {line: _matches(patterns, words[line]) for line in words}
+    main = _main_lines(row, lines, words)
+    # A menu or the footer is quoted only if nothing else shows why the page was found.
+    if main and (any(map(found.get, main)) or _matches(patterns, words_of(title)) == len(patterns)):
+        lines = main
+    # A sentence tells more than a heading with the same words.
     best = max(range(len(lines)), key=lambda at: (found[lines[at]], len(lines[at]) >= _SENTENCE))
-    passage = " ".join(lines[best : best + 10])
-    only_rendered = _only_rendered(row, words, patterns)
-    return Hit(row["url"], title[:_LONGEST_TITLE], _snippet(passage, patterns), only_rendered)
+    snippet = _snippet(" ".join(lines[best : best + 10]), patterns)
+    return Hit(row["url"], title[:_LONGEST_TITLE], snippet, _only_rendered(row, words, patterns, downloaded))
 
 
-def _only_rendered(row: Mapping[str, Any], words: Mapping[str, str], patterns: Patterns) -> bool | None:
+def main_words(row: Mapping[str, Any]) -> str:
+    """The words of a row's main content, without the addresses of its links."""
+    return words_of(_LINK_TARGET.sub("]", row.get("markdown") or ""))
+
+
+def _matches(patterns: Patterns, words: str) -> int:
+    return sum(bool(pattern.search(words)) for pattern in patterns)
+
+
+def _main_lines(row: Mapping[str, Any], lines: list[str], words: Mapping[str, str]) -> list[str]:
+    """The lines of the text that belong to the main content, which a row holds only as Markdown.
+
+    Markdown puts marks inside a line, so a line counts if most of its pairs of adjacent words are there.
+    """
+    main = main_words(row).split()
+    known = {*main, *pairwise(main)}
+
+    def is_main(line: list[str]) -> bool:
+        parts = list(pairwise(line)) or line
+        return 2 * sum(part in known for part in parts) > len(parts)
+
+    return [line for line in lines if is_main(words[line].split())]
+
+
+def _only_rendered(
+    row: Mapping[str, Any], words: Mapping[str, str], patterns: Patterns, downloaded: Callable[[], str | None]
+) -> bool | None:
     if not row["rendered"]:
         return False
-    if "js_text" not in row:
-        return None
-    added = set(row["js_text"].split("\n"))
-    title = "" if row.get("js_title") else words_of(row.get("title") or "")
-    static = " ".join([title, *(words[line] for line in words if line not in added)])
-    return not all(pattern.search(static) for pattern in patterns)
+    # A match in the lines that script left alone saves parsing the download.
+    changed = set(row.get("js_text", row["text"]).split("\n"))
+    if _matches(patterns, " ".join(words[line] for line in words if line not in changed)) == len(patterns):
+        return False
+    text = downloaded()
+    return None if text is None else _matches(patterns, words_of(text)) < len(patterns)
 
 
 def _snippet(passage: str, patterns: Patterns) -> tuple[str, ...]:
-    # Folding changes lengths, so each letter is folded alone to map the matches back.
+    # Folding can change a text's length (ß becomes ss). Folding each letter alone shows where a match stood before.
     table = {letter: fold_letters(letter) for letter in set(passage)}
     letters = [table[letter] for letter in passage]
     words, ends = mark_words("".join(letters)), list(accumulate(map(len, letters)))

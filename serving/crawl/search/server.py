@@ -19,11 +19,11 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 _TEMPLATES = Environment(loader=PackageLoader(__package__, "."), autoescape=True)
-_TEMPLATES.filters["unquote"] = unquote
+_TEMPLATES.filters.update(unquote=unquote, number="{:,}".format)
 
 
 def search_server(index: SearchIndex, port: int) -> ThreadingHTTPServer:
-    """Bound, and ready for `serve_forever`."""
+    """A server that is bound to the port and ready for `serve_forever`."""
     try:
         return ThreadingHTTPServer(("127.0.0.1", port), partial(_Handler, index))
     except OSError as error:
@@ -50,10 +50,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._answer(asked.get("q", ""), max(1, int(page[:6])) if page.isdecimal() else 1)
 
     def _answer(self, query: str, page: int) -> None:
-        hits, error, status = [], None, HTTPStatus.OK
+        hits, count, error, status = [], 0, None, HTTPStatus.OK
+        skip = (page - 1) * _HITS_PER_PAGE
         try:
             self._index.catch_up()
-            hits = self._index.search(query, _HITS_PER_PAGE + 1, (page - 1) * _HITS_PER_PAGE)
+            hits, count = self._index.search(query, _HITS_PER_PAGE, skip), self._index.count(query)
         except (JsgateError, OSError) as fault:
             error = str(fault)
             status = (
@@ -63,8 +64,9 @@ class _Handler(BaseHTTPRequestHandler):
             crawl=self._index.folder.resolve().name,
             query=query,
             page=page,
-            hits=hits[:_HITS_PER_PAGE],
-            more=len(hits) > _HITS_PER_PAGE,
+            hits=hits,
+            skip=skip,
+            count=count,
             error=error,
         )
         self.send_response(status)

@@ -1,4 +1,9 @@
-"""How pages and queries are cut into the words that the index compares."""
+"""How pages and queries are cut into the words that the index compares.
+
+Case and accents do not count, and nothing is stemmed. Punctuation separates words and is never an operator, so
+`e-mail` is the phrase "e mail", but `C++` and `C#` are words. In a script that is written without spaces each letter
+is a word, so that a query of any length is found, as a phrase, inside longer text.
+"""
 
 import re
 import unicodedata
@@ -9,7 +14,7 @@ from jsgate.features.html.words import UNSPACED
 
 MAX_QUERY_LENGTH = 1000
 
-# Korean has spaces, but joins its particles to the word before them.
+# Korean is among these because, although it has spaces, it joins particles to the word before them.
 _ONE_BY_ONE = f"[{UNSPACED}\u3005-\u3007\uac00-\ud7a3]"
 _ACCENT = re.compile("[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f\u0670\xad\u200c\u200d\ufe00-\ufe0f]")
 _STROKES = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe"})
@@ -20,7 +25,7 @@ _TERM = re.compile(r'["“”„]([^"“”„]*)["“”„]|([^\s"“”„]+)
 
 
 class _Letters(dict[int, str]):
-    """A table for `str.translate` that fills itself."""
+    """A table for `str.translate` that works out how to fold a letter when it first meets it."""
 
     def __missing__(self, code: int) -> str:
         letter = chr(code)
@@ -37,14 +42,14 @@ _LETTERS = _Letters()
 
 
 def fold_letters(text: str) -> str:
-    """Without case, accents or punctuation. A letter of a script written without spaces stands alone."""
+    """The text without case, accents or punctuation, and with spaces round each letter of an unspaced script."""
     return unicodedata.normalize("NFKC", text).translate(_LETTERS)
 
 
 def mark_words(folded: str) -> str:
-    """The result of `fold_letters`, at the same length, with each word between spaces.
+    """Blanks out any `+` or `#` that ends no word, and marks the gaps in unspaced text. The length stays the same.
 
-    A Japanese word is sought as a phrase of its letters, so a mark is put where the text parts two of them.
+    A Japanese word is sought as a phrase of its letters. The mark keeps it from matching across a comma or a space.
     """
     if "+" in folded or "#" in folded:
         folded = _LOOSE_SIGNS.sub(lambda signs: " " * len(signs[0]), folded)
@@ -69,9 +74,9 @@ class Query:
         return cls(tuple(dict.fromkeys(filter(None, terms))))
 
     def expression(self) -> str:
-        """In FTS5's language. Words hold no quote, so nothing that was typed can be an operator."""
+        """The query in FTS5's language. Words hold no quote, so nothing that was typed can be an operator."""
         return " ".join(f'"{" ".join(term)}"' for term in self.terms)
 
     def patterns(self) -> list[re.Pattern[str]]:
-        """For each term, what finds it in the result of `words_of`."""
+        """For each term, a pattern that finds it in the result of `words_of`."""
         return [re.compile(rf"(?<!\S){' +'.join(map(re.escape, term))}(?!\S)") for term in self.terms]

@@ -1,17 +1,20 @@
 import json
+import sqlite3
 import threading
+from contextlib import closing
 
 import httpx
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
-from support.crawling import crawl_offline
+from support.crawling import HOME, Session, crawl_offline
 from support.pages import page
 
 from jsgate.cli.main import main
 from jsgate.serving.crawl.search.index import SearchIndex
 from jsgate.serving.crawl.search.server import search_server
+from jsgate.web.rendering import Rendering
 
 TEXTS = {
     "tides": "High water is at noon.\nThe Café Øresund opens at low water.",
@@ -91,7 +94,7 @@ def test_what_a_query_finds(crawl, query, found):
 def test_no_query_is_an_error_and_each_hit_shows_a_match(crawl, query):
     index = SearchIndex(crawl)
     index.catch_up()
-    assert all(len(hit.pieces) > 1 for hit in index.search(query))
+    assert [len(hit.pieces) > 1 for hit in index.search(query)] == [True] * index.count(query)
 
 
 def test_the_title_and_the_main_content_outrank_a_menu(tmp_path):
@@ -111,13 +114,48 @@ def test_the_snippet_is_cut_round_the_match_in_the_pages_own_spelling(tmp_path):
     assert (before[0], before[-4:], match, after[:5], after[-1]) == ("…", "Zur ", "Straße", " hin.", "…")
 
 
-def test_a_hit_is_marked_when_the_static_page_would_not_match(tmp_path):
-    add(tmp_path, "app", "Harbour\nFerry times", title="Port", rendered=True, js_text="Ferry times")
-    marks = {
-        query: hits(tmp_path, query)[0]["only_rendered"] for query in ("harbour", "port", "harbour ferry")
-    }
-    assert marks == {"harbour": False, "port": False, "harbour ferry": True}
-    assert "Port  [found only by rendering]" in search(tmp_path, "ferry").stdout
+def test_the_snippet_is_from_the_main_content_unless_only_the_rest_matches(tmp_path):
+    footer = "Tides and ferries are the business of the Harbour Trust, registered in Leith."
+    opening = "The first boat of the day leaves the north quay at six."
+    main = f"# Boats\n\n{opening}\n\nAsk about [tides](/t) at the **desk**."
+    text = f"Home\nBoats\n{opening}\nAsk about tides at the desk.\n{footer}"
+    add(tmp_path, "a", text, title="Boats | Harbour Trust", markdown=main)
+    snippets = [hits(tmp_path, query)[0]["snippet"] for query in ("tides ferries", "harbour", "ferries")]
+    assert snippets == ["Ask about tides at the desk.", f"{opening} Ask about tides at the desk.", footer]
+
+
+def add_rendered(folder, name, before, after):
+    with closing(Session(folder, [HOME + name])) as session:
+        session.answer(session.take(), before, rendering=Rendering(after, HOME + name, True, (), (), ()))
+
+
+def test_a_hit_is_marked_only_when_the_downloaded_page_would_not_match(tmp_path):
+    before = "<title>Port</title><h1>Harbour</h1><p>The ferry costs <b></b></p>"
+    add_rendered(
+        tmp_path, "", before, "<title>Port fares</title><h1>Harbour</h1><p>The ferry costs <b>nine</b></p>"
+    )
+    queries = {"harbour": False, "port": False, "ferry": False, "fares": True, "ferry nine": True}
+    queries |= {'"ferry costs"': False, '"costs nine"': True}
+    assert {query: hits(tmp_path, query)[0]["only_rendered"] for query in queries} == queries
+    assert "Port fares  [found only by rendering]" in search(tmp_path, "nine").stdout
+
+    add_rendered(tmp_path, "bus", "<p>The bus takes <b></b></p>", "<p>The bus takes <b>hours</b></p>")
+    assert [hits(tmp_path, query)[0]["only_rendered"] for query in ("bus", "hours")] == [False, True]
+
+
+@pytest.mark.parametrize("damage", [None, b"", b"no archive", b"\x1f\x8b\x08 cut short"])
+def test_without_the_download_a_hit_is_found_and_its_mark_is_unknown(tmp_path, damage):
+    add(tmp_path, "app", "Harbour\nFerry times", rendered=True, js_text="Ferry times")
+    if damage is not None:
+        (tmp_path / "pages.warc.gz").write_bytes(damage)
+    assert [hits(tmp_path, query)[0]["only_rendered"] for query in ("harbour", "ferry")] == [False, None]
+
+
+def test_an_index_of_another_version_is_built_again(tmp_path):
+    add(tmp_path, "a", "anchor")
+    with closing(sqlite3.connect(tmp_path / "search.sqlite")) as db:
+        db.executescript("CREATE TABLE pages (place, url); PRAGMA user_version = 1")
+    assert names(tmp_path, "anchor") == ["a"]
 
 
 def test_only_current_rows_of_real_pages_are_found_as_the_crawl_grows(tmp_path):
@@ -167,6 +205,8 @@ def test_crawled_text_stays_text_in_the_terminal_and_on_the_page(tmp_path):
     assert "&lt;<mark>img</mark> src=x&gt;" in page
     assert not any(markup in page for markup in ("<script", "<img", 'href="javascript'))
     assert [(each.count("<article>"), "Next" in each) for each in pages] == [(10, True), (1, False)]
+    assert "11 pages found. These are 1 to 10." in pages[0]
+    assert "Pages found: 11. These are the first 10;" in search(tmp_path, "anchor").stderr
     assert refused.status_code == 403
 
 
