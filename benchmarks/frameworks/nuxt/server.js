@@ -1,0 +1,1 @@
+import "./.output/server/index.mjs";
