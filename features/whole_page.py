@@ -24,14 +24,14 @@ class WholePage:
     article: Article
     text: str
     links: tuple[str, ...]
-    """With the addresses of the content's frames that are not read in place."""
+    """The links, and the addresses of any frames in the main content that were not read in their place."""
     words: float
     js_text: str = ""
     """The lines of `text` that only script gave."""
     js_links: tuple[str, ...] = ()
     js_title: bool = False
     gain: Diff | None = None
-    """None without a render."""
+    """What the render gained, or None if there was no render."""
 
 
 def read_whole(
@@ -42,7 +42,7 @@ def read_whole(
     agent: str | None = None,
     frames: Mapping[str, Copy] | None = None,
 ) -> WholePage:
-    """Raises `LimitError`. `headers` and `agent` are as for `article_of`.
+    """Joins the copies of a page, or raises `LimitError`. `headers` and `agent` are passed to `article_of`.
 
     `frames` has the copies that were fetched for the addresses in `Copy.frames`. Each is read in its frame's place.
     """
@@ -83,7 +83,8 @@ def _whole_content(static: Copy, rendered: Copy, gain: Diff) -> Content:
         tree = parse(rendered.markup)
         put_back(losses, before, after, tree)
         whole = Content(after.document._replace(tree=tree))
-    # What stands in `noscript` or in a streamed segment cannot be put back, and may be the whole page.
+    # Text in `noscript` or in a streamed segment cannot be put back. If that was most of the page, and the render
+    # added nothing of use, the static copy is the better one.
     if 2 * whole.words < before.words and (gain.reads_as_error or not gain.new_words):
         return before if len(before.main_text) > max(_NOTICE_CHARS, 2 * len(whole.main_text)) else whole
     return whole

@@ -8,7 +8,10 @@ from jsgate.errors import MissingExtraError
 
 @contextmanager
 def needs_extra(extra: str) -> Iterator[None]:
-    """Wrap the imports that the extra provides. Where blocks nest, the outer extra is named: it holds the inner."""
+    """Put this around the imports that an extra provides.
+
+    Where such blocks are nested, the message names the outer extra, since installing it brings the inner one too.
+    """
     try:
         yield
     except (ModuleNotFoundError, MissingExtraError) as error:

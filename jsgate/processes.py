@@ -19,7 +19,7 @@ R = TypeVar("R")
 
 SPAWN = multiprocessing.get_context("spawn")
 FORK = multiprocessing.get_context("fork") if sys.platform == "linux" else SPAWN
-"""Spares each worker its imports and a copy of the model. It is safe only on Linux, before any thread starts."""
+"""A forked worker need not import anything or load the model. Forking is safe only on Linux, with no threads."""
 
 # Starting a process costs about as much as this many pages.
 _ITEMS_BEFORE_POOL = 20
@@ -36,7 +36,7 @@ def worker(
 ) -> Iterator[Connection]:
     """Runs `work(pipe, *arguments)` in a process until the block ends. Gives our end of the pipe."""
     ours, theirs = context.Pipe()
-    process = context.Process(target=_live, args=(work, theirs, *arguments))
+    process = context.Process(target=_run_worker, args=(work, theirs, *arguments))
     process.start()
     theirs.close()  # So that the worker's death shows as the end of the pipe.
     with ours:
@@ -48,7 +48,7 @@ def worker(
 
 
 def receive(pipe: Connection, advice: str) -> Any:
-    """A worker's next message. Its error or its death is raised here, the latter with `advice`."""
+    """A worker's next message. Raises the worker's error or, if the worker died, an error that gives `advice`."""
     try:
         message = pipe.recv()
     except (EOFError, OSError) as error:
@@ -71,9 +71,9 @@ def map_in_processes(function: Callable[[T], R], items: Iterable[T], workers: in
         finished: dict[int, R] = {}
         turn = 0
         while True:
-            for number, item in islice(
-                numbered, len(idle) if len(finished) < workers * _AHEAD_PER_WORKER else 0
-            ):
+            # Results wait for their turn, so no more work is handed out while many are waiting.
+            has_room = len(finished) < workers * _AHEAD_PER_WORKER
+            for number, item in islice(numbered, len(idle) if has_room else 0):
                 busy[pipe := idle.pop()] = number
                 pipe.send(item)
             if not busy:
@@ -91,8 +91,8 @@ def _apply(parent: Connection, function: Callable[[Any], Any]) -> None:
         parent.send(function(parent.recv()))
 
 
-def _live(work: Callable[..., None], parent: Connection, *arguments: Any) -> None:
-    """Leave Ctrl-C to the parent, and end when it does, even by `kill -9`."""
+def _run_worker(work: Callable[..., None], parent: Connection, *arguments: Any) -> None:
+    """Runs in the worker. It leaves Ctrl-C to the parent, and ends when the parent does, even by `kill -9`."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     try:

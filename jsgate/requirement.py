@@ -11,11 +11,11 @@ from jsgate.url_patterns import UrlPatterns
 MAX_SELECTORS = 64
 MAX_SELECTOR_LENGTH = 2000
 
-# What the pages of one batch may spend together: a reserve, and more for every page and character.
+# The pages of a batch share a budget of CPU time. It starts with a reserve, and each page adds to it.
 _RESERVE_SECONDS = 2.5 * MAX_SECONDS
 _SECONDS_PER_PAGE = 0.01
 _SECONDS_PER_CHARACTER = 2e-7
-# In a selector an arrow can stand only inside quotes or brackets.
+# This matches `URL pattern => selector`. In a plain selector, `=>` can stand only inside quotes or brackets.
 _FOR_SOME_PAGES = re.compile(r"""\s*([^\s"'(\[]+?)\s*=>\s*(.*)""", re.DOTALL)
 
 
@@ -39,7 +39,7 @@ def check_selectors(selectors: str | Iterable[str]) -> tuple[str, ...]:
 
 @lru_cache(maxsize=256)
 def _checked(written: tuple[str, ...]) -> list[tuple[UrlPatterns | None, str]]:
-    """Each selector with the pages that it holds for, or None for all pages."""
+    """Checks the selectors, and pairs each with the pages that it applies to, or with None for all pages."""
     rules: list[tuple[UrlPatterns | None, str]] = [
         (UrlPatterns(match[1]), match[2]) if (match := _FOR_SOME_PAGES.match(each)) else (None, each)
         for each in written
@@ -50,14 +50,14 @@ def _checked(written: tuple[str, ...]) -> list[tuple[UrlPatterns | None, str]]:
 
 
 class Requirement:
-    """Checked selectors, for one page or one batch."""
+    """The selectors that a caller requires, with the CPU time that they may still take on a page or a batch."""
 
     def __init__(self, selectors: str | Iterable[str] | None) -> None:
         self.selectors = () if selectors is None else check_selectors(selectors)
         self._seconds_left = _RESERVE_SECONDS
 
     def selectors_for(self, url: str | None) -> tuple[str, ...]:
-        """Those that hold for the page at `url`."""
+        """The selectors that apply to the page at `url`."""
         rules = _checked(self.selectors)
         return tuple(selector for pages, selector in rules if pages is None or (url and url in pages))
 

@@ -62,7 +62,7 @@ def _take_helper() -> subprocess.Popen[bytes]:
         while (helper := _idle.pop()).poll() is not None:
             _end(helper)
         return helper
-    # Not multiprocessing: it runs the caller's main module again, and refuses inside a pool's worker.
+    # multiprocessing would run the caller's main module again, and cannot start a process from a pool's worker.
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
         stdin=subprocess.PIPE,
@@ -91,7 +91,7 @@ if os.name == "posix":
 def _match(selectors: Sequence[str], html: bytes | str | None, content_type: str | None) -> SelectorResult:
     page = SelectablePage(html or "", content_type)
     if any(map(is_xpath, selectors)):
-        # The copy is no fault of the selectors, so it has a clock of its own.
+        # XPath needs a second tree of the page. Making it has its own limit, since the selectors are not to blame.
         signal.setitimer(signal.ITIMER_PROF, MAX_COPY_SECONDS)
         page.xpath  # noqa: B018
     started = time.process_time()
@@ -115,7 +115,7 @@ def _serve() -> None:
     with suppress(ValueError):  # A lower limit is in force already.
         resource.setrlimit(resource.RLIMIT_AS, (MAX_MEMORY, MAX_MEMORY))
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    # A server that is draining signals its children too, while it still needs their answers.
+    # A server that is shutting down signals its children too, but needs their answers for its last requests.
     signal.signal(signal.SIGTERM, signal.SIG_IGN)
     with suppress(EOFError, pickle.UnpicklingError, MemoryError):
         while True:

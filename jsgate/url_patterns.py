@@ -1,4 +1,4 @@
-"""Sites and kinds of page as a user writes them, and the URLs that they cover."""
+"""Reads the patterns with which a user names sites and pages, and tells which URLs they cover."""
 
 import fnmatch
 import glob
@@ -47,6 +47,7 @@ class UrlPatterns:
         return site, _split(normalise_url(f"http://site{path}"))[1]
 
     def _closeness(self, url: str) -> tuple[int, ...]:
+        """How exactly the best pattern names the URL. It is empty if no pattern covers the URL."""
         if not self._paths:
             return ()
         try:
@@ -89,7 +90,7 @@ def _split(address: str) -> tuple[str, str]:
 
 
 def _compile(path: str) -> re.Pattern[str]:
-    """fnmatch writes an expression that stays quick however many stars there are."""
+    """fnmatch is used because its regular expression stays quick however many stars the path has."""
     path = path.removesuffix("$") if path.endswith("$") else f"{path}*"
     return re.compile(fnmatch.translate("*".join(map(glob.escape, path.split("*")))))
 

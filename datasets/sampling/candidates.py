@@ -41,7 +41,7 @@ class Filters:
     https_only: bool = True
     platforms: frozenset[str] = field(default_factory=read_platforms)
     per_site: int = 3
-    """0 keeps them all."""
+    """The most URLs to keep from one site. 0 keeps them all."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +53,10 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Candidates:
-    """What the filters left, as home pages (True) and inner pages (False)."""
+    """The URLs that passed the filters. The key True stands for home pages, and False for inner pages."""
 
     funnel: dict[str, int]
+    """How many URLs were left after each filter."""
     counts: Counter[bool]
     shuffled: dict[bool, Iterator[Candidate]]
 
@@ -65,9 +66,9 @@ def find_candidates(entries: Iterable[str], filters: Filters, seed: int) -> Iter
     """The result depends on the seed and on which URLs are listed, not on their order."""
     sieve = _Sieve(filters, Random(seed))
     try:
-        with closing(sqlite3.connect("")) as db:  # No name: a temporary file that SQLite removes.
+        with closing(sqlite3.connect("")) as db:  # With no name, SQLite uses a temporary file.
             db.execute("CREATE TABLE listed (site, url)")
-            db.execute("CREATE TABLE kept (home, lot, url, site_weight)")
+            db.execute("CREATE TABLE kept (home, random_order, url, site_weight)")
             db.executemany("INSERT INTO listed VALUES (?, ?)", sieve.valid(entries))
             by_site = db.execute("SELECT site, url FROM listed ORDER BY site, url")
             db.executemany("INSERT INTO kept VALUES (?, ?, ?, ?)", sieve.kept(by_site))
@@ -78,7 +79,7 @@ def find_candidates(entries: Iterable[str], filters: Filters, seed: int) -> Iter
 
 
 def _shuffled(db: sqlite3.Connection, home: bool) -> Iterator[Candidate]:
-    for row in db.execute("SELECT url, site_weight FROM kept WHERE home = ? ORDER BY lot", [home]):
+    for row in db.execute("SELECT url, site_weight FROM kept WHERE home = ? ORDER BY random_order", [home]):
         yield Candidate(*row)
 
 
@@ -115,6 +116,7 @@ class _Sieve:
             yield site_of(url), url
 
     def kept(self, by_site: Iterable[tuple[str, str]]) -> Iterator[tuple[bool, float, str, float]]:
+        """For each URL that is kept: whether it is a home page, a random number to sort by, the URL and its weight."""
         for site, rows in groupby(by_site, itemgetter(0)):
             urls: Iterable[str] = self._eligible(site, map(itemgetter(1), rows))
             site_weight = 1.0
@@ -128,7 +130,8 @@ class _Sieve:
                 yield home, self._random.random(), url, site_weight
 
     def _eligible(self, site: str, urls: Iterable[str]) -> Iterator[str]:
-        # Few sites need each URL's host looked at. Under a public suffix (github.io) the site lies in the platform.
+        # Looking at each URL's host is slow, and is needed only if a platform lies within this site, or if
+        # this site lies within a platform, as `name.github.io` does.
         near_platform = site in self._platform_sites or self._is_platform(site)
         if self._filters.dedupe:
             urls = map(itemgetter(0), groupby(urls))

@@ -1,4 +1,4 @@
-"""Asks each candidate for its page: does it answer 200 with HTML, and how suspect is it?"""
+"""Fetches each candidate, to learn whether it answers 200 with HTML and whether it is a suspect."""
 
 import math
 from collections.abc import Callable, Collection
@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from jsgate.gate import Gate
 
 ProbeResult = float | str
-"""A live page's suspicion, or the cause of its being dropped."""
+"""For a live page, a score of how suspect it is. For any other, the reason why it is dropped."""
 
 
 class Prober:
-    """Suspicion is 1 for a shell and 0 for any other page or, given a gate, the gate's doubt."""
+    """Scores a shell 1 and any other page 0. With a gate, the score is higher the less sure the gate is."""
 
     def __init__(self, fetcher: Fetcher, gate: "Gate | None", advance: Callable[[int], None]) -> None:
         self._fetcher = fetcher

@@ -14,7 +14,7 @@ from jsgate.features.html.urls import without_login
 Probe = Callable[[Collection[str]], Awaitable[Mapping[str, ProbeResult]]]
 
 PROBES_PER_URL = 50
-"""Probes allowed for each URL of the sample, unless the caller sets a limit."""
+"""How many probes are allowed for each URL of the sample, unless the caller sets a limit."""
 
 _RANKED_PER_SUSPECT = 10
 _LARGEST_BATCH = 2000
@@ -36,9 +36,9 @@ class StratumSummary:
     wanted: int
     drawn: int
     exhausted: bool
-    """No more were to be had. Otherwise it draws fewer than wanted only to keep the shares."""
+    """Whether the stratum ran out of pages. One that did not may still give fewer, to keep the shares right."""
     estimated_size: float
-    """Live candidates. Where none was probed, all of them count as live and not suspect."""
+    """How many live candidates it has. If none was probed, they all count as live and as not suspect."""
 
     @property
     def weight(self) -> float:
@@ -51,7 +51,7 @@ class Sample:
     strata: list[StratumSummary]
     probed: int
     dropped: Counter[str]
-    """Probes that found no live page, by cause."""
+    """How many probes found no live page, by cause."""
     out_of_probes: bool
 
     def warnings(self) -> Iterator[str]:
@@ -75,8 +75,10 @@ class _Pool:
         self._allowed = min(size, allowed)
         self._seen = 0
         self._stopped_on: bool | None = None
+        """Whether the page that ended the search was a suspect. It is None if the search did not end on a find."""
         self.pending: deque[tuple[Candidate, ProbeResult]] = deque()
         self.found: dict[bool, list[Candidate]] = {True: [], False: []}
+        """The live pages: the suspects under True, and the others under False."""
         self.probed = 0
         self.dropped: Counter[str] = Counter()
 
@@ -98,7 +100,7 @@ class _Pool:
                 self.dropped[outcome] += 1
 
     async def fill(self, quotas: Mapping[bool, int], suspect_from: float) -> None:
-        """Take outcomes in the shuffled order, never the order of arrival, which would favour fast sites."""
+        """Probes until `quotas` are met. Outcomes are taken in the shuffled order, so as not to favour fast sites."""
         # A stratum's size cannot be estimated from the one find that ended the search.
         wanted = {suspect: max(quota, 2) for suspect, quota in quotas.items() if quota}
         while any(len(self.found[suspect]) < quota for suspect, quota in wanted.items()):
@@ -114,7 +116,7 @@ class _Pool:
                 self.found[self._stopped_on].append(candidate)
 
     def _batch_size(self, wanted: Mapping[bool, int]) -> int:
-        """Half of the probes that seem to remain, so that few are wasted and many run at once."""
+        """Half of the probes that still seem to be needed, so that many run at once and few are wasted."""
         found = {suspect: len(self.found[suspect]) for suspect in wanted}
         missing = {suspect: max(0, quota - found[suspect]) for suspect, quota in wanted.items()}
         remaining = max(count * (self._seen + 1) / (found[s] + 1) for s, count in missing.items())
@@ -142,10 +144,10 @@ async def draw_sample(
     max_probes: int | None = None,
     rank_suspects: bool = False,
 ) -> Sample:
-    """A suspect has a suspicion of 1 or, with `rank_suspects`, is among the highest tenth."""
+    """A suspect is a page that scores 1 or, with `rank_suspects`, one whose score is in the highest tenth."""
     plan = quotas.allocate({stratum: candidates.counts[stratum.home] for stratum in STRATA})
     pools = _pools(candidates, quotas, probe, max_probes or PROBES_PER_URL * quotas.size)
-    suspect_from = await _cut_by_rank(pools, plan) if rank_suspects else 1
+    suspect_from = await _least_suspect_score(pools, plan) if rank_suspects else 1
 
     def replan() -> dict[Stratum, int]:
         spent = (stratum for stratum in STRATA if pools[stratum.home].spent)
@@ -188,7 +190,7 @@ async def assume_live(urls: Collection[str]) -> dict[str, ProbeResult]:
 
 
 def _pools(candidates: Candidates, quotas: Quotas, probe: Probe, max_probes: int) -> dict[bool, _Pool]:
-    """Each gets its share of the probes, and those that the other is too small to use."""
+    """Each pool gets its share of the probes, and also those that the other pool is too small to use."""
     homes, inners = candidates.counts[True], candidates.counts[False]
     for_homes = min(homes, max(round(max_probes * quotas.home_share), max_probes - inners))
     allowed = {True: for_homes, False: max_probes - for_homes}
@@ -198,8 +200,8 @@ def _pools(candidates: Candidates, quotas: Quotas, probe: Probe, max_probes: int
     }
 
 
-async def _cut_by_rank(pools: Mapping[bool, _Pool], plan: Mapping[Stratum, int]) -> float:
-    """Probe ten times the suspects wanted; the cut is the suspicion that just enough of them reach."""
+async def _least_suspect_score(pools: Mapping[bool, _Pool], plan: Mapping[Stratum, int]) -> float:
+    """Probes ten pages for each suspect that is wanted, and gives the score that just enough of them reach."""
     wanted = {home: plan[Stratum(home, True)] for home in pools}
     for home, pool in pools.items():
         await pool.probe(_RANKED_PER_SUSPECT * wanted[home])

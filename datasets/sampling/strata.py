@@ -33,14 +33,15 @@ class Quotas:
     def allocate(self, available: Mapping[Stratum, int]) -> dict[Stratum, int]:
         """How many to draw from each stratum. One that `available` leaves out is taken to have plenty.
 
-        When some run short, the size is kept first, then the number of home pages, then of suspects.
+        When a stratum runs short, the others make up for it. Keeping the sample's size comes first, then the
+        number of home pages, and then the number of suspects.
         """
         home_suspect, home_other, inner_suspect, inner_other = (available.get(s, self.size) for s in STRATA)
         all_home, all_inner = home_suspect + home_other, inner_suspect + inner_other
         size = min(self.size, all_home + all_inner)
         homes = _clamp(self.homes, size - all_inner, all_home)
         inners = size - homes
-        # The fewest and the most suspects that each side can give.
+        # These are the fewest and the most suspects that the home pages and the inner pages can give.
         home_low, home_high = max(0, homes - home_other), min(homes, home_suspect)
         inner_low, inner_high = max(0, inners - inner_other), min(inners, inner_suspect)
         suspects = _clamp(self.suspects, home_low + inner_low, home_high + inner_high)

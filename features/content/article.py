@@ -1,4 +1,4 @@
-"""Reads a page for a search index or a language model."""
+"""A page as a search index or a language model wants it: the main content in Markdown, with its metadata."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ class Article:
 
     title: str | None = None
     language: str | None = None
-    """As declared, such as `pt-BR`; it is never guessed from the text."""
+    """The language that the page declares, such as `pt-BR`. It is never guessed from the text."""
     canonical: str | None = None
     robots: tuple[str, ...] = ()
     """The directives that apply, in lower case. `none` is spelt out as `noindex` and `nofollow`."""
@@ -47,7 +47,7 @@ def title_of(content: Content, declared: Declarations | None = None) -> str | No
 
 
 def _by_name(headers: Mapping[str, str]) -> dict[str, str]:
-    """A line for each time that a header was sent, where the mapping still knows that, as httpx's does."""
+    """The headers by their names in lower case. A header that httpx received several times gets several lines."""
     lines: dict[str, list[str]] = {}
     for name, value in getattr(headers, "multi_items", headers.items)():
         lines.setdefault(name.lower(), []).append(value)

@@ -20,14 +20,14 @@ _BETWEEN_PRODUCTS = re.compile(r"[();,]")
 _PRODUCT = re.compile(r"^[\w-]+|(?<= )[\w-]+(?=/|$)")
 _BROWSER_PRODUCTS = frozenset({"mozilla", "compatible", "applewebkit", "khtml", "gecko", "chrome", "safari"})
 _DIRECTIVES_WITH_VALUES = ("max-snippet", "max-image-preview", "max-video-preview", "unavailable_after")
-# A date may hold commas, so it runs to its year and on to the next comma.
+# The date of `unavailable_after` may hold commas, so it is read up to the first comma after its year.
 _DIRECTIVE = re.compile(
     r"(unavailable_after\s*:[^;]{0,40}?\d{4}[^,;]{0,40}|max-[a-z-]+\s*:\s*[\w-]+)|([\w-]+)(\s*:)?"
 )
 
 
 class Declarations:
-    """`headers` has a line for each time that a header was sent, by its name in lower case."""
+    """The keys of `headers` are in lower case, and a header that was sent several times has a line for each."""
 
     def __init__(self, tree: LexborHTMLParser, headers: Mapping[str, str]) -> None:
         self._tree, self._headers = tree, headers
@@ -37,7 +37,7 @@ class Declarations:
         return [meta.attributes for meta in self._tree.tags("meta")]
 
     def title(self) -> str | None:
-        # A drawing has titles of its own.
+        # A `title` inside an `svg` names the drawing, not the page.
         element = self._tree.css_first("head > title") or self._tree.css_first("title:not(svg *)")
         return as_title(element.text() if element else "") or as_title(self._content("property", "og:title"))
 
@@ -77,15 +77,15 @@ class Declarations:
 
 
 def _crawler_names(agent: str) -> set[str]:
-    """The products that a user agent names, wherever they stand in it, less the browser that it resembles."""
+    """The product names in a user agent, such as `acmebot`, without those of the browser that it imitates."""
     parts = _BETWEEN_PRODUCTS.split(_CONTACT.sub("", agent.lower()))
-    # A name opens or ends a part, or has a version.
+    # A product's name is the first or the last word of a part, or a word that a version follows.
     names = {name for part in parts for name in _PRODUCT.findall(part.strip())}
     return names - _BROWSER_PRODUCTS
 
 
 def _directives(text: str, names: set[str]) -> Iterator[str]:
-    """After `otherbot:`, the rest of a line is for that crawler."""
+    """The directives that apply to a crawler with these names. After `otherbot:`, the rest of a line does not."""
     for line in text.lower().splitlines():
         applies = True
         for with_value, word, colon in _DIRECTIVE.findall(line):
@@ -102,5 +102,5 @@ def as_title(text: str) -> str | None:
 
 
 def _spell_subtag(subtag: str) -> str:
-    """BCP 47 writes a region in capitals and a script with one."""
+    """BCP 47 writes a region in capitals, as in `BR`, and a script with one capital, as in `Hant`."""
     return {2: subtag.upper(), 4: subtag.title()}.get(len(subtag), subtag.lower())

@@ -1,4 +1,39 @@
-"""What rendering gained, and the label that follows from it."""
+"""A page needs JavaScript when rendering gives a crawler more text or more links. Looks do not count.
+
+The label compares the text of the two copies, hidden or not. That includes shadow roots and frames whose document
+is inline. It leaves out `script`, `style`, inert `template` elements and ruby readings, and in the rendered copy
+also `noscript` and consent banners. The zone in which a new word stands says whether it counts.
+
+- A *word* is two or more letters. A letter of a script that is written without spaces, such as Chinese or Thai,
+  is half a word. A `{{ }}` placeholder is no word, and a text node that is repeated counts once.
+- A rendered word is *new* when no run of three words around it, or its whole text node if that is shorter, is in
+  the static text. `text_gain` is the new words' share of the rendered words, and `main_gain` is the same within
+  the main content, so that a large menu cannot hide a catalogue.
+- A new *figure* in the main content counts as a word. A price or a decimal counts unless it is zero. Dates, times
+  and whole numbers count only when script adds ten or more, so a clock or a counter does not. Numbers that go up
+  in even steps, such as line numbers, never count, and nor does one that script only moved or spelt anew.
+- A *link* is a distinct `http` or `https` target of `a` or `area`, other than the page itself or an asset such as
+  an image. Fragments are dropped, except for `#/` and `#!` routes. *New links* are the growth in their number, so
+  a link that script rewrote is not new. `link_gain` is their share of the rendered links.
+
+By default, a page is labelled `render` when it meets any of these:
+
+- a `text_gain` of 0.2 with 20 new words;
+- a `text_gain` of 0.6 with 5 new words, which is the case of a nearly empty page;
+- a `main_gain` of 0.3 with 40 new words in the main content;
+- a `link_gain` of 0.3 with 5 new links.
+
+It is `static` when it would meet none of them even with the figures halved. It is `redirect` when the static copy
+has under 40 words and a refresh that leads elsewhere. A pair is unusable, and gets no label, for these reasons:
+
+- `blank render`: the rendered copy has under 5 words.
+- `error page`: the gain is under 120 words, and has an error message in its first 25.
+- `render lost content`: the render lost over half of the words, and gained under 50.
+- `borderline`: the gain lies between `static` and `render`.
+- `requests unanswered`: there is too little gain, but a request for data or for a document was refused, a file
+  that XHR asked for was missing, or a script failed to load on a page of under 100 words. A failure of a tracker,
+  a font, an icon or a map is harmless, and so is a 404 to `fetch`.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +60,7 @@ _LOSS_OFFSET_WORDS = 50
 # An error page may open with a menu and go on to a footer, so its message need not be first or alone.
 _ERROR_PAGE_WORDS = 120
 _ERROR_OPENING_WORDS = 25
-# Matched against words as `split_words` gives them, where "can't" is "can".
+# This is matched against words as `split_words` gives them, in which "can't" has become "can".
 _ERROR_MESSAGE = re.compile(
     r"application error|unexpected error|an error (?:has )?occurred|something went wrong|not be found"
     r"|not found|failed to (?:load|fetch)|(?:unable to|could not|couldn) (?:load|fetch|connect)"
@@ -37,7 +72,7 @@ _ERROR_MESSAGE = re.compile(
 
 @dataclass(frozen=True, slots=True)
 class Diff:
-    """A rendered copy against the static one."""
+    """The numbers that describe how a rendered copy differs from the static one."""
 
     static_words: float
     rendered_words: float
@@ -46,20 +81,20 @@ class Diff:
     new_links: int
     link_gain: float
     refreshes: bool = False
-    """The static page has a meta refresh outside `noscript`."""
+    """Whether the static page has a meta refresh outside `noscript`."""
     reads_as_error: bool = False
-    """The gain is short and opens with an error message."""
+    """Whether the gain is short and opens with an error message."""
     main_words: float = 0
-    """Those of `new_words` that stand in the main content."""
+    """How many of the new words stand in the main content."""
     main_gain: float = 0
     """Their share of the rendered main content."""
     new_figures: int = 0
-    """Those of `main_words` that are figures, such as prices and dates."""
+    """How many of `main_words` are figures, such as prices and dates."""
 
 
 @dataclass(frozen=True, slots=True)
 class LabelRule:
-    """A page is "render" from any pair of these figures up, and "static" below half of them."""
+    """Four pairs of a share and a count. A page is "render" if its gain meets both numbers of any pair."""
 
     text_gain: float = 0.2
     new_words: float = 20
@@ -71,7 +106,7 @@ class LabelRule:
     main_words: float = 40
 
     def reach(self, diff: Diff) -> float:
-        """The largest multiple of the thresholds that the gains meet: 1 and up is "render"."""
+        """How many times over the gain meets the rule. From 1 up a page is "render", and below 0.5 "static"."""
         return max(
             min(_times(diff.text_gain, self.text_gain), _times(diff.new_words, self.new_words)),
             min(_times(diff.text_gain, self.shell_gain), _times(diff.new_words, self.shell_words)),
@@ -106,17 +141,17 @@ class GainedPassage:
 
 @dataclass(frozen=True)
 class Gain:
-    """What a render added, piece by piece, and in figures."""
+    """What a render added: the passages and links themselves, and the numbers that sum them up."""
 
     passages: tuple[GainedPassage, ...]
-    """Distinct. Those of words come in page order, and then those of figures."""
+    """Each is given once. Those with new words come first, in page order, and then those with new figures."""
     uncounted: tuple[GainedPassage, ...]
-    """What widgets and dialogs added."""
+    """The new passages in widgets and dialogs, which do not count as a gain."""
     links: tuple[str, ...]
     """The rendered links that the static copy lacks. Some may be old ones that script rewrote."""
     diff: Diff
     figures: Mapping[str, Sequence[Span]]
-    """By the text of a rendered passage, where its new figures stand."""
+    """Maps the text of a rendered passage to the places of its new figures."""
 
 
 def compare(static: Content, rendered: Content) -> Diff:
@@ -127,7 +162,7 @@ def find_gain(static: Content, rendered: Content) -> Gain:
     rendered.reuse(static)
     zones = _zones_by_wording(rendered)
     added = _added_passages(static, zones)
-    # Where the static copy is empty, the controls are not an addition to the page: they are the page.
+    # If the static copy is empty, the controls are all that the page has, so their words count.
     last_counted = Zone.WIDGET if static.words < _EMPTY_WORDS else Zone.BOILERPLATE
     figures = _added_figures(static, rendered)
     of_figures = {_as_passage(text, spans): None for text, spans in figures.items()}
@@ -140,12 +175,13 @@ def find_gain(static: Content, rendered: Content) -> Gain:
     for wording, zone in zones.items():
         words_by_zone[_ZONES[zone]] += rendered.weights[wording]
     rendered_words = sum(words_by_zone.values()) - _count(uncounted, Zone.DIALOG)
-    # The old words of a list of links are a menu's, and would hide a gain beside it.
+    # A list of links that was there before is a menu, which would make a gain beside it look small. So only
+    # the new words of such lists count towards the size of the main content.
     listed_words = main_words - _count(passages, Zone.MARGIN)
 
     known = set(static.links)
     links = [link for link in rendered.links if link in known or link not in rendered.dialog_links]
-    # Counting, not matching, keeps a link that script merely rewrote from being new.
+    # The links are counted and not matched, so that a link which script merely rewrote is not taken for new.
     new_links = max(0, len(links) - len(known))
     diff = Diff(
         static_words=static.words,

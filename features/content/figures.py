@@ -27,15 +27,15 @@ _DECIMAL = re.compile(r"(?!20\d\d\.)\d+(?:[,. ]\d{3})*[.,]\d{1,2}")
 # Counters shorten their numbers, as in "1.2k", and timers give seconds.
 _SHORTENED = re.compile(r"\s?(?:[kKM]|m?s|sec\w*)\b|[万亿]")
 _CONTEXT_CHARS = 12
-_SERIES = 10
+_MIN_SERIES_FIGURES = 10
 """A countdown or a row of counters has fewer figures than this, and a table or a timetable more."""
 
 
 class _Figure(NamedTuple):
     passage: str
     span: Span
-    stands_alone: bool
-    """It is content even outside a series."""
+    counts_alone: bool
+    """Whether it counts even if script added few figures. That is so for a price or a decimal."""
 
     @property
     def text(self) -> str:
@@ -45,7 +45,7 @@ class _Figure(NamedTuple):
 def find_new_figures(
     passages: Sequence[str], changed: Sequence[int], replaced: Sequence[str]
 ) -> dict[str, list[Span]]:
-    """By passage, where the figures that count stand.
+    """Maps each passage to the places of the new figures in it.
 
     `changed` has the positions in `passages` of the main content that the static copy lacks, and `replaced`
     the static passages that the render lacks. A figure that script only moved or spelt anew is not new.
@@ -56,11 +56,11 @@ def find_new_figures(
     old = [figure for passage in replaced for figure in _FIGURE.findall(passage)]
     known = set(map(_value, old))
     new = [figure for figure in _without_numbering(found) if _value(figure.text) not in known]
-    # Dates that script wrote again in the visitor's time zone are as many as before.
-    is_series = min(len(new), len(found) - len(old)) >= _SERIES
+    # Script may only have rewritten dates in the visitor's time zone, so the number of figures has to grow too.
+    is_series = min(len(new), len(found) - len(old)) >= _MIN_SERIES_FIGURES
     spans: dict[str, list[Span]] = {}
     for figure in new:
-        if is_series or figure.stands_alone:
+        if is_series or figure.counts_alone:
             spans.setdefault(figure.passage, []).append(figure.span)
     return spans
 
@@ -76,21 +76,21 @@ def _figures_at(passages: Sequence[str], at: int) -> Iterator[_Figure]:
             line, end
         )
         is_measure = _DECIMAL.fullmatch(figure[0]) and not _SHORTENED.match(line, end)
-        # An empty basket costs nothing.
+        # A price of zero, as of an empty basket, does not count.
         yield _Figure(passage, figure.span(), bool((is_price or is_measure) and _value(figure[0])))
 
 
 def _value(figure: str) -> str:
-    """The same for `1200`, `1,200` and `1.200,00`, and empty for zero."""
+    """A key that is the same for `1200`, `1,200` and `1.200,00`. It is empty for zero."""
     return re.sub(r"\D", "", figure).strip("0")
 
 
 def _without_numbering(figures: Sequence[_Figure]) -> Iterator[_Figure]:
-    """Line numbers, page numbers, a calendar's days and a chart's ticks go up in even steps."""
+    """Leaves out numbers that go up in even steps, as line numbers, a calendar's days and a chart's ticks do."""
     digits = [figure.text.replace(",", "") for figure in figures]
     numbers = [float(text) if text.isdecimal() else math.nan for text in digits]
     numbering = set[int]()
     for at in range(len(numbers) - 2):
         if numbers[at] + numbers[at + 2] == 2 * numbers[at + 1]:
             numbering.update((at, at + 1, at + 2))
-    return (figure for at, figure in enumerate(figures) if figure.stands_alone or at not in numbering)
+    return (figure for at, figure in enumerate(figures) if figure.counts_alone or at not in numbering)

@@ -17,7 +17,7 @@ _PLAIN_PATH = re.compile(r"(?:/[\w-][\w.~-]{0,200}+){1,20}+/?", re.A)
 
 
 def absolute(href: str, base: str | None, encoding: str) -> str | None:
-    """As `resolve`, but spares the URL parser the plain paths that most links are."""
+    """Like `resolve`, but quicker. Most links are plain paths, which need no URL parser."""
     if _PLAIN_PATH.fullmatch(href) and (origin := _origin(base)):
         return origin + href
     return resolve(href, base, encoding)
@@ -30,7 +30,7 @@ def _origin(base: str | None) -> str | None:
 
 
 def resolve_links(hrefs: Iterable[str], url: str | None, base: str | None, encoding: str) -> tuple[str, ...]:
-    """The distinct absolute targets, in order, less assets and the page itself."""
+    """The distinct absolute targets, in order, without assets and the page itself."""
     page = _target(_UNKNOWN_PAGE, url or "") or _UNKNOWN_PAGE
     root = _target(page, base or "", encoding) or page
     targets = dict.fromkeys(_target(root, href, encoding) for href in dict.fromkeys(hrefs))

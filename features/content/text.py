@@ -20,17 +20,17 @@ class Content:
     def __init__(
         self, document: Document, frames: Mapping[str, Document] | None = None, *, skim: bool = True
     ) -> None:
-        """The arguments are as for `Walk`."""
+        """`Walk` describes the arguments."""
         self.document, self.encoding = document, document.encoding
         self.walk = Walk(document, frames, skim=skim)
-        self._twin: Content | None = None
+        self._static: Content | None = None
         self.passages = self.walk.texts
-        """Each text node with its white space collapsed, led by what separates it from the one before."""
+        """The page's text nodes. Each starts with the line break or space, if any, that separates it from the last."""
 
-    def reuse(self, twin: "Content") -> None:
-        """Two copies of a page are mostly alike, so a rendered one takes what it can from the static one."""
-        if self.document.rendered and not twin.document.rendered:
-            self._twin = twin
+    def reuse(self, static: "Content") -> None:
+        """Lets a rendered copy take words and links from the static one, which saves work since the two are alike."""
+        if self.document.rendered and not static.document.rendered:
+            self._static = static
 
     @cached_property
     def zoning(self) -> Zoning:
@@ -50,7 +50,7 @@ class Content:
 
     @cached_property
     def text(self) -> str:
-        """A line for each block."""
+        """The whole page's text, with a line for each block."""
         return "".join(self.counted()).strip()
 
     @cached_property
@@ -67,8 +67,8 @@ class Content:
 
     @cached_property
     def wordings(self) -> dict[str, str]:
-        """The wording of each distinct passage that counts."""
-        known = self._twin.wordings if self._twin else {}
+        """Maps each passage of the text to its wording."""
+        known = self._static.wordings if self._static else {}
         return {
             text: known[text] if text in known else wording_of(text) for text in dict.fromkeys(self.counted())
         }
@@ -80,25 +80,25 @@ class Content:
 
     @cached_property
     def weights(self) -> dict[str, float]:
-        """How many words each distinct wording makes."""
-        known = self._twin.weights if self._twin else {}
+        """Maps each wording to the number of words that it counts as."""
+        known = self._static.weights if self._static else {}
         return {wording: known.get(wording) or weigh(wording) for wording in self.wordings.values()}
 
     @cached_property
     def links(self) -> tuple[str, ...]:
-        """Absolute and distinct, in page order."""
+        """The distinct absolute links, in page order."""
         return self._links_up_to(Zone.DIALOG)
 
     @cached_property
     def dialog_links(self) -> frozenset[str]:
-        """Those of a rendered copy's `links` that stand only in dialogs."""
+        """The links of a rendered copy that stand only in dialogs."""
         if not self.document.rendered or Zone.DIALOG not in self.zoning.hrefs:
             return frozenset()
         return frozenset(self.links).difference(self._links_up_to(Zone.MAIN))
 
     @cached_property
     def unread_frames(self) -> tuple[str, ...]:
-        """The addresses of the frames in the main content whose documents were not at hand."""
+        """The addresses of the frames in the main content whose documents were not given."""
         frames = self.zoning.frames if self.walk.body.holds & FRAME else []
         return tuple(
             dict.fromkeys(frame.get("src") for frame in frames if frame.get("src") and not frame.get("base"))
@@ -106,7 +106,7 @@ class Content:
 
     @cached_property
     def refreshes(self) -> bool:
-        """A meta refresh outside `noscript` leads elsewhere."""
+        """Whether the page has a meta refresh, outside `noscript`, that leads elsewhere."""
         metas = self.document.tree.css('meta[http-equiv="refresh" i]')
         refreshes = (parse_refresh(meta.attrs.sget("content")) for meta in metas)
         return any(refresh and refresh.target for refresh in refreshes)
@@ -115,9 +115,9 @@ class Content:
         hrefs = self.walk.hrefs
         if self.document.rendered:
             hrefs = [href for href, zone in zip(hrefs, self.zoning.hrefs, strict=True) if zone <= last]
-        start, twin = (self.document.url, self.walk.base), self._twin
-        if twin and (twin.document.url, twin.walk.base) == start and twin.walk.hrefs == hrefs:
-            return twin.links
+        start, static = (self.document.url, self.walk.base), self._static
+        if static and (static.document.url, static.walk.base) == start and static.walk.hrefs == hrefs:
+            return static.links
         return resolve_links(hrefs, *start, self.encoding)
 
 

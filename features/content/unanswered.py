@@ -21,8 +21,9 @@ _THIN_PAGE_WORDS = 100
 def went_unanswered(refused: Iterable[Sequence[str]], missing: Iterable[Sequence[str]], words: float) -> bool:
     """Whether content may be absent because of these `(resource type, URL)` pairs.
 
-    `missing` got a 404 or 410, and `refused` another error or no answer. A 404 to `fetch` is harmless:
-    frameworks prefetch routes that way.
+    The requests in `missing` got a 404 or 410, and those in `refused` got another error or no answer. A 404 to
+    `fetch` is harmless, because frameworks prefetch routes that way. A failed script matters only if the page has
+    few `words`.
     """
     scripts = ["script"] if words < _THIN_PAGE_WORDS else []
     urls = [url for kind, url in refused if kind in ("xhr", "fetch", "document", *scripts)]

@@ -1,6 +1,7 @@
-"""A passage's wording, which is its words in lower case with a space between them, and which words are new.
+"""Finds which words of a passage are new.
 
-One string for each passage takes a tenth of the memory of one for each word.
+A passage is compared by its wording, which is its words in lower case with a space between them. Keeping that as
+one string takes a tenth of the memory that a list of words would.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,15 +17,15 @@ def wording_of(passage: str) -> str:
 
 
 def weigh(wording: str) -> float:
-    """How many words it makes."""
+    """How many words a wording counts as. In a script without spaces, each letter counts as half a word."""
     if wording.isascii():
         return _length(wording)
-    # Weighed as one word, which spares splitting it, its letters show how much less they count.
+    # `weigh_words` takes half a word off for each such letter. Passing one joined word saves splitting the text.
     return _length(wording) + weigh_words([wording.replace(" ", "")]) - 1
 
 
 def mark_new_words(known: Iterable[str], wordings: Sequence[str]) -> list[bytes]:
-    """For each wording, none of them empty, a byte for each word: 1 if it is new.
+    """For each wording, which must not be empty, gives a byte for each word: 1 if it is new, and otherwise 0.
 
     A word is new when no run of three around it, or its whole wording if that is shorter, is in the
     `known` wordings, read as one text. Runs are compared by a 64-bit hash.
@@ -52,7 +53,7 @@ def _length(wording: str) -> int:
 
 
 def _runs_in(wording: str, size: int) -> Iterator[int]:
-    """As `_runs`, and quicker to start."""
+    """Like `_runs`, but quicker for a single wording."""
     words = wording.split()
     return map(hash, zip(*(words, words[1:], words[2:])[:size], strict=False))
 

@@ -1,8 +1,10 @@
 """The files that jsgate reads and writes.
 
-`streams` opens an input wherever it is. `url_lists` reads lists of URLs from it, with the help of `delimited`
-and `sitemaps`, and `warc_reader` reads archives. `warc_writer` writes captures, `results` writes rows of
-decisions, and `report` writes HTML pages for people. `payloads` undoes HTTP's encodings of a body, and
-`documents` gives the text of one that is not HTML. `training_rows` writes and reads what renders leave for
-retraining.
+`streams.py` opens an input wherever it is. `url_lists.py` reads a list of URLs from it, with the help of
+`delimited.py` and `sitemaps.py`, and `warc_reader.py` reads an archive. `payloads.py` undoes HTTP's encodings
+of a body, and `documents.py` gives the text of a body that is not HTML, running `pdf_program.py` for a PDF.
+
+`warc_writer.py` writes captures, `results.py` writes rows of decisions, and `report.py` writes HTML pages for
+people. `training_rows.py` writes and reads the rows that renders leave for retraining. `locks.py` keeps two
+processes from writing to one file.
 """

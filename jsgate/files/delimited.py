@@ -1,4 +1,7 @@
-"""CSV and TSV as people save them: any usual separator, titles, comments, blank rows, any header case."""
+"""Reads CSV and TSV as people save them.
+
+A file may use any usual separator, have titles, comments and blank rows, and spell its header in any letter case.
+"""
 
 import csv
 import re
@@ -17,7 +20,7 @@ _HASH_VALUE = re.compile(r"#(?:\d+|N/A|[A-Z/0]+[!?])")
 
 
 def read_records(location: Location, key: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's line number and its cells by `column_name`, below the header that has a column `key`."""
+    """Finds the header that has a column `key`, and yields each later row's line number and its cells by column."""
     with open_bytes(location) as stream:
         lines = as_text(stream)
         head = read_head(lines)
@@ -32,7 +35,7 @@ def read_records(location: Location, key: str) -> Iterator[tuple[int, dict[str, 
 
 
 def read_head(lines: Iterator[str]) -> list[str]:
-    """The first `HEAD_LINES` lines, however many blank lines and comments lie among them."""
+    """Reads until it has `HEAD_LINES` lines of data. Blank lines and comments are kept, but not counted."""
     head, count = [], 0
     while count < HEAD_LINES and (line := next(lines, "")):
         head.append(line)
@@ -53,7 +56,7 @@ def find_header(head: Sequence[str], key: str) -> tuple[int, str, list[str]] | N
         for separator in _SEPARATORS
         if column_name(key) in (names := [column_name(cell) for cell in split_line(line, separator)])
     ]
-    # A title that is only the key's word has fewer names than the header below it.
+    # A title such as "URL" may stand above the real header, so the line with the most names wins.
     header = max(candidates, key=lambda found: sum(map(bool, found[2])), default=None)
     if header and header[2].count(column_name(key)) > 1:
         raise InputError(f"line {header[0]} has two columns named {key!r}")
@@ -72,7 +75,7 @@ def find_separator(head: Sequence[str]) -> str | None:
 
 
 def split_line(line: str, separator: str) -> list[str]:
-    """The cells of one line, whatever its quotes leave open."""
+    """The cells of one line. A quote that is left open is no error here."""
     cells = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
     return [cell.strip() for cell in cells]
 
@@ -97,7 +100,10 @@ def split_rows(lines: Iterable[str], separator: str, skip: int = 0) -> Iterator[
 
 
 def is_filler(cells: Sequence[str]) -> bool:
-    """A blank row, a comment or a code fence. A rank (#1) or a spreadsheet's error (#REF!) does not start a comment."""
+    """Whether a row is blank, a comment or a code fence.
+
+    A rank such as `#1`, or a spreadsheet's error such as `#REF!`, does not start a comment.
+    """
     if len(cells) > 1 and _HASH_VALUE.fullmatch(cells[0]):
         return False
     return not any(cells) or cells[0].startswith(("#", "```"))

@@ -43,7 +43,7 @@ def document_text(
 
 
 def _pdf_text(body: bytes, seconds: float) -> str:
-    """A small PDF can ask for any amount of work, and PDFium cannot be interrupted, so it runs apart."""
+    """A small PDF can ask for any amount of work, and PDFium cannot be interrupted, so it gets a process."""
     with needs_extra("pdf"):
         if not find_spec("pypdfium2"):
             raise ModuleNotFoundError(name="pypdfium2")

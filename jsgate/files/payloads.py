@@ -41,9 +41,9 @@ def dechunk(body: bytes) -> tuple[bytes, bool]:
 
 
 def decode_body(body: bytes, encoding: str, limit: int = MAX_BYTES) -> tuple[bytes, bool] | None:
-    """At most `limit + 1` bytes of the content, and whether they stop short of its end.
+    """At most `limit + 1` bytes of the decoded content, and whether they stop short of its end.
 
-    None if the body is not in that `Content-Encoding`. As in a browser, an unknown one changes nothing.
+    Gives None if the body is not valid in that `Content-Encoding`. An unknown encoding is ignored, as in a browser.
     """
     decoders = [_DECODERS[name] for name in re.findall(r"[^\s,]+", encoding.lower()) if name in _DECODERS]
     if len(decoders) > _MOST_ENCODINGS:
@@ -77,7 +77,7 @@ def _gzip(body: bytes, most: int) -> tuple[bytes, bool]:
 
 
 def _deflate(body: bytes, most: int) -> tuple[bytes, bool]:
-    """Servers send it with zlib's header and without."""
+    """Some servers send deflate with zlib's header, and some without."""
     try:
         return _members(body, most, zlib.decompressobj, None)
     except zlib.error:

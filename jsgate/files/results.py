@@ -1,4 +1,16 @@
-"""Result rows, and the one writer of result files: JSON Lines, CSV and Parquet."""
+"""Results are written as JSON Lines, CSV or Parquet, according to the ending of the file's name.
+
+A row has the fields of a decision, and these columns, which say where the page came from:
+
+- `url`: the URL or the file's name as it was given. For an archive it is the record's URL.
+- `final_url`, `status`: the URL and the status of the response that was judged.
+- `truncated`: whether the body was cut short. A cut page can look like a shell, so doubt its `render`.
+- `error`: why there is no decision. `action` is then empty, and `reason` holds the code of the cause.
+- `source`: the list, archive or file that the row came from.
+
+CSV is UTF-8, with lists joined by ` | `. A cell that a spreadsheet would run as a formula gets a leading `'`, and
+control characters are spelt out, so that a line break becomes a backslash and an `n`.
+"""
 
 import csv
 import io
@@ -52,7 +64,7 @@ def _encodable(value: object) -> object:
 
 
 class ResultWriter(Protocol):
-    """Writes rows to a binary stream, which stays the caller's to flush and close."""
+    """Writes rows to a binary stream. Flushing and closing the stream is left to the caller."""
 
     def __init__(self, stream: IO[bytes]) -> None: ...
 

@@ -26,11 +26,14 @@ _AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?:(#?\w{1,32});)?", re.DO
 class SitemapEntry(NamedTuple):
     url: str
     is_sitemap: bool
-    """It comes from an index, and names another sitemap."""
+    """Whether the entry comes from an index, and so names another sitemap."""
 
 
 def parse_sitemap(body: bytes) -> Iterator[SitemapEntry]:
-    """The entries of a sitemap in XML, RSS, Atom or text, gzipped or not. `InputError` follows the last good one."""
+    """The entries of a sitemap in XML, RSS, Atom or text, gzipped or not.
+
+    A damaged sitemap yields its good entries, and then raises `InputError`.
+    """
     text = as_text(unzipped(body, MAX_SITEMAP_BYTES), errors="replace").read().lstrip()
     if text.startswith("<") or _START.search(text, 0, _PIECE):
         yield from parse_xml(text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
@@ -61,7 +64,8 @@ def parse_xml(chunks: Iterable[str]) -> Iterator[SitemapEntry]:
         all_fed = True
         parser.close()
     except etree.XMLSyntaxError as error:
-        if not all_fed:  # Closing ends the entry that a cut left open, with half its URL.
+        # If the file was cut short, closing the parser has ended the open entry, which has only half its URL.
+        if not all_fed:
             yield from _entries(parser.read_events())
         raise InputError(f"the sitemap is not valid XML: {error.msg}") from error
 
@@ -73,7 +77,7 @@ def _mended(chunks: Iterable[str]) -> Iterator[str]:
     """
     held = ""
     for number, chunk in enumerate(chunks):
-        if number == 0:  # A server's warning may come first.
+        if number == 0:  # A server may print a warning before the XML.
             chunk = chunk[start.start() :] if (start := _START.search(chunk)) else chunk.lstrip()
         text = held + _CONTROL.sub("", chunk)
         # An entity or CDATA section that the chunk cuts through waits for the next chunk.
@@ -103,7 +107,7 @@ def _entries(events: Iterable[tuple[str, etree._Element]]) -> Iterator[SitemapEn
 
 
 def _url_of(element: etree._Element, name: str, parent: str) -> str | None:
-    """None if the element is not an entry."""
+    """The URL of an entry, or None if the element is not an entry."""
     url: str | None = None
     if name in ("url", "sitemap") and parent in ("urlset", "sitemapindex"):
         url = element.findtext("{*}loc", "")

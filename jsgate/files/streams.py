@@ -24,14 +24,14 @@ Stream = io.BufferedReader | gzip.GzipFile | zstd.ZstdFile
 DAMAGE = (gzip.BadGzipFile, zlib.error, zstd.ZstdError)
 """What reading a damaged stream raises. A cut one raises `EOFError`."""
 
-# The frame in which a `.warc.zst` file carries the dictionary of its records.
+# A `.warc.zst` file may open with a frame of this type, which holds the dictionary for its records.
 _DICTIONARY_MAGIC = b"\x5d\x2a\x4d\x18"
 _MAX_DICTIONARY_BYTES = 32 * 1024 * 1024
 
 
 @contextmanager
 def open_bytes(location: Location) -> Iterator[Stream]:
-    """The decompressed bytes. What goes wrong with them in the block is reported under their name."""
+    """Opens an input and decompresses it. An error in reading it becomes an `InputError` that names the input."""
     with open_stored(location) as file:
         yield decompressed(file)
 
@@ -78,7 +78,7 @@ def _read_dictionary(file: io.BufferedReader) -> zstd.ZstdDict:
 
 
 def as_text(stream: Stream, errors: str = "strict") -> io.TextIOWrapper:
-    """UTF-8, or the encoding that a byte-order mark names."""
+    """Reads a stream as UTF-8, or in the encoding that its byte-order mark names."""
     encoding, mark = read_bom(stream.peek(4))
     stream.read(len(mark or b""))
     return io.TextIOWrapper(stream, encoding or "utf-8", errors)

@@ -1,6 +1,19 @@
-"""Training rows: what each render showed, as JSON Lines in a folder that many processes write to.
+"""A training row records what one render showed. Rows are JSON Lines of about 1.5 kB, with a `format` of 1.
 
-Every writer makes files of its own, so writers need no lock and may be on different machines.
+Each process writes files of its own, named `rows-TIME-ID.jsonl`, so many processes and machines can share a
+folder without a lock. In a local folder a process appends within a second, and starts a new file each hour. At an
+fsspec address it makes a file each minute. Closing the gate or ending normally writes the remaining rows, and
+waits up to 10 seconds for that; a process that is killed loses them. `gate.rows.flush()` writes them at once.
+
+A large site is thinned out. Each process keeps a site's first 200 rows of a day (UTC), and after that the nth row
+with a chance of 200 in n. A million renders of one site leave about 1,900 rows.
+
+A folder that cannot be made, or an unknown protocol, is refused at the start. After that a thread does the
+writing, so a slow or failing store costs only rows. Up to 10,000 rows may wait. The logger
+`jsgate.files.training_rows` warns of lost rows, at most once a minute.
+
+`jsgate retrain` reads every `.jsonl`, `.jsonl.gz` and `.jsonl.zst` file in the folder and below it, and skips a
+half-written or damaged line or file with a warning. Nothing deletes old files, and you may do so at any time.
 """
 
 import atexit
@@ -35,7 +48,7 @@ logger = logging.getLogger(__name__)
 
 FORMAT = 1
 WHOLE_UP_TO = 200
-"""A writer keeps this many of a site's rows in a day, and after that the nth with a chance of this over n."""
+"""How many of a site's rows a writer keeps in a day before it starts to thin them out."""
 _MOST_SITES_COUNTED = 100_000
 _MOST_WAITING = 10_000
 # An object store cannot append, so each batch becomes a file there, and the batches have to be large.
@@ -50,25 +63,30 @@ class TrainingRow(NamedTuple):
     """One usable render. It holds neither the page's address nor any of its content."""
 
     site: str
+    """The page's registrable domain."""
     page: str
     """A digest of the URL."""
     time: float
-    """In seconds since 1970."""
+    """When the render was reported, in seconds since 1970."""
     label: str
+    """`render` if the render showed that the page needs its scripts, and otherwise `static`."""
     engine: str
+    """The engine that made the render: `light` or `chromium`."""
     chance: float
-    """The chance that the page had of being rendered, which is less than 1 for an audit."""
+    """The chance that the page had of being rendered. It is less than 1 for an audit."""
     second_look: bool
-    """The page had been left static before this render."""
+    """Whether the page had been left static before this render."""
     static_words: float
+    """The number of words in the static page."""
     signals: dict[str, float]
+    """The static page's signals, by name."""
 
     def to_json(self) -> str:
         return json.dumps({"format": FORMAT, **self._asdict()}, separators=(",", ":"))
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Self:
-        """Raises `ValueError` or its like for anything that training could not use."""
+        """Raises an error, usually `ValueError`, for a row that training could not use."""
         row = cls(*(fields[name] for name in cls._fields))
         if not (
             fields["format"] == FORMAT
@@ -80,7 +98,7 @@ class TrainingRow(NamedTuple):
             and 2 * len(row.signals.keys() & FEATURE_NAMES) >= len(FEATURE_NAMES)
         ):
             raise ValueError("not a training row")
-        # Rows that share their names take half the memory.
+        # Sharing one copy of each signal's name between the rows halves the memory that they take.
         return row._replace(signals={sys.intern(name): value for name, value in row.signals.items()})
 
 
@@ -98,7 +116,7 @@ class RowWriter:
         except (OSError, ImportError, ValueError) as error:
             raise InputError(f"cannot save rows in {folder}: {error}") from None
         self.lost = 0
-        """The rows that could not be written."""
+        """How many rows could not be written."""
         self._lock, self._hurry = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
         self._waiting: list[TrainingRow] = []
@@ -151,7 +169,7 @@ class RowWriter:
             try:
                 self._write("".join(f"{row.to_json()}\n" for row in rows).encode())
             except Exception as error:  # Each of fsspec's stores has errors of its own.
-                # The file may end in half a line, to which nothing must be added.
+                # The file may now end in half a line, so later rows go to a new file.
                 self._name = uuid4().hex[:12]
                 self._lose(len(rows), str(error) or repr(error))
 
@@ -192,7 +210,7 @@ class RowReader:
     def __init__(self, folder: Location) -> None:
         self._address = os.fspath(folder)
         self.damaged: Counter[str] = Counter()
-        """For each file, the lines that could not be read. The unreadable rest of a file counts as one."""
+        """For each file, how many lines could not be read. The rest of a file that breaks off counts as one."""
 
     def __iter__(self) -> Iterator[TrainingRow]:
         try:

@@ -1,4 +1,22 @@
-"""URL lists as people have them: text, CSV, TSV, JSON Lines, Parquet and sitemaps."""
+"""A list of URLs is a path, an fsspec URL such as `s3://bucket/urls.csv.gz`, or `-` for standard input.
+
+It is streamed, it may be compressed with gzip or Zstandard, and its form is told from its content. Text is
+UTF-8, or UTF-16 with a byte-order mark. These forms are read:
+
+- Plain text: each line is a URL, which a ` # comment` may follow.
+- A table with commas, semicolons, tabs or `|` between its cells, JSON Lines, or Parquet: the URLs stand in one
+  column.
+- A sitemap, an RSS feed or an Atom feed: each entry gives a URL.
+
+The column is the one that `--column` gives by name or by number. Without that option it is the one named `url`,
+in any letter case, or else the one that holds URLs in the first 200 rows. If several do, the command stops and
+lists them.
+
+Blank lines, `#` comments and titles above the first URL are skipped. Any other line that is not a URL is passed
+on, and gets the error `bad_url`. A URL may contain commas, so a file that has no header and starts its lines with
+URLs is split at commas, semicolons or bars only if its name ends in `.csv`. A stored sitemap index, a JSON array
+and a workbook are refused, with a message that says what to give instead.
+"""
 
 import io
 import json
@@ -15,7 +33,7 @@ from jsgate.files import delimited, sitemaps
 from jsgate.files.streams import Location, Stream, as_text, open_bytes
 
 MAX_LIST_BYTES = 256 * 2**20
-"""Of a list that is held in memory, after decompression."""
+"""The most that a list which is held in memory may take, after decompression."""
 
 _HAS_SCHEME = re.compile(r"[a-z]+:(?://|\S+$)", re.IGNORECASE)
 _TRAILING_COMMENT = re.compile(r"\s#.*")
@@ -31,7 +49,7 @@ def read_urls(location: Location, column: str | None = None) -> Iterator[str]:
 
 
 def urls_in(body: bytes, name: str, column: str | None, on_sitemap: Callable[[str], None]) -> Iterator[str]:
-    """The same for a list in memory. The entries of a sitemap index go to `on_sitemap`."""
+    """Like `read_urls`, for a list in memory. The entries of a sitemap index go to `on_sitemap`."""
     yield from _read(sitemaps.unzipped(body, MAX_LIST_BYTES), name, column, on_sitemap)
 
 
@@ -74,13 +92,15 @@ def _entries(lines: Iterable[str]) -> Iterator[str]:
     return (entry for line in lines if not delimited.is_filler([entry := line.strip()]))
 
 
-def _likeness(cell: str) -> int:
-    """2 for what is meant as a URL, valid or not; 1 for a bare domain; 0 for anything else."""
+def _url_likeness(cell: str) -> int:
+    """How much a cell looks like a URL: 2 if it has a scheme, 1 if it is a bare domain, and otherwise 0."""
     return 2 if _HAS_SCHEME.match(cell) else int(is_url(cell))
 
 
 def _holds_url(lines: Iterable[str], separator: str) -> bool:
-    return any(_likeness(cell) for line in _entries(lines) for cell in delimited.split_line(line, separator))
+    return any(
+        _url_likeness(cell) for line in _entries(lines) for cell in delimited.split_line(line, separator)
+    )
 
 
 def _url_column(names: Sequence[str], rows: Collection[Sequence[str]], column: str | None) -> int:
@@ -94,7 +114,7 @@ def _url_column(names: Sequence[str], rows: Collection[Sequence[str]], column: s
         raise InputError(f"no column {column!r}" + (f" among {', '.join(names)}" if names else ""))
     likeness: Counter[int] = Counter()
     for row in rows:
-        likeness.update(dict(enumerate(map(_likeness, row))))
+        likeness.update(dict(enumerate(map(_url_likeness, row))))
     best = max(likeness.values(), default=0)
     if not best:
         raise InputError(f"no URL in the first {delimited.HEAD_LINES} rows")
@@ -106,7 +126,7 @@ def _url_column(names: Sequence[str], rows: Collection[Sequence[str]], column: s
 
 
 def _from_table(head: list[str], rest: Iterable[str], column: str | None, is_csv: bool) -> Iterator[str]:
-    """Delimited text, of which a plain list is the case with one column."""
+    """Reads delimited text. A plain list is treated as a table with one column."""
     separator: str | None
     header = delimited.find_header(head, column or "url")
     if header and not _holds_url(head[: header[0] - 1], header[1]):
@@ -117,7 +137,7 @@ def _from_table(head: list[str], rest: Iterable[str], column: str | None, is_csv
         separator = delimited.find_separator(head)
         rows = [delimited.split_line(line, separator or "\t") for line in head]
         data = {number: row for number, row in enumerate(rows) if not delimited.is_filler(row)}
-        skip = next((number for number, row in data.items() if any(map(_likeness, row))), len(rows))
+        skip = next((number for number, row in data.items() if any(map(_url_likeness, row))), len(rows))
         titles = [row for number, row in data.items() if number < skip]
         names = titles[-1] if titles and len(titles[-1]) > 1 else []
         index = _url_column(names, data.values(), column)

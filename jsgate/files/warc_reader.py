@@ -1,4 +1,15 @@
-"""The one reader of WARC, ARC and WACZ files, local or through fsspec."""
+"""Archives are read from WARC or ARC files, which may be plain, gzipped or Zstandard, and from WACZ files.
+
+- An interim status, such as 100 or 103, is skipped in favour of the real response.
+- A chunked, gzip, deflate, Brotli or Zstandard body is decoded, up to the limit on a page's size.
+- A `resource` record of an `http` or `https` URL is taken for a response with status 200.
+- For a `revisit` record, `score` uses the body that it refers to by `WARC-Refers-To`, by digest, or by URI and
+  date. That body must be among the file's last 16 MiB of bodies, or the row gets an error. `label` skips revisits.
+- A page is marked as truncated if its record has `WARC-Truncated`, or if its body is shorter than its
+  `Content-Length`, lacks its last chunk or the end of its compressed data, or is a first segment or range.
+- A range that starts later in the page gets an error.
+- A cut or damaged file is read up to the break. The error then names the record and the byte.
+"""
 
 import re
 import zipfile
@@ -54,7 +65,7 @@ class Record:
 
     @property
     def owner_id(self) -> str:
-        """The id of the response that this record adds to, or ""."""
+        """The id of the response that this record belongs to. It is empty if there is none."""
         concurrent = self.headers["WARC-Concurrent-To"] if self.type == "resource" else None
         return str(self.headers["WARC-Refers-To"] or concurrent or "")
 
@@ -71,10 +82,10 @@ class StoredResponse:
     truncated: bool
     """The body is only the start of the page: it was cut, or is a first range or segment."""
     error: str | None = None
-    """Why the body is not to be had, in which case it is empty and must not be judged."""
+    """Why the body could not be read. It is then empty, and must not be judged."""
     offset: int = 0
     headers: Mapping[str, str] = field(default_factory=dict, hash=False)
-    """Those that bear on a decision."""
+    """Only the headers that a decision depends on."""
 
 
 def is_archive(name: Location) -> bool:
@@ -120,10 +131,13 @@ def _read_package(
 def _read_warc(
     file: BufferedReader, stored: BufferedReader, name: str, faults: list[str]
 ) -> Iterator[Record]:
-    """The records up to any break, which is added to `faults`. `stored` is the file that shows the progress."""
+    """Yields the records up to any break in the file, and describes the break in `faults`.
+
+    `stored` is the outermost file, whose position tells how far the reading has come.
+    """
     count, offset, last_url = 0, 0, ""
     try:
-        # Decompressing here, not in warcio, reads one gzip member as well as many, and reports a cut.
+        # warcio's own decompression refuses a file that is gzipped as a whole, and misses some cuts.
         stream = decompressed(file)
         for record in _parse_records(stream, stored):
             yield record
@@ -144,7 +158,7 @@ def _read_warc(
 
 def _parse_records(stream: Stream, stored: BufferedReader) -> Iterator[Record]:
     loader = ArcWarcRecordLoader()
-    # warcio would take any line of five words for an ARC header.
+    # The first line fixes the format. Left to guess, warcio takes any line of five words for an ARC header.
     kind = None
     while line := stream.readline(_MAX_HEADER_BYTES):
         if not line.strip():
@@ -254,7 +268,7 @@ def read_responses(location: Location) -> Iterator[StoredResponse]:
 
 
 class _RecentResponses:
-    """The responses last used, under each name by which a revisit may refer to them."""
+    """A cache of the responses that were used last, under each name by which a revisit may refer to them."""
 
     def __init__(self) -> None:
         self._responses: OrderedDict[tuple[str, ...], StoredResponse] = OrderedDict()
@@ -291,5 +305,5 @@ class _RecentResponses:
 
     @staticmethod
     def _cost(response: StoredResponse) -> int:
-        """Roughly its bytes in memory, so that empty responses cannot pile up either."""
+        """Roughly the bytes that it takes in memory. An empty response costs some too, or they would pile up."""
         return len(response.body) + 1024

@@ -1,4 +1,37 @@
-"""Writes captures as standard WARC, in a file that can be appended to after a kill."""
+"""A capture file is WARC 1.1 with each record gzipped on its own, and it passes `warcio check`.
+
+The file opens with a `warcinfo` record whose `jsgate-capture-version` is 2. A later version is refused. Each
+capture then consists of these records, in this order:
+
+- `response`: the last response after HTTP redirects, with its body decompressed. It is absent if the fetch
+  failed.
+- `conversion`: the rendered DOM in UTF-8, with shadow roots as `<template shadowrootmode>`. It is absent if the
+  page was not rendered.
+- `resource`: one for each attachment, with the target URI `urn:NAME:URL`. `static-text` and `rendered-text`
+  hold the text that the label compares, `static-main-text` and `rendered-main-text` the main content alone, and
+  `static-screenshot` and `rendered-screenshot` a PNG image.
+- `metadata`: a JSON object, which is always there.
+
+A `resource` names its response in `WARC-Concurrent-To` (in version 1, `WARC-Refers-To`), and the other records
+name it in `WARC-Refers-To`. The metadata has these fields:
+
+- `version`: the version of the format.
+- `url`: the URL as the list gave it.
+- `final_url`: where the browser ended up.
+- `settled`: whether the page came to rest before the time limit.
+- `refused`: `[type, url]` for each awaited request that got no answer, or an error status other than 404 or 410.
+- `missing`: the same for each request that got 404 or 410.
+- `errors`: the messages of uncaught exceptions.
+- `failure`, `message`: the cause of a failure and its description. The five fields before them are then there
+  only if the page was read.
+
+Each list holds at most 100 entries, and its URLs have no query. Cookies and logins are not stored, but a page
+that was fetched with them may still hold private content.
+
+You can label an archive of your own too. Follow each `response`, within the next 32 responses, with a
+`conversion` record of type `text/html` and, if you like, a `metadata` record of type `application/json` that has
+`final_url`, `refused` and `missing`. Both must name the response in `WARC-Refers-To`.
+"""
 
 import json
 import re
@@ -22,10 +55,10 @@ CAPTURE_VERSION = 2
 
 _VERSION_FIELD = "jsgate-capture-version"
 _CHUNK = 16 * 1024
-# The body is stored decoded, so these would misdescribe it.
+# The body is stored decoded, so these headers would no longer be true of it.
 _TRANSPORT_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})
-# Whoever reads a capture must not be able to take over the session. Sites name their own such headers
-# freely, as in X-Auth-Token or X-CSRF-Token.
+# Whoever reads a capture must not be able to take over the session. Sites invent their own names for headers
+# that carry credentials, such as X-Auth-Token, so any name with one of these words in it counts.
 _CREDENTIAL_HEADER = re.compile(r"cookie|authorization|authentication-info|token|session|secret|api-?key|jwt")
 
 
@@ -44,7 +77,7 @@ class CaptureWriter:
         self._lock = threading.Lock()
         self._file = self.path.open("a+b")
         try:
-            self._claim(overwrite)
+            self._prepare_to_append(overwrite)
         except BaseException:
             self._file.close()
             raise
@@ -68,14 +101,16 @@ class CaptureWriter:
         """
         warc, url = BufferWARCWriter(warc_version="1.1"), without_login(url)
         fields = {"WARC-Truncated": "length"} if truncated else {}
-        response = _add(warc, "response", url, body, fields, _http_headers(status, headers, len(body)))
+        response = _add_record(warc, "response", url, body, fields, _http_headers(status, headers, len(body)))
         link = {"WARC-Refers-To": response}
         if rendered is not None:
-            _add(warc, "conversion", url, rendered, {**link, "Content-Type": "text/html; charset=utf-8"})
+            _add_record(
+                warc, "conversion", url, rendered, {**link, "Content-Type": "text/html; charset=utf-8"}
+            )
         for name, content in (attachments or {}).items():
             kind = "text/plain; charset=utf-8" if isinstance(content, str) else "image/png"
             # WARC 1.1 forbids `WARC-Refers-To` in a resource record.
-            _add(
+            _add_record(
                 warc,
                 "resource",
                 f"urn:{name}:{url}",
@@ -97,7 +132,7 @@ class CaptureWriter:
     def __exit__(self, *exc: object) -> None:
         self.close()
 
-    def _claim(self, overwrite: bool) -> None:
+    def _prepare_to_append(self, overwrite: bool) -> None:
         if not lock_for_writing(self._file):
             raise InputError(f"another process is writing to {self.path}")
         length = 0 if overwrite else self._complete_length()
@@ -109,6 +144,7 @@ class CaptureWriter:
             self._append(warc)
 
     def _complete_length(self) -> int:
+        """How many bytes of the file hold whole captures."""
         length = 0
         try:
             for end, head in _gzip_members(self._file):
@@ -132,7 +168,7 @@ class CaptureWriter:
         self, warc: BufferWARCWriter, url: str, link: dict[str, str], metadata: Mapping[str, Any]
     ) -> None:
         content = _without_logins(json.dumps({"version": CAPTURE_VERSION, "url": url, **metadata}))
-        _add(warc, "metadata", url, content, {**link, "Content-Type": "application/json"})
+        _add_record(warc, "metadata", url, content, {**link, "Content-Type": "application/json"})
         self._append(warc)
 
     def _append(self, warc: BufferWARCWriter) -> None:
@@ -141,7 +177,7 @@ class CaptureWriter:
             self._file.flush()
 
 
-def _add(
+def _add_record(
     warc: BufferWARCWriter,
     kind: str,
     uri: str,
@@ -181,7 +217,10 @@ def _http_headers(status: int, headers: Iterable[tuple[str, str]], length: int) 
 
 
 def _gzip_members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
-    """Where each whole member ends, and how its content starts. warcio does not notice every cut."""
+    """For each whole gzip member, where it ends in the file and the first bytes of its content.
+
+    warcio is not used for this, because it does not notice every member that is cut short.
+    """
     file.seek(0)
     member, head = zlib.decompressobj(wbits=31), b""
     while chunk := member.unused_data or file.read(_CHUNK):

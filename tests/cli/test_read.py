@@ -62,6 +62,7 @@ def test_many_urls_get_a_second_look_before_they_are_printed(site, engine):
     assert [(row["url"], GAIN in row["markdown"]) for row in rows] == [(url, True) for url in urls]
 
 
+@pytest.mark.browser
 def test_selectors_and_rules_hold_for_the_pages_that_their_patterns_cover(site):
     urls = [site.add(path, article("Plain")) for path in ("/products/1", "/about", "/live/1", "/live/old/1")]
     rules = ["--require", "/products/ => .price", "--always-render", "/live/", "--never-render", "/live/old/"]

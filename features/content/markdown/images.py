@@ -18,7 +18,10 @@ _ICON_ELEMENTS = 4
 
 
 def source_of(image: Box, alternatives: Sequence[Box]) -> str | None:
-    """None for a decoration or a tracking pixel. `alternatives` are the `source` elements of its `picture`."""
+    """An image's address, or None for a decoration or a tracking pixel.
+
+    `alternatives` are the `source` elements of its `picture`.
+    """
     late = next(_late_sources(image), None)
     width = image.get("width")[:9]
     pixels = int(width) if width.isdecimal() else None
@@ -38,7 +41,7 @@ def source_of(image: Box, alternatives: Sequence[Box]) -> str | None:
 
 
 def shows_something(image: Box) -> bool:
-    """False for a stand-in, whose description belongs to a twin in `noscript` or to an image that never came."""
+    """False for a blank stand-in. Its `alt` describes a copy in `noscript`, or an image that was never loaded."""
     source = image.get("src")
     is_stand_in = not source or (source.startswith(_BLANK_TYPES) and len(source) < _MAX_BLANK_CHARS)
     return not is_stand_in and image.get("aria-hidden") != "true"
@@ -57,7 +60,7 @@ def meaning_of_icon(cell: Box) -> str:
 
 
 def _late_sources(image: Box) -> Iterator[str]:
-    """Each library has its own name for the attribute, and `src` then holds a stand-in."""
+    """The addresses in attributes such as `data-src`. Each library for lazy loading has a name of its own."""
     for name, value in image.attrs.items():
         if value and name not in ("src", "srcset") and name.endswith(_NAMES_OF_SOURCES):
             source = _last_of(value) if name.endswith("srcset") else value.strip()

@@ -19,7 +19,7 @@ _MAX_FILLING = 4
 
 
 def rows_of(table: Box) -> list[list[Box]]:
-    """The cells of each row, less those of tables inside them."""
+    """The cells of each row, without the cells of nested tables."""
     return [cells for row in _outermost(table, is_row=True) if (cells := list(_outermost(row, is_row=False)))]
 
 
@@ -45,7 +45,7 @@ def grid_of(table: Box, rows: list[list[Box]]) -> list[Row] | None:
     if _is_layout(table, rows):
         return None
     allowed = _MAX_FILLING * sum(map(len, rows)) + _MAX_SPAN
-    covered_until: dict[int, int] = {}  # By column, the first row that is free again.
+    covered_until: dict[int, int] = {}  # For each column, the first row that no `rowspan` covers.
     grid: list[Row] = []
     for number, cells in enumerate(rows):
         row: Row = []
@@ -88,7 +88,7 @@ def lines_of(listing: Box) -> list[Box]:
 
 
 def items_of(box: Box) -> Iterator[list[Box | str]]:
-    """What follows an item without being one, such as an inner list, belongs to it."""
+    """The items of a list. Anything between two items, such as an inner list, goes with the one before."""
     item: list[Box | str] = []
     for child in box.children:
         if not isinstance(child, str) and child.tag not in ("ul", "ol"):

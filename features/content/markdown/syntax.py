@@ -1,9 +1,9 @@
-"""Spells text, code and addresses so that a reader of Markdown takes each for what it is and for nothing else."""
+"""Escapes text, code and addresses, so that nothing which a page says can act as Markdown or HTML."""
 
 import re
 from urllib.parse import quote
 
-# An underscore after a letter can only close emphasis, and none is ever opened with one.
+# An underscore after a letter needs no escape: it could only close emphasis, and we never open any with `_`.
 _SPECIAL = re.compile(r"[\\`*\[\]<~_&](?:(?<![_&])|(?<=_)(?<![^\W_]_)|(?<=&)(?=#?\w+;))")
 _STARTS_BLOCK = re.compile(r"[#>=|:]|[-+](?![^-\s|:])|\d{1,9}(?=[.)](?:\s|$))")
 _GUARD = "\0"
@@ -18,7 +18,7 @@ _NEW_LINE = re.compile(r"\r\n?")
 
 
 def escape(text: str, *, before_markup: bool = False) -> str:
-    """For a line that `finish` is still to see."""
+    """Escapes a piece of text. The line that it becomes part of must then go through `finish`."""
     text = text.replace("\n", " ")
     if _SPECIAL.search(text):
         text = _SPECIAL.sub(r"\\\g<0>", text).replace("\\<", f"{_GUARD}\\<")
@@ -26,9 +26,10 @@ def escape(text: str, *, before_markup: bool = False) -> str:
 
 
 def finish(line: str) -> str:
-    """Puts a space where what comes before could swallow a code span's fence or the backslash of a `<`.
+    """Removes a line's guards, and leaves a space where the text before one would otherwise undo an escape.
 
-    A backtick would lengthen the fence, and GitHub takes a bare address to run on to the next space or `<`.
+    A backtick just before a code span would lengthen its fence. GitHub reads a bare address up to the next space
+    or `<`, so the address would take in the fence, or the backslash that escapes the `<`.
     """
     if _GUARD not in line:
         return line
@@ -45,7 +46,7 @@ def escape_start(line: str) -> str:
 
 
 def address(url: str) -> str:
-    """As it stands between the brackets of a link."""
+    """Escapes a URL for use between the round brackets of a link."""
     if _PLAIN_ADDRESS.fullmatch(url):
         return url
     url = _UNSAFE_IN_ADDRESS.sub(lambda unsafe: quote(unsafe[0]), url)

@@ -36,15 +36,15 @@ class _Writer:
         self._line: list[str] = []
         self._blocks: list[str] = []
         self._open: set[str] = set()
-        """The emphasis and the link, as "[", around the text."""
+        """The marks that are open around the current text, such as "**", or "[" for a link."""
         self._in_one_line = False
-        """A heading or a cell cannot hold blocks."""
+        """True inside a heading or a cell, which cannot hold blocks."""
         self._nesting = 0
         self._heading_id = ""
         self._last_image = ""
 
     def blocks_of(self, children: Iterable[Box | str]) -> list[str]:
-        """Writes them apart from what is around them."""
+        """Writes these children as blocks of their own, and returns them without adding them to the output."""
         outer = self._plain, self._line, self._blocks
         self._plain, self._line, self._blocks = [], [], []
         self._write(children)
@@ -124,7 +124,7 @@ class _Writer:
         return " ".join("".join(self._raw(box)).split())
 
     def _raw(self, box: Box) -> Iterator[str]:
-        """Its text as it stands, for code."""
+        """A box's text with its line breaks and no escapes, as code needs it."""
         for child in box.children:
             if isinstance(child, str):
                 yield child
@@ -136,7 +136,7 @@ class _Writer:
                 yield f"{text}\n" if is_line else text
 
     def _write_between(self, box: Box, opening: str, closing: str) -> bool:
-        """False if the box holds blocks, which are then written without the marks."""
+        """Writes a box between two marks. If it holds blocks, it is written without them, and this gives False."""
         self._escape_plain()
         line, start = self._line, len(self._line)
         line.append("")
@@ -177,7 +177,7 @@ class _Writer:
         if not target:
             self._write(box.children)
             return
-        # A link cannot hold blocks, so that of a card moves to its heading or its first line.
+        # A link in Markdown cannot hold blocks, so a link around a card is put on its heading or its first line.
         holds_text_before = bool(self._plain or self._line)
         first = len(self._blocks)
         if not self._write_between(box, "[", f"]({target})"):
@@ -265,7 +265,7 @@ class _Writer:
         self._end_paragraph()
 
     def _add_parts(self, parts: Iterable[str]) -> None:
-        """The items of a list, or the rows of a table, where only one line is to be had."""
+        """Joins the items of a list, or the rows of a table, where they have to fit in one line."""
         if text := "; ".join(filter(None, parts)):
             self._add_block(text)
 
@@ -295,7 +295,7 @@ class _Writer:
                 self._write_item(box)
         else:
             self._write(child for child in box.boxes() if child.tag == "caption")
-            # The first row is shown in bold as it is.
+            # A table's first row is shown in bold anyway, so it gets no marks for that.
             outer, self._open = self._open, {*self._open, "**"}
             texts = [list(map(self._cell, grid[0]))]
             self._open = outer
@@ -317,7 +317,7 @@ class _Writer:
         alt = " ".join(box.get("alt").split())
         source = images.source_of(box, alternatives)
         url = source and not _CONTACT.match(source) and self._address(source)
-        # An image that loads late often has a twin in `noscript`.
+        # An image that loads late often has a copy in `noscript`.
         if url and url != self._last_image:
             self._plain.append(" " if self._plain or any(self._line) else "")
             self._escape_plain()
@@ -332,7 +332,7 @@ class _Writer:
             self._write_image(image, sources)
 
     def _write_icon(self, box: Box) -> None:
-        """A tick is often all that a table's cell holds."""
+        """Writes an icon's name, since an icon such as a tick is often all that a table's cell holds."""
         if box.kind == IMAGE and self._in_one_line and "[" not in self._open and not self._heading_id:
             self._plain.append(f" {' '.join(box.get('aria-label').split())} ")
         self._write(box.children)
@@ -344,7 +344,7 @@ class _Writer:
             self._write_icon(box)
 
     def _write_input(self, box: Box) -> None:
-        """A box that cannot be changed marks a task."""
+        """A checkbox that is disabled is an item of a task list."""
         if box.get("type") == "checkbox" and "disabled" in box.attrs:
             self._plain.append(" ☑" if "checked" in box.attrs else " ☐")
 

@@ -1,4 +1,4 @@
-"""The elements of a page that hold something, in a form that is quick to read more than once."""
+"""A box is an element that holds text, a link or a control, in a form that is quick to read many times."""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -8,12 +8,12 @@ from selectolax.lexbor import LexborNode
 
 Attributes = dict[str, str | None]
 
-# The kinds of element are bits, so that one number tells all that an element holds. An `IntFlag` is too slow.
+# Each kind of element is a bit, so that one number tells all the kinds that a box holds. `IntFlag` is too slow.
 (
     MAIN, ARTICLE, SECTION, TITLE, HEADING, PARAGRAPH, NAV, ASIDE, HEADER, FOOTER, DIALOG, LINK, BUTTON, TAB,
     CONTROL, CHOICES, FIELD, FORM, IMAGE, FRAME, TABLE, CELL, CODE, QUOTE, BREAK, MEDIA,
 ) = (1 << bit for bit in range(26))  # fmt: skip
-# The marks that an element's attributes give it are further bits.
+# A mark is a further bit, which an element gets from its class, its id or another attribute.
 HIDDEN, NAMED_CONSENT, NAMED_DIALOG, NEVER_CONTENT, CONTENT_UNLESS_LINKS, NAMED_TABS, NAMED_LISTING = (
     1 << bit for bit in range(26, 33)
 )
@@ -46,7 +46,7 @@ INLINE = frozenset({
 
 
 class Box:
-    """An element. It has no way to its parent, so that a page is freed as soon as nothing needs it."""
+    """An element. It does not refer to its parent, since cycles would keep a page in memory for longer."""
 
     __slots__ = (
         "_boxes", "attrs", "children", "end", "end_href", "first_href", "holds", "kind", "marks", "node", "start",
@@ -70,9 +70,9 @@ class Box:
         self.children: list[Box | str]
         self._boxes: list[Box] | None = None
         self.start = self.end = start
-        """Where its passages start and end among the page's."""
+        """The slice of the page's passages that it holds."""
         self.first_href = self.end_href = first_href
-        """The same for its links."""
+        """The slice of the page's links that it holds."""
 
     def get(self, attribute: str) -> str:
         return self.attrs.get(attribute) or ""
@@ -90,7 +90,7 @@ class Box:
         return boxes[at] if at < len(boxes) and boxes[at].start <= passage else None
 
     def find(self, kinds: int = 0) -> Iterator["Box"]:
-        """The elements of these kinds inside it, or else all, in page order."""
+        """The elements of these kinds inside it, in page order. With no kinds, it gives them all."""
         waiting = self.children[::-1] if self.holds & kinds or not kinds else []
         while waiting:
             if type(box := waiting.pop()) is Box:

@@ -29,7 +29,7 @@ _NEVER_CONTENT = (
     "share links", "share icons", "sharing buttons", "sharedaddy", "advert", "advertisement", "editsection",
     "lineno", "linenos", "line numbers wrapper", "lnt", "printfooter",
 )  # fmt: skip
-# These also name content, as a restaurant's "menu" does.
+# These words can name content too, such as a restaurant's menu, so they count only on an element full of links.
 _CONTENT_UNLESS_LINKS = (
     "nav", "navigation", "menu", "sidebar", "sphinxsidebar", "toc", "footer", "masthead", "related",
     "share", "social", "pagination", "pager", "toolbar", "dropdown",
@@ -37,7 +37,7 @@ _CONTENT_UNLESS_LINKS = (
 _PATTERNS = {
     boxes.NAMED_DIALOG: re.compile("^modal$"),
     boxes.NEVER_CONTENT: re.compile(rf"\b(?:{'|'.join(_NEVER_CONTENT)}|^footer$)\b"),
-    # The header of anything but the site, as in `card-header`, names an item.
+    # `header` counts only at the start of a name, because a `card-header` or the like holds an item's title.
     boxes.CONTENT_UNLESS_LINKS: re.compile(
         rf"\b(?:{'|'.join(_CONTENT_UNLESS_LINKS)}|^(?:site |main )?header)\b"
     ),
@@ -49,21 +49,21 @@ _HIDING_CLASSES = ("hidden", "d-none", "tw-hidden")
 _HIDING_STYLE = re.compile(r"(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)", re.I)
 _SHOWN_ON_WIDE_SCREENS = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:tw-)?(?:block|flex|grid|inline|table|contents)")
 _FIRST_WORDS = (name.split()[0] for name in (*_NEVER_CONTENT, *_CONTENT_UNLESS_LINKS))
-# Most names hold none of these, and one search tells so in a fraction of the patterns' time.
+# Most class names hold none of these words. One search for them all is much quicker than trying the patterns.
 _ANY_WORD = AhoCorasick(
     {*_VENDORS, *_TOPICS, *_HIDING_CLASSES, *_FIRST_WORDS, "header", "modal", "tab", "fragment"}
 )
 _WORD_BREAK = re.compile(r"[-_]+|(?<=[a-z])(?=[A-Z])")
-# Utility classes such as `top-[--header-height]` and states such as `has-sidebar` name no part.
-_NO_PART = re.compile(r"[\[:(]|^(?:has|with|no|tag|category)-")
+# A utility class such as `top-[--header-height]`, or a state such as `has-sidebar`, does not say what an element is.
+_UTILITY_OR_STATE = re.compile(r"[\[:(]|^(?:has|with|no|tag|category)-")
 MAX_NAME_CHARS = 300
 
 MARKING_ATTRIBUTES = frozenset({"id", "aria-label", "hidden", "aria-hidden", "style"})
-"""Those that `marks_of_attributes` reads."""
+"""The attributes that `marks_of_attributes` reads."""
 
 
 def marks_of_attributes(tag: str, attrs: Attributes) -> int:
-    """Style sheets are not read."""
+    """The marks that an element gets from its attributes other than `class`."""
     marks = 0
     if name := attrs.get("id"):
         # The id of a section is made from its title, which may be anything.
@@ -95,7 +95,7 @@ def marks_of_class(names: str) -> int:
 
 @lru_cache(maxsize=4096)
 def _marks_of_name(name: str) -> int:
-    if not _ANY_WORD.find_matches_as_indexes(lowered := name.lower()) or _NO_PART.search(name):
+    if not _ANY_WORD.find_matches_as_indexes(lowered := name.lower()) or _UTILITY_OR_STATE.search(name):
         return 0
     if name in _HIDING_CLASSES:
         return boxes.HIDDEN

@@ -26,7 +26,10 @@ _LOWERED = re.compile(r"top: ?-(?:[01]|2\.[0-6])")
 
 
 def formula_text(node: LexborNode, attrs: Attributes) -> str:
-    """The TeX that an element was drawn from, or else its MathML or KaTeX's drawing in a line, or else nothing."""
+    """A formula as one line: its TeX if the page has that, or else a reading of its MathML or of KaTeX's HTML.
+
+    It is empty if the element holds no formula.
+    """
     if tex := next(filter(None, map(attrs.get, TEX_ATTRIBUTES)), None):
         return tex
     if source := node.css_first('annotation[encoding*="tex" i]'):
@@ -35,12 +38,12 @@ def formula_text(node: LexborNode, attrs: Attributes) -> str:
         return next(filter(None, map(inner.attributes.get, TEX_ATTRIBUTES)), "")
     math = node.css_first("math")
     if math:
-        return " ".join(_in_a_line(math, 0).split())
-    return _as_drawn(node, 0) if node.css_first(".msupsub, .mfrac, .sqrt") else ""
+        return " ".join(_mathml_text(math, 0).split())
+    return _katex_text(node, 0) if node.css_first(".msupsub, .mfrac, .sqrt") else ""
 
 
 def is_drawn_from_script(node: LexborNode) -> bool:
-    """MathJax 2 puts a preview and a drawing before the script that holds their TeX."""
+    """Whether this is the preview or the drawing that MathJax 2 puts before the script with a formula's TeX."""
     after = [sibling := node.next, sibling and sibling.next]
     return any(each and each.tag == "script" and "math/tex" in each.attrs.sget("type") for each in after)
 
@@ -52,8 +55,11 @@ def is_numerator(node: LexborNode) -> bool:
     return bool(slash and below and below.tag == "sub" and slash.text(strip=True) in _SLASHES)
 
 
-def as_script(tag: str, base: str, text: str) -> str | None:
-    """`^n` for a `sup` and `_2` for a `sub` that follows `base`. None for a mark or an ordinal's ending."""
+def spell_sup_or_sub(tag: str, base: str, text: str) -> str | None:
+    """Spells a `sup` as `^n` and a `sub` as `_2`, given the text `base` that it follows.
+
+    Gives None for text that needs no sign, such as a trade mark or the "st" of "21st".
+    """
     if len(text) > _MAX_SCRIPT_CHARS or _MARK.fullmatch(text) or base[-1] in _SLASHES:
         return None
     if tag == "sup" and len(text) == 2 and text.isdecimal() and _WHOLE_PRICE.search(base):
@@ -70,28 +76,28 @@ def _term(text: str) -> str:
     return text if _ONE_TERM.fullmatch(text) else f"({text})"
 
 
-def _in_a_line(node: LexborNode, depth: int) -> str:
+def _mathml_text(node: LexborNode, depth: int) -> str:
     tag, children = node.tag or "", list(node.iter())
     if tag.startswith("annotation") or not node.is_element_node:
         return ""
     if not children or depth > _MAX_MATHML_DEPTH:
         return node.text(strip=True)
-    parts = [_in_a_line(child, depth + 1) for child in children]
+    parts = [_mathml_text(child, depth + 1) for child in children]
     if (form := _MATHML.get(tag)) and form.count("{}") == len(parts):
         return f" {form.format(*map(_term, parts))} "
     line = _SEPARATORS.get(tag, "").join(map(str.strip, parts) if tag in _SEPARATORS else parts)
     return f" √{_term(line)} " if tag == "msqrt" else line
 
 
-def _as_drawn(node: LexborNode, depth: int) -> str:
+def _katex_text(node: LexborNode, depth: int) -> str:
     """KaTeX stacks the parts of a fraction, and a subscript with an exponent, from the bottom up."""
     if not (children := list(node.iter())) or depth > _MAX_DRAWN_DEPTH:
         return node.text().replace("\u200b", "")
     names = node.attrs.sget("class").split()
     if {"msupsub", "mfrac"}.isdisjoint(names) or not (stack := node.css_first(".vlist")):
-        line = "".join(_as_drawn(child, depth + 1) for child in children)
+        line = "".join(_katex_text(child, depth + 1) for child in children)
         return f"√{_term(line)}" if "sqrt" in names else line
-    parts = [(row, _term(text)) for row in stack.iter() if (text := _as_drawn(row, depth + 1))]
+    parts = [(row, _term(text)) for row in stack.iter() if (text := _katex_text(row, depth + 1))]
     if "mfrac" in names:
         return f"({'/'.join(text for _, text in reversed(parts))})"
     return "".join(("_" if _LOWERED.search(row.attrs.sget("style")) else "^") + text for row, text in parts)

@@ -20,11 +20,11 @@ class Document(NamedTuple):
     tree: LexborHTMLParser
     url: str | None
     encoding: str
-    """In which a browser sends the queries of its links."""
+    """The encoding in which a browser sends the queries of its links."""
     rendered: bool
 
     def base(self) -> str | None:
-        """What relative links start from."""
+        """The address against which relative links are resolved."""
         base = self.tree.css_first("base[href]")
         address = (base and resolve(base.attrs.sget("href"), self.url, self.encoding)) or self.url
         return address and address[:_MAX_BASE_CHARS]
@@ -43,7 +43,10 @@ class Segments:
         return {node.id: node for node in self._tree.css('[hidden][id*="S:"], [hidden] > [id*="S:"]')}
 
     def take(self, name: str, siblings: Iterator[LexborNode]) -> LexborNode | None:
-        """The segment for the template with this id. The fallback that it replaces is taken from `siblings`."""
+        """The segment that belongs at the template with this id, if there is one.
+
+        This also advances `siblings` past the fallback, such as a spinner, that the segment replaces.
+        """
         place = _PLACE_OF_SEGMENT.fullmatch(name)
         if not place or (segment := self._waiting.pop(f"{place[1]}S:{place[3]}", None)) is None:
             return None

@@ -44,7 +44,7 @@ _OUTSIDE_SHARE = 1.5
 _MAX_FRAME_DEPTH = 3
 _MAX_FRAMES = 100
 
-# The parser keeps the inside of `noembed` and `noframes` as raw markup. A reading in `rt` would split its word.
+# The parser keeps the inside of `noembed` and `noframes` as raw markup. A ruby reading (`rt`) would split its word.
 _NOT_TEXT = frozenset({"-comment", "style", "noembed", "noframes", "rt", "rp", "rtc", "path", "link", "meta"})
 _SPECIAL_TAGS = _NOT_TEXT | {
     "script", "template", "slot", "noscript", "iframe", "frame", "math", "mjx-container", "sub", "sup", "pre",
@@ -60,13 +60,13 @@ _ONLY_LAYOUT = frozenset({"div", "span", "ul", "li", "p", "section", "svg", "g",
 
 @dataclass(frozen=True, slots=True)
 class _Scope:
-    """What holds for all the nodes under an element."""
+    """The context that all the nodes under an element share."""
 
     document: Document
     base: str | None
     segments: Segments
     frames: tuple[str | None, ...] = ()
-    """The addresses of the frames around them."""
+    """The addresses of the frames that the nodes stand in."""
     slots: dict[str, list[LexborNode]] = field(default_factory=dict)
     host: "_Scope | None" = None
     """In a shadow root, the scope of the nodes in `slots`."""
@@ -101,7 +101,7 @@ class Walk:
 
     def _read_page(self, frames: Mapping[str, Document], *, skims: bool) -> None:
         self.texts: list[str] = []
-        """Each text node with its white space collapsed, led by what separates it from the one before."""
+        """The passages. Each starts with the line break or space, if any, that separates it from the last."""
         self.hrefs: list[str] = []
         self.links: list[Box] = []
         self._frames = dict(frames)
@@ -109,7 +109,7 @@ class Walk:
         self._gap = "\n"
         """The white space since the last passage. "\\n" is a block's edge, and "\\r" a line break in the source."""
         self._edges = 0
-        """Whether an element that may be set apart has opened or closed since then."""
+        """Whether an element such as `a` or `span` has opened or closed since the last passage."""
         self._in_pre = self._in_code = False
         document = self.document
         self.body = Box(document.tree.body or _root(document), "body", {}, 0, 0, 0, 0)
@@ -137,7 +137,7 @@ class Walk:
 
     def _read_document(self, box: Box, scope: _Scope, depth: int) -> None:
         tree = scope.document.tree
-        # With scripting off, text in a `noscript` of the head would be the body's.
+        # A browser without script would show the text of a `noscript` in the head as part of the body.
         outside = (*(tree.head.iter() if tree.head else ()), *(tree.root.iter() if tree.root else ()))
         self._fill(box, (node for node in outside if node.tag in ("noscript", "frameset")), scope, depth)
         if tree.body is not None:
@@ -148,7 +148,7 @@ class Walk:
 
     def _read(self, nodes: Iterator[LexborNode], children: list[Box | str], scope: _Scope, depth: int) -> int:
         """Adds to `children`, and returns the kinds and marks of all that it read."""
-        # This loop is most of the cost of reading a page, hence its length.
+        # This loop is most of the cost of reading a page. It is long because calls to helpers would slow it.
         texts, hrefs, placed, holds = self.texts, self.hrefs, scope.segments.placed, 0
         skims = scope.skims
         if depth >= MAX_DEPTH:
@@ -221,12 +221,12 @@ class Walk:
                 if not inner and (not kind or kind == MEDIA):
                     if "aria-label" not in attrs:
                         continue
-                    kind = IMAGE  # An icon with a name.
+                    kind = IMAGE  # An empty element with a label is an icon.
                 elif tag == "span" and not (kind or marks):
                     children += inner
                     holds |= inside
                     continue
-                # A frame's `main` is not the page's.
+                # A `main` inside a frame is not the main region of the page.
                 box = Box(
                     node, tag, attrs, 0 if kind == MAIN and scope.frames else kind, marks, start, first_href
                 )
@@ -283,12 +283,12 @@ class Walk:
                 inside, scope = iter(assigned), scope.host
             self._fill(box, inside, scope, depth)
         elif tag == "noscript":
-            # Each level is parsed anew, so unclosed ones in a row would take quadratic time.
+            # Its content is parsed anew. Nested ones are skipped, or many unclosed ones would take quadratic time.
             if not (scope.document.rendered or scope.in_noscript):
                 body = parse(f"<body>{box.node.text()}").body
                 nodes = body.iter(include_text=True) if body else iter(())
                 self._read_block(box, nodes, replace(scope, in_noscript=True), depth)
-                # A tree takes much memory however little it holds, so nothing may keep this one.
+                # A parsed tree takes much memory however small it is, so no box may keep a node of this one.
                 for inner in box.find():
                     inner.node = box.node
         elif tag in ("iframe", "frame"):
@@ -299,7 +299,7 @@ class Walk:
             (self._read_block if tag == "pre" else self._fill)(box, inside, scope, depth)
             self._in_pre, self._in_code = before
         elif tag in ("sub", "sup"):
-            self._read_script(box, scope, depth)
+            self._read_sup_or_sub(box, scope, depth)
         elif box.get("class").startswith("MathJax") and notation.is_drawn_from_script(box.node):
             pass
         elif formula := notation.formula_text(box.node, box.attrs):
@@ -319,19 +319,19 @@ class Walk:
                 box.children.append(text)
             self._add_text(text, text, box.children)
 
-    def _read_script(self, box: Box, scope: _Scope, depth: int) -> None:
+    def _read_sup_or_sub(self, box: Box, scope: _Scope, depth: int) -> None:
         """Reads a subscript or an exponent. One that holds a link is a footnote's mark."""
         if box.tag == "sup" and notation.is_numerator(box.node):
             self._gap = self._gap or " "
         has_base, in_code = not self._gap, self._in_code
-        self._in_code = True  # Nothing is put between its parts, nor before it.
+        self._in_code = True  # As in code, no space is added before it or between its parts.
         if has_base and box.node.css_first("a[href]") and box.node.text(strip=True)[:1].isalnum():
             self._add_text("^", "^", box.children)
         self._fill(box, box.node.iter(include_text=True), scope, depth)
         self._in_code = in_code
         if has_base and len(self.hrefs) == box.first_href and len(self.texts) > box.start:
             text = "".join(self.texts[box.start :]).strip()
-            if script := notation.as_script(box.tag, self.texts[box.start - 1], text):
+            if script := notation.spell_sup_or_sub(box.tag, self.texts[box.start - 1], text):
                 self.texts[box.start :] = box.children[:] = [script]
                 box.holds = 0
 
@@ -354,7 +354,7 @@ class Walk:
                 box.children.append(rest)
 
     def _read_frame(self, box: Box, scope: _Scope, depth: int) -> None:
-        """Leaves the frame's absolute address in `src`, and in `base` that of its links if it was read."""
+        """Sets the box's `src` to the frame's absolute address. If the frame is read, `base` is that of its links."""
         outer = scope.document
         source = (box.get("data-src") or box.get("src")).strip()
         address = resolve(source, scope.base, outer.encoding) if source else None

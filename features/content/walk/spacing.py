@@ -7,7 +7,10 @@ from unicodedata import east_asian_width
 from jsgate.features.html.words import unspaced_run
 
 OPENED, CLOSED = 1, 2
-"""Bits for an element that style sheets often set apart, as in `<a>Home</a><a>About</a>`, between two texts."""
+"""Bits that say whether an element such as `a` or `span` opened or closed between two texts.
+
+Style sheets often set such elements apart, so `<a>Home</a><a>About</a>` is two words.
+"""
 
 
 def collapse(text: str) -> str:
@@ -24,7 +27,7 @@ def joins_across_lines(left: str, right: str) -> bool:
 
 
 def _is_wide(letter: str) -> bool:
-    """Korean is wide too, and so are emoji, but both are written with spaces."""
+    """Whether a letter is Chinese or Japanese. Korean and emoji are wide too, but are written with spaces."""
     is_spaced = "\uac00" <= letter <= "\ud7a3" or "\U0001f000" <= letter < "\U00020000" or letter < "\u3000"
     return not is_spaced and east_asian_width(letter) in ("W", "F", "H")
 
@@ -39,7 +42,7 @@ def are_two_words(left: str, right: str, edges: int) -> bool:
     if not (last + first).isascii() and unspaced_run().search(last + first):
         return False
     if left.lstrip()[0] in "^_":
-        return not first.isupper()  # As in `log_2 n`, but `H_2O`.
+        return not first.isupper()  # `log_2 n` takes a space, and `H_2O` does not.
     if edges == OPENED | CLOSED:
-        return len(left.strip()) + len(right) > 2  # Single letters are one word, animated.
+        return len(left.strip()) + len(right) > 2  # An animated word has an element for each letter.
     return (last.islower() and not first.islower()) or (last.isdigit() and first.isupper())

@@ -1,8 +1,9 @@
-"""Which part of a page each passage stands in. The labels, site memory and the Markdown all go by this.
+"""Tells which part of a page each passage stands in. The label, site memory and the Markdown all go by this.
 
-`zoning.py` puts the answer together. `overlays.py` finds dialogs and banners, `surroundings.py` the site's own
-parts and the controls, and `margins.py` what only stands around an article. They judge by structure, as
-`measures.py` gives it, which reads the same in any language; `tabs.py` pairs tabs with their panels.
+`zone.py` lists the zones, and `zoning.py` sorts a page into them in three steps. `overlays.py` finds dialogs and
+consent banners. `surroundings.py` finds the site's own parts and the controls, with `tabs.py` to pair tabs with
+their panels. `margins.py` finds what stands around an article within the main region. They judge mostly by the
+amounts of text, links and prose that `measures.py` counts, which work alike in any language.
 """
 
 from jsgate.features.content.zones.zone import Zone

@@ -12,7 +12,10 @@ _SHORT_LINK_BYTES = 50
 
 
 class Measures:
-    """Lengths are in UTF-8, which takes more bytes for a letter in the scripts that take fewer letters."""
+    """Lengths are in bytes of UTF-8, which evens out languages: Chinese needs fewer letters, but more bytes for each.
+
+    *Prose* is the text of the lines that have a sentence's worth outside their links.
+    """
 
     def __init__(self, walk: Walk) -> None:
         self._lengths = lengths = list(map(len, map(str.encode, walk.texts)))
@@ -23,7 +26,6 @@ class Measures:
             outside_links[start:end], self._is_linked[start:end] = bytes(end - start), b"\1" * (end - start)
             if end - start == 1 and lengths[start] <= _SHORT_LINK_BYTES:
                 is_short_link[start] = 1
-        # A passage is prose when its line has a sentence's worth of text outside links.
         self._is_prose, unlinked = bytearray(count), _totals(outside_links)
         starts = [at for at, text in enumerate(walk.texts) if text[0] == "\n"]
         for start, end in zip(starts, [*starts[1:], count], strict=False):
@@ -58,15 +60,15 @@ class Measures:
         return self._prose[end] - self._prose[start]
 
     def phrases(self, box: Box) -> int:
-        """A separator between links, such as " | ", is no phrase."""
+        """How many passages it holds, not counting separators such as " | "."""
         return sum(length > 3 for length in self._lengths[box.start : box.end])
 
     def short_links(self, box: Box) -> int:
-        """A menu's link is one short phrase. A card's is a long title, or has several parts."""
+        """How many of its links are one short phrase, as in a menu. A card's link is longer, or has several parts."""
         return self._is_short_link.count(1, box.start, box.end)
 
     def is_mostly_links(self, box: Box) -> bool:
-        """One link alone is more likely an item's title than a menu."""
+        """Whether half its text is in links. A single link does not count, since it is more likely an item's title."""
         return box.end_href - box.first_href > 1 and 2 * self.linked(box) >= self.text(box)
 
 

@@ -20,15 +20,15 @@ _CONTROLS = kinds.BUTTON | kinds.CONTROL | kinds.CHOICES
 _HEADINGS = kinds.TITLE | kinds.HEADING
 _PARTS_OF_CONTENT = kinds.MAIN | kinds.ARTICLE | kinds.SECTION
 _NAMES = kinds.NAMED_DIALOG | kinds.NEVER_CONTENT | kinds.CONTENT_UNLESS_LINKS
-_OVER_SURROUNDINGS = _CONTROLS | kinds.NAMED_CONSENT | kinds.DIALOG
-_SET_ASIDE = _LANDMARKS | _OVER_SURROUNDINGS | _NAMES | kinds.MAIN | kinds.HIDDEN | kinds.MEDIA
+_WIDGETS_AND_OVERLAYS = _CONTROLS | kinds.NAMED_CONSENT | kinds.DIALOG
+_SET_ASIDE = _LANDMARKS | _WIDGETS_AND_OVERLAYS | _NAMES | kinds.MAIN | kinds.HIDDEN | kinds.MEDIA
 _NOTABLE = (
-    _OVER_SURROUNDINGS | _LANDMARKS | _NAMES | kinds.MAIN | kinds.TITLE | kinds.TAB | kinds.NAMED_TABS
+    _WIDGETS_AND_OVERLAYS | _LANDMARKS | _NAMES | kinds.MAIN | kinds.TITLE | kinds.TAB | kinds.NAMED_TABS
     | kinds.HIDDEN | kinds.MEDIA | kinds.FRAME | kinds.FIELD
 )  # fmt: skip
 """An element that neither is nor holds one of these, and has few links, stands in its parent's zone."""
 _NAMED_TAGS = frozenset({"div", "section", "ul", "ol", "p", "span", "a", "td", "table", "form"})
-# A notice names the language, which is written alike everywhere, or the browser.
+# A notice that asks for script names JavaScript, which is spelt alike in most languages, or the browser.
 _NAMES_SCRIPT = re.compile(r"java\s?script|\bjs\b|browser", re.I)
 _ABOUT_COOKIES = re.compile(r"cookie|privac|datenschutz|confidentialit", re.I)
 _DIGIT = re.compile(r"\d")
@@ -40,20 +40,20 @@ _MAX_COMMAND_BYTES = 30
 _MAX_CONTROL_BYTES = 120
 _MAX_NOTICE_BYTES = 400
 _DIAGRAM_PASSAGES = 3
-_TASK_SPACES = 2
+_MIN_SPACES_IN_TASK = 2
 _LEAST_COPY_CHARS = 20
 _LIST_LINKS = 4
 _LIST_DENSITY = 0.7
 
 
 class Surroundings:
-    """Goes through the page from the top, and leaves in `found` the zone of each box that starts one."""
+    """Goes through the page from the top. `found` gets the zone of each box whose zone is not its parent's."""
 
     def __init__(self, walk: Walk, measures: Measures, overlays: dict[Box, Zone]) -> None:
         self._walk, self._measures = walk, measures
         self.found = dict(overlays)
         self.labels: dict[Box, Box] = {}
-        """By panel, the label of its tab."""
+        """Maps each panel to the label of its tab."""
         self._label_boxes: set[Box] = set()
         self._forms: dict[Box, bool] = {}
         body = walk.body
@@ -68,14 +68,14 @@ class Surroundings:
         self._length = length if self.mains else measures.text(body)
         self.title = self._find_title()
         self.opening = self._find_opening()
-        # What a render adds is weighed by zone in the site's own parts too.
-        outside = kinds.MAIN | kinds.TITLE | (_OVER_SURROUNDINGS if walk.document.rendered else 0)
+        # A rendered copy's widgets and banners are looked for outside the content too, since their words are no gain.
+        outside = kinds.MAIN | kinds.TITLE | (_WIDGETS_AND_OVERLAYS if walk.document.rendered else 0)
         self._looked_for = [_NOTABLE if zone <= Zone.LINK_LIST else outside for zone in Zone]
         self._ancestors = [body]
-        self._sort_children(body, Zone.BOILERPLATE if self.mains else Zone.MAIN, 0)
+        self._assign_zones(body, Zone.BOILERPLATE if self.mains else Zone.MAIN, 0)
 
     def _find_title(self) -> Box | None:
-        """The page's `h1`. One that is a link is the site's name."""
+        """The page's `h1`. One that is only a link is skipped, since it is usually the site's name."""
         for root in (*self.mains, self._walk.body):
             for box in _titles(root, self.found):
                 if self._measures.text(box) > self._measures.linked(box):
@@ -89,7 +89,7 @@ class Surroundings:
         return bool(mains) and measures.prose(body) > least and self._loose_prose(body) > least
 
     def _loose_prose(self, parent: Box) -> int:
-        """That of the paragraphs which stand in no landmark, and in nothing that is hidden or named."""
+        """The prose in paragraphs that are not hidden, and stand in no landmark and no named part of the site."""
         prose = self._measures.prose
         return sum(
             prose(box) if box.kind == kinds.PARAGRAPH else self._loose_prose(box)
@@ -110,8 +110,8 @@ class Surroundings:
             box = box.child_at(title.start) or title
         return box
 
-    def _sort_children(self, parent: Box, zone: Zone, within: int) -> None:
-        """`zone` is the parent's, and `within` has the kinds of all the elements around the children."""
+    def _assign_zones(self, parent: Box, zone: Zone, within: int) -> None:
+        """Finds the children's zones. `zone` is the parent's, and `within` has the kinds of all their ancestors."""
         found, is_content = self.found, zone <= Zone.LINK_LIST
         looks_for = self._looked_for[zone]
         for box in parent.children:
@@ -132,7 +132,7 @@ class Surroundings:
             inner = zone if inner is None else inner
             if box.holds & self._looked_for[inner] or (has_links and inner == Zone.MAIN):
                 self._ancestors.append(box)
-                self._sort_children(box, inner, within | box.kind)
+                self._assign_zones(box, inner, within | box.kind)
                 self._ancestors.pop()
 
     def _zone_of(self, box: Box, is_content: bool, within: int) -> Zone | None:
@@ -152,7 +152,7 @@ class Surroundings:
         is_surroundings = (
             (kind & _LANDMARKS and self._is_site_landmark(box, within))
             or (marks & _NAMES and self._is_named_as_surroundings(box, within))
-            or (marks & kinds.HIDDEN and self._is_hidden_for_good(box, within))
+            or (marks & kinds.HIDDEN and self._is_hidden_clutter(box, within))
             or (kind & (kinds.MEDIA | kinds.FRAME | kinds.FIELD) and self._is_not_shown(box))
         )
         return Zone.BOILERPLATE if is_surroundings else None
@@ -171,7 +171,7 @@ class Surroundings:
     def _holds_title(self, box: Box) -> bool:
         return self.title is not None and box.start <= self.title.start < box.end
 
-    def _is_the_page(self, box: Box) -> bool:
+    def _holds_nearly_all_text(self, box: Box) -> bool:
         own = self._measures.text(box)
         rest = self._length - own
         return rest < _LITTLE_TEXT and own > 4 * rest
@@ -187,7 +187,7 @@ class Surroundings:
         return bool(pairs)
 
     def _is_widget(self, box: Box, within: int) -> bool:
-        """Cards are marked up as buttons too, carousels as lists of options, and so are the titles of sections."""
+        """Whether a control is only a control. Cards, carousels and the titles of sections use the same markup."""
         if box.holds & (_HEADINGS | kinds.PARAGRAPH) and box.get("role") not in ("menu", "search", "tooltip"):
             return False
         if box.kind == kinds.CHOICES:
@@ -200,18 +200,18 @@ class Surroundings:
         length = self._measures.text(box)
         if box.kind == kinds.CONTROL:
             is_task = any("disabled" in field.attrs for field in box.find(kinds.FIELD))
-            if within & kinds.FORM and self._in_form_for_writing():
+            if within & kinds.FORM and self._in_form_with_textarea():
                 return False
             # A list to tick off, such as a recipe's, has longer labels than a filter.
             if self._ancestors[-1].tag == "li" and not within & kinds.FORM and box.end - box.start == 1:
-                is_task = is_task or self._walk.text_of(box).count(" ") >= _TASK_SPACES
+                is_task = is_task or self._walk.text_of(box).count(" ") >= _MIN_SPACES_IN_TASK
             return length <= _MAX_CONTROL_BYTES and not is_task and not self._opens_what_follows(box)
         if length > _MAX_COMMAND_BYTES or box.tag == "summary" or box.get("href")[:1] not in ("", "#"):
             return False
         return not _STATES_A_FACT.search(self._walk.text_of(box)) and not self._opens_what_follows(box)
 
-    def _in_form_for_writing(self) -> bool:
-        """The labels of such a form say what a page asks for, and those of any other are filters and options."""
+    def _in_form_with_textarea(self) -> bool:
+        """Whether the form has a text area. Its labels are then content, while other forms' are filters and options."""
         form = next(box for box in reversed(self._ancestors) if box.kind == kinds.FORM)
         if form not in self._forms:
             self._forms[form] = any(field.tag == "textarea" for field in form.find(kinds.FIELD))
@@ -242,29 +242,36 @@ class Surroundings:
         return "aria-expanded" in box.attrs
 
     def _is_site_landmark(self, box: Box, within: int) -> bool:
-        """Within the content, a header holds its title and an aside is often a note."""
+        """Whether a `nav`, `header`, `footer` or `aside` belongs to the site and not to the content.
+
+        Inside an article, a header holds the title and an aside is often a note.
+        """
         measures = self._measures
         own = measures.text(box)
         if own and own >= self._length:
             return False
         if box.kind == kinds.NAV:
-            return not self._is_the_page(box) or (measures.is_mostly_links(box) and not within & kinds.MAIN)
+            return not self._holds_nearly_all_text(box) or (
+                measures.is_mostly_links(box) and not within & kinds.MAIN
+            )
         if box.kind == kinds.HEADER and self.title and box.start >= self.title.end:
-            # Below the page's title it names an item, unless it only links to a post by its date or number.
+            # A header below the page's title names an item, unless it only links to a post by date or number.
             return measures.is_mostly_links(box) and all(
                 map(_DIGIT.search, self._walk.texts[box.start : box.end])
             )
         if within & _PARTS_OF_CONTENT or any(map(_holds_notes, self._ancestors[-3:])):
             return not (box.kind == kinds.HEADER and box.holds & _HEADINGS) and measures.is_mostly_links(box)
-        # Pages leave a `header` unclosed.
+        # A `header` that was left unclosed holds nearly the whole page.
         return own <= 4 * (self._length - own) or measures.is_mostly_links(box)
 
     def _is_named_as_surroundings(self, box: Box, within: int) -> bool:
-        """A name is weaker evidence than a tag, so it never removes the greater part of the text."""
+        """A class or an id is weaker evidence than a tag, so it never removes the greater part of the text."""
         own = self._measures.text(box)
         if box.marks & kinds.NAMED_DIALOG:
             is_item = (
-                self._measures.prose(box) and not box.holds & kinds.FORM and self._is_one_of_a_row(box, None)
+                self._measures.prose(box)
+                and not box.holds & kinds.FORM
+                and self._has_similar_neighbour(box, None)
             )
             return own < self._length and box.kind != kinds.DIALOG and not is_item
         if box.tag not in _NAMED_TAGS or own > 1.5 * (self._length - own):
@@ -279,13 +286,16 @@ class Surroundings:
             return False
         return not any(heading.holds & kinds.LINK for heading in box.find(kinds.HEADING))
 
-    def _is_hidden_for_good(self, box: Box, within: int) -> bool:
-        """A visitor can get to most hidden text, but not to an icon's name, a message or a second copy."""
+    def _is_hidden_clutter(self, box: Box, within: int) -> bool:
+        """Whether a hidden element is no content, as an icon's name, a form's message or a second copy is not.
+
+        Most other hidden text is content, which a visitor reaches by opening a section or turning a slide.
+        """
         if box in self.labels or box.get("role") in ("tabpanel", "region"):
             return False
         if box.kind == kinds.FRAME or box.end == box.start:
             return box.kind != kinds.IMAGE and not box.holds & kinds.IMAGE
-        if self._is_the_page(box):
+        if self._holds_nearly_all_text(box):
             return False
         if box.get("role") in ("alert", "status") or "aria-live" in box.attrs or box.holds & kinds.FIELD:
             is_text = 2 * self._measures.prose(box) > max(_MAX_NOTICE_BYTES, self._measures.text(box))
@@ -301,11 +311,14 @@ class Surroundings:
             is_formula = "katex" in box.get("class") or any(each.tag == "code" for each in box.find())
             return not is_formula and len(text.split()) < 3
         is_sentence = text.endswith((".", "。")) and not (box.holds & kinds.BUTTON or text.endswith(".."))
-        is_item = box.tag in ("li", "dd", "pre") or self._is_one_of_a_row(box)
+        is_item = box.tag in ("li", "dd", "pre") or self._has_similar_neighbour(box)
         return not (is_sentence or is_item or self._follows_its_title(box))
 
-    def _is_one_of_a_row(self, box: Box, classes: int | None = 1) -> bool:
-        """Slides, steps and the items that a filter hides have a neighbour with the same first `classes`."""
+    def _has_similar_neighbour(self, box: Box, classes: int | None = 1) -> bool:
+        """Whether a neighbour has the same classes, as with slides, steps and the items that a filter hides.
+
+        Only the first `classes` of them are compared, or all of them if that is None.
+        """
         parent, name = self._ancestors[-1], box.get("class").split()[:classes]
         neighbours = (parent.child_at(box.start - 1), parent.child_at(box.end))
         return bool(name) and any(each and each.get("class").split()[:classes] == name for each in neighbours)
@@ -338,12 +351,12 @@ class Surroundings:
         if tag == "svg":
             return 0 < box.end - box.start < _DIAGRAM_PASSAGES
         if tag == "noscript" and box.end > box.start:
-            # Some sites put the whole page there. It counts where it has more to say than the rest.
+            # Some sites put the whole page in `noscript`, so it is content if it holds over half of the text.
             own = self._measures.text(box)
             is_notice = own <= _MAX_NOTICE_BYTES and _NAMES_SCRIPT.search(self._walk.text_of(box))
             return 2 * own <= self._length or bool(is_notice and not box.holds & kinds.ARTICLE)
         if tag == "noscript":
-            # It may have the only address of an image that loads late.
+            # A `noscript` with no text may hold the only address of an image that loads late.
             return not any(image.get("alt") for image in box.find(kinds.IMAGE))
         if box.kind == kinds.FRAME:
             return any(size.isdecimal() and len(size) < 2 for size in (box.get("width"), box.get("height")))
@@ -357,7 +370,7 @@ class Surroundings:
         is_above_title = not self.mains and self.title and box.end <= self.title.start
         if is_above_title and measures.is_mostly_links(box) and not box.holds & (kinds.HEADING | kinds.IMAGE):
             return Zone.BOILERPLATE
-        # The list is the smallest element that holds it, or it would take in a short page's title and cards.
+        # Only the smallest element around the links is a list. A larger one could hold a short page's title too.
         if any(child.end_href - child.first_href >= _LIST_LINKS for child in box.boxes()):
             return None
         links = measures.short_links(box)

@@ -16,7 +16,7 @@ _MAX_LABEL_PASSAGES = 4
 
 
 def pair_tabs(strip: Box, ancestors: list[Box]) -> dict[Box, Box]:
-    """By panel, its label, if `strip` is a row of tabs. `ancestors` ends with its parent."""
+    """Maps each panel to its label, if `strip` is a row of tabs. `ancestors` ends with the strip's parent."""
     labels = list(islice(_labels_in(strip), _MAX_TABS + 1))
     passages = sum(label.end - label.start for label in labels)
     if not 1 < len(labels) <= _MAX_TABS or passages < strip.end - strip.start:
@@ -68,7 +68,7 @@ def _within_levels(boxes: list[Box], levels: int) -> Iterator[Box]:
 
 
 def _by_order(labels: list[Box], after: list[Box]) -> dict[Box, Box]:
-    """Panels are as many as the labels, are alike, and follow them, perhaps in a wrapper."""
+    """Pairs the labels with as many similar elements that follow them, perhaps inside a wrapper."""
     for _ in range(_MAX_LEVELS_APART):
         panels = after[: len(labels)]
         if len(panels) == len(labels) and _are_alike(panels):

@@ -34,7 +34,7 @@ class Zoning:
         self._found = found = surroundings.found
         self.title = surroundings.title
         self.labels = surroundings.labels
-        """By panel, the label of its tab."""
+        """Maps each panel to the label of its tab."""
         self._rest = Zone.BOILERPLATE if surroundings.mains else Zone.MAIN
         self.left_out = {box for box, zone in found.items() if zone not in _WRITTEN}
         """The boxes under `roots` that are no part of the main content."""
@@ -54,7 +54,7 @@ class Zoning:
     def passages(self) -> bytes:
         """The `Zone` of each passage."""
         zones = bytearray([self._rest]) * len(self._walk.texts)
-        # Where boxes overlap, the zone least like content wins, but a margin takes in its lists of links.
+        # Where boxes overlap, the zone least like content wins, except that a list of links in a margin is margin.
         for box, zone in sorted(self._found.items(), key=lambda item: _PRECEDENCE.index(item[1])):
             zones[box.start : box.end] = bytes([zone]) * (box.end - box.start)
         return bytes(zones)
@@ -64,7 +64,7 @@ class Zoning:
         """The `Zone` of each link: `CONSENT`, `DIALOG` or, for any other, `MAIN`."""
         zones = bytearray(len(self._walk.hrefs))
         dialogs, banners = ([box for box, its in self._found.items() if its == zone] for zone in _OVERLAYS)
-        # On a narrow screen, the site's menu is often a dialog.
+        # A site's menu for narrow screens is often a dialog, and its links count like any others.
         menus = self._walk.body.find(NAV) if dialogs else ()
         for boxes, zone in ((dialogs, Zone.DIALOG), (menus, Zone.MAIN), (banners, Zone.CONSENT)):
             for box in boxes:
