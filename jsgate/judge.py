@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from jsgate import rules
+from jsgate.codes import REASONS
 from jsgate.decision import Action, Decision, EngineName, Observation, Page
 from jsgate.features.copy import Copy
 from jsgate.features.signals.survey import Survey
@@ -24,17 +25,6 @@ _LIGHT_RECALL = 0.96
 _RECENT_PAGES = 5000
 
 FailedRequests = Iterable[Sequence[str]]
-
-_MEANINGS = {
-    **rules.MEANINGS,
-    "required_present": "Every required selector matches something with content",
-    "required_missing": "A required selector matches nothing with content",
-    "request_override": "The caller chose between static and render",
-    "site_memory": "Renders of this site's other pages outweigh the model",
-    "repeat": "Script adds only what this site's other pages have given",
-    "check": "The page is rendered to learn what script does to its kind of page",
-    "audit": "The page looks static, and is rendered as a check",
-}
 
 
 class Terms(NamedTuple):
@@ -90,7 +80,7 @@ class Judge:
     ) -> Judgement:
         if not copy.is_html:
             ruling = rules.rule_without_html(page)
-            meaning = (_MEANINGS[ruling.reason],) if explain else None
+            meaning = (REASONS[ruling.action][ruling.reason],) if explain else None
             return Judgement(self._decision(ruling, 0.0, (), meaning), terms.engines)
         survey = copy.survey
         values = self._bundle.values(survey)
@@ -121,7 +111,7 @@ class Judge:
         explanation = None
         if explain:
             explanation = (
-                (_MEANINGS[ruled.reason],)
+                (REASONS[ruled.action][ruled.reason],)
                 if ruled
                 else explain_score(self._bundle, survey, values, render=likely)
             )
@@ -273,5 +263,5 @@ def _action(render: bool) -> Action:
 
 
 def _render_for(reason: str, decision: Decision) -> Decision:
-    explanation = None if decision.explanation is None else (_MEANINGS[reason], *decision.explanation)
+    explanation = None if decision.explanation is None else (REASONS["render"][reason], *decision.explanation)
     return replace(decision, action="render", reason=reason, explanation=explanation)
