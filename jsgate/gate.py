@@ -25,14 +25,17 @@ logger = logging.getLogger(__name__)
 
 
 class Gate:
-    """Decides whether pages need a browser. One gate may be shared by threads.
+    """Decides whether pages need a browser. Threads may share one gate.
 
-    `model` is a model folder or an MLflow URI; without one, the shipped model is used. At most one of
-    `threshold`, `recall` and `budget` sets the trade-off, here for every call or in a call for that call.
-    `memory` is a `SiteMemory`, the path of its file, or True for one without a file; with one, the gate
-    learns from `observe`. `engines` names the engines that the caller has, "light", "chromium" or both, here
-    or in a call. The gate then says which to try. `save_rows` is a folder or fsspec address in which each usable
-    render that is observed leaves a row for `jsgate retrain`. It turns site memory on.
+    - `model` is a model folder or an MLflow URI. The default is the shipped model. A missing or damaged one raises
+      `ModelError`.
+    - `threshold`, `recall` or `budget` sets the trade-off. Give at most one. A call may give another.
+    - `memory` turns on site memory, which learns from `observe`. It is a `SiteMemory`, the path of its file, the
+      address of its server, or True for one that lasts as long as the gate.
+    - `engines` names the engines that you have: "light", "chromium" or both. The gate then says which to try. A
+      page that goes through both counts once towards a budget.
+    - `save_rows` is a folder or fsspec URL where each observed render leaves a row for `jsgate retrain`. It turns
+      on site memory. `gate.rows.flush()` writes the waiting rows at once.
     """
 
     def __init__(
@@ -100,10 +103,13 @@ class Gate:
         budget: float | None = None,
         engines: Engines = None,
     ) -> Decision:
-        """Decide one page. `location` is the header of a 3xx. A budget is kept over this gate's calls.
+        """Decide one page, and return a `Decision`. The page's arguments are the fields of `Page`.
 
-        With `render`, the caller chooses between static and render, and no budget, check or audit is spent.
-        With `checks` off, site memory advises on the page but asks for no check or audit of it.
+        `explain` adds the main reasons in plain words, and `require` takes selectors that the page must match. With
+        `render`, you choose between static and render yourself, which spends no budget. With `checks` off, site
+        memory gives its advice but asks for no check or audit.
+
+        A budget is kept across this gate's calls. Renders that `require` or an audit asks for come on top of it.
         """
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
         terms = self._terms(tradeoff, engines, ranking=True)
@@ -130,7 +136,12 @@ class Gate:
         budget: float | None = None,
         engines: Engines = None,
     ) -> list[Decision | Failure]:
-        """Decide pages in order; a bad one gives a `Failure`. A budget is spent on the likeliest of them."""
+        """Decide many pages, and return a result for each in order. A page that cannot be decided gives a
+        `Failure`.
+
+        Each page is a `Page`, its HTML alone, or a mapping or a tuple of its fields. A budget is spent on the
+        likeliest pages of this call.
+        """
         if isinstance(pages, bytes | str | Mapping) or not isinstance(pages, Iterable):
             raise InputError("decide_many takes a list of pages; use decide for one")
         tradeoff = Tradeoff(threshold=threshold, recall=recall, budget=budget) or self._tradeoff
@@ -166,12 +177,14 @@ class Gate:
         partial: str | None = None,
         engines: Engines = None,
     ) -> Observation:
-        """Report what a render gave, so that site memory learns from it, and hear whether it is enough.
+        """Report a render, so that site memory learns from it. The `Observation` says whether the render is enough.
 
-        `rendered` is the DOM, as text or UTF-8, or None if `engine` failed. Without `engine` it is taken to be a
-        full browser's. `partial` is the engine's reason to think that the page holds more.
-        `missing` are the render's requests that got a 404 or 410, and `refused` those that failed otherwise,
-        each as `(resource type, URL)`. They keep a page whose data never arrived from counting as static.
+        - `url` and `static` are what you gave to `decide`.
+        - `rendered` is the DOM, as text or UTF-8, or None if the engine failed.
+        - `engine` is the engine that ran. The default is a full browser.
+        - `partial` is your engine's reason to think that the page holds more, such as "scroll".
+        - `missing` lists the render's requests that got a 404 or 410, and `refused` those that failed otherwise,
+          each as `(resource type, URL)`. They keep a page whose data never arrived from counting as static.
         """
         at_hand = self._at_hand(engines)
         if not (self.memory or engine or at_hand):
@@ -193,7 +206,7 @@ class Gate:
         )
 
     def release(self, url: str) -> None:
-        """Say that a render which the gate asked for will not be reported, so that another page can stand in."""
+        """Say that you will not report a render that the gate asked for, so that it can check another page instead."""
         if not isinstance(url, str):
             raise InputError(f"release takes the page's URL, not {type(url).__name__}")
         if self.memory:
@@ -208,7 +221,12 @@ class Gate:
         budget: float | None = None,
         engines: Engines = None,
     ) -> list[str]:
-        """Those of these pages that were left static and that memory would render by now, likeliest first."""
+        """Of these URLs, return those that were left static and that site memory would now render, the likeliest
+        first.
+
+        Call it when no render is under way, and at the end of every run. A memory file keeps a page for at least 7
+        days after it was last decided or asked about.
+        """
         listed = list(urls) if isinstance(urls, Iterable) and not isinstance(urls, str) else None
         if listed is None or not all(isinstance(url, str) for url in listed):
             raise InputError("look_again takes a list of URLs")

@@ -32,11 +32,14 @@ _CLOSING_SECONDS = 30
 
 
 class AsyncReader:
-    """Use it as `async with`, on one event loop. Any number of reads may run at once.
+    """Fetches pages, and renders those that need it. Use it with `async with`, on one event loop.
 
-    `options` are the fields of `GateSettings` and of `FetchSettings`; docs/reader.md lists them.
-    `workers` is the most pages that an engine renders at once, and `load` what it loads that is skipped otherwise.
-    A URL on a private address is refused without `allow_private`, since it may have come from a stranger.
+    Any number of reads may run at once. `browser`, `workers` and `load` are as the flags of `jsgate read`. A URL on
+    a private address is refused without `allow_private`, since it may have come from a stranger.
+
+    The other `options` are the fields of `GateSettings` and `FetchSettings`. Site memory is on unless `learn` is
+    False. Audits are off unless you set `audit_share`, or an option that needs them, such as `recall` or
+    `save_rows`.
     """
 
     def __init__(

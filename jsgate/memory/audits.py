@@ -1,4 +1,8 @@
-"""Audits are renders of static pages drawn at random. The report says what they show of the pages not drawn."""
+"""Audits are renders of static pages drawn at random. The report estimates from them how many pages were missed.
+
+Each audit is weighted by its chance of being drawn. The estimate covers the pages that were decided while audits
+were on, and assumes that audits with no usable render resemble the rest.
+"""
 
 from collections import Counter
 from dataclasses import asdict, dataclass
@@ -23,20 +27,27 @@ class MemoryReport:
     static_pages: int
     """Pages left unrendered while audits were on."""
     audits: int
+    """The audits that the gate asked for."""
     audits_answered: int
+    """Those that were reported with a usable render."""
     audits_needing_js: int
+    """Those that showed that the page needed a render."""
     missed_pages: int | None = None
     """How many of the static pages needed a browser; None until an audit can tell."""
     missed_share: float | None = None
+    """The missed pages as a share of the static ones."""
     missed_share_low: float | None = None
+    """The lower end of that share's 95% interval."""
     missed_share_high: float | None = None
-    """With `missed_share_low`, a 95% interval."""
+    """The upper end of the interval."""
     recent_missed_share: float | None = None
+    """The missed share over about the last 500 audits."""
     found_later: int = 0
     """Static pages that were rendered later and needed it. They stay among the missed pages."""
     checks: int = 0
+    """The renders that were asked for to learn about a kind of page."""
     wasted_share: float | None = None
-    """The share of recent renders that gained nothing."""
+    """The share of about the last 2,000 renders that gained nothing, checks and audits included."""
     drift: float | None = None
     """From 0 to 1, how far the model's recent scores are from those of its training pages."""
 

@@ -103,11 +103,14 @@ def _claims(page: Sketch) -> tuple[int, int]:
 
 
 class SiteMemory:
-    """What renders showed, for `Gate(memory=...)`. Threads may share one, and processes its store.
+    """What renders have shown, for `Gate(memory=...)`. Threads may share one, and processes may share its store.
 
     `path` is a file, or the `redis://`, `rediss://` or `valkey://` address of a server. Without one, memory lasts
-    as long as the object. With `skip_repeats`, a page whose only gain is one that other pages gave is left
-    static. Trouble with the store fails no decision: see `fault`.
+    as long as the object. A file keeps notes on the last `max_entries` pages, and on any page that was left static
+    in the last 7 days. With `skip_repeats`, a page is left static if its only gain is one that other pages gave.
+
+    Trouble with the store never fails a decision. The logger `jsgate.memory` warns, `faults` counts the failures,
+    and `fault` gives the latest cause.
     """
 
     def __init__(
@@ -147,13 +150,14 @@ class SiteMemory:
         return self._guard.fault
 
     def report(self) -> audits.MemoryReport:
+        """The figures that `jsgate memory` prints, as a `MemoryReport`."""
         self._guard.run(self._scores.write)
         if report := self._guard.run(lambda: audits.report_of(self._store.counts())):
             return report
         raise InputError(f"cannot use {self._store.name} as site memory: {self.fault}")
 
     def recheck(self) -> None:
-        """Check every site afresh from now on, as for a revisit. Earlier renders keep their votes."""
+        """Check every site afresh from now on, as before a revisit. Earlier renders keep their votes."""
         with self._guard.lock:
             self._rechecked_at = time.time()
             self._sites.clear()

@@ -11,10 +11,16 @@ from jsgate.web.rendering import Rendering
 
 @dataclass(frozen=True, slots=True)
 class Outcome:
-    """What the gate made of one page, and what came of it."""
+    """What the gate made of one page, and whether it was rendered. The adapters give one with each response.
+
+    A wall that shows only in the render makes the action `blocked`. A page that looked whole, and was rendered only
+    as a check or out of doubt, stays `static` if that render fails.
+    """
 
     decision: Decision
+    """The gate's `Decision`."""
     rendering: Rendering | None = None
+    """The `Rendering`, or None if the page was not rendered."""
     not_rendered: str | None = None
     """Why a page that needs a render stayed static: `log_only`, `max_renders` or a failure's code."""
     partial: str | None = None
@@ -24,6 +30,7 @@ class Outcome:
 
     @property
     def rendered(self) -> bool:
+        """Whether the content comes from an engine."""
         return self.rendering is not None
 
     @property

@@ -12,22 +12,28 @@ from jsgate.web.rendering import SETTLE_TIMEOUT
 
 @dataclass(frozen=True, kw_only=True)
 class GateSettings(MemoryOptions, TradeoffOptions):
-    """In Scrapy, each field is a setting: `log_only` is `JSGATE_LOG_ONLY`."""
+    """The settings that the reader, the crawl and both adapters share. A bad one is refused at the start.
+
+    `Reader` takes them as keywords, and Crawlee as the fields of `GateSettings`. In Scrapy, write `JSGATE_` and the
+    name in capitals, as in `JSGATE_LOG_ONLY`.
+    """
 
     model: str | None = None
     require: Sequence[str] = ()
     always_render: Sequence[str] = ()
     never_render: Sequence[str] = ()
     log_only: bool = False
+    """Decide, log and count, but render nothing."""
     max_renders: int | None = None
     render_timeout: float = SETTLE_TIMEOUT
     engine: str = "chromium"
-    """One of `ENGINE_CHOICES`. The reader and the crawl give "auto" unless they are told otherwise."""
+    """"chromium", "light", or "auto" for both. The reader and the crawl default to "auto"."""
     expand: bool = False
     """Press "load more" and open tabs, which only Chromium does."""
     service: str | None = None
-    """The address of `jsgate serve`, to decide there and not in this process."""
+    """The address of a `jsgate serve` to decide on. While it is down, pages stay static."""
     token: str | None = None
+    """The bearer token of that service."""
     observe: bool = False
     """Report renders to the service's site memory."""
 

@@ -37,7 +37,7 @@ class BrowserError(JsgateError):
 
 
 class RenderError(JsgateError):
-    """A page could not be rendered. docs/rendering.md lists the codes."""
+    """A page could not be rendered. `jsgate.codes.RENDER_FAILURES` lists the codes."""
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
@@ -56,21 +56,23 @@ class Rendering:
     html: str
     """The DOM, with shadow roots as `<template shadowrootmode>`."""
     final_url: str
+    """The address at which the engine ended up, before any scrolling changed it."""
     settled: bool
     """False when the deadline came first, or the page still asks its visitor to wait."""
     refused: tuple[tuple[str, str], ...]
-    """The type and URL of each request that got no answer."""
+    """The type and URL of each request that got no answer, or any other error status than those two."""
     missing: tuple[tuple[str, str], ...]
-    """Those answered with 404 or 410. Other error statuses count as refused."""
+    """The type and URL of each request that was answered with 404 or 410."""
     errors: tuple[str, ...]
-    """Uncaught exceptions."""
+    """The messages of the page's uncaught exceptions."""
     passing_failure: str | None = None
     """Why this is not the page, though a later try may get it: `deadline`, `failed_request` and so on."""
     status: int | None = None
-    """Of the document that the browser ended on."""
+    """The HTTP status of the document on which the engine ended up."""
     partial: str | None = None
     """Why the page holds more than `html` does, such as `deadline`."""
     engine: EngineName = "chromium"
+    """The engine that ran the page."""
     screenshots: dict[str, bytes] = field(default_factory=dict, repr=False)
     """PNG images named `static-screenshot` and `rendered-screenshot`, if they were asked for."""
 

@@ -1,4 +1,14 @@
-"""Connections to one server or to a cluster, which give up quickly and come back in the background."""
+"""The connections to a Valkey server, or to Redis from 6.2. They give up quickly and come back in the background.
+
+The address is `redis://[[user]:password@]host[:port][/database][?option=value]`. `valkey://` means the same, and
+`rediss://` adds TLS. For a cluster, name any one node. The server must allow scripts and subscriptions. Other users
+of a machine can read a command line, so give the password in `JSGATE_MEMORY_PASSWORD`. No message shows it.
+
+- `keep_days` is how long an unused key is kept, 30 by default. Give every replica the same value.
+- `socket_timeout` is how many seconds to wait for an answer, 0.5 by default. Usual answers must come within a tenth
+  of it, or the server counts as slow and the model decides alone.
+- The other connection options of valkey-py work too, such as `ssl_ca_certs`.
+"""
 
 import os
 import secrets

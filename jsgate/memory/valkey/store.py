@@ -1,4 +1,11 @@
-"""The keys of site memory, and the scripts that read and change them in one step each."""
+"""The keys of site memory, and the Lua scripts that read or change them in one step each.
+
+A site's renders are under `jsgate:3:{SITE}:evidence`, where SITE is a digest. Each note on a page, and each check
+under way, is under `jsgate:3:{SITE}:DIGEST`. The totals for the report are under `jsgate:3:counts`.
+
+A decision waits for one round trip, and sends its note without waiting. No report is lost when replicas write at
+once, but two that meet a new kind of page within one round trip may both check it.
+"""
 
 import json
 import os

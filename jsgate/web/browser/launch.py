@@ -77,9 +77,10 @@ def find_browser(setting: str | None = None) -> str | None:
 
 
 def launch_options(setting: str | None = None, *, pixels: bool = True) -> dict[str, Any]:
-    """Keywords for `chromium.launch`, which PLAYWRIGHT_LAUNCH_OPTIONS and Crawlee take too.
+    """Keywords for Playwright's `chromium.launch`, which `PLAYWRIGHT_LAUNCH_OPTIONS` and Crawlee take too.
 
-    Without `pixels` the browser costs less, and cannot take screenshots.
+    They choose the program named in `setting` or `JSGATE_BROWSER`, or else a Chromium on the `PATH`, and turn on
+    its sandbox where that can start. Without `pixels` the browser costs less, but cannot take screenshots.
     """
     program, environment = find_browser(setting), trusting_environment()
     if is_endpoint(program):

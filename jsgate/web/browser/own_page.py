@@ -23,11 +23,15 @@ __all__ = ["RenderError", "Rendering", "render_page", "render_page_async"]
 def render_page(
     page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT, *, expand: bool = False, frames: bool = False
 ) -> Rendering:
-    """Take `page` to `url`, wait at most `timeout` seconds for it to settle, and read it.
+    """Take your Playwright `page` to `url`, wait up to `timeout` seconds for it to settle, and return a
+    `Rendering`.
 
-    The page keeps its own cookies, routes and proxy, and stays at `url`. A failed navigation raises
-    Playwright's error, as `goto` does; a page that hangs or crashes raises `RenderError`. `expand` presses
-    "load more" and opens tabs, and `frames` writes each same-site frame's document as its `srcdoc`.
+    The page must be Chromium's. It keeps its own cookies, routes and proxy, and stays at `url`, scrolled to the
+    bottom. `expand` presses "load more" and opens tabs. `frames` writes the document of each frame from the same
+    site into its `srcdoc`. For asyncio, await `render_page_async`.
+
+    A failed navigation raises Playwright's error, as `goto` does. A page that hangs or crashes raises
+    `RenderError`.
     """
     if not isinstance(page, SyncPage):
         raise InputError("render_page takes a page of playwright.sync_api; see render_page_async")

@@ -1,6 +1,17 @@
-"""Waits until a page has settled and reads its DOM. Every render goes through here, whoever made the page.
+"""Waits until a page has settled, and reads its DOM. Every Chromium render goes through here.
 
 Call `prepare_page`, navigate (waiting for "commit" is enough), then await the watch's `settle`.
+
+A page has settled when none of these is pending, so a page with nothing pending is read at once:
+
+- Its documents, scripts, styles and data requests. The body of a `fetch` gets only 5 s, since it may be a stream,
+  unless the page awaits all of it from its own site.
+- Timers of up to 2 s and changes to the DOM, if they start within 2 s of the last progress. Progress is more text,
+  more links or a new response, so clocks, carousels and polling do not hold a page up.
+- A new WebSocket, event source or worker, for 2 s.
+- A blank page, a spinner or a line such as "Loading…", for 5 s from the last progress. An empty page that shows
+  such a line gets until the deadline, unless a request or a script has failed.
+- Scrolling, until it brings nothing more.
 """
 
 import asyncio

@@ -1,8 +1,23 @@
-"""Makes a remote browser's requests from this machine.
+"""jsgate makes a remote browser's requests from this machine, and hands it the answers.
 
-Such a browser cannot reach our loopback proxy, and a page's request filter does not see popups, frames in
-other processes or a worker's sockets. So its context gets no network at all. What the filter sees is
-fetched here, under the address policy and through the user's proxy, and whatever it does not see fails.
+A remote browser cannot reach the proxy on loopback that guards a local one. So its pages get no network at all, and
+each request that jsgate is shown is made here, under the address policy and through your proxy.
+
+- Navigations, subresources and the requests of workers work as usual, and scripts are cached for the site's next
+  page.
+- A streamed answer is handed over when it ends, and an event stream is ended after 2 s.
+- A WebSocket carries cookies only if the page and all its frames belong to the socket's site.
+- A frame that runs in another process gets only its document and its WebSockets. Popups and the WebSockets of
+  workers get no connection, and WebRTC is removed from the page.
+
+Three things remain open unless the pool blocks its outgoing traffic. A pool that ignores a context's proxy gives
+popups and such frames their network back. A page that gets round the removal of WebRTC can send UDP. And the
+browser's own traffic and sandbox are up to whoever starts it.
+
+jsgate works in contexts of its own, and never closes the browser. If the connection drops, it connects again and
+repeats the pages that were under way. Errors name only the endpoint's host and port, so a token stays out of the
+logs, unless you turn on Playwright's `DEBUG` output. To trust your own authority for the endpoint, set
+`NODE_EXTRA_CA_CERTS`.
 """
 
 import asyncio
