@@ -1,4 +1,9 @@
-"""Decide, from a page's static HTML, whether running JavaScript gains text or links."""
+"""Decide, from a page's static HTML, whether running JavaScript gains text or links.
+
+`Gate` decides a page that you have downloaded. `Reader` goes from a URL to its content, and renders the page only
+if the gate says so. This file exports those two with their results and errors. CONTRIBUTING.md has a map of the
+other folders.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -27,7 +32,7 @@ __all__ = [
     "Reader",
 ]
 
-# These load on first use, so that `--help` and the service's client start without the extractor.
+# These names are imported on first use, so that `--help` and the service's client need not load the extractor.
 _LAZY = {
     "Gate": "jsgate.gate",
     **dict.fromkeys(("AsyncReader", "ReadPage", "Reader"), "jsgate.serving.reader"),

@@ -10,12 +10,12 @@ from jsgate.features.outcomes.headers import Headers, relevant_headers
 Action = Literal["render", "static", "redirect", "blocked", "skip"]
 EngineName = Literal["light", "chromium"]
 ENGINES: tuple[EngineName, ...] = get_args(EngineName)
-"""The steps of the ladder, cheapest first."""
+"""The engines in the order in which a page tries them, which is cheapest first."""
 Engines = EngineName | Iterable[EngineName] | None
 
 
 def check_engines(engines: Engines) -> tuple[EngineName, ...]:
-    """The engines that a caller names, cheapest first."""
+    """The engines that a caller named, cheapest first. Raises `InputError` for an unknown name."""
     if engines is None:
         return ()
     named = list(engines) if isinstance(engines, Iterable) and not isinstance(engines, str) else [engines]
@@ -29,15 +29,19 @@ class Page:
     """A downloaded page, for `Gate.decide_many`."""
 
     html: bytes | str
+    """The body, as bytes or as text."""
     url: str | None = None
+    """The page's address, which is never fetched."""
     content_type: str | None = None
+    """The `Content-Type` header."""
     status: int = 200
+    """The HTTP status."""
     location: str | None = None
     """The `Location` header of a 3xx response."""
     headers: Headers | None = field(default=None, hash=False)
-    """The response's headers. Those that bear on a decision are kept, as text under lower-case names.
+    """The response's headers, as any mapping. Only those that affect a decision are kept.
 
-    They stand in for `content_type` and `location` where those are not given.
+    They supply `content_type` and `location` if you leave those out.
     """
 
     def __post_init__(self) -> None:
@@ -56,7 +60,7 @@ class Page:
 
     @classmethod
     def of(cls, page: "Page | bytes | str | Mapping[str, Any] | tuple[Any, ...]") -> "Page":
-        """A page from its HTML alone, or from its fields by name or in order."""
+        """Make a page from its HTML alone, or from a mapping or a tuple of its fields."""
         if isinstance(page, Page):
             return page
         try:
@@ -74,28 +78,33 @@ class Decision:
     """What a crawler should do with one page."""
 
     action: Action
+    """One of `render`, `static`, `redirect`, `blocked` and `skip`."""
     probability: float
-    """The calibrated chance that rendering gains content, kept when a rule sets the action."""
+    """The chance that a render adds text or links. It is given even when a rule chose the action."""
     reason: str
-    """A short stable code; docs/decisions.md lists them."""
+    """A stable code for the cause of the action. `jsgate.codes.REASONS` lists them."""
     detail: str | None = None
-    """What the reason points at: the selector that failed, the kind of wall, the content type."""
+    """What the reason refers to, such as a status, a header, a media type or a selector."""
     redirect_to: str | None = None
+    """Where a redirect leads. The address is absolute if you gave the page's URL."""
     frameworks: tuple[str, ...] = ()
+    """The frameworks and site builders whose marks the page carries."""
     model_version: str = ""
+    """A digest of the model that decided."""
     explanation: tuple[str, ...] | None = None
-    """The main reasons in plain words, strongest first; None unless asked for."""
+    """What was seen in the page, in plain words and strongest first, if you asked with `explain`."""
     next_engine: EngineName | None = None
-    """The engine to try first. None unless the action is `render` and the caller has named its engines."""
+    """The engine to try first, if the action is `render` and you have named your engines."""
 
     error: ClassVar[None] = None
 
     @property
     def needs_js(self) -> bool:
+        """Whether the action is `render`."""
         return self.action == "render"
 
     def to_dict(self) -> dict[str, Any]:
-        """The fields of every JSON, CSV and Parquet result."""
+        """The decision as it appears in every JSON, CSV and Parquet result."""
         return {
             "action": self.action,
             "needs_js": self.needs_js,
@@ -111,7 +120,7 @@ class Decision:
 
     @classmethod
     def from_dict(cls, fields: Mapping[str, Any]) -> "Decision":
-        """The inverse of `to_dict`. Unknown fields are ignored, so an old client reads a new service."""
+        """The inverse of `to_dict`. It ignores unknown fields, so that an old client can read a newer service."""
         explanation = fields.get("explanation")
         return cls(
             action=fields["action"],
@@ -128,15 +137,18 @@ class Decision:
 
 @dataclass(frozen=True, slots=True)
 class Observation:
-    """What one render showed."""
+    """What one render showed, as `observe` gives it."""
 
     label: str | None
-    """"render", "static" or "redirect"; None when the pair is unusable."""
+    """`render` if the render gained content, or else `static` or `redirect`. None if that cannot be told."""
     unusable: str | None
+    """Why there is no label."""
     audit: bool
-    """The gate had asked for this render as an audit."""
+    """Whether the gate had asked for this render as an audit."""
     text_gain: float
+    """The share of the rendered page's words that are new."""
     link_gain: float
+    """The share of the rendered page's links that are new."""
     stored: bool = True
     """False when site memory could not keep the report."""
     next_engine: EngineName | None = None
@@ -150,11 +162,12 @@ class Observation:
 
 @dataclass(frozen=True, slots=True)
 class Failure:
-    """Stands in a batch's results for a page that could not be decided."""
+    """What a batch gives in place of a decision, for a page that could not be decided."""
 
     error: str
+    """What went wrong, in words."""
     reason: str
-    """The `code` of the error."""
+    """The same as a stable code."""
 
     action: ClassVar[None] = None
     probability: ClassVar[None] = None

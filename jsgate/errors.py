@@ -7,10 +7,10 @@ class JsgateError(Exception):
     """The base of every jsgate error. Its message is written for the user."""
 
     code = "error"
-    """A short stable name for the cause, used in results and summaries."""
+    """A short, stable name for the cause, which results and summaries use. `jsgate.codes` lists them."""
 
     def __str__(self) -> str:
-        """A URL's `user:password@` is left out, since messages end up in logs and results."""
+        """The message without any URL's `user:password@`, since messages end up in logs and results."""
         return re.sub(r"://[^\s/?#]*@", "://", super().__str__())
 
 

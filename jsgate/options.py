@@ -1,4 +1,7 @@
-"""The gate's options, declared once. The command line, the service and the adapters are built from these."""
+"""The gate's options, each declared once with its meaning.
+
+The command line's flags, the service's settings and the adapters' settings are all built from these declarations.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
@@ -17,7 +20,7 @@ class Option(NamedTuple):
 
 
 def _option(kind: Kind, meaning: str, default: Any = None) -> Any:
-    # An address that is given for a file or a folder may hold a password.
+    # A file or a folder may be given as a URL with a password, so `repr` leaves those options out.
     return field(
         default=default, repr=kind not in ("file", "folder"), metadata={"kind": kind, "meaning": meaning}
     )
@@ -25,7 +28,7 @@ def _option(kind: Kind, meaning: str, default: Any = None) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class OptionGroup:
-    """Options that go together. A class of settings inherits the groups that it takes."""
+    """Options that belong together. A class of settings gets them by inheriting from the group."""
 
     @classmethod
     def options(cls) -> tuple[Option, ...]:
@@ -34,36 +37,38 @@ class OptionGroup:
 
     @classmethod
     def of(cls, settings: object) -> Self:
-        """This group's part of any settings that have its names."""
+        """Copy this group's options from any object that has attributes with their names."""
         return cls(**{option.name: getattr(settings, option.name) for option in cls.options()})
 
 
 @dataclass(frozen=True, kw_only=True)
 class TradeoffOptions(OptionGroup):
-    """How many renders to spend on how many finds. At most one may be given."""
+    """Three ways to trade missed pages against wasted renders. At most one may be given."""
 
-    threshold: float | None = _option("share", "Render from this probability up, not from the model's own.")
+    threshold: float | None = _option("share", "Render every page with at least this probability.")
     recall: float | None = _option("share", "Aim to find this share of the pages that need a browser.")
     budget: float | None = _option("share", "Render at most this share of the pages, the likeliest first.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class MemoryOptions(OptionGroup):
-    """Site memory. Any one of the first four turns it on, and the others need it."""
+    """The options of site memory. Any of the first four turns it on, and the last two need it to be on."""
 
-    learn: bool = _option("flag", "Learn each site from its renders (site memory).", False)
+    learn: bool = _option("flag", "Turn on site memory, which learns each site from its renders.", False)
     memory: str | None = _option(
-        "file", "Learn from renders, and keep that in this file or at this redis:// address."
+        "file", "Turn on site memory, and keep it in this file or at this redis:// address."
     )
     skip_repeats: bool = _option(
-        "flag", "Learn from renders, and do not render for a menu or footer that earlier ones gave.", False
+        "flag", "Turn on site memory, and do not render for a menu or footer that other pages gave.", False
     )
     save_rows: str | None = _option(
         "folder",
-        "Learn from renders, and keep a row of each for `jsgate retrain` in this folder or fsspec URL.",
+        "Turn on site memory, and save a row of each render here (a folder or fsspec URL) for `jsgate retrain`.",
     )
     audit_share: float = _option(
-        "share", "With site memory, render this share of the static pages as a check.", DEFAULT_AUDIT_SHARE
+        "share",
+        "With site memory, render this share of the static pages to measure misses.",
+        DEFAULT_AUDIT_SHARE,
     )
     save_audits: str | None = _option("folder", "With site memory, save the audited pages here as WARC.")
 
@@ -73,7 +78,7 @@ class MemoryOptions(OptionGroup):
 
 
 class DecideOptions(TypedDict, total=False):
-    """The keywords of `Gate.decide`, for the type checker where they are only passed on."""
+    """The keywords of `Gate.decide`, so that functions which only pass them on can be type-checked."""
 
     explain: bool
     require: Sequence[str] | str | None

@@ -25,12 +25,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def _spare_the_process() -> None:
-    """Starting and ending are a large part of a short run's CPU time, and these cut what no command needs."""
-    # NumPy would start a thread on every core, and each spins for a while.
+    """Skip work at the start and the end that no command needs, since it is much of a short run's CPU time."""
+    # NumPy would start a thread on every core, and each of those uses CPU while it waits for work.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # httpx loads its own command line, with rich and Pygments, unless that import fails.
+    # httpx imports its own command line, with rich and Pygments. This makes that optional import fail.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    # Imports make many objects and no garbage, and at the end the system frees everything at once.
+    # Collecting garbage finds nothing during imports, and is needless at exit, when the system frees all memory.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
 
@@ -39,7 +39,7 @@ class LazyGroup(click.Group):
     """Imports a command's module only when that command is wanted."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """The program starts here. A test that runs a command inside its own process does not."""
+        """Run as a program. Tests call `main` on the group instead, so their own process is left unchanged."""
         _spare_the_process()
         return super().__call__(*args, **kwargs)
 

@@ -8,7 +8,7 @@ import click
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
-    """Spell out control characters, so that crawled text cannot drive the terminal."""
+    """Escape control characters, so that crawled text cannot send commands to the terminal."""
     return "".join(
         char if char.isprintable() or (keep_lines and char == "\n") else ascii(char)[1:-1] for char in text
     )

@@ -14,18 +14,30 @@ from jsgate.errors import InputError
 
 @click.command()
 @click.argument("crawl", metavar="DIR", type=click.Path(exists=True, path_type=Path))
-@click.option("-i", "--fans", type=click.IntRange(2), default=3, help="The fewest sites that link in a core.")
-@click.option("-j", "--centres", type=click.IntRange(1), default=3, help="The fewest pages that all link to.")
+@click.option(
+    "-i", "--fans", type=click.IntRange(2), default=3, help="The fewest sites that a core's fans must be on."
+)
+@click.option(
+    "-j", "--centres", type=click.IntRange(1), default=3, help="The fewest centres that a core must have."
+)
 @click.option(
     "--popular",
     metavar="SITES",
     type=click.IntRange(1),
-    help="Drop targets that more sites than this link to.  [default: 75% of the sites, at most 100]",
+    help="Ignore a page if more sites than this link to it.  [default: 75% of the sites, at most 100]",
 )
 @click.option("--js-only", is_flag=True, help="Keep only the cores that need links made by JavaScript.")
-@click.option("--max-cores", type=click.IntRange(1), default=10_000, help="Stop if there are more cores.")
 @click.option(
-    "-o", "--output", type=click.Path(dir_okay=False, path_type=Path), help="List the members in a .txt file."
+    "--max-cores",
+    type=click.IntRange(1),
+    default=10_000,
+    help="Stop with an error if there are more cores than this.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write the fans and centres to this .txt file.",
 )
 @overwrite_option
 @json_option
@@ -42,8 +54,8 @@ def communities(
 ) -> None:
     """Find groups of related sites in a crawl's link graph.
 
-    DIR comes from `jsgate crawl`. A core is a set of pages on different sites (fans) that all link to
-    the same pages (centres).
+    DIR is a folder that `jsgate crawl` filled. Each group, or core, is a set of pages on different sites
+    (its fans) that all link to the same pages (its centres). The centres need not have been crawled.
 
     \b
     Example:

@@ -56,15 +56,18 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
     required=True,
-    help="The folder to fill.",
+    help="The folder for the crawl's files.",
 )
 @config_option
-@click.option("--overwrite", is_flag=True, help="Drop the folder's crawl instead of resuming.")
+@click.option("--overwrite", is_flag=True, help="Delete the folder's crawl and start afresh.")
 @click.option(
-    "--revisit-after", metavar="AGE", callback=_seconds, help="Fetch pages again once this old: 0, 12h, 7d."
+    "--revisit-after",
+    metavar="AGE",
+    callback=_seconds,
+    help="Fetch again the pages last checked this long ago, such as 12h or 7d. 0 fetches all.",
 )
-@_limit("--max-pages", "Stop when the folder holds this many pages.")
-@_limit("--max-renders", "Render at most this many pages, and keep the rest static.")
+@_limit("--max-pages", "Stop when the folder holds this many pages, from all runs together.")
+@_limit("--max-renders", "Render at most this many pages in all, and keep the rest static.")
 @_limit("--max-depth", "Follow at most this many links from a start URL.")
 @_limit("--max-dir-depth", "Skip URLs under more folders than this; /a/b/c.html has 2.")
 @click.option(
@@ -78,16 +81,18 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
 @click.option(
     "--robots-tags/--no-robots-tags",
     default=None,
-    help="Obey nofollow and flag noindex, from meta and X-Robots-Tag.  [default: as --robots]",
+    help="Obey nofollow and record noindex, in robots tags and X-Robots-Tag headers.  [default: as --robots]",
 )
-@_list("--allow-site", "SITE", "Also crawl this site; '*' for any.")
-@_list("--deny-site", "SITE", "Never crawl this site.")
+@_list("--allow-site", "SITE", "Also crawl this site and its subdomains. '*' allows every site.")
+@_list("--deny-site", "SITE", "Never crawl this site, whatever else allows it.")
 @_list("--high-priority", "SITE", "Crawl this site first.")
 @_list("--low-priority", "SITE", "Crawl this site last.")
-@_list("--include", "REGEX", "Follow only links that match one of these.")
-@_list("--exclude", "REGEX", "Follow no link that matches this.")
-@_list("--content-type", "TYPE", "Keep only these types.", default=HTML_TYPES)
-@_list("--drop-word", "WORD", "Drop pages whose text has this word or phrase.")
+@_list("--include", "REGEX", "Follow only the links whose URL contains a match.")
+@_list("--exclude", "REGEX", "Follow no link whose URL contains a match.")
+@_list(
+    "--content-type", "TYPE", "Keep only these types, such as application/pdf or text/*.", default=HTML_TYPES
+)
+@_list("--drop-word", "WORD", "Drop a page that has this whole word or phrase, and follow none of its links.")
 @always_render_option
 @never_render_option
 @require_option
@@ -116,8 +121,8 @@ def crawl(
 ) -> None:
     """Crawl sites, rendering only the pages that need it.
 
-    URLS are start URLs, or files that list them. The crawl stays on their sites, and writes pages.jsonl
-    and WARC. Run the command again to resume.
+    URLS are start URLs, or files that list them. The crawl stays on their sites, and writes each page to
+    pages.jsonl and to a WARC file. Run the command again to resume.
 
     \b
     Example:

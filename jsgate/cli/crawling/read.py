@@ -35,15 +35,18 @@ from jsgate.web.fetch.settings import FetchSettings
 if TYPE_CHECKING:
     from jsgate.serving.reader import Reader, ReadPage
 
-# Controls but tab and line feed, what breaks or reverses a line, and halves of a character. `printable` would also
-# spell out the spaces and joiners that many languages are written with.
+# The characters that could control a terminal or garble a line: control codes other than tab and line feed, line
+# separators, direction overrides and lone surrogates. `printable` is too strict here, because it would also escape
+# the spaces and joiners that many languages are written with.
 _DRIVES_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 @click.command()
 @click.argument("urls", metavar="URL...", nargs=-1, required=True)
 @json_option
-@click.option("--render/--no-render", default=None, help="Render every page, or none.  [default: as needed]")
+@click.option(
+    "--render/--no-render", default=None, help="Render every page, or none of them.  [default: as needed]"
+)
 @require_option
 @always_render_option
 @never_render_option
@@ -62,8 +65,8 @@ def read(
 ) -> None:
     """Print pages as Markdown, with a browser only if needed.
 
-    The exit code is 1 if any page lacks its content: a failed fetch, an error status, a wall, or no render
-    for a page that needs one.
+    The exit code is 1 if any page lacks its content, as after a failed fetch, an error status, a wall or a
+    failed render. With several URLs, nothing is printed until all have been read.
 
     \b
     Example:
@@ -77,14 +80,14 @@ def read(
     options |= {each.name: getattr(fetch_settings, each.name) for each in fields(fetch_settings)}
     logging.basicConfig(format="Warning: %(message)s")
     missed: dict[str, str] = {}
-    # The reader closes first, which ends the reads that the threads wait for.
+    # The reader is closed before the pool, since that ends the reads for which the pool's threads are waiting.
     with (
         ThreadPoolExecutor(fetch_settings.concurrency) as threads,
         Reader(allow_private=True, **options) as reader,
     ):
         try_read = partial(_try_read, reader, render)
         pages = dict(zip(unique := dict.fromkeys(urls), threads.map(try_read, unique), strict=True))
-        # Later pages may show that earlier ones needed a render, so nothing is printed before this.
+        # Later pages may show that earlier ones needed a render, so nothing is printed until those are read again.
         while len(pages) > 1 and (again := reader.look_again()):
             for url, page in zip(again, threads.map(try_read, again), strict=True):
                 if not isinstance(page, Failure) and page.rendered:
@@ -131,11 +134,11 @@ def _problem(page: "ReadPage | Failure") -> str | None:
         return f"it needs a render and got none ({page.not_rendered}){advice}"
     if page.partial == "deadline":
         return "its data had not arrived by the deadline; try again later, or raise --render-timeout"
-    # Apps are served with an error status too.
+    # An error status is no problem if the page rendered, because many apps are served with one.
     return f"status {page.status}" if page.status >= 400 and not page.rendered else None
 
 
 def _write(text: str) -> None:
-    """An escape is spelt as in JSON, so a line of JSON keeps its meaning."""
+    """Print text safely. Escapes are written as JSON writes them, so a line of JSON keeps its meaning."""
     escaped = _DRIVES_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
     click.echo(escaped.encode())

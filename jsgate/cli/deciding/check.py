@@ -102,7 +102,7 @@ def _print_document(loaded: "Loaded") -> bool:
     except JsgateError as error:
         click.echo(printable(f"Error: {loaded.url}: {error}"), err=True)
         return False
-    # As references, control characters cannot drive the terminal, and the output is still HTML.
+    # Control characters are written as character references, which are valid HTML and harmless in a terminal.
     click.echo(
         "".join(char if char.isprintable() or char in "\n\t" else f"&#x{ord(char):x};" for char in html)
     )

@@ -15,13 +15,16 @@ from jsgate.memory.store import is_address
 @click.command()
 @click.argument("place", metavar="FILE_OR_ADDRESS")
 @click.option(
-    "--copy-to", metavar="ADDRESS", help="Add what the file holds to the Valkey store at this address."
+    "--copy-to",
+    metavar="ADDRESS",
+    help="First copy the file's memory into the Valkey or Redis server at this address.",
 )
 @json_option
 def memory(place: str, copy_to: str | None, as_json: bool) -> None:
     """Show missed pages, wasted renders and drift.
 
-    It reads a site memory, as `--memory` keeps it. The estimate of missed pages comes from its audits.
+    FILE_OR_ADDRESS is a site memory, as given to `--memory`. The missed pages are estimated from audits,
+    which are renders of static pages drawn at random. Drift says how unlike the training pages yours are.
 
     \b
     Example:

@@ -15,8 +15,10 @@ from jsgate.web.fetch.settings import FetchSettings
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-@click.option("-o", "--output", required=True, metavar="FILE", help="The result: .jsonl, .csv or .parquet.")
-@click.option("--overwrite", is_flag=True, help="Replace a finished result, or another unfinished job.")
+@click.option(
+    "-o", "--output", required=True, metavar="FILE", help="The result, named .jsonl, .csv or .parquet."
+)
+@click.option("--overwrite", is_flag=True, help="Replace a finished result, or a different unfinished job.")
 @click.option("--report", metavar="FILE", help="Also write the summary as an HTML page.")
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 @processes_option

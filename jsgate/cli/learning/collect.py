@@ -23,10 +23,14 @@ from jsgate.web.rendering import RenderSettings
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
     required=True,
-    help="The folder to fill.",
+    help="The folder for the captures.",
 )
-@click.option("--overwrite", is_flag=True, help="Drop the folder's captures instead of resuming.")
-@click.option("--screenshots", is_flag=True, help="Store a screenshot with and without JavaScript.")
+@click.option("--overwrite", is_flag=True, help="Delete the folder's captures and start afresh.")
+@click.option(
+    "--screenshots",
+    is_flag=True,
+    help="Also store screenshots with and without JavaScript. They show images only with --load images.",
+)
 @browsers_option
 @render_timeout_option
 @load_option
@@ -47,7 +51,8 @@ def collect(
 ) -> None:
     """Fetch and render each URL, and store both copies as WARC.
 
-    URLS is a list of URLs, or - for standard input. Run the command again to resume.
+    URLS is a file that lists URLs, or - for standard input. Run the command again to resume. The URLs that
+    failed are listed in failures.jsonl, which you can collect again into another folder.
 
     \b
     Example:
@@ -57,7 +62,7 @@ def collect(
         from jsgate.datasets.labelling.collecting import CAPTURES_FILE, FAILURES_FILE, Collection
         from jsgate.web.fetch.remote_lists import read_list
 
-    # Both can be refused, which must happen before --overwrite drops anything.
+    # A bad browser or an empty list must stop the command before --overwrite deletes anything.
     rendering = RenderSettings(find_browser(browser), render_timeout, screenshots, frozenset(load))
     if not (listed := list(read_list(urls, column, fetch_settings))):
         raise InputError(f"{urls} holds no URL")

@@ -12,7 +12,7 @@ from jsgate.cli.options.outputs import check_writable
 from jsgate.cli.terminal import print_table, printable, progress, warn
 from jsgate.errors import InputError
 
-# What `collect`, `review` and `crawl` keep beside their captures.
+# The files that other commands keep beside their captures. There is no need to warn that these are not read.
 _OWN_FILES = ("failures.jsonl", "reviews.jsonl", "pages.jsonl", "state.sqlite", "search.sqlite", "crawl.log")
 _FILES_NAMED = 10
 
@@ -29,7 +29,7 @@ _FILES_NAMED = 10
 @click.option(
     "--labels",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A CSV of url, group and label. Its labels are for pages with no rendered copy.",
+    help="A CSV file that puts pages into groups, and labels those that have no rendered copy.",
 )
 @rule_options
 @processes_option
@@ -42,7 +42,7 @@ def label(
     overwrite: bool,
     **thresholds: float,
 ) -> None:
-    """Write a table of labels and features from captured pages.
+    """Write a table of labels and signals from captured pages.
 
     Each page's static and rendered copies are compared. INPUTS are WARC or WACZ files, HTML files named like
     page.static.html and page.rendered.html, or folders of either.
@@ -105,7 +105,7 @@ def label(
 
 
 def warn_of_left_out(inputs: Iterable[Path], ours: Iterable[Path] = ()) -> None:
-    """Name the files in the input folders that are not read, but for the command's own."""
+    """Warn of the files in the input folders that will not be read, other than jsgate's own and those in `ours`."""
     from jsgate.datasets.labelling.captures import find_files
 
     known = {path.resolve() for path in ours}

@@ -12,14 +12,18 @@ from jsgate.extras import needs_extra
 
 @click.command()
 @tables_argument
-@click.option("--candidate", type=click.IntRange(1), help="The registered version.  [default: the newest]")
+@click.option(
+    "--candidate", type=click.IntRange(1), help="The version in MLflow to promote.  [default: the newest]"
+)
 @split_option
-@click.option("--force", is_flag=True, help="Promote it even if it is worse, or the pages cannot tell.")
+@click.option(
+    "--force", is_flag=True, help="Promote it even if it is worse, or the pages are too few to tell."
+)
 def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, force: bool) -> None:
     """Make a registered model the champion, unless it is worse.
 
-    It is compared with the champion, or else the shipped model, on the same pages of TABLES (or the
-    reference table). The exit code is 1 when the alias stays where it was.
+    The model is compared with the champion, or with the shipped model if there is none yet. The pages come
+    from TABLES, or else from the reference table. The exit code is 1 if the model is not promoted.
 
     \b
     Example:
@@ -43,7 +47,8 @@ def promote(tables: tuple[Path, ...], candidate: int | None, split: str | None, 
             click.echo(f"{comparison.trial.method}\n{comparison.scope}\n")
             print_comparison(comparison)
             if not comparison.is_possible:
-                # A table from an older release cannot judge the shipped model, and must stay of use.
+                # A table from an older release lacks the shipped model's signals. Its owner may still make a first
+                # champion.
                 objection = (
                     f"version {candidate} cannot be compared with {baseline.name}" if champion else None
                 )

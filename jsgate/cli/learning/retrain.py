@@ -28,8 +28,8 @@ def retrain(rows: str, tables: tuple[Path, ...]) -> None:
     """Train on saved renders, and promote a better model.
 
     ROWS is the folder or fsspec address that --save-rows wrote to. The new model is compared with the
-    champion, or else the shipped model, on later pages. The exit code is 0 whether or not the alias moves,
-    and 1 for a fault.
+    one in service on each site's later pages. The exit code is 0 whether or not it is promoted, and 1 only
+    for a fault.
 
     \b
     Example:
@@ -45,7 +45,7 @@ def retrain(rows: str, tables: tuple[Path, ...]) -> None:
 
 
 def _retrain(folder: str, tables: tuple[Path, ...]) -> str:
-    """Gives the last line, which says what became of the alias and why."""
+    """Retrain, and return the closing line, which says whether the champion changed and why."""
     with needs_extra("train"):
         from jsgate.files.training_rows import RowReader
         from jsgate.model.registry import CHAMPION_URI, champion_version
@@ -87,13 +87,13 @@ def _retrain(folder: str, tables: tuple[Path, ...]) -> str:
     if not job.objection:
         promotion.make_champion(version)
         outcome = f"Version {version} is now {CHAMPION_URI}, since its gain is beyond chance."
-    # This comes last, so that a run which is killed before the alias moves is made again.
+    # The tag marks these rows as tried. It is set last, so that a run which is killed earlier will be repeated.
     runs.tag_run(run_id, {"attempt": attempt, "outcome": outcome})
     return outcome
 
 
 def _report_contest(job: "Retraining") -> dict[str, float]:
-    """Prints how the two models did on the later pages, and gives the same as metrics."""
+    """Print how the two models did on the later pages, and return the same figures as MLflow metrics."""
     contest = job.contest
     before, after = contest.mistakes(contest.baseline), contest.mistakes(contest.challenger)
     for warning in job.baseline.mismatches(job.later):

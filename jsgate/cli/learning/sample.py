@@ -36,7 +36,7 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
     "--output",
     required=True,
     type=click.Path(dir_okay=False, path_type=Path),
-    help="The sample with its weights: .csv, .tsv, .txt or .jsonl.",
+    help="The sample, named .csv, .tsv, .txt or .jsonl.",
 )
 @overwrite_option
 @click.option("-n", "--size", type=click.IntRange(1), default=200, help="How many URLs to draw.")
@@ -44,8 +44,10 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
 @column_option
 @click.option("--dedupe/--no-dedupe", default=True, help="Count a repeated URL once.")
 @click.option("--https-only/--allow-http", default=True, help="Keep HTTPS URLs only.")
-@click.option("--drop-platforms/--keep-platforms", default=True, help="Drop YouTube, X, Facebook and others.")
-@click.option("--platforms", metavar="FILE", help="Your own platform list, in place of the built-in one.")
+@click.option(
+    "--drop-platforms/--keep-platforms", default=True, help="Drop large platforms, such as YouTube and X."
+)
+@click.option("--platforms", metavar="FILE", help="Your own list of platforms, with one host a line.")
 @click.option(
     "--show-platforms",
     is_flag=True,
@@ -54,8 +56,14 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
     callback=_show_platforms,
     help="Print the built-in platform list, for editing, and exit.",
 )
-@click.option("--per-site", type=click.IntRange(0), default=3, help="The most URLs of one site; 0 for all.")
-@click.option("--probe/--no-probe", default=True, help="Keep URLs that answer 200 with HTML; find suspects.")
+@click.option(
+    "--per-site", type=click.IntRange(0), default=3, help="The most URLs from one site. 0 means no limit."
+)
+@click.option(
+    "--probe/--no-probe",
+    default=True,
+    help="Fetch URLs, to keep only live HTML pages and to find the suspects.",
+)
 @click.option("--max-probes", type=click.IntRange(1), help="The most URLs to fetch.  [default: 50 x size]")
 @click.option("--home-share", type=SHARE, default=0.2, help="The share of home pages in the sample.")
 @click.option("--suspect-share", type=SHARE, default=0.6, help="The share of suspects in the sample.")
@@ -63,7 +71,8 @@ def _show_platforms(ctx: click.Context, _param: click.Parameter, wanted: bool) -
     "--suspects",
     type=click.Choice(["shell", "unsure"]),
     default="shell",
-    help="Pages with a framework and almost no main text, or those that the model is least sure of.",
+    help="A shell is a page with a framework and almost no main text. With unsure, the suspects are the pages"
+    " that the model is least sure of.",
 )
 @model_option
 @fetch_options
@@ -89,7 +98,8 @@ def sample(
 ) -> None:
     """Choose the URLs worth labelling.
 
-    URLS is a list of any size, or - for standard input.
+    URLS is a file of any size that lists URLs, or - for standard input. The sample favours suspects, which are
+    pages that may need JavaScript. The list is sorted in TMPDIR, which needs room for several times its size.
 
     \b
     Example:

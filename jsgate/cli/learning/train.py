@@ -37,13 +37,14 @@ if TYPE_CHECKING:
     "--split",
     type=click.Choice(["site", "page", "time"]),
     default="site",
-    help="What folds and --holdout keep apart: sites or, for a fixed set of sites, pages or the latest pages.",
+    help="Test on other sites than those trained on. For a fixed set of sites, test on other pages, or hold out"
+    " the latest pages with time.",
 )
 @click.option(
     "--holdout",
     type=NumberRange(0, 1, max_open=True),
     default=0.0,
-    help="Leave out this share, always the same sites or pages, for `evaluate` and `promote` to score on.",
+    help="Keep this share out of training, for `evaluate` and `promote`. It is always the same sites or pages.",
 )
 @seed_option
 @click.option(
@@ -106,7 +107,7 @@ def train(
     evaluation = fit_and_evaluate(data, trainer, seed, find_baseline() if tables else None)
     print_evaluation(evaluation)
     click.echo()
-    # Written first, so that a fault in MLflow does not cost the model.
+    # The folder is written first, so that the model is not lost if MLflow fails.
     if output:
         click.echo(printable(f"Wrote it to {evaluation.model.save(output)}"))
     uri, run_id = log_run(evaluation, run_parameters(data, trainer), name_tables(tables))

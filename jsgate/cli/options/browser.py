@@ -25,7 +25,7 @@ render_timeout_option = click.option(
     "--render-timeout",
     type=NumberRange(0, min_open=True),
     default=SETTLE_TIMEOUT,
-    help="Seconds that a page gets to settle before it is read as it stands.",
+    help="How many seconds a page gets to finish loading. After that it is read as it stands.",
 )
 engine_option = click.option(
     "--engine",
@@ -40,8 +40,8 @@ always_render_option = click.option(
     "--always-render",
     metavar="PATTERN",
     multiple=True,
-    help="Render these pages: example.com, /products/, or '*' for all. Repeatable.",
+    help="Render the pages that match, such as example.com, /products/ or '*' for all. Repeatable.",
 )
 never_render_option = click.option(
-    "--never-render", metavar="PATTERN", multiple=True, help="Do not render these pages. Repeatable."
+    "--never-render", metavar="PATTERN", multiple=True, help="Never render the pages that match. Repeatable."
 )

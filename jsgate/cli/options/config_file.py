@@ -12,7 +12,7 @@ _QUOTING = "Text needs quotes, and text with a backslash needs single ones."
 
 
 def _load(context: click.Context, _: click.Parameter, path: Path | None) -> None:
-    """The file's values become the defaults, so a flag overrides its key."""
+    """Make the file's values the command's defaults, so that a flag on the command line overrides its key."""
     if path is None:
         return
     try:
@@ -44,13 +44,13 @@ def _key(name: str) -> str:
 
 
 def _entries(table: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-    """A `[heading]` only groups keys."""
+    """Every key with its value. A `[heading]` only groups keys for the reader, and is ignored."""
     for key, value in table.items():
         yield from _entries(value) if isinstance(value, dict) else [(key, value)]
 
 
 def _as_typed(param: click.Parameter, value: object) -> str | list[str]:
-    """The value as it would stand on the command line, where 1.5 and true are not whole numbers."""
+    """The value as text, as it would be typed, so that click refuses 1.5 or true where it needs a whole number."""
     values = value if isinstance(value, list) else [value]
     if any(isinstance(item, list | dict) for item in values):
         raise click.BadParameter("a list may hold only strings and numbers")

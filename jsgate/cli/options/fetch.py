@@ -18,7 +18,10 @@ _NAME = r"\s*([\w!#$%&'*+.^`|~-]+)\s*"
 
 
 def _matching(pattern: str, form: str) -> Callable[[click.Context, click.Parameter, Any], Any]:
-    """A callback that splits each value into the pattern's groups. It never echoes one: it may be secret."""
+    """A callback that checks each value and splits it into the pattern's groups.
+
+    Its error shows the expected `form` and never the value, which may be a secret.
+    """
 
     def split(value: str) -> Any:
         if not (match := re.fullmatch(pattern, value.strip(), re.ASCII)):
@@ -33,7 +36,7 @@ def _number(flag: str, kind: click.IntRange | NumberRange, text: str) -> Callabl
 
 
 column_option = click.option(
-    "--column", metavar="NAME", help="The URL column of a list, by name or number.  [default: found]"
+    "--column", metavar="NAME", help="The URL column of a list, by name or number.  [default: detected]"
 )
 
 _OPTIONS = (
@@ -41,7 +44,7 @@ _OPTIONS = (
         "--user-agent",
         default=_DEFAULT.user_agent,
         callback=_matching(r"[ -~]+", "NAME/VERSION (CONTACT)"),
-        help="Who the sites are told is asking. Add a way to reach you.",
+        help="The User-Agent header. Include a way to reach you.",
     ),
     click.option(
         "--header",
@@ -49,7 +52,7 @@ _OPTIONS = (
         metavar="'NAME: VALUE'",
         multiple=True,
         callback=_matching(_NAME + r":\s*([ -~]*)", "'NAME: VALUE'"),
-        help="Send this header to the hosts that you name. Repeatable.",
+        help="Send this header to the origin of every URL that you name. Repeatable.",
     ),
     click.option(
         "--cookie",
@@ -57,7 +60,7 @@ _OPTIONS = (
         metavar="NAME=VALUE",
         multiple=True,
         callback=_matching(_NAME + r"=\s*([ -~]*)", "NAME=VALUE"),
-        help="Send this cookie to the hosts that you name. Repeatable.",
+        help="Send this cookie to the origin of every URL that you name. Repeatable.",
     ),
     click.option(
         "--keep-cookies/--no-keep-cookies",
@@ -73,16 +76,22 @@ _OPTIONS = (
         help="Fetch through this proxy.  [default: HTTP_PROXY, HTTPS_PROXY, NO_PROXY]",
     ),
     click.option("--robots/--no-robots", "obey_robots", default=True, help="Obey robots.txt."),
-    _number("--concurrency", click.IntRange(1), "Requests in flight, over all hosts."),
-    _number("--host-concurrency", click.IntRange(1), "Requests in flight to one host."),
+    _number("--concurrency", click.IntRange(1), "The most requests at once, to all hosts together."),
+    _number("--host-concurrency", click.IntRange(1), "The most requests at once to one host."),
     _number("--delay", NumberRange(0), "Seconds between requests to one host."),
-    _number("--timeout", NumberRange(0, min_open=True), "Seconds for one URL and its redirects."),
     _number(
-        "--retries", click.IntRange(0), "Further tries after a broken connection, a cut body, 429 or 5xx."
+        "--timeout",
+        NumberRange(0, min_open=True),
+        "Seconds allowed for one URL, with its redirects and retries.",
     ),
-    _number("--max-wait", NumberRange(0), "The longest Retry-After or Crawl-delay to sit out."),
-    _number("--max-redirects", click.IntRange(0), "Redirects to follow for one URL."),
-    _number("--max-bytes", click.IntRange(1, _DEFAULT.max_bytes), "The largest body, after decompression."),
+    _number(
+        "--retries", click.IntRange(0), "How often to try again after a broken transfer, 408, 429 or 5xx."
+    ),
+    _number("--max-wait", NumberRange(0), "The longest Retry-After or Crawl-delay to wait for, in seconds."),
+    _number("--max-redirects", click.IntRange(0), "The most redirects to follow for one URL."),
+    _number(
+        "--max-bytes", click.IntRange(1, _DEFAULT.max_bytes), "The most bytes in a body, after decompression."
+    ),
     click.option(
         "--public-network",
         "public_networks",

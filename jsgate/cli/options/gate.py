@@ -25,8 +25,8 @@ require_option = click.option(
     "--require",
     metavar="SELECTOR",
     multiple=True,
-    help="CSS or XPath that must match content in the static page, or the answer is render."
-    " Write '/products/ => .price' to ask it of some pages only. Repeatable.",
+    help="Render a page unless this CSS or XPath selector matches content in it."
+    " Write '/products/ => .price' to require it of some pages only. Repeatable.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 

@@ -10,14 +10,14 @@ from jsgate.cli.options.numbers import SHARE
 F = TypeVar("F", bound=Callable[..., Any])
 
 _HELP = {
-    "text_gain": "The share of new words that, with --new-words, means render.",
-    "new_words": "The number of new words that --text-gain needs.",
-    "shell_gain": "The higher share of new words that, with --shell-words, means render.",
-    "shell_words": "The number of new words that --shell-gain needs.",
-    "link_gain": "The share of new links that, with --new-links, means render.",
-    "new_links": "The number of new links that --link-gain needs.",
-    "main_gain": "The share of new words in the main content that, with --main-words, means render.",
-    "main_words": "The number of new words in the main content that --main-gain needs.",
+    "text_gain": "A page is labelled render if this share of its words is new, and at least --new-words.",
+    "new_words": "The fewest new words for --text-gain to count.",
+    "shell_gain": "A nearly empty page is labelled render if this share is new, and at least --shell-words.",
+    "shell_words": "The fewest new words for --shell-gain to count.",
+    "link_gain": "A page is labelled render if this share of its links is new, and at least --new-links.",
+    "new_links": "The fewest new links for --link-gain to count.",
+    "main_gain": "A page is labelled render if this share of its main text is new, and at least --main-words.",
+    "main_words": "The fewest new words in the main content for --main-gain to count.",
 }
 
 

@@ -14,7 +14,7 @@ Command = Callable[..., Any]
 
 
 def memory_options(command: Command) -> Command:
-    """Adds `--learn`, `--memory` and the options that go with them, and refuses those without memory."""
+    """Add the options of site memory. Those that need memory are refused unless another turns it on."""
 
     @declared_options(MemoryOptions)
     @wraps(command)

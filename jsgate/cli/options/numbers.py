@@ -7,7 +7,7 @@ import click
 
 
 class NumberRange(click.FloatRange):
-    """click lets "nan" into any range, since no comparison with it is true."""
+    """A range that also refuses "nan", which click's own would accept."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if math.isnan(number := super().convert(value, param, ctx)):
@@ -21,5 +21,5 @@ seed_option = click.option(
     "--seed", type=click.IntRange(0, 2**31 - 1), default=0, help="The same seed gives the same result."
 )
 processes_option = click.option(
-    "--workers", type=click.IntRange(1), help="Processes at work.  [default: one for each core]"
+    "--workers", type=click.IntRange(1), help="The number of processes.  [default: one for each core]"
 )

@@ -12,7 +12,7 @@ overwrite_option = click.option("--overwrite", is_flag=True, help="Replace the o
 
 
 def check_writable(output: Path) -> None:
-    """Missing folders are made when the output is written, so the nearest thing that exists decides."""
+    """Refuse an output that cannot be written. Missing folders will be made, so this checks the nearest that exists."""
     nearest = next(path for path in (output, *output.parents) if path.exists())
     if nearest != output and not nearest.is_dir():
         raise InputError(f"cannot write {output}: {nearest} is not a folder")

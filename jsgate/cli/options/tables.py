@@ -25,7 +25,7 @@ split_option = click.option(
 
 
 def read_tables(tables: Sequence[Path]) -> "list[LabelledPage]":
-    """With no table, the reference table. Where tables share a page, the last one's row stands."""
+    """The labelled rows of these tables, or else of the reference table. A page in several keeps its last row."""
     from jsgate.datasets.labelling.tables import read_table
     from jsgate.features.extract import EXTRACTOR_VERSION
     from jsgate.training.reference import reference_rows
@@ -47,7 +47,7 @@ def name_tables(tables: Sequence[Path]) -> str:
 
 
 def find_baseline() -> "TrainedModel":
-    """The model in service. A fault in MLflow must not cost the scores of another model."""
+    """The model in service, to compare with. If MLflow fails, this warns and gives the shipped model."""
     from jsgate.errors import ModelError
     from jsgate.model.registry import champion_version
     from jsgate.training.tracking.promotion import model_in_service
