@@ -5,7 +5,7 @@ READY := .venv/ready
 # Many tests wait for a browser or a server, so more workers than cores pay.
 PARALLEL := -n 4 --dist worksteal
 
-.PHONY: setup browser demo test test-quick test-tools test-lowest lint model constraints
+.PHONY: setup browser demo test test-quick test-tools test-lowest lint model reference constraints
 
 setup: $(READY)
 
@@ -56,6 +56,11 @@ model: setup
 	$(BIN)/python -m jsgate.training.reference "$(CORPUS)"
 	$(BIN)/jsgate train -o jsgate/model/shipped --overwrite
 	$(BIN)/python -m jsgate.features.signals.catalogue > docs/features.md
+
+# Writes the reference in the docs from the code. A failed run leaves the old page in place.
+reference: setup
+	$(BIN)/python docs/write_reference.py > .venv/reference.md
+	mv .venv/reference.md docs/reference.md
 
 constraints:
 	$(BIN)/uv pip compile --quiet pyproject.toml --all-extras --universal --python-version 3.11 \

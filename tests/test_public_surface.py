@@ -1,8 +1,9 @@
-"""What docs/public-api.md promises stays where it is."""
+"""The names that the reference calls public stay where they are."""
 
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import jsgate
 
@@ -34,6 +35,13 @@ def test_every_public_name_imports_with_no_warning():
 
 def test_the_list_holds_all_that_the_package_exports():
     assert set(jsgate.__all__) <= set(PUBLIC["jsgate"].split())
+
+
+def test_the_reference_lists_every_public_name():
+    lines = (Path(__file__).parents[1] / "docs/reference.md").read_text("utf-8").splitlines()
+    for module, names in PUBLIC.items():
+        row = next(line for line in lines if line.startswith(f"| `{module}` | `"))
+        assert set(row.split("`")[3::2]) == set(names.split())
 
 
 def test_the_version_is_that_of_the_installed_release():
