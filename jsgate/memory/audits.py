@@ -58,7 +58,7 @@ class MemoryReport:
 def count_render(note: Note, label: str | None, probability: float, has_own_gain: bool) -> dict[str, Step]:
     """How a usable render changes the counts. `probability` is the one that memory gave its page."""
     needed = label == "render"
-    # A page left static as a repeat was missed only if it had something of its own.
+    # A page that was skipped as a repeat counts as missed only if it gained something that no other page gave.
     missed = needed and (has_own_gain or not note.repeat)
     # An audit stands for this many unrendered pages.
     weight = 1 / note.audit - 1 if note.audit else 0

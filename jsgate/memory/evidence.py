@@ -1,4 +1,4 @@
-"""What the renders of one site showed, by kind of page. It holds nothing that a model said."""
+"""What the renders of one site showed, by kind of page. It holds no model's scores, so it outlasts any model."""
 
 import json
 import time
@@ -20,14 +20,14 @@ _KINDS_PER_SITE = 96
 _PIECES_PER_SITE = 1500
 _PIECES_PER_RENDER = 500
 _OWN_PIECES = 12
-# Outside the main content, a shorter passage is a button's label or a date in the footer.
+# Outside the main content, a passage shorter than this is ignored, as a button's label or a footer's date would be.
 _PASSAGE_WORDS = 10
 
 
 def reach_on(page: Amount, gain: Amount) -> float:
-    """A gain as a multiple of what the label asks for on a page of this size: from 1 up, it needs a browser.
+    """How large a gain is for a page of this size, where 1 is the least that the label counts as needing a browser.
 
-    It is `LabelRule.reach` without the cost of a `Diff`, since a decision asks this of dozens of gains.
+    This is the same as `LabelRule.reach`, but builds no `Diff`, since one decision calls it for dozens of gains.
     """
     words, main_words, links = gain
     if not (words or links):
@@ -49,9 +49,9 @@ class Render(NamedTuple):
     url: int
     gain: Amount
     scale: float
-    """Makes up for a sketch that counts more of its page than the label does, such as hidden text."""
+    """A factor that corrects the gain where the page's sketch counts more words than the label does."""
     pieces: list[int]
-    """Digests of gained passages and links. Evidence keeps a few of those that no other page has given."""
+    """Digests of the passages and links that were gained. Once stored, only a few that no other page gave are left."""
     filled: list[int]
     """The containers to which script wrote main content."""
 
@@ -66,7 +66,7 @@ class Render(NamedTuple):
             if each.zone <= Zone.LINK_LIST or each.new_words >= _PASSAGE_WORDS
         ]
         texts += gain.links if diff.new_links else ()
-        # The lowest digests are the same sample on every page that gains the same, in whatever order.
+        # Taking the lowest digests picks the same sample from any two pages that gained the same things.
         pieces = nsmallest(_PIECES_PER_RENDER, {crc32(text.encode("utf-8", "replace")) for text in texts})
         main = {
             word for each in gain.passages if each.zone <= Zone.LINK_LIST for word in each.wording.split()
@@ -80,7 +80,7 @@ class Trial(NamedTuple):
     doubt: str | None
     """Why its render was not trusted at the time."""
     short: bool | None
-    """Whether Chromium gave more. None if Chromium was not asked."""
+    """Whether the light engine gave less than Chromium. None if Chromium did not render the page."""
 
 
 @dataclass(slots=True)
@@ -97,7 +97,7 @@ class Evidence:
     kinds: dict[Kind, KindRecord] = field(default_factory=dict)
     """The least recently rendered comes first."""
     given: list[int] = field(default_factory=list)
-    """The passages and links that script has given this site lately."""
+    """Digests of the passages and links that recent renders of this site gained."""
     version_1: list[float] | None = None
     """From a version-1 file: the number of renders, and of those that needed a browser."""
 
@@ -111,13 +111,14 @@ class Evidence:
     def add(self, kind: Kind, render: Render | None, trial: Trial | None) -> None:
         record = self.kinds[kind] = self.kinds.pop(kind, KindRecord())
         if trial:
-            # Renders that Chromium did not repeat must not crowd out those that it did.
+            # Trials that were compared with Chromium are rare and say more, so they are kept beside the recent
+            # ones.
             trials = [*record.trials, trial]
             compared = [at for at, each in enumerate(trials) if each.short is not None][-_TRIALS_PER_KIND:]
             recent = len(trials) - _TRIALS_PER_KIND
             record.trials = [each for at, each in enumerate(trials) if at >= recent or at in compared]
         if render:
-            # A page's render replaces its earlier one, and what it gave then is still its own.
+            # A page's new render replaces its old one, and does not count as repeating it.
             own = {piece for old in record.renders if old.url == render.url for piece in old.pieces}
             others = [old for old in record.renders if old.url != render.url]
             record.renders = [*others, self._keep_own(render, own)][-_RENDERS_PER_KIND:]
@@ -129,7 +130,9 @@ class Evidence:
         return sum(len(record.renders) for record in self.kinds.values())
 
     def _keep_own(self, render: Render, own: set[int]) -> Render:
-        """A piece that two pages give is the own of neither."""
+        """The render with only the pieces that no other page gave. Shared pieces are removed from the other renders
+        too.
+        """
         repeated = set(render.pieces).intersection(self.given) - own
         if repeated:
             for record in self.kinds.values():

@@ -10,10 +10,11 @@ from jsgate.memory.evidence import Render
 from jsgate.memory.page_kinds import Amount, Sketch
 from jsgate.model.bundle import Bundle
 
-# The light engine seldom fails unnoticed, and starting Chromium costs some fifteen of its renders.
+# A light render counts as unfinished if the model gives its DOM this probability or more. The bar is high because
+# the light engine seldom fails unnoticed, and starting Chromium costs about fifteen light renders.
 _UNFINISHED = 0.6
-# Once script has given content, only a sure model is believed, since many a finished app has little to say.
-# The same holds for a page whose requests failed, as they would in Chromium too.
+# The bar is higher still if script added content, since many finished apps have little text. It is also used if the
+# page's requests failed, because they would fail in Chromium too.
 _STILL_UNFINISHED = 0.9
 _BROKEN = ("blank render", "error page", "render lost content")
 
@@ -26,7 +27,7 @@ class Finding(NamedTuple):
     unfinished: float = 0
     """For a light render, the model's probability that its DOM still lacks content."""
     render: Render | None = None
-    """None if it shows neither a gain nor the lack of one."""
+    """What to store as evidence. None if the render does not show whether the page gains anything."""
     gain: Amount = Amount()
     text_gain: float = 0.0
     link_gain: float = 0.0
@@ -56,7 +57,7 @@ def examine(
         threshold = _STILL_UNFINISHED if is_explained else _UNFINISHED
         doubt = "unfinished" if seen.unusable in _BROKEN or unfinished >= threshold else None
     render = None
-    # Failed requests may have cost the page some content, but a price that came is worth a light render anyway.
+    # Content that arrived despite failed requests, such as a price, still shows that a light render is worthwhile.
     gave_some = by_light and seen.unusable == "requests unanswered" and diff.main_words
     if page and (gave_some or seen.unusable == "borderline" or seen.label in ("render", "static")):
         render = Render.of(page, gain, static.survey, rendered.survey)

@@ -1,4 +1,9 @@
-"""Which engine gives all of a kind of page, by a vote of the pages that were rendered in both."""
+"""Learns which engine a kind of page needs, from the pages that were rendered in both.
+
+A light render is trusted unless similar ones proved to lack content. A kind on which the light engine keeps falling
+short goes straight to Chromium. To notice silent losses, a site's trusted renders are sometimes repeated in
+Chromium.
+"""
 
 from collections.abc import Iterable
 
@@ -9,8 +14,9 @@ from jsgate.memory.policy import PRIOR_VOTES, vote
 RETRY_SHARE = 0.1
 """Of the pages that would go straight to Chromium, this share try the light engine again."""
 COMPARE_AT = 3.0
-"""A trusted light render is repeated in Chromium when its site's suspicion has added up to this."""
+"""Each trusted light render adds to its site's suspicion. At this total, the next one is repeated in Chromium."""
 _LEAST_SUSPICION = COMPARE_AT / 50
+"""So at least every 50th light render of a site is compared."""
 _NEVER_HARMLESS = ("failed", "deadline")
 
 
@@ -24,7 +30,7 @@ def skips_light(evidence: Evidence, kind: Kind) -> bool:
 
 
 def trusts_light(evidence: Evidence, kind: Kind, doubt: str | None) -> bool:
-    """Whether a light render is enough, by those with the same doubt, or with none, that Chromium repeated."""
+    """Whether a light render is enough, judging by earlier ones with the same `doubt` that Chromium repeated."""
 
     def opinions(record: KindRecord) -> Iterable[float]:
         return (each.short for each in record.trials if each.doubt == doubt and each.short is not None)
@@ -33,10 +39,10 @@ def trusts_light(evidence: Evidence, kind: Kind, doubt: str | None) -> bool:
 
 
 def suspicion(evidence: Evidence, kind: Kind, unfinished: float) -> float:
-    """What a trusted light render adds to its site's suspicion.
+    """How much a trusted light render adds to its site's suspicion.
 
-    `unfinished` is the model's probability for its DOM. Only a high one counts for much, since most apps score a
-    little when they are finished, and none does once a page of the kind has been compared.
+    `unfinished` is the model's probability that the rendered DOM still needs a render. Only a high one adds much,
+    since most finished apps score a little. It is ignored once a page of this kind has been compared with Chromium.
     """
     record = evidence.kinds.get(kind)
     is_compared = record and any(trial.short is not None for trial in record.trials)
@@ -44,7 +50,9 @@ def suspicion(evidence: Evidence, kind: Kind, unfinished: float) -> float:
 
 
 def compare(doubt: str | None, light: Amount, chromium: Amount) -> Trial:
-    """Two renders of one page differ a little, most of all around the main content."""
+    """Whether the light engine gained less than Chromium, allowing for the small differences between any two
+    renders.
+    """
     slack = Amount(words=15, main_words=0, links=2)
     lacks = any(ours < 0.95 * whole - some for ours, whole, some in zip(light, chromium, slack, strict=True))
     return Trial(doubt, lacks or _is_failure(doubt))

@@ -8,17 +8,17 @@ from jsgate.memory.page_kinds import Amount, Sketch
 
 class Note(NamedTuple):
     page: Sketch | None = None
-    """None once a render has gained something, since a second look then has nothing to offer."""
+    """None if nothing is known of the page, or if a render gained content so that it needs no second look."""
     left_static: bool = False
     rendered_at: float = 0
     claim: int = 0
-    """For a check in flight, the key that keeps other workers from repeating it."""
+    """While the page is being checked, the key that keeps other workers from making the same check."""
     audit: float = 0
-    """For an audit in flight, the chance that it had of being drawn."""
+    """While the page is being audited, the chance that it had of being drawn."""
     repeat: bool = False
-    """The audited page had been taken for a repeat."""
+    """Whether the audited page was decided static because its gain was expected to repeat other pages'."""
     light: tuple[str | None, Amount] | None = None
-    """For a page on its way to Chromium: the doubt about its light render, and what that gained."""
+    """While the page waits for Chromium: why its light render was doubted, and what that render gained."""
 
     def to_json(self) -> str:
         page = self.page and self.page._replace(kind=list(self.page.kind))  # type: ignore[arg-type]

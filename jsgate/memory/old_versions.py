@@ -1,4 +1,4 @@
-"""Carries the files of earlier releases over to today's tables."""
+"""Upgrades the memory files of earlier releases to the current tables."""
 
 import json
 import re
@@ -68,12 +68,17 @@ def _read_version_2(evidence: Evidence, kinds: list[list], owners: list[list[int
             record = evidence.kinds.setdefault(
                 frozenset(traits + bareness(main_words)), KindRecord(time.time())
             )
-            # That version kept the size of a page's own gain, so a digest that nothing repeats stands for it.
+            # Version 2 kept only the size of what no other page gave, so the dummy digest 0 stands for that
+            # content.
             record.renders.append(Render(url, Amount(*gain), 1, [0] if any(own) else [], []))
 
 
 def version_1_key(survey: Survey) -> int:
-    """Version 1 kept only this digest of a kind, so its counts are carried over when a page of it comes by."""
+    """The key under which version 1 stored this page's kind.
+
+    A kind's traits cannot be recovered from that digest, so its counts are upgraded only when such a page is next
+    seen.
+    """
     url = survey.url or ""
     directory, slash, _ = urlsplit(url).path.strip("/").partition("/")
     parts = {f"/{slash and directory}"}
@@ -86,7 +91,7 @@ def version_1_key(survey: Survey) -> int:
 
 
 def version_1_record(old: Evidence, page: Sketch) -> KindRecord | None:
-    """The size of a gain was not kept, so one that needed a browser is taken to have doubled the page."""
+    """Version 1 did not keep the size of a gain, so a render that was needed is assumed to have doubled the page."""
     observed, needed = old.version_1 or (0, 0)
     doubled = Amount(*(max(part, 50) for part in page.size))
     gains = [Amount()] * round(observed - needed) + [doubled] * round(needed)

@@ -16,7 +16,8 @@ from jsgate.features.html.sites import site_of
 from jsgate.features.html.urls import without_login
 from jsgate.features.signals.survey import Survey
 
-# Ids, dates, versions and build hashes differ between pages of one kind.
+# Words with digits are removed from a trait's name, since ids, dates and build hashes differ between pages of a
+# kind.
 SERIAL = re.compile(r"\b[^\W\d]*+\d\w*")
 _CODE_STRING = re.compile(r"\"[^\"]*\"?|'[^']*'?")
 _CODE_NAME = re.compile(r"[A-Za-z_$][\w$.]*")
@@ -32,7 +33,7 @@ Kind = frozenset[int]
 
 
 class Trait(IntEnum):
-    """The sorts of trait. A trait is stored as a digest whose remainder gives its sort."""
+    """The sorts of trait. A trait is stored as a digest, and its remainder after division by 4 is its sort."""
 
     SCRIPT = 0
     NAMED_SCRIPT = 1
@@ -56,7 +57,7 @@ class Sketch(NamedTuple):
     site: int
     kind: Kind
     probability: float
-    """The model's own."""
+    """The model's probability for the page, before site memory has its say."""
     size: Amount
 
 
@@ -91,7 +92,7 @@ def filled_containers(static: Survey, rendered: Survey, gained: set[str]) -> lis
 
 
 def bareness(main_words: float) -> list[int]:
-    """One app may serve both full pages and empty ones, so an empty page counts as a container of its own."""
+    """An extra trait for a nearly empty page, since one app may serve both full pages and empty ones."""
     return [_trait(Trait.CONTAINER, "<body>")] if main_words < _BARE_WORDS else []
 
 
@@ -100,7 +101,7 @@ def sort_of(trait: int) -> int:
 
 
 def digest(text: str) -> int:
-    """63 bits, which SQLite takes as an integer."""
+    """A hash of 63 bits, so that SQLite can store it as an integer."""
     return int.from_bytes(blake2b(text.encode("utf-8", "replace"), digest_size=8).digest()) >> 1
 
 
@@ -117,7 +118,7 @@ def _scripts(survey: Survey) -> Iterator[int]:
 
 
 def _containers(survey: Survey) -> Iterator[int]:
-    """Those that look as if they await content, and any other empty block that a script can find by its id."""
+    """The traits of the containers that seem to await content, and of any other empty block with an id."""
     yield from (_container(each.node) for each in survey.containers.open[:_MOST_READ])
     outline = survey.outline
     # The outline of a long page ends early.
@@ -140,7 +141,9 @@ def _address(url: str) -> Iterator[int]:
 
 @lru_cache(maxsize=4096)
 def _inline_trait(opening: str) -> int:
-    """The first names in the code. Its strings and numbers are the page's data."""
+    """The trait of an inline script is its first few names. Its strings and numbers are left out, as the page's
+    data.
+    """
     names = _CODE_NAME.findall(_CODE_STRING.sub("", opening))
     return _trait(Trait.SCRIPT, " ".join(names[:_CODE_NAMES]))
 

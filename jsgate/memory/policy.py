@@ -1,6 +1,8 @@
-"""The whole policy: the renders of the nearest kinds vote on a page, and what none has covered gets a check.
+"""Decides from a site's earlier renders whether to render a page.
 
-The scripts in `benchmarks/site_memory/` show what a change to any figure here finds and costs.
+The renders of the most similar kinds of page vote. A page that the vote leaves static is rendered anyway, as a
+check, if it has traits that no recent render had. The scripts in `benchmarks/site_memory/` show what a change to
+any figure here finds and costs.
 """
 
 from collections import Counter
@@ -24,18 +26,20 @@ SITE = -1
 
 
 class Price(NamedTuple):
-    """What a render must promise, given the cost of the cheapest engine at hand."""
+    """The thresholds for rendering and checking, which depend on the cost of the cheapest engine at hand."""
 
     render_from: float
     """The share of the vote from which a page is rendered."""
     check_site_from: float
-    """The model's probability from which a site's first page is checked, and not its second."""
+    """A site's first page is checked if the model gives it at least this probability. Otherwise its second is."""
     check_named_at: int
-    """At which sighting a named script or a container is checked."""
+    """A new named script or container is checked when this many pages have had it."""
     check_other_at: int
     """The same for a bundle, inline code or a directory, which often differ between pages that behave alike."""
     is_cheap: bool
-    """Any gain of the page's own is worth a render, and a kind is checked again though it has been covered."""
+    """Whether any gain that is unique to a page is worth a render, and a kind is checked again at its 4th, 16th and
+    64th page, and so on.
+    """
 
 
 CHROMIUM = Price(0.25, 0.01, 2, 16, is_cheap=False)
@@ -48,10 +52,12 @@ def chance_of_gain(evidence: Evidence, page: Sketch, *, any_gain: bool = False) 
     def opinion(render: Render) -> float:
         if _fills(render, page) or (any_gain and render.pieces):
             return 1
-        # What a gain means depends on the page: 22 links matter beside 10, and not beside 200.
+        # A gain is weighed against this page's size: 22 new links matter to a page with 10, but not to one with
+        # 200.
         return min(max(4 * render.scale * reach_on(page.size, render.gain) - 3, 0), 1)
 
-    # A page that reads its query can be empty for several queries and full for the next.
+    # A page with a query can be empty for several queries and full for the next, so it takes more votes to overrule
+    # the model.
     weight = (PRIOR_VOTES + _SURE_VOTES * page.probability) * (3 if QUERY in page.kind else 1)
     return vote(evidence, page.kind, lambda record: map(opinion, record.renders), page.probability, weight)
 
@@ -66,7 +72,7 @@ def is_repeat(evidence: Evidence, page: Sketch) -> bool:
 
 
 def _fills(render: Render, page: Sketch) -> bool:
-    """A container that script writes to, however little, belongs to script."""
+    """Whether the render wrote anything, however little, into a container that this page also has."""
     return not page.kind.isdisjoint(render.filled)
 
 
@@ -77,17 +83,19 @@ def vote(
     prior: float,
     weight: float,
 ) -> float:
-    """The mean of the nearest kinds' opinions, from 0 to 1, with a prior that counts for `weight` votes.
+    """The weighted mean of the nearest kinds' opinions, from 0 for no to 1 for yes. The `prior` has `weight` votes.
 
-    A kind that says yes is as far off as this page lacks its traits, and one that says no as far as it lacks this
-    page's. One yes among a kind's renders counts for at least a third, so that a run of pages with nothing to add
-    does not end the renders of a kind in which only some pages gain.
+    A kind's vote counts for less with each trait that could explain a different result. For a yes, those are its
+    traits that this page lacks. For a no, they are this page's traits that it lacks. A single yes among a kind's
+    renders lifts its opinion to at least a third, so that a kind in which only some pages gain keeps being
+    rendered.
     """
     share, heard = prior, 0.0
     for other in _nearest(evidence, kind):
         said = list(opinions(evidence.kinds[other]))
         differing = other - kind if any(said) else kind - other
-        # A render cannot say that a container stays empty, or that a query is ignored, unless it had one.
+        # A no is ignored if this page has a container or a query that the other kind lacks, since its renders
+        # cannot speak for those.
         if any(said) or (said and QUERY not in differing and Trait.CONTAINER not in map(sort_of, differing)):
             votes = min(len(said), _MOST_VOTES_PER_KIND) / (1 + len(differing)) ** 2
             heard += votes
@@ -111,10 +119,10 @@ class Sightings:
     seen: Counter[int] = field(default_factory=Counter)
     """The pages so far that had each trait. A kind is counted too, by its hash."""
     tries: Counter[int] = field(default_factory=Counter)
-    """The checks so far that were to cover each of those."""
+    """For each of those traits and kinds, how many checks have been started for it."""
     checks: int = 0
     suspicion: float = 0
-    """What has added up against its light renders since Chromium last repeated one."""
+    """The sum of `ladder.suspicion` over the site's light renders since Chromium last repeated one."""
 
     def add(self, kind: Kind) -> None:
         if len(self.seen) > _MOST_SIGHTED:
@@ -132,7 +140,7 @@ class Sightings:
             first = price.check_named_at if is_named else price.check_other_at
             return first if price.is_cheap else first + min(self.checks, 2)
 
-        # A check that shows nothing doubles the wait for the next, so a broken script costs its site few renders.
+        # Each failed check doubles the wait for the next, so a broken script costs its site few renders.
         waits = {
             each: sighting(each) << self.tries[each] for each in (page.kind - covered if covered else [SITE])
         }

@@ -1,7 +1,7 @@
-"""How probabilities are spread over the user's recent pages: for drift, and for holding a recall.
+"""Counts the user's recent pages by their probability, to measure drift and to hold a target recall.
 
-They are counted in bands, as `scores` by the model's own probability, and as `pages`, `rendered` and `needed`
-by the probability that memory gave.
+The probabilities are split into bands, and each band has several counts. `scores` counts pages by the model's own
+probability. `pages`, `rendered` and `needed` count them by the probability that site memory gave.
 """
 
 import math
@@ -15,7 +15,7 @@ from jsgate.model.bundle import Bundle
 
 PAGES_FOR_DRIFT = 200
 RECENT_PAGES = 5000
-# Each band is half a step of the log-odds wide.
+# The edges of the bands are evenly spaced in log-odds, half a unit apart.
 _EDGES = tuple(1 / (1 + math.exp(-step / 2)) for step in range(-16, 13))
 _FLOORS = (0.0, *_EDGES)
 _MIDDLES = tuple((floor + edge) / 2 for floor, edge in zip(_FLOORS, (*_EDGES, 1), strict=True))
@@ -55,7 +55,7 @@ def model_number(version: str) -> int:
 
 
 class PageCounts:
-    """Counts one process's pages into the store, some at a time. The counts start afresh with a new model."""
+    """Adds one process's pages to the store's counts, in batches. The counts start afresh with a new model."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -84,7 +84,7 @@ class PageCounts:
         self._store.write(0, {}, steps, wait=False)
 
     def threshold_for(self, recall: float, model: Bundle) -> float | None:
-        """It is worked out again after each write."""
+        """The threshold that should give this recall. It is cached until the next write."""
         if recall not in self._thresholds:
             counts = self._store.counts(wait=False)
             is_ours = counts.get("model") == model_number(model.version)
@@ -93,7 +93,7 @@ class PageCounts:
 
 
 def count_render(probability: float, needed: bool) -> Steps:
-    """For a render that was chosen by its probability or at random, and so stands for its band."""
+    """Count a render in its band. It must have been chosen by its probability or at random, to be a fair sample."""
     band = bisect_right(_EDGES, probability)
     return {f"rendered {band}": Step(1, _KEPT_IN_BAND), f"needed {band}": Step(needed, _KEPT_IN_BAND)}
 
@@ -107,7 +107,8 @@ def threshold_for(counts: Counts, recall: float) -> float | None:
     needing = [pages * share for pages, share in zip(bands(counts, "pages"), _shares(counts), strict=True)]
     if sum(needing) < _NEEDING_FOR_RECALL:
         return None
-    # Misses beyond the allowed share are made up for, by allowing down to a quarter of it.
+    # If recent misses exceed the allowed share, make up for them by allowing fewer, down to a quarter of that
+    # share.
     allowed, missed = 1 - recall, counts.get("missed", 0)
     excess = missed / max(counts.get("found", 0) + missed, 1) - allowed
     allowed = min(allowed, max(allowed - 2 * excess, allowed / 4))
@@ -116,10 +117,11 @@ def threshold_for(counts: Counts, recall: float) -> float | None:
 
 
 def _shares(counts: Counts) -> list[float]:
-    """The share of each band's pages that need a browser, from its probability and what its renders showed.
+    """For each band, the share of its pages that need a browser, from its probability and what its renders showed.
 
-    Audits are too few for each band to stand alone, so the low bands pool their surprises. They start with
-    half a miss, since a band that is overrated is soon rendered and corrected, and an underrated one is not.
+    The low bands have too few audits to be estimated one by one, so they share one correction: how far their
+    renders exceeded what the probabilities predicted. That correction starts at half a miss. Erring upwards is
+    safe, because an overrated band gets rendered and is soon corrected, while an underrated one is not.
     """
     rows = list(zip(_MIDDLES, bands(counts, "rendered"), bands(counts, "needed"), strict=True))
     low = rows[:_LOW_BANDS]

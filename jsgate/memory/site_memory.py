@@ -23,34 +23,39 @@ from jsgate.model.bundle import Bundle
 from jsgate.options import DEFAULT_AUDIT_SHARE, MemoryOptions
 
 CHECK_SECONDS = 120
-"""How long a check that is not reported keeps other pages of its kind from being checked."""
+"""How long other pages of a kind wait for a check to be reported, before one of them is checked instead."""
 COVER_SECONDS = 24 * 3600
-"""How long a render spares its traits a check. After that the site's scripts may have changed."""
+"""For how long after a render its traits need no check. After that the site's scripts may have changed."""
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 
 class Advice(NamedTuple):
+    """What site memory says about a page that is being decided."""
+
     page: Sketch
     probability: float
     """The chance that the page needs a browser, given the site's renders."""
     wanted: bool | None
-    """Whether to render it where the user sets no trade-off. None if the site has had no render."""
+    """Whether to render the page if the user has set no trade-off. None if the site has had no render yet."""
     repeat: bool
-    """Whatever it gains, other pages have given."""
+    """Whether a render would only add what other pages of the site have already given."""
     skip_light: bool
+    """Whether to go straight to Chromium."""
     check: list[int]
-    """The traits that make it worth a check."""
+    """The page's traits that are due for a check. It is empty if none is."""
     check_note: Note
-    """The page's note if that check starts."""
+    """The note to store for the page if that check starts."""
     checks_before: int
+    """The site's number of checks when this advice was given, which shows whether another has started since."""
 
 
 class Lesson(NamedTuple):
-    """What memory makes of a render."""
+    """What site memory concluded from a render."""
 
     trusted: bool
+    """Whether the render is taken to be the whole page."""
     climbs: bool = False
     """Chromium should render the page too."""
     audit: bool = False
@@ -64,7 +69,7 @@ class Lesson(NamedTuple):
 class _Site:
     text: str | None = None
     evidence: Evidence = field(default_factory=Evidence)
-    """`text`, parsed."""
+    """The parsed form of `text`, which is the evidence as the store last gave it."""
     sightings: policy.Sightings = field(default_factory=policy.Sightings)
 
     def read(self, text: str | None) -> Evidence:
@@ -76,7 +81,7 @@ class _Site:
 def _guarded(
     method: Callable[Concatenate["SiteMemory", P], T],
 ) -> Callable[Concatenate["SiteMemory", P], T | None]:
-    """The method runs for one thread at a time, and gives None if the store is at fault."""
+    """Run the method in one thread at a time, and make it return None if the store fails."""
 
     @wraps(method)
     def guarded(memory: "SiteMemory", /, *args: P.args, **kwargs: P.kwargs) -> T | None:
@@ -98,7 +103,10 @@ def _batches(items: Sequence[T]) -> Iterator[Sequence[T]]:
 
 
 def _claims(page: Sketch) -> tuple[int, int]:
-    """Workers share one check for each kind. A site's first goes alone, since it may settle the rest."""
+    """The keys under which a worker reserves a check: one for the page's site, and one for its kind.
+
+    A site's first check reserves the whole site, since its result may make the other checks needless.
+    """
     return digest(f"{page.site}"), digest(f"{page.site} {sorted(page.kind)}")
 
 
@@ -133,7 +141,8 @@ class SiteMemory:
         self._guard = Guard(self._store, self._count_fault)
         self._scores = scores.PageCounts(self._store)
         self._sites: OrderedDict[int, _Site] = OrderedDict()
-        # Until about 50 sites have shown otherwise, a site's first page is taken to have a second behind it.
+        # Counts the sites that have had a first and a second page. The starting values assume that most sites get a
+        # second, until about 50 have shown otherwise.
         self._sites_with_page = Counter({1: 50, 2: 50})
         self._rechecked_at, self._draws = 0.0, 0
 
@@ -173,7 +182,7 @@ class SiteMemory:
     def __exit__(self, *exc: object) -> None:
         self.close()
 
-    # The rest is for the gate. `cheap` says that renders are judged at the light engine's price.
+    # Only the gate calls the methods below. `cheap` means that the light engine is at hand, so renders cost little.
 
     @_guarded
     def consult(self, page: Sketch, survey: Survey, model: Bundle, cheap: bool) -> Advice:
@@ -194,7 +203,7 @@ class SiteMemory:
 
     @_guarded
     def start_check(self, advice: Advice) -> bool:
-        """Whether the page is to be rendered as a check. Another of its site may have come first."""
+        """Start the check that the advice asks for. Returns False if another check of the site has started since."""
         page, note, sightings = advice.page, advice.check_note, self._site(advice.page.site).sightings
         if sightings.checks != advice.checks_before:
             return False
@@ -206,10 +215,11 @@ class SiteMemory:
 
     @_guarded
     def draw_audit(self, advice: Advice, *, may_audit: bool) -> bool:
-        """Note a page that was called static, and say whether to render it all the same."""
+        """Record that a page was decided static, and return whether it is drawn to be rendered as an audit."""
         page, chance = advice.page, self.audit_share if may_audit else 0
         sightings = self._site(page.site).sightings
-        # A site's checks come out of its audits, but each page keeps a chance, or the estimate would be skewed.
+        # A site that has already had many checks gets fewer audits. Each page must keep some chance of one, or the
+        # estimate of missed pages would be biased.
         if chance < 1 and sightings.checks > chance * sightings.seen[policy.SITE]:
             chance /= 4
         drawn = self._draw(page, chance)
@@ -225,7 +235,8 @@ class SiteMemory:
         evidence, note = site.read(text), Note.from_json(noted)
         trusted, trial = not finding.doubt, None
         if finding.by_light:
-            # The same doubt may be harmless where script has given the content, and not where it has not.
+            # Doubts are told apart by the render's label, since one may be harmless if script gave content and not
+            # otherwise.
             doubt = finding.doubt and f"{finding.doubt} {label}"
             trusted, trial = ladder.trusts_light(evidence, page.kind, doubt), Trial(doubt, None)
             site.sightings.suspicion += ladder.suspicion(evidence, page.kind, finding.unfinished)
@@ -236,14 +247,14 @@ class SiteMemory:
                 return Lesson(trusted, climbs=True)
         elif note.light:
             trial = ladder.compare(*note.light, finding.gain)
-        # A render that may lack something can show that its kind gains, but not that it does not.
+        # An incomplete render can prove that the page gains content, but cannot prove that it gains none.
         has_gained = label == "render" or (finding.by_light and finding.gain.main_words)
         self._record(page, note, label, finding.render if trusted or has_gained else None, trial)
         return Lesson(trusted, audit=bool(note.audit), chance=note.audit or 1, second_look=note.left_static)
 
     @_guarded
     def release(self, url: str) -> bool:
-        """End the page's check or audit, with nothing learned. It gives True once that is done."""
+        """End the page's check or audit without learning from it. Returns True unless the store failed."""
         key, site = keys_of(url)
         note = Note.from_json(self._store.read(site, [key])[1][0])
         if note.claim or note.audit or note.light:
@@ -251,14 +262,14 @@ class SiteMemory:
         return True
 
     def reconsider(self, urls: Iterable[str], cheap: bool) -> Iterator[tuple[str, Advice]]:
-        """Today's advice on those of the pages that were left static, or rendered long ago for nothing."""
+        """Fresh advice on those of these pages that were left static, or whose render gained nothing over a day ago."""
         by_site: dict[int, dict[int, str]] = defaultdict(dict)
         for url in urls:
             key, site = keys_of(url)
             by_site[site][key] = url
         for site, url_of in by_site.items():
             pages = [page for keys in _batches(list(url_of)) for page in self._static_pages(site, keys) or ()]
-            # An earlier run may have decided these pages, and they count as sightings all the same.
+            # These pages count as seen, even if it was an earlier run that decided them.
             listed = policy.Sightings()
             for page in pages:
                 listed.add(page.kind)
@@ -283,7 +294,7 @@ class SiteMemory:
         return self._advise(pages, cheap)
 
     def _advise(self, pages: Sequence[Sketch], cheap: bool) -> list[Advice]:
-        """Advice on pages of one site, from one read."""
+        """Advice on several pages of one site, from a single read of the store."""
         site, claims = self._site(pages[0].site), [_claims(page) for page in pages]
         keys = list({page.url for page in pages}.union(*claims))
         text, found = self._store.read(pages[0].site, keys)
@@ -301,7 +312,7 @@ class SiteMemory:
         self, site: _Site, page: Sketch, covered: Kind, check_note: Note, *, cheap: bool, is_taken: bool
     ) -> Advice:
         evidence, price = site.evidence, policy.LIGHT if cheap else policy.CHROMIUM
-        # In a crawl that takes one page from most sites, the check of a first page would teach nobody.
+        # If the crawl takes only one page from most sites, checking a site's first page would help no later page.
         wait = 2 * self._sites_with_page[2] < self._sites_with_page[1]
         probability = policy.chance_of_gain(evidence, page)
         worth = policy.chance_of_gain(evidence, page, any_gain=True) if cheap else probability
@@ -338,7 +349,7 @@ class SiteMemory:
 
         def changed(text: str | None) -> str:
             evidence = site.read(text)
-            # Should the change or the write fail, the next read finds other text than this, and parses it.
+            # This marks the cached evidence as stale, so that it is parsed afresh if the change or the write fails.
             site.text = ""
             change(evidence)
             site.text = evidence.to_json()
@@ -356,7 +367,9 @@ class SiteMemory:
         return max(self._rechecked_at, time.time() - COVER_SECONDS)
 
     def _draw(self, page: Sketch, chance: float) -> bool:
-        """A digest stands in for a random number, so that the same crawl draws the same pages."""
+        """True with the given chance. It uses a digest and not a random number, so the same crawl draws the same
+        pages.
+        """
         self._draws += 1
         return digest(f"{self._draws} {page.url}") < chance * 2**63
 

@@ -1,4 +1,8 @@
-"""Site memory in a SQLite file that the processes of one machine share, or in no file at all."""
+"""Site memory in a SQLite file that the processes of one machine share, or in a temporary database.
+
+SQLite notices damage only when it next reads that part of the file, which may be hundreds of pages later. It maps
+the `-shm` file into memory, so emptying that file kills the process.
+"""
 
 import os
 import sqlite3
@@ -16,7 +20,7 @@ FORMAT_VERSION = 3
 PATIENCE_SECONDS = 1.0
 MAX_ENTRIES = 200_000
 KEEP_DAYS = 7
-"""A note beyond `max_entries` goes only when nobody has written or asked about it for this long."""
+"""A note beyond `max_entries` is deleted only when nobody has written it or asked about it for this many days."""
 _PROCESS_STARTED = time.time()
 _APPLICATION_ID = int.from_bytes(b"jsgm")
 _BYTES_PER_ENTRY = 400
@@ -33,13 +37,13 @@ _TABLES = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
-# The lowest `id` that each day gave out tells the age of every note.
+# This table has the first note `id` of each day, from which the age of any note follows.
 _DAYS = "CREATE TABLE IF NOT EXISTS days (day INTEGER PRIMARY KEY, first_note INTEGER)"
 _MARK_DAY = """INSERT INTO days VALUES (?, (SELECT coalesce(max(id), 0) + 1 FROM notes))
 ON CONFLICT (day) DO UPDATE SET first_note = excluded.first_note WHERE excluded.first_note < first_note"""
 _RENEW = """UPDATE notes SET id = (SELECT max(id) + 1 FROM notes)
 WHERE key = ? AND id < (SELECT first_note FROM days WHERE day = ?)"""
-# Two may go for each that comes, so that the notes shrink again after a large crawl.
+# Up to two old notes are deleted for each new one, so that the table shrinks again after a large crawl.
 _FORGET = """DELETE FROM notes WHERE id <= min(
     ? - ?, (SELECT min(id) + 1 FROM notes), (SELECT min(first_note) - 1 FROM days WHERE day >= ?))"""
 
@@ -117,7 +121,7 @@ class SqliteStore:
             return dict(db.execute("SELECT name, value FROM counts"))
 
     def close(self, *, failed: bool = False) -> None:
-        """Without a file there is nothing to give back, and closing would lose what was learned."""
+        """A database without a file stays open, because closing it would lose what was learned."""
         self._failed = failed
         if self._connection and self._path:
             self._connection.close()
@@ -139,11 +143,11 @@ class SqliteStore:
     def _connect(self) -> sqlite3.Connection:
         if self._connection and (self._pid == os.getpid() or not self._path):
             return self._connection
-        # After a fault only a file that is free at once is taken up again, so a lock is waited for once.
+        # After a failure, do not wait for a lock again, so that a locked file delays only one decision.
         patience = 0 if self._failed else PATIENCE_SECONDS
         db = sqlite3.connect(self._path or "", patience, isolation_level=None, check_same_thread=False)
         self._connection, self._pid = db, os.getpid()
-        # Every static page is one small write, which costs in proportion to this.
+        # Every static page causes one small write, whose cost grows with SQLite's page size.
         db.execute("PRAGMA page_size = 1024")
         if not self._path:
             # A database without a name moves to a temporary file once it outgrows this many kilobytes.
@@ -151,7 +155,7 @@ class SqliteStore:
         if self._failed or self._version(db) < FORMAT_VERSION:
             with db:
                 db.execute("BEGIN IMMEDIATE")
-                # Another worker may have done it while this one waited.
+                # Another worker may have created or upgraded the tables while this one waited for the lock.
                 if (version := self._version(db)) < FORMAT_VERSION:
                     for statement in _TABLES:
                         db.execute(statement)
@@ -188,7 +192,7 @@ def _mark_day(db: sqlite3.Connection) -> int:
 
 
 def _use_write_ahead_log(db: sqlite3.Connection, patience: float) -> None:
-    """This one statement fails instead of waiting while another worker opens the same new file."""
+    """This retries, because the statement fails instead of waiting while another worker opens the same new file."""
     deadline = time.monotonic() + patience
     while True:
         try:

@@ -15,12 +15,14 @@ PAUSE_SECONDS = 1.0
 SITES_AT_HAND = 1000
 NOTES_PER_READ = 200
 _LOG_EVERY_SECONDS = 60
-# Damage that a store does not notice shows as a value that cannot be read.
+# A damaged store may return garbage without an error, which then fails to parse with one of these.
 FAULTS = (OSError, ValueError, TypeError, LookupError, ArithmeticError)
 
 
 def is_address(place: object) -> bool:
-    """A mistyped address counts too, so that its password does not become the name of a file."""
+    """Whether this is meant as a server's address. A mistyped one counts, so that its password never becomes a file
+    name.
+    """
     return bool(re.match(r"\s*[A-Za-z][\w+]+:/", str(place)))
 
 
@@ -44,12 +46,14 @@ class Store(Protocol):
     name: str
     """For messages, so it must hold no password."""
     claims_from: float
-    """An earlier claim may be that of a run that was killed. It is 0 where `read` leaves those out."""
+    """Claims on checks from before this time are ignored, as they may be a killed run's. It is 0 if `read` drops
+    those.
+    """
 
     def read(
         self, site: int, keys: Sequence[int], *, renew: bool = False
     ) -> tuple[str | None, list[str | None]]:
-        """The site's evidence, and its notes under these keys. With `renew`, those are kept as if new."""
+        """The site's evidence, and its notes under these keys. With `renew`, the notes' age is reset."""
 
     def write(self, site: int, notes: Mapping[int, str | None], steps: Steps, *, wait: bool = True) -> None:
         """Set these notes, remove those that are None, and change the counts.
@@ -61,10 +65,10 @@ class Store(Protocol):
         """Replace the site's evidence, losing no other writer's change. `change` may be called again."""
 
     def claim(self) -> str:
-        """A note by which this process claims a check. It is read back as the time of the claim."""
+        """The note with which this process reserves a check. `read` gives it back as the time when it was made."""
 
     def counts(self, *, wait: bool = True) -> dict[str, float]:
-        """Without `wait`, they may be as old as this process's last write of counts alone."""
+        """The named counts. Without `wait`, they may be a cached copy from this process's last write of counts."""
 
     def close(self, *, failed: bool = False) -> None:
         """The next call connects again. After a failure it should not wait for a store that is still down."""

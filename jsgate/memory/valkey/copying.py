@@ -15,7 +15,10 @@ from jsgate.memory.valkey.store import ValkeyStore
 
 
 def copy_file(path: Path, address: str) -> tuple[int, int]:
-    """Gives the numbers of sites and of pages. What the store knows stays, so a copy can be made again."""
+    """Copy the file into the store, and return the numbers of sites and pages.
+
+    Where both know a kind or a page, the store's version stays, so copying the same file again changes nothing.
+    """
     with closing(ValkeyStore(address)) as store, closing(SqliteStore(path.absolute())) as file:
         try:
             sites = 0
@@ -46,7 +49,9 @@ def _copy_notes(rows: Iterable[tuple[int, int, str]], store: Store) -> int:
 
 
 def _copy_counts(counts: dict[str, float], store: Store) -> None:
-    """The totals add up, once for each file. The spread of scores is one model's, so the store keeps its own."""
+    """Add the file's totals to the store's, once. The counts of scores belong to one model, so the store keeps its
+    own.
+    """
     present, mark = store.counts(), f"copied:{digest(str(sorted(counts.items())))}"
     if "model" in present:
         counts = {name: value for name, value in counts.items() if " " not in name and name != "model"}

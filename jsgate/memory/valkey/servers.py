@@ -68,19 +68,20 @@ class Address:
         return self._class(**self._options | place)
 
     def explain(self, error: BaseException) -> str:
-        """A server may quote the command that it refuses."""
+        """The error's message without the password, since a server may quote the command that it refuses."""
         password = self._options["password"]
         return str(error).replace(password, "***") if password else str(error)
 
 
 class Server:
-    """Answers come in the order of the commands, so one that nobody waits for is read before a later one."""
+    """A connection to one server. Answers arrive in order, so any that nobody waited for are read before the next."""
 
     def __init__(self, address: Address, channel: str, scripts: Iterable[str], **place: object) -> None:
         self._connection, self._presence = address.connection(**place), address.connection(**place)
         self._unanswered: deque[Callable[[Any], object]] = deque()
         self._timeout, self._delay = address.timeout, 0.0
-        # The server ends this subscription when the process dies, and so knows whose checks are void.
+        # The server ends this subscription when the process dies, which tells other replicas that its checks are
+        # abandoned.
         self._presence.send_command("SUBSCRIBE", channel)
         self._presence.read_response()
         for script in scripts:
@@ -99,7 +100,9 @@ class Server:
         return answers[0]
 
     def settle(self, but_for: int = 0) -> None:
-        """Read the answers. Whatever they take beyond a tenth of the timeout adds up, and may not exceed it."""
+        """Read the waiting answers. Delays beyond a tenth of the timeout are added up, and fail once they reach the
+        timeout.
+        """
         if len(self._unanswered) > but_for:
             started = time.monotonic()
             while len(self._unanswered) > but_for:
@@ -148,7 +151,7 @@ class Servers:
 
 
 class Attempt:
-    """Connects in a thread, since not even a timeout bounds the look-up of a name."""
+    """Connects in a thread, because looking up a host name can block for longer than any timeout."""
 
     def __init__(self, connect: Callable[[], Servers]) -> None:
         self.pid = os.getpid()

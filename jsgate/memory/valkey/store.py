@@ -23,12 +23,12 @@ from jsgate.errors import InputError
 from jsgate.memory.store import SITES_AT_HAND, Steps
 from jsgate.memory.valkey.servers import Address, Attempt, Servers
 
-# The number is that of the format, so releases that differ in it keep apart.
+# The number is the format's version, so that releases with different formats use different keys.
 _PREFIX = "jsgate:3:"
 _COUNTS = f"{_PREFIX}counts"
 
-# Each script is given the keys' lifetime first. Evidence has a stamp that changes with it, and is sent only to
-# a process that holds another. A claim starts with its owner's channel.
+# Each script's first argument is the keys' lifetime. A site's evidence has a stamp that changes with it, and is
+# sent only if the caller's stamp differs. A claim on a check starts with the name of its owner's channel.
 _READ = """
 local stamp = redis.call('HGET', KEYS[1], 'stamp') or ''
 local found = {stamp, stamp ~= ARGV[2] and redis.call('HGET', KEYS[1], 'text')}
@@ -87,7 +87,7 @@ class ValkeyStore:
     def read(
         self, site: int, keys: Sequence[int], *, renew: bool = False
     ) -> tuple[str | None, list[str | None]]:
-        """Every read renews, since that costs nothing here."""
+        """Every read resets the keys' lifetime, since that costs nothing here."""
         held, text = self._evidence.pop(site, ("", None))
         names = [_key(site), *(_key(site, key) for key in keys)]
         stamp, sent, *notes = json.loads(self._run(_READ, names, held))
@@ -107,7 +107,7 @@ class ValkeyStore:
             self._settle()
 
     def update(self, site: int, change: Callable[[str | None], str]) -> None:
-        """The write is refused if another came first, and the change is then made to what that one left."""
+        """If another replica wrote first, the write is refused and the change is made again on its result."""
         while True:
             if site not in self._evidence:
                 self.read(site, ())
@@ -128,7 +128,7 @@ class ValkeyStore:
         return self._counts
 
     def close(self, *, failed: bool = False) -> None:
-        """A failure needs nothing here, since one of the server's has already closed the connections."""
+        """After a failure there is nothing to do, because the connections are already closed."""
         if not failed:
             if self._attempt and not self._trouble:
                 with suppress(OSError):

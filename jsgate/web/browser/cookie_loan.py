@@ -18,7 +18,7 @@ _Key = tuple[str, str, str]
 _DOTLESS_HOST = re.compile(r"^(\.?[^.]+)\.local$")
 _SAME_SITE = ("Strict", "Lax", "None")
 _LATEST_EXPIRY = 253_402_300_799
-# What each context shares with a jar, so that a cookie which the jar has dropped leaves the context too.
+# The cookies that each context got from a jar. One that the jar has since dropped is removed from the context too.
 _shared: WeakKeyDictionary[BrowserContext, set[_Key]] = WeakKeyDictionary()
 
 
@@ -87,7 +87,7 @@ def _key(cookie: Any) -> _Key:
 
 
 def _well_formed(text: str) -> str:
-    """Chromium can be given no bytes that are not UTF-8."""
+    """Chromium accepts only valid UTF-8, so other bytes are replaced."""
     return text.encode("utf-8", "replace").decode()
 
 

@@ -44,7 +44,7 @@ _SWITCHES = (
 )
 
 _LEAN_SWITCHES = (
-    # With no memory for tiles a page is laid out and gets its frames, but no pixel is drawn.
+    # With no memory for drawing, a page is still laid out and animated, but no pixels are painted.
     "--force-gpu-mem-available-mb=0",
     "--in-process-gpu",
     # A tab's next page reuses its frame and compositor, and is fetched without another process.
@@ -54,7 +54,7 @@ _LEAN_SWITCHES = (
 
 
 def is_endpoint(browser: str | None) -> bool:
-    """Whether what `find_browser` gave is the address of a remote browser, and no program."""
+    """Whether `find_browser` gave the address of a remote browser, and not the path of a program."""
     return (browser or "").startswith(("ws://", "wss://", "http://", "https://"))
 
 

@@ -37,8 +37,8 @@ def render_page(
         raise InputError("render_page takes a page of playwright.sync_api; see render_page_async")
     if _stays_in_document(page.url, url):
         page.goto("about:blank")
-    # Sync objects wrap async ones on Playwright's own loop. Only there can a call to a hung page be given
-    # a deadline, so the watch runs there.
+    # Playwright's sync objects wrap async ones that run on its own event loop. The render runs on that loop,
+    # because only there can a call to a hung page be given a deadline.
     wrapper: Any = page
     session = CDPSession(page.context.new_cdp_session(page)._impl_obj)
     watch = _SyncPageWatch(wrapper, session, frames=frames)
@@ -70,7 +70,7 @@ async def render_page_async(
 
 
 def _stays_in_document(current: str, url: str) -> bool:
-    """A change of fragment alone may load no new document, and only a new one can be watched."""
+    """Whether only the fragment differs. Then the browser loads no new document, and our script would not start."""
     return "#" in url and current != "about:blank"
 
 

@@ -18,7 +18,7 @@ from jsgate.web.browser.snapshot import Snapshot
 
 _AWAITED_TYPES = frozenset({"document", "script", "stylesheet", "xhr", "fetch"})
 _FETCH_BODY_TIMEOUT = 5.0
-# The first of these beginnings that fits Chromium's error gives its cause. With None, nothing has failed:
+# Maps the start of Chromium's error message to a cause, and the first match wins. None means that nothing failed:
 # we skipped the request, the page withdrew it, or it was a download.
 _CAUSES = (
     (("net::ERR_ABORTED", "net::ERR_BLOCKED_BY_CLIENT"), None),
@@ -74,7 +74,7 @@ class PageTraffic:
         return any(self._is_main_navigation(request) and request is not arrived for request in self._pending)
 
     def stop_following(self) -> None:
-        """Leave the requests as they are now, whatever becomes of them while the page is read."""
+        """Ignore further events, so that the requests' state does not change while the page is being read."""
         self._following = False
 
     async def quiet(self, patience: float = inf) -> None:
@@ -86,23 +86,24 @@ class PageTraffic:
             await self.change(left)
 
     async def change(self, seconds: float = inf) -> None:
-        """Wait until a request gets further, or for a while."""
+        """Wait until any request makes progress, or for `seconds`."""
         self._changed.clear()
         with suppress(TimeoutError):
             async with asyncio.timeout(min(seconds, _FETCH_BODY_TIMEOUT)):
                 await self._changed.wait()
 
     def keep_waiting_for(self, urls: list[str]) -> None:
-        """These are no streams, since the page waits for the whole of their bodies."""
+        """Lift the time limit on these requests. The page awaits their whole bodies, so they are not streams."""
         for request, pending in self._pending.items():
             if request.url in urls and site_of(request.url) == site_of(self._page.url):
                 pending.until, pending.is_stream = inf, False
 
     def give_up(self, snapshot: Snapshot, explored_at: float) -> bool:
-        """Count what is still awaited as unanswered, and say whether the page lacks content for that.
+        """Count the pending requests as unanswered, and return whether the page probably lacks content because of
+        them.
 
-        A long poll looks like any other request, so the page has a say as well. Requests made after
-        `explored_at` were started by a scroll or a press.
+        A long poll looks like any other slow request, so the answer also depends on whether the page shows signs of
+        waiting. Requests made after `explored_at` were started by a scroll or a press.
         """
         site, now, needed = site_of(self._page.url), time.monotonic(), []
         for request, pending in self._pending.items():
@@ -135,7 +136,7 @@ class PageTraffic:
         if not (self._following and (pending := self._pending.get(request))):
             return
         if self._is_main_navigation(request):
-            # The last document's requests end without a word, and no longer matter.
+            # Chromium reports no end for the previous document's requests, and they no longer matter.
             self._pending, self.document = {request: pending}, response
             self.failed.causes.clear()
             self.proxy_refused = status == 407
@@ -160,7 +161,8 @@ class PageTraffic:
         if self._following and request in self._pending and cause:
             self.proxy_refused |= cause == "proxy" and self._is_main_navigation(request)
             self.failed.note_failure(request.resource_type, request.url, cause)
-            # A replayed page arrives without Chromium's check, and would pass for one that needs no scripts.
+            # We hand Chromium the page, so it never checks that certificate. If it then refuses the site's scripts,
+            # the page would wrongly look static.
             if "net::ERR_CERT_" in error and urlsplit(request.url).netloc == urlsplit(self._page.url).netloc:
                 self.untrusted = error
         self.on_finish(request)

@@ -16,7 +16,7 @@ _OVERLOADED = frozenset({"status_429", "status_502", "status_503", "status_504"}
 
 
 def is_skipped_tracker(url: str, site: str, load: Collection[str]) -> bool:
-    """Whether a page of `site` goes without `url`, which a known analytics or advertising host serves."""
+    """Whether to skip a request from a page of `site`, because a known analytics or advertising host serves it."""
     labels = (urlsplit(url).hostname or "").split(".")
     is_tracker = any(".".join(labels[start:]) in BLOCKABLE_HOSTS for start in range(len(labels)))
     return is_tracker and "trackers" not in load and site_of(url) != site
@@ -34,7 +34,7 @@ def with_user_headers(own: Mapping[str, str], users: Mapping[str, str], *, by_sc
 
 
 def without_query(url: str) -> str:
-    """The address as it is noted, since a query often holds a key."""
+    """The address to record for a request. The query is left out, since it often holds a key."""
     return url.partition("?")[0][:2000]
 
 
@@ -59,10 +59,10 @@ class FailedRequests:
         self.causes.pop((kind, without_query(url)), None)
 
     def lost_content(self, page_url: str, page_is_empty: bool) -> bool:
-        """Whether a failure that may not last has probably cost the page content.
+        """Whether a temporary failure has probably cost the page some content.
 
-        Many whole pages have a dead widget or a broken side request. So a page with content of its own is
-        blamed only for its own site's scripts, and for data that its own site or the proxy would not give.
+        Many complete pages have a dead widget or a broken side request. So on a page that has content, only two
+        failures count: that of a script from its own site, and data that its own site or the proxy would not give.
         """
         site = site_of(page_url)
 

@@ -103,7 +103,9 @@ class PageWatch:
         self._source = source
 
     async def close_popup(self, popup: Page) -> None:
-        """No filter guards a popup, and it would outlive the render. Those of a crawler's handler are its own."""
+        """Close a popup that opens during a render, since no filter guards it. One that a crawler's handler opens
+        is left.
+        """
         if not self._is_read:
             with suppress(PlaywrightError):
                 await popup.close()
@@ -118,7 +120,7 @@ class PageWatch:
 
         Raises `RenderError`, or `LimitError` for a DOM past the size limit.
         """
-        # Calls to a crashed page never return, so its end is awaited beside them.
+        # A call to a crashed page never returns, so we wait for the crash as well as for the call.
         reading = asyncio.create_task(self._settle_and_read(timeout))
         gone = asyncio.create_task(self._gone.wait())
         try:
@@ -180,7 +182,7 @@ class PageWatch:
             snapshot = await self._snapshot()
             if not (snapshot and snapshot.notices):
                 return snapshot
-            # A loading screen gets all the time there is, unless something has gone wrong behind it.
+            # A loading screen gets until the deadline, unless a request or a script has failed.
             failed = traffic.failed
             went_wrong = (
                 self._errors or failed.missing or failed.lost_content(self._page.url, page_is_empty=True)
@@ -216,7 +218,7 @@ class PageWatch:
         return await self._top.frames(site_of(self._page.url)) if self._reads_frames else []
 
     async def _late_snapshot(self) -> Snapshot | None:
-        """Loading is stopped last if it can be, since a page may answer that by showing an error."""
+        """Read a page that is past its deadline. Its loading is stopped afterwards, since that may show an error."""
         self._traffic.stop_following()
         if self._traffic.is_navigating:  # That would hold up the reading.
             await self._top.send("Page.stopLoading")

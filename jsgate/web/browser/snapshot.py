@@ -8,10 +8,10 @@ from jsgate.features.html.phrases import PHRASES, folded
 _EMPTY_BELOW, _THIN_BELOW = 80, 300
 """Characters of a page's own text."""
 _TRAILS_OFF = re.compile(r"(?:\.\.|…|\d ?%)\W*$")
-# These say "wait" only when they trail off, so the signals' list of phrases leaves them out.
+# These words mean "wait" only when dots or a percentage follow, so the signals' list of phrases does not have them.
 _BUSY_WORDS = re.compile(
     r"(?:start|boot|connect|prepar|launch|sett)ing\b|just a\b"
-    # Any other verb only in a line of two words at most, since longer ones are often shortened titles.
+    # Any other verb counts only in a line of one or two words, since a longer line is often a shortened title.
     r"|(?!coming|\w*thing)\w{2,}ing(?: [a-z]+)? ?(?:\.\.|…)",
     re.IGNORECASE,
 )
@@ -23,7 +23,7 @@ _SECOND_SENTENCE = re.compile(r"\w\. \w+\W*$")
 class Snapshot:
     html: str
     own_length: int
-    """Of the text that shows outside the header, menus and footer."""
+    """The number of visible characters outside the header, menus and footer."""
     short_lines: list[str]
     """The lines of that text which could be a notice."""
     newest_lines: list[str]
@@ -50,7 +50,7 @@ class Snapshot:
 
     @property
     def has_room(self) -> bool:
-        """Whether the page looks as if more was meant to come."""
+        """Whether the page looks as if more content were meant to come."""
         return self.has_empty_container or self.own_length < _THIN_BELOW
 
     @property

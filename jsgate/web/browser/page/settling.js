@@ -17,8 +17,8 @@ const now = performance.now.bind(performance);
 const later = setTimeout.bind(window);
 const sleep = (ms) => new Promise((wake) => later(wake, ms));
 
-// Clocks, carousels and heartbeats never end. So timers and changes count only until the
-// horizon, which moves on whenever the page gets somewhere: more content, or a new answer.
+// Clocks, carousels and heartbeats never end. So timers and changes are awaited only up to a time called the
+// horizon, which moves later whenever the page gains content or gets a new response.
 let horizon = LONGEST_TIMER;
 const extend = (ms = LONGEST_TIMER) => (horizon = Math.max(horizon, now() + ms));
 
@@ -83,7 +83,7 @@ const changes = new MutationObserver((records) => {
 const observe = (root) => changes.observe(root, { childList: true, characterData: true, subtree: true });
 observe(document);
 
-// Nothing leads from an element to its closed root, so each root is noted as it is made.
+// Script cannot get from an element to its closed shadow root, so each root is recorded when it is created.
 const madeRoots = new WeakMap();
 Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
   apply(attach, host, args) {

@@ -11,7 +11,7 @@ from jsgate.web.rendering import RenderError, Rendering, RenderSettings
 
 _TRIES_IF_PAGE_CRASHES = 2
 _TRIES_IF_BROWSER_DIES = 4
-"""More, since the page is seldom to blame."""
+"""A page gets more tries when the whole browser dies, since it is seldom to blame."""
 _KEPT_TABS_PER_WORKER = 3
 
 
@@ -69,5 +69,6 @@ class ChromiumEngine:
 
     async def _close(self, browser: RunningBrowser) -> None:
         await browser.aclose()
-        # Only now, so that a browser whose closing was cancelled is closed with the engine.
+        # The browser is forgotten only after it has closed. If closing is cancelled, the engine will close it
+        # later.
         self._browsers = [other for other in self._browsers if other is not browser]

@@ -19,7 +19,7 @@ from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.rendering import BrowserError, RenderError, Rendering, RenderSettings
 
 _MOST_PAGES = 500
-"""Chromium grows slowly even when every context is closed."""
+"""A browser is replaced after this many pages, because its memory grows slowly even when every context is closed."""
 _BROWSER_TIMEOUT = 20.0
 """For opening and closing a page, beyond the page's own deadline."""
 _CHECK_EVERY = 2.0
@@ -39,7 +39,7 @@ async def _start_driver() -> Playwright:
 
 
 class RunningBrowser:
-    """Gives each page a tab of its site's own, and keeps the tabs that it used last."""
+    """Renders each page in a tab that belongs to its site, and keeps the most recently used tabs open."""
 
     _browser: Browser
     _session: CDPSession
@@ -47,7 +47,7 @@ class RunningBrowser:
     def __init__(
         self, fetching: FetchSettings, settings: RenderSettings, kept_tabs: int, *, replaces: bool
     ) -> None:
-        """`replaces` says that it is not its engine's first."""
+        """`replaces` is true when this browser follows an earlier one of the same engine."""
         self.takes_pages = True
         self._pauses = _RECONNECT_PAUSES if replaces else ()
         self._relay_cache: ResponseCache | None = None
@@ -130,7 +130,7 @@ class RunningBrowser:
         await self._stop_driver()
 
     async def _stop_driver(self) -> None:
-        """The driver takes a browser that it launched with it, and only disconnects from a remote one."""
+        """Stopping the driver also ends a browser that it launched. From a remote browser it only disconnects."""
         playwright, self._playwright = self._playwright, None
         if playwright:
             with suppress(Exception):
@@ -145,7 +145,9 @@ class RunningBrowser:
         return True
 
     async def _render_while_alive(self, fetched: Fetched, named_url: str) -> Rendering:
-        """Playwright does not announce its driver's death, so a slow page has the browser checked."""
+        """Render a page, and check on the browser while it is slow, since Playwright does not report its driver's
+        death.
+        """
         limit = self._settings.timeout + READ_TIMEOUT + _BROWSER_TIMEOUT
         rendering = asyncio.create_task(self._render(fetched, named_url))
         try:
@@ -195,7 +197,7 @@ class RunningBrowser:
         return SiteTab(fetched, self._fetching, self._settings, self._relay_cache)
 
     async def _close(self, tab: SiteTab) -> None:
-        """A tab that will not close would go on using the CPU, so its browser has to go."""
+        """Close a tab. If it will not close, the whole browser is given up, since the tab would go on using the CPU."""
         if not await tab.aclose():
             self.takes_pages = False
 

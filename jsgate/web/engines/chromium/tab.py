@@ -28,7 +28,9 @@ def tab_key(fetched: Fetched) -> object:
 
 
 class SiteTab:
-    """Starting a page's process costs more than most renders, and a kept one has the site's scripts cached."""
+    """A tab is kept for its site, because starting one costs more than most renders and it has the site's scripts
+    cached.
+    """
 
     page: Page
     _watch: PageWatch
