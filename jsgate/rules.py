@@ -30,6 +30,7 @@ RENDER_REASONS = frozenset(
     }
 )
 MEANINGS = {
+    "content_present": "The downloaded page seems to have all that a render would give",
     "no_script": "The page has no way to run script",
     "http_redirect": "The server redirects to another address",
     "meta_refresh": "The page says little and refreshes to another address",
@@ -88,7 +89,12 @@ def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
         return failure
     if computes_a_redirect(survey):
         return Ruling("render", "script_redirect")
-    return None if scripted else Ruling("static", "no_script")
+    if not scripted:
+        return Ruling("static", "no_script")
+    # The signals know only longer copies in `noscript`, so to the model a short thread looks like a shell.
+    if likely and survey.is_bare and not survey.has_copy and survey.noscript.holds_posts(survey.title):
+        return Ruling("static", "content_present", "noscript")
+    return None
 
 
 def render_ruling(survey: Survey) -> Ruling:

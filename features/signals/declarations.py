@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from jsgate.features.signals import findings
 from jsgate.features.signals.findings import Finding
+from jsgate.features.signals.gaps import ANNOUNCING
 from jsgate.features.signals.outline import ENOUGH_LINKS, HEADING, LONG_LINK, MENU_LINK, SENTENCE
 from jsgate.features.signals.survey import Survey
 
@@ -55,7 +56,15 @@ def _places(page: Survey) -> int:
 
 
 def _announced(page: Survey) -> int:
-    return sum([not container.signs.isdisjoint(findings.ANNOUNCING) for container in page.containers.open])
+    return sum([not container.signs.isdisjoint(ANNOUNCING) for container in page.containers.open])
+
+
+def _announced_gaps(page: Survey) -> int:
+    return sum([gap.is_announced for gap in page.gaps])
+
+
+def _clearest_gap(page: Survey) -> int:
+    return page.gaps[0].signs if page.gaps else 0
 
 
 def _menu_loads(page: Survey) -> int:
@@ -135,6 +144,15 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         ("fields_per_word", "Empty headings, paragraphs and spans with an id, for each 100 words",
          _per_word(_containers("field"))),
         ("open_after_control", "Open containers right after an input or a button", _containers("after_control")),
+        ("gaps_per_word", "Places in the text where gaps stand, for each 100 words",
+         _per_word(lambda p: len({gap.at for gap in p.gaps}))),
+        ("announced_gaps", "Gaps that the page itself says will be filled", _announced_gaps),
+        ("announced_gaps_per_word", "Gaps that the page says will be filled, for each 100 words",
+         _per_word(_announced_gaps)),
+        ("clearest_gap", "The most signs of awaiting content that one gap shows", _clearest_gap),
+        ("clearest_gap_per_word", "The most signs that one gap shows, for each 100 words", _per_word(_clearest_gap)),
+        ("gap_signs_per_word", "The signs that all gaps show, for each 100 words",
+         _per_word(lambda p: sum([gap.signs for gap in p.gaps]))),
     ) + _about(
         findings.spinner,
         ("spinner_per_word", "A spinner, for each 20 words",

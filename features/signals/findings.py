@@ -12,8 +12,6 @@ from jsgate.features.signals.survey import Survey
 Finding = Callable[[Survey], str | None]
 """None says that there is nothing of the kind to point at."""
 
-ANNOUNCING = frozenset({"waiting", "comment", "sourced", "named_like_script", "fetched"})
-"""The signs by which the page itself says that a container will be filled."""
 LOADING = ("loader", "subject", "boilerplate", "data_library")
 """The traits of a script file that is likely to load content."""
 
@@ -43,6 +41,8 @@ def form(page: Survey) -> str | None:
 
 
 def containers(page: Survey) -> str:
+    if page.gaps and (gap := page.gaps[0]).state:
+        return f"{_start_tag(gap.node)} {gap.state}"
     found = [container for container in page.containers.open if "menu" not in container.signs]
     if not found:
         return "No empty container awaits content"

@@ -13,6 +13,8 @@ from jsgate.features.signals.text import PageText, estimate_words
 # The parser keeps a `noscript` as raw text. Most hold a pixel or a line, and need no second tree.
 _NOT_TEXT = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?|<[^<>]*+>", re.I | re.S)
 _PIXEL = re.compile(rb"(?:width|height)=[\"']?[01]\b|display: ?none|googletagmanager")
+_POST = re.compile("itemprop|<article")
+_POST_BODY = "[itemprop=text], [itemprop=articleBody], [itemprop=commentText]"
 _NOTICE_WORDS = 120
 _LEAST_COPY_WORDS = 30
 _COPY_SENTENCES = 3
@@ -56,6 +58,21 @@ class Noscript:
             or (len(text.pages) >= _COPY_LINKS / 4 and (titled or text.around.main is not None))
         )
         return text if is_copy else None
+
+    def holds_posts(self, title: str) -> bool:
+        """Whether it holds a thread or an article that is marked as such, under the page's title.
+
+        However short, that is the page itself. An app's notice or blurb is not marked in this way.
+        """
+        if not _POST.search(self.markup, 0, _MOST_READ):
+            return False
+        try:
+            tree = parse(f"<body>{self.markup[:_MOST_READ]}")
+        except LimitError:
+            return False
+        heading = " ".join(h1.text().split()) if (h1 := tree.css_first("h1")) else ""
+        posts = tree.css(_POST_BODY) or (articles if len(articles := tree.tags("article")) > 1 else [])
+        return len(heading) > 3 and heading in title and any(post.text().strip() for post in posts[:3])
 
 
 def _unescape(text: str) -> str:

@@ -13,11 +13,12 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 TEXT, SENTENCE, HEADING, MENU_LINK, LONG_LINK, IMAGE, CONTROL = range(7)
 
 # What the walk does with each element. It compares these by order: up to _BUTTON one may have to be entered.
-_BOX, _INLINE, _HEADING, _LIST, _ASIDE, _LANDMARK, _LINK, _BUTTON = range(8)
-_TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(8, 16)
+_BOX, _INLINE, _TABLE, _HEADING, _LIST, _ASIDE, _LANDMARK, _LINK, _BUTTON = range(9)
+_TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(9, 17)
 _KEPT_TAGS = "script noscript meta link title base"
 _TAGS = {
     _INLINE: "i b em strong small sup sub u ins font label time td th tr li",
+    _TABLE: "table",
     _HEADING: "h1 h2 h3 h4 h5 h6",
     _LIST: "ul",
     _ASIDE: "header footer nav aside dialog",
@@ -47,6 +48,7 @@ ENOUGH_LINKS = 30
 _SENTENCE_LETTERS = 50
 _LONGEST_LINK = 400
 _LEAST_REGION = 3
+_MOST_COLUMNS = 60
 _MENU_LETTERS = 36
 _SMALL_PRINT = 500
 # Once it has seen this many letters of sentences outside the menus, and this many nodes, the walk has seen enough.
@@ -87,6 +89,8 @@ class Outline:
     """The fields of a `Region` for each landmark and each element of several pieces, inner ones first."""
     forms: list[LexborNode] = field(default_factory=list)
     """The forms that have anything in them."""
+    tables: list[tuple[LexborNode, int]] = field(default_factory=list)
+    """The tables that have only a few pieces in them, and the place that follows each."""
     titles: list[int] = field(default_factory=list)
     """The places of the `h1` elements. A place is an index of `pieces`."""
     empty: list[tuple[LexborNode, int]] = field(default_factory=list)
@@ -172,6 +176,8 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
                 continue
             if size == 1:
                 brief.append((node, start))
+            if action == _TABLE and size <= _MOST_COLUMNS:
+                outline.tables.append((node, start + size))
             if action == _HEADING:
                 kinds[-1] = HEADING
                 if node.tag == "h1":

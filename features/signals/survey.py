@@ -8,6 +8,7 @@ from jsgate.features.html.phrases import folded
 from jsgate.features.html.sites import site_of
 from jsgate.features.signals.containers import Containers
 from jsgate.features.signals.fingerprints import Fingerprints, page_marks
+from jsgate.features.signals.gaps import Gap, find_gaps
 from jsgate.features.signals.noscript import Noscript
 from jsgate.features.signals.outline import outline_of
 from jsgate.features.signals.scripts import Scripts
@@ -87,6 +88,10 @@ class Survey:
     def title(self) -> str:
         titles = self.outline.kept["title"]
         return " ".join(titles[0].text()[:300].split()) if titles else ""
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        return [] if self.has_copy else find_gaps(self.outline, self.text, self.scripts, self.containers)
 
     @cached_property
     def unshown(self) -> EmbeddedText:

@@ -193,3 +193,16 @@ def test_a_page_with_no_way_to_run_script_is_static_and_keeps_its_probability():
         '<p>a<script src="a.js"></script></p>',
     ):
         assert Gate().decide(page(way), threshold=0).action == "render"
+
+
+@pytest.mark.parametrize(
+    ("inside", "action"),
+    [
+        ('<div itemprop="text">Is the slipway open?</div><div itemprop="text">From May.</div>', "static"),
+        ("<article>Is the slipway open?</article><article>From May.</article>", "static"),
+        ("<main><article>The friendliest harbour on the coast.</article></main>", "render"),
+    ],
+)
+def test_a_short_thread_in_noscript_is_the_page_and_a_blurb_is_not(inside, action):
+    html = f'<title>Slipway - Forum</title><div id="app"></div><noscript><h1>Slipway</h1>{inside}</noscript>'
+    assert outcome(f'{html}<script src="/main.4f9c2a1b.js"></script>', explain=True)[0] == action

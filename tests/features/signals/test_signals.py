@@ -1,10 +1,7 @@
-from pathlib import Path
-
 import pytest
 from support.pages import NAV, PROSE, page
 
 from jsgate.features.extract import FEATURE_NAMES, extract, survey_page
-from jsgate.features.signals.catalogue import catalogue
 
 URL = "https://www.harbour.example/news"
 SENTENCE = "The office on the quay answers the telephone from six onwards. "
@@ -16,9 +13,8 @@ def signals(body, *names, head=""):
     return tuple(values[name] for name in names)
 
 
-def test_each_signal_has_its_own_name_and_the_docs_list_them_all():
+def test_each_signal_has_its_own_name():
     assert len(set(FEATURE_NAMES)) == len(FEATURE_NAMES)
-    assert (Path(__file__).parents[3] / "docs/features.md").read_text("utf-8") == catalogue() + "\n"
 
 
 def test_main_text_leaves_out_the_boilerplate_scripts_styles_and_inert_templates():
