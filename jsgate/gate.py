@@ -136,8 +136,7 @@ class Gate:
         budget: float | None = None,
         engines: Engines = None,
     ) -> list[Decision | Failure]:
-        """Decide many pages, and return a result for each in order. A page that cannot be decided gives a
-        `Failure`.
+        """Decide many pages, and return a `Decision` or a `Failure` for each, in order.
 
         Each page is a `Page`, its HTML alone, or a mapping or a tuple of its fields. A budget is spent on the
         likeliest pages of this call.
@@ -221,8 +220,7 @@ class Gate:
         budget: float | None = None,
         engines: Engines = None,
     ) -> list[str]:
-        """Of these URLs, return those that were left static and that site memory would now render, the likeliest
-        first.
+        """Return those of these URLs that were left static but would now be rendered, the likeliest first.
 
         Call it when no render is under way, and at the end of every run. A memory file keeps a page for at least 7
         days after it was last decided or asked about.

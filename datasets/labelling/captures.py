@@ -1,4 +1,14 @@
-"""Reads captures, a page's static and rendered copies, from WARC files or plain HTML files."""
+"""`label` and `review` read a page's two copies from an archive, or from a pair of plain HTML files.
+
+With a renderer of your own, save the downloaded bytes and the rendered DOM (in UTF-8) under any of these names:
+
+- `page.static.html` or `page.html`, beside `page.rendered.html`;
+- `static/page.html` and `rendered/page.html`;
+- `page/static.html` and `page/rendered.html`.
+
+Give each static file's URL in a labels file. Otherwise every file is a group of its own, so pages of one site can
+fall on both sides of a split and make the scores look better than they are.
+"""
 
 import json
 import re

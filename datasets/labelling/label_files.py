@@ -1,4 +1,16 @@
-"""The `--labels` CSV: groups for any page, and labels for pages with no rendered copy."""
+"""A labels file puts pages into groups, and labels those that have no rendered copy.
+
+It is the CSV or TSV that `jsgate label --labels` takes. It needs `url` and at least one of `group`, `label` and
+`file`. Unknown columns are ignored.
+
+- `url`: the address that was asked for, or the one that it led to.
+- `group`: a name that joins the sites of one owner. Letter case counts. A page without one takes the group of its
+  site, if there is just one, or else its registrable domain.
+- `label`: `render`, `static`, `redirect` or `blocked`. It is used only for a page with no rendered copy.
+- `evidence`: what that label rests on, in your own words.
+- `stack`: the page's framework, which is copied to the table.
+- `file`: the path of the static HTML file that has this URL, relative to the labels file.
+"""
 
 from collections import defaultdict
 from dataclasses import dataclass, replace

@@ -1,4 +1,17 @@
-"""Turns captures into the rows of a table."""
+"""Each captured page becomes one row of the table. Of several captures, the last one that gives a label is used.
+
+A page is also unusable for these reasons, which do not come from comparing its copies:
+
+- `failed fetch`: there was no response, or its status was 400 or more. A 404 that renders into content is an app,
+  and is kept.
+- `failed render`: the browser gave no copy, or the capture's metadata is not valid.
+- `no rendered copy`: none is stored, and the labels file gives no label.
+- `truncated`: the static copy was cut short, so it would look like an empty app.
+- `past a limit`: one of the copies is too large or too complex to parse.
+- `wall`: the rendered copy is a challenge or another wall.
+- `unexpected error`: jsgate failed on the page, and printed why.
+- `reviewer unsure`: the answer in `jsgate review` was "unsure".
+"""
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping

@@ -1,4 +1,8 @@
-"""The Parquet table of labelled pages that `label` writes and `train` reads."""
+"""A table is a Parquet file of labelled pages, which `label` writes and `train` reads. It holds no page content.
+
+Its version is under `jsgate.table` in the schema's metadata. You may filter or edit it with pandas and save it
+again, as long as every row keeps its `url` and `group`, and every labelled row its `features`.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -26,34 +30,45 @@ class LabelledPage:
     """One page. The word counts and gains are None where there is no rendered copy."""
 
     url: str
+    """The address as it was asked for."""
     group: str
     """Pages of one group stay on one side of every split."""
     label: str | None
-    """One of `LABELS`; None when `unusable` gives a reason."""
+    """`render`, `static`, `redirect` or `blocked`. It is None when `unusable` gives a reason."""
     unusable: str | None = None
+    """Why the page has no label."""
     evidence: str = "rendered"
     """What the label rests on: a rendered copy, or whatever the labels file says."""
     stack: str = ""
+    """The page's frameworks, as the labels file gives them or as they were found."""
     origin: str = "automatic"
     """Where the label comes from: "automatic", "labels" or "review"."""
     automatic_label: str | None = None
     """What the rule said, whatever overrode it."""
     static_words: float | None = None
+    """The words in the static copy. This and the other counts and gains are None without a rendered copy."""
     rendered_words: float | None = None
+    """The words in the rendered copy."""
     new_words: float | None = None
+    """The rendered words that the static copy lacks."""
     text_gain: float | None = None
+    """The new words' share of the rendered words."""
     new_links: int | None = None
+    """How many more links the rendered copy has."""
     link_gain: float | None = None
+    """The new links' share of the rendered links."""
     synthetic: bool = False
     """Made up for training; never part of a score."""
     features: dict[str, float] = field(default_factory=dict)
-    """By name. An older table lacks the features added since; a page that could not be read has none."""
+    """The page's signals, by name. An older table lacks the newer signals, and an unreadable page has none."""
     extractor: int = EXTRACTOR_VERSION
     """The version of the extractor that computed `features`. Version 1 gave 13 of today's names other values."""
     main_words: float | None = None
+    """The new words in the main content."""
     main_gain: float | None = None
+    """Their share of the rendered main content."""
     fetched_at: datetime | None = None
-    """In UTC. Plain files and tables of version 1 do not say."""
+    """When the page was fetched, in UTC. It is None for plain files and in tables of version 1."""
 
 
 _COLUMNS = {

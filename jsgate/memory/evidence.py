@@ -130,9 +130,7 @@ class Evidence:
         return sum(len(record.renders) for record in self.kinds.values())
 
     def _keep_own(self, render: Render, own: set[int]) -> Render:
-        """The render with only the pieces that no other page gave. Shared pieces are removed from the other renders
-        too.
-        """
+        """Remove from this render, and from the others, the pieces that more than one page gave."""
         repeated = set(render.pieces).intersection(self.given) - own
         if repeated:
             for record in self.kinds.values():

@@ -50,9 +50,7 @@ def suspicion(evidence: Evidence, kind: Kind, unfinished: float) -> float:
 
 
 def compare(doubt: str | None, light: Amount, chromium: Amount) -> Trial:
-    """Whether the light engine gained less than Chromium, allowing for the small differences between any two
-    renders.
-    """
+    """Whether the light engine gained less than Chromium, beyond the usual differences between two renders."""
     slack = Amount(words=15, main_words=0, links=2)
     lacks = any(ours < 0.95 * whole - some for ours, whole, some in zip(light, chromium, slack, strict=True))
     return Trial(doubt, lacks or _is_failure(doubt))

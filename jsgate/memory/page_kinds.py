@@ -141,9 +141,7 @@ def _address(url: str) -> Iterator[int]:
 
 @lru_cache(maxsize=4096)
 def _inline_trait(opening: str) -> int:
-    """The trait of an inline script is its first few names. Its strings and numbers are left out, as the page's
-    data.
-    """
+    """An inline script is known by its first few names, since its strings and numbers are the page's data."""
     names = _CODE_NAME.findall(_CODE_STRING.sub("", opening))
     return _trait(Trait.SCRIPT, " ".join(names[:_CODE_NAMES]))
 

@@ -37,9 +37,7 @@ class Price(NamedTuple):
     check_other_at: int
     """The same for a bundle, inline code or a directory, which often differ between pages that behave alike."""
     is_cheap: bool
-    """Whether any gain that is unique to a page is worth a render, and a kind is checked again at its 4th, 16th and
-    64th page, and so on.
-    """
+    """If so, any gain unique to a page is worth a render, and a kind's 4th, 16th, 64th... page is checked too."""
 
 
 CHROMIUM = Price(0.25, 0.01, 2, 16, is_cheap=False)

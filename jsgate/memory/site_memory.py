@@ -367,9 +367,7 @@ class SiteMemory:
         return max(self._rechecked_at, time.time() - COVER_SECONDS)
 
     def _draw(self, page: Sketch, chance: float) -> bool:
-        """True with the given chance. It uses a digest and not a random number, so the same crawl draws the same
-        pages.
-        """
+        """True with the given chance. A digest replaces a random number, so the same crawl draws the same pages."""
         self._draws += 1
         return digest(f"{self._draws} {page.url}") < chance * 2**63
 

@@ -20,9 +20,7 @@ FAULTS = (OSError, ValueError, TypeError, LookupError, ArithmeticError)
 
 
 def is_address(place: object) -> bool:
-    """Whether this is meant as a server's address. A mistyped one counts, so that its password never becomes a file
-    name.
-    """
+    """Whether this is a server's address, even a mistyped one, whose password must not become a file name."""
     return bool(re.match(r"\s*[A-Za-z][\w+]+:/", str(place)))
 
 
@@ -46,9 +44,7 @@ class Store(Protocol):
     name: str
     """For messages, so it must hold no password."""
     claims_from: float
-    """Claims on checks from before this time are ignored, as they may be a killed run's. It is 0 if `read` drops
-    those.
-    """
+    """Older claims on checks are ignored, as they may be a killed run's. It is 0 if `read` drops those itself."""
 
     def read(
         self, site: int, keys: Sequence[int], *, renew: bool = False

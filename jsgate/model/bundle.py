@@ -1,4 +1,12 @@
-"""A trained model with all that it needs to decide: a folder of LightGBM text and JSON."""
+"""A bundle is a trained model with all that it needs to decide. It is a folder of text files, with no pickle.
+
+- `model.txt` has LightGBM's trees. They name their signals, so a model keeps working when signals are added or
+  retired.
+- `bundle.json` has the versions of the format and the extractor, the trees' checksum, the calibration and
+  thresholds, the spread of the training scores, and digests of the data and the sites that it was trained on.
+- `pages.json` has a digest of each training URL with its date and its cross-validated result. Only `evaluate`,
+  `promote` and `retrain` read it.
+"""
 
 import hashlib
 import json

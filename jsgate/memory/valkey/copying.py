@@ -49,9 +49,7 @@ def _copy_notes(rows: Iterable[tuple[int, int, str]], store: Store) -> int:
 
 
 def _copy_counts(counts: dict[str, float], store: Store) -> None:
-    """Add the file's totals to the store's, once. The counts of scores belong to one model, so the store keeps its
-    own.
-    """
+    """Add the file's totals to the store's, once. The store keeps its own counts of the model's scores."""
     present, mark = store.counts(), f"copied:{digest(str(sorted(counts.items())))}"
     if "model" in present:
         counts = {name: value for name, value in counts.items() if " " not in name and name != "model"}

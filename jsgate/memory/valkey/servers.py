@@ -100,9 +100,7 @@ class Server:
         return answers[0]
 
     def settle(self, but_for: int = 0) -> None:
-        """Read the waiting answers. Delays beyond a tenth of the timeout are added up, and fail once they reach the
-        timeout.
-        """
+        """Read the waiting answers. Delays beyond a tenth of the timeout add up, and fail at the full timeout."""
         if len(self._unanswered) > but_for:
             started = time.monotonic()
             while len(self._unanswered) > but_for:

@@ -23,8 +23,7 @@ __all__ = ["RenderError", "Rendering", "render_page", "render_page_async"]
 def render_page(
     page: SyncPage, url: str, timeout: float = SETTLE_TIMEOUT, *, expand: bool = False, frames: bool = False
 ) -> Rendering:
-    """Take your Playwright `page` to `url`, wait up to `timeout` seconds for it to settle, and return a
-    `Rendering`.
+    """Take a Playwright `page` to `url`, let it settle for up to `timeout` seconds, and return a `Rendering`.
 
     The page must be Chromium's. It keeps its own cookies, routes and proxy, and stays at `url`, scrolled to the
     bottom. `expand` presses "load more" and opens tabs. `frames` writes the document of each frame from the same

@@ -99,8 +99,7 @@ class PageTraffic:
                 pending.until, pending.is_stream = inf, False
 
     def give_up(self, snapshot: Snapshot, explored_at: float) -> bool:
-        """Count the pending requests as unanswered, and return whether the page probably lacks content because of
-        them.
+        """Count the pending requests as unanswered, and return whether that probably cost the page content.
 
         A long poll looks like any other slow request, so the answer also depends on whether the page shows signs of
         waiting. Requests made after `explored_at` were started by a scroll or a press.

@@ -103,9 +103,7 @@ class PageWatch:
         self._source = source
 
     async def close_popup(self, popup: Page) -> None:
-        """Close a popup that opens during a render, since no filter guards it. One that a crawler's handler opens
-        is left.
-        """
+        """Close a popup that opens during a render, since no filter guards it. A handler's own popups stay open."""
         if not self._is_read:
             with suppress(PlaywrightError):
                 await popup.close()

@@ -145,9 +145,7 @@ class RunningBrowser:
         return True
 
     async def _render_while_alive(self, fetched: Fetched, named_url: str) -> Rendering:
-        """Render a page, and check on the browser while it is slow, since Playwright does not report its driver's
-        death.
-        """
+        """Check on the browser while a page is slow, since Playwright does not report its driver's death."""
         limit = self._settings.timeout + READ_TIMEOUT + _BROWSER_TIMEOUT
         rendering = asyncio.create_task(self._render(fetched, named_url))
         try:

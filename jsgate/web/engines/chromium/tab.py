@@ -28,9 +28,7 @@ def tab_key(fetched: Fetched) -> object:
 
 
 class SiteTab:
-    """A tab is kept for its site, because starting one costs more than most renders and it has the site's scripts
-    cached.
-    """
+    """A site keeps its tab, since a new one costs more than most renders and has no scripts cached."""
 
     page: Page
     _watch: PageWatch
