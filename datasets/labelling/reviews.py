@@ -1,8 +1,16 @@
-"""The reviews file: one JSON line for each answer given in `jsgate review`, the last one winning."""
+"""The reviews file, reviews.jsonl, to which `jsgate review` appends a line of JSON for each answer.
 
+    {"version": 1, "url": "https://harbour.example/app", "answer": "render", "time": "2026-01-05T10:31:12+00:00"}
+
+`url` is the page's URL, or `./` and the path of its static file within the folder. `answer` is `render`, `static`,
+`unsure`, or null where an answer was cleared. The last line for a URL stands, even after the page is captured again.
+A line written by Undo holds the restored answer and also has `"undo": true`, which only Undo itself needs to read.
+"""
+
+import heapq
 import json
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -19,15 +27,19 @@ _LONG_AGO = datetime.min.replace(tzinfo=UTC)
 
 @dataclass(frozen=True, slots=True)
 class Review:
-    """The latest word on a page."""
+    """One line of a reviews file."""
 
     answer: Answer | None
     """None where the answer was withdrawn."""
     time: datetime
     file: Path
+    is_undo: bool = False
+    """The line takes back the latest change to its page that was not yet undone."""
 
 
-def save_review(folder: Path, url: str, answer: Answer | None, replaces: Review | None = None) -> Review:
+def save_review(
+    folder: Path, url: str, answer: Answer | None, replaces: Review | None = None, *, is_undo: bool = False
+) -> Review:
     """Append an answer, or None to withdraw one. It is on disk when this returns."""
     # The review that it replaces may be from a machine whose clock is ahead.
     time = max(datetime.now(UTC), (replaces.time if replaces else _LONG_AGO) + timedelta(microseconds=1))
@@ -37,21 +49,22 @@ def save_review(folder: Path, url: str, answer: Answer | None, replaces: Review 
         "url": url.replace(_folder_url(folder), "./", 1),
         "answer": answer,
         "time": time.isoformat(),
+        **({"undo": True} if is_undo else {}),
     }
     with (folder / _NAME).open("a+b") as file:
         file.seek(max(0, file.tell() - 1))
-        # An editor may have left the last line open.
+        # An editor may have saved the last line without its line break.
         start = "" if file.read() in (b"", b"\n") else "\n"
         file.write(f"{start}{json.dumps(entry)}\n".encode())
         file.flush()
         os.fsync(file.fileno())
-    return Review(answer, time, folder / _NAME)
+    return Review(answer, time, folder / _NAME, is_undo)
 
 
 def find_reviews(paths: Iterable[Path], warn: Callable[[str], object] | None = None) -> dict[str, Review]:
     """The reviews stored beside the named files, and in or under the named folders, by URL.
 
-    Within a file the last line stands, and between files the newest. `warn` hears of files that disagree.
+    Within a file the last line stands, and between files the newest. `warn` is called if files disagree.
     """
     files = []
     for path in map(Path.resolve, paths):
@@ -59,7 +72,7 @@ def find_reviews(paths: Iterable[Path], warn: Callable[[str], object] | None = N
     reviews: dict[str, Review] = {}
     disputed = {}
     for file in filter(Path.exists, dict.fromkeys(files)):
-        for url, review in _read_file(file).items():
+        for url, review in dict(_read_file(file)).items():
             older, reviews[url] = sorted([reviews.get(url, review), review], key=lambda found: found.time)
             if older.answer and older.answer != reviews[url].answer:
                 disputed[url] = older
@@ -72,12 +85,17 @@ def find_reviews(paths: Iterable[Path], warn: Callable[[str], object] | None = N
     return reviews
 
 
+def review_history(folder: Path) -> Iterator[tuple[str, Review]]:
+    """The URL and review of every line in or under a folder, oldest first. Each file keeps its own order."""
+    files = sorted(folder.resolve().rglob(_NAME))
+    return heapq.merge(*map(_read_file, files), key=lambda line: line[1].time)
+
+
 def answers_of(reviews: dict[str, Review]) -> dict[str, Answer]:
     return {url: review.answer for url, review in reviews.items() if review.answer}
 
 
-def _read_file(path: Path) -> dict[str, Review]:
-    reviews = {}
+def _read_file(path: Path) -> Iterator[tuple[str, Review]]:
     folder_url = _folder_url(path.parent)
     for number, line in enumerate(path.read_text("utf-8-sig", "replace").split("\n"), 1):
         if not line.strip():
@@ -91,16 +109,15 @@ def _read_file(path: Path) -> dict[str, Review]:
                 raise InputError(f"{path} has reviews of version {version}; upgrade jsgate to read them")
             case {"url": str(url), "answer": "render" | "static" | "unsure" | None as answer}:
                 url = folder_url + url[2:] if url.startswith("./") else url
-                reviews[url] = Review(answer, _time_of(entry.get("time")), path)
+                yield url, Review(answer, _time_of(entry.get("time")), path, entry.get("undo") is True)
             case _ if "\0" in line:
                 raise InputError(f"{path} is not UTF-8; save it as UTF-8")
             case _:
                 raise InputError(f"{path}: line {number} is not a review; mend or delete it")
-    return reviews
 
 
 def _time_of(text: object) -> datetime:
-    """A line written by hand may have no time, and then yields to any other file."""
+    """A line written by hand may have no time, and then counts as older than any other."""
     try:
         time = datetime.fromisoformat(str(text))
     except ValueError:

@@ -10,7 +10,7 @@ _ENCODED_LETTERS = re.compile(r"(?:%[89a-f][\da-f])+", re.I)
 
 
 def readable_url(url: str) -> str:
-    """With its host and path in their own script. What could hide or reorder the text is spelled out."""
+    """The URL with its host and path in their own alphabet. Invisible characters stay escaped."""
     url = _ENCODED_HOST.sub(lambda host: idna.decode(host[0]) or host[0], url, count=1)
     url = _ENCODED_LETTERS.sub(_decoded, url)
     return url if url.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in url)

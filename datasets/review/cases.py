@@ -19,6 +19,8 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """One page to review. `label` and `unusable` are the automatic rule's."""
+
     url: str
     label: str | None
     unusable: str | None
@@ -30,11 +32,11 @@ class Case:
     new_words: float = 0
     new_links: int = 0
     precedence: tuple[bool, ...] = ()
-    """Its rank among the captures of its URL."""
+    """Of several captures of one URL, the one with the highest precedence is reviewed."""
 
 
 class CaptureStore:
-    """Keeps captures in a scratch file: thousands do not fit in memory, and a gzipped WARC has no index."""
+    """Keeps captures in a scratch file, because thousands do not fit in memory and a gzipped WARC has no index."""
 
     def __init__(self, scratch: BinaryIO) -> None:
         self._file = scratch

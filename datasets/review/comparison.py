@@ -1,4 +1,4 @@
-"""A capture as plain data for the page to show: the gain, then both copies. Nothing here tells the label."""
+"""Describes a capture as JSON for the review page: what the render gained, and both copies. It omits the label."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
@@ -11,14 +11,16 @@ from jsgate.features.content.diff import Gain, GainedPassage, find_gain
 from jsgate.features.content.figures import Span
 from jsgate.features.content.text import Content
 from jsgate.features.content.zones import Zone
-from jsgate.features.html.urls import is_url, normalise_url
+from jsgate.features.html.refresh import parse_refresh
+from jsgate.features.html.urls import is_url, normalise_url, resolve
 from jsgate.features.html.words import find_words
 
 Piece = tuple[str, str]
 """A stretch of text and its kind: "", "gained", "uncounted" for what is not content, or "gap" between excerpts."""
 Figures = Mapping[str, Sequence[Span]]
+"""Where the numbers that script added stand in each passage."""
 
-# A browser takes seconds to lay out more, and nobody reads as much.
+# Each copy is cut off at these sizes, because a browser takes seconds to lay out more.
 _MOST_CHARS = 100_000
 _MOST_LINKS = 2000
 _CONTEXT_CHARS = 20
@@ -29,6 +31,7 @@ def describe_capture(capture: Capture) -> dict[str, Any]:
     contents, response = capture.contents(), capture.response
     assert contents and response, "only captures with both copies are reviewed"
     static, rendered = contents
+    end, header = capture.final_url or response.url, response.headers.get("refresh", "")
     gain = find_gain(static, rendered)
     main = [passage for passage in gain.passages if passage.zone <= Zone.LINK_LIST]
     rest = [passage for passage in gain.passages if passage.zone > Zone.LINK_LIST]
@@ -49,8 +52,8 @@ def describe_capture(capture: Capture) -> dict[str, Any]:
     return {
         "status": None if response.url.startswith("file:") else response.status,
         "served_from": _if_elsewhere(response.url, capture.url),
-        "ended_at": _if_elsewhere(capture.final_url or response.url, response.url),
-        "refreshes": static.refreshes,
+        "ended_at": _if_elsewhere(end, response.url),
+        "refresh": _refresh(rendered, "", end, end) or _refresh(static, header, response.url, end),
         "failed_requests": len(capture.refused) + len(capture.missing),
         "gain": {
             **{name: getattr(gain.diff, name) for name in _FIGURES},
@@ -70,6 +73,18 @@ def _if_elsewhere(url: str, start: str) -> str | None:
     return readable_url(url) if first != second else None
 
 
+def _refresh(content: Content, header: str, url: str, end: str) -> dict[str, Any] | None:
+    """The first refresh that leads away from the copy at `url`, and whether the render ended at its target."""
+    metas = content.document.tree.css('meta[http-equiv="refresh" i]')
+    for refresh in filter(
+        None, map(parse_refresh, [header, *(meta.attrs.sget("content") for meta in metas)])
+    ):
+        target = resolve(refresh.target, url) or refresh.target
+        if refresh.target and (name := _if_elsewhere(target, url)):
+            return {"to": name, "seconds": refresh.seconds, "followed": not _if_elsewhere(target, end)}
+    return None
+
+
 def _rendered_pieces(rendered: Content, gain: Gain) -> Iterator[Piece]:
     marks = {passage.wording: passage.marks for passage in gain.passages}
     uncounted = {passage.wording for passage in gain.uncounted}
@@ -81,7 +96,7 @@ def _rendered_pieces(rendered: Content, gain: Gain) -> Iterator[Piece]:
 
 
 def _marked(text: str, marks: bytes, figures: Sequence[Span]) -> Iterator[Piece]:
-    """`marks` tells which words are new."""
+    """The text in pieces, old and gained by turns. `marks` has a byte for each word, which is 1 if it is new."""
     words = [(word.span(), new) for word, new in zip(find_words(text), marks, strict=False)]
     done = 0
     for new, run in groupby(sorted([*words, *((span, 1) for span in figures)]), itemgetter(1)):
@@ -94,7 +109,7 @@ def _marked(text: str, marks: bytes, figures: Sequence[Span]) -> Iterator[Piece]
 
 
 def _excerpts(rendered: Content, marks: dict[str, bytes], figures: Figures) -> Iterator[Piece]:
-    """What is new in each passage, with a little of the old text around it. A wording is given once."""
+    """What is new in each passage, with a little of the old text around it. Repeated passages are given once."""
     for text, wording in rendered.wordings.items():
         if wording in marks or text in figures:
             pieces = list(_marked(text, marks.pop(wording, b""), figures.get(text, ())))

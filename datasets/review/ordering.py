@@ -1,11 +1,16 @@
-"""The order in which pages are reviewed."""
+"""The order in which pages are reviewed.
+
+First come the borderline pages and those on which the model and the rule disagree, then the other labelled pages,
+and last the redirects and unusable renders.
+"""
 
 import random
 from collections.abc import Iterable
 
 from jsgate.datasets.review.cases import Case
 
-# People err more when one answer keeps repeating. Strict turns would give the answer away instead.
+# People make more errors when one answer keeps repeating, so at most this many likely yeses or noes come in a row.
+# They do not simply alternate, since that would give the answer away.
 _LONGEST_RUN = 3
 
 

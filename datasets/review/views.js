@@ -10,7 +10,7 @@ function element(tag, className, ...children) {
 }
 
 export function count(number, noun) {
-  // A letter of an unspaced script is half a word.
+  // Counts of words can be fractions, because a letter of a script without spaces counts as half a word.
   const whole = Math.ceil(number);
   return `${whole.toLocaleString("en")} ${noun}${whole === 1 ? "" : "s"}`;
 }
@@ -24,7 +24,7 @@ function address(name) {
 }
 
 function piece([text, kind]) {
-  // An override of the writing direction that is left open would reverse all the text after it.
+  // These characters set the writing direction. One that is never closed would reverse all the text after it.
   return element(kind === "gained" ? "mark" : "span", kind, text.replace(/[\u202a-\u202e\u2066-\u2069]/g, ""));
 }
 
@@ -45,13 +45,17 @@ function links({ pieces, cut }) {
 
 export function facts(page) {
   const fact = (className, ...children) => element("li", className, ...children);
-  const mover = page.refreshes ? "A refresh" : "Script";
+  const { refresh } = page;
+  // A refresh can lead to a server's redirect, so a render that ended elsewhere does not show who moved it.
+  const moved = refresh?.followed ? "A refresh redirected to " : refresh ? "The render ended at " : "Script redirected to ";
   const lost = page.rendered && page.rendered.words < page.static.words / 2;
   return [
     page.error && fact("alarm", `This page cannot be shown: ${page.error}`),
     page.status && fact(page.status >= 400 ? "alarm" : "", `Status ${page.status}`),
     page.served_from && fact("", "The server redirected to ", address(page.served_from)),
-    page.ended_at && fact("alarm", `${mover} redirected to `, address(page.ended_at)),
+    page.ended_at && fact("alarm", moved, address(page.ended_at)),
+    refresh && !refresh.followed
+      && fact("alarm", `The render did not reach the target of a refresh after ${refresh.seconds} s: `, address(refresh.to)),
     page.failed_requests && fact("", `${count(page.failed_requests, "request")} failed`),
     lost && fact("alarm", `Rendering left ${Math.ceil(page.rendered.words)} of ${count(page.static.words, "word")}`),
   ].filter(Boolean);
@@ -109,8 +113,12 @@ export function verdicts({ answer, label, unusable, probability }) {
   return `said ${SAID[answer]}, the rule ${rule}${probability === null ? "" : `, the model ${percent(probability)}`}`;
 }
 
-export function lastAnswer(page) {
-  return [`Last: you ${verdicts(page)} · `, address(page.name)];
+export function undo({ name, url, before }) {
+  // A long address loses its middle, because the host and the end are what tell pages apart.
+  const letters = [...name];
+  const short = letters.length > 90 ? `${letters.slice(0, 40).join("")}…${letters.slice(-49).join("")}` : name;
+  const action = before ? `puts back “${SAID[before]}”` : "clears the answer";
+  return [`Undo ${action} for `, Object.assign(address(short), { title: url })];
 }
 
 export function row(page) {

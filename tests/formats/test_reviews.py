@@ -1,6 +1,6 @@
 from pathlib import Path
 
-from jsgate.datasets.labelling.reviews import answers_of, find_reviews
+from jsgate.datasets.labelling.reviews import answers_of, find_reviews, review_history
 
 
 def test_reviews_of_version_1_open():
@@ -10,3 +10,5 @@ def test_reviews_of_version_1_open():
         "https://harbour.example/tides": "unsure",
         (folder / "walks.static.html").as_uri(): "static",
     }
+    history = [(review.answer, review.is_undo) for _, review in review_history(folder)]
+    assert history == [(answer, False) for answer in ("render", "render", None, "unsure", "static")]

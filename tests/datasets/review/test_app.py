@@ -116,7 +116,7 @@ def test_answers_outlive_a_kill_can_be_undone_and_reach_the_next_table(writer, t
         expect(tab.locator("#agreement")).to_contain_text("1 of 2")
     assert read_reviews(tmp_path) == dict(zip(shown, ["render", "static", "unsure"], strict=True))
     tab.keyboard.press("z")
-    expect(tab.locator("#error")).to_contain_text("Not saved")
+    expect(tab.locator("#error")).to_contain_text("may or may not be saved")
 
     with reviewing(tmp_path) as address:
         visit(tab, address, "3 of 3")
@@ -151,7 +151,7 @@ def test_captured_content_stays_text(writer, tab, site, tmp_path):
         expect(tab.locator("#rendered .text")).to_contain_text(markup)
         expect(tab.locator("main :is(img, script, a)")).to_have_count(0)
         press(tab, "n", "1 of 1")
-        expect(tab.locator("#last")).to_contain_text(markup)
+        expect(tab.locator("#undoes")).to_contain_text(markup[-40:])
         tab.keyboard.press("l")
         expect(tab.locator("#rows")).to_contain_text(markup)
         assert (tab.title(), site.paths()) == ("jsgate review", [])
@@ -190,13 +190,18 @@ def test_the_gain_leads_with_its_counts_and_the_keyboard_scrolls(writer, tab, tm
         URL + "late", f"{old}<a href=/old></a>".encode(), status=404, rendered=old + new,
         metadata={"url": URL + "asked", "final_url": "https://xn--e1afmkfd.example/%E6%B8%AF%E2%80%AE"},
     )  # fmt: skip
-    writer.write(URL + "same", ARTICLE.encode(), rendered=ARTICLE, metadata={"final_url": URL + "same#top"})
+    writer.write(
+        URL + "same", ARTICLE.encode(), headers=[("Refresh", "20; url=/next")], rendered=ARTICLE,
+        metadata={"final_url": URL + "same#top"},
+    )  # fmt: skip
     tab.set_viewport_size({"width": 390, "height": 700})
     with reviewing(tmp_path) as address:
         visit(tab, address, "0 of 2")
         assert look(tab) == URL + "same"
         expect(tab.locator("#gain")).to_have_text("Nothing was gained: no new words and no new links")
-        expect(tab.locator("#facts li")).to_have_text(["Status 200"])
+        expect(tab.locator("#facts li")).to_have_text(
+            ["Status 200", f"The render did not reach the target of a refresh after 20 s: {URL}next"]
+        )
         move(tab, "s")
         expect(tab.locator("#gain h2")).to_have_text("Gained 2 words (1% of the page) and 1 link")
         expect(tab.locator("#gain .passages mark")).to_have_text("gulls cry")
@@ -264,19 +269,92 @@ def test_only_a_page_that_was_seen_is_answered_on_any_keyboard_layout(writer, ta
     assert list(read_reviews(tmp_path).values()) == ["render", "static", "unsure"]
 
 
-def test_a_tab_undoes_its_own_answer_and_overwrites_none_of_another_tab(writer, tab, tmp_path):
+def test_a_tab_undoes_the_answer_that_it_names_and_overwrites_none_of_another_tab(writer, tab, tmp_path):
     add_apps(writer, "abc")
     other = tab.context.new_page()
     with reviewing(tmp_path) as address:
         visit(tab, address, "0 of 3")
         first, second = look(tab), move(tab, "y")
         visit(other, address, "1 of 3")
-        expect(other.locator("#undo")).to_be_disabled()
         press(other, "n", "2 of 3")
         press(tab, "u", "2 of 3")
-        expect(tab.locator("#error")).to_contain_text("Another tab")
-        assert move(tab, "z") == first
-    assert read_reviews(tmp_path) == {second: "static"}
+        expect(tab.locator("#error")).to_contain_text("changed meanwhile")
+        press(tab, "u", "2 of 3")
+        expect(tab.locator("#undoes")).to_have_text(f"Undo puts back “no” for {second}")
+        press(other, "z", "2 of 3")
+        expect(other.locator("#error")).to_contain_text("changed meanwhile")
+        assert read_reviews(tmp_path) == {first: "render", second: "unsure"}
+
+
+def undo(tab, action, url):
+    """Check that the page names what Undo will do, where it can be seen, and then press it."""
+    expect(tab.locator("#undoes")).to_have_text(f"Undo {action} for {url}")
+    expect(tab.locator("#undoes bdi")).to_be_in_viewport(ratio=1)
+    with tab.expect_response(re.compile("/undo/")):
+        tab.click("#undo")
+    expect(tab.locator("#url")).to_have_text(url)
+
+
+def test_undo_follows_the_file_through_clearing_history_and_restarts_on_a_phone(writer, tab, site, tmp_path):
+    add_apps(writer, [f"{'timetables-and-fares/' * 3}{name}" for name in "abc"])
+    tab.set_viewport_size({"width": 390, "height": 700})
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 3")
+        expect(tab.locator("#undo")).to_be_disabled()
+        first, second, third = look(tab), move(tab, "y"), move(tab, "y")
+        move(tab, "b"), move(tab, "b")
+        tab.click("#clear")
+        undo(tab, "puts back “yes”", first)
+        assert read_reviews(tmp_path) == {first: "render", second: "render"}
+        expect(tab.locator("#standing")).to_be_visible()
+        assert move(tab, "n") == third
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "2 of 3")
+        press(tab, "u", "3 of 3")
+        tab.goto(site.add("/", ARTICLE))
+        tab.go_back()
+        tab.go_forward()
+        tab.go_back()
+        undo(tab, "clears the answer", third)
+        undo(tab, "puts back “yes”", first)
+        assert read_reviews(tmp_path) == {first: "render", second: "render"}
+        undo(tab, "clears the answer", second)
+        undo(tab, "clears the answer", first)
+        expect(tab.locator("#undo")).to_be_disabled()
+    assert read_reviews(tmp_path) == {}
+
+
+def test_a_change_whose_reply_is_lost_is_made_once_and_shown_as_saved(writer, tab, tmp_path):
+    def lose_reply(route):
+        route.fetch()
+        route.abort()
+
+    add_apps(writer, "abc")
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 3")
+        first, _ = look(tab), move(tab, "y")
+        for key, progress in [("n", "2 of 3"), ("z", "1 of 3")]:
+            tab.route(re.compile("/answer|/undo"), lose_reply, times=1)
+            press(tab, key, progress)
+            expect(tab.locator("#error")).to_be_hidden()
+    assert read_reviews(tmp_path) == {first: "render"}
+    assert len((tmp_path / "reviews.jsonl").read_text().splitlines()) == 3
+
+
+def test_answers_stay_within_a_search_until_it_is_finished(writer, tab, tmp_path):
+    add_apps(writer, [f"{part}/{number}" for part in ("boats", "tides", "walks") for number in range(3)])
+    with reviewing(tmp_path) as address:
+        visit(tab, address, "0 of 9")
+        tab.keyboard.press("l")
+        tab.fill("#query", "tides")
+        expect(tab.locator("#rows li")).to_have_count(3)
+        tab.locator("#rows button").nth(1).click()
+        expect(tab.locator("#within")).to_contain_text("Staying within “tides”")
+        shown = {look(tab), move(tab, "y"), move(tab, "y")}
+        assert shown == {f"{URL}tides/{number}" for number in range(3)}
+        assert "tides" not in move(tab, "y")
+        expect(tab.locator("#error")).to_contain_text("That search has no more pages")
+        expect(tab.locator("#within")).to_be_hidden()
 
 
 @pytest.mark.server
