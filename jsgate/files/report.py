@@ -1,4 +1,4 @@
-"""The layout of every HTML report: one file, no script, nothing fetched, all text escaped."""
+"""Renders an HTML report from report.html. A report is one file that runs no script, fetches nothing and escapes all text."""
 
 import base64
 import io
@@ -32,7 +32,7 @@ class Section:
 
 @dataclass(frozen=True, slots=True)
 class ShareBar:
-    """A cell with a bar under its text. Unlike a chart's labels, the names beside it can be in any script."""
+    """A table cell with a bar under its text. It stands in for a chart, whose font lacks many sites' alphabets."""
 
     share: float
     text: str
@@ -74,7 +74,7 @@ def _column_kinds(table: Table) -> list[str]:
 
 
 def _too_wide_for_phone(kinds: Sequence[str]) -> bool:
-    """There such a table shows each row as a block of named values."""
+    """On a phone, a table that is too wide shows each row as a block of named values."""
     return len(kinds) + 2 * (kinds.count("prose") - 1) > _MOST_PHONE_COLUMNS
 
 

@@ -15,6 +15,9 @@ from jsgate.training.scores import MEANINGS, Scored, describe_interval
 from jsgate.training.splits import TrainingSet
 from jsgate.training.trained_model import TrainedModel
 
+# With fewer pages of a label than this, a model that gets one in ten of them wrong may well make no error at all.
+_FEW_PAGES = 30
+
 
 @dataclass(frozen=True)
 class Evaluation:
@@ -47,8 +50,16 @@ class Evaluation:
 
     @property
     def warnings(self) -> list[str]:
-        own = self.model.mismatches(self.trial.examples.rows)
-        return own + self.comparison.warnings if self.comparison else own
+        warnings = self.model.mismatches(self.trial.examples.rows)
+        if self.comparison:
+            warnings += self.comparison.warnings
+        needing, static = int(self.headline.labels.sum()), int((~self.headline.labels).sum())
+        if min(needing, static) < _FEW_PAGES:
+            warnings.append(
+                f"these scores rest on too few pages to be trusted: {needing:,} that need a browser and "
+                f"{static:,} that do not. Label at least {_FEW_PAGES} of each."
+            )
+        return warnings
 
 
 def evaluate(

@@ -1,4 +1,4 @@
-"""An evaluation as a page that lets its reader choose a trade-off."""
+"""Sets out an evaluation as an HTML report, which opens with any warnings and the trade-offs to choose from."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -26,20 +26,19 @@ _EVIDENCE = {
 def report_sections(evaluation: Evaluation) -> list[Section]:
     bundle, headline, scored = evaluation.model.bundle, evaluation.headline, evaluation.scored
     threshold = bundle.calibration.threshold
-    # The scores may be for fewer pages than the last tables cover.
+    # The scores may cover only the rendered pages, while the breakdowns cover all of them and say so.
     from_all = f"From all {len(scored.rows):,} labelled pages."
     errors = tables.worst_errors(scored)
+    scope = f"At the default threshold. {evaluation.trial.method} {evaluation.scope}"
+    if any(interval == "-" for *_, interval in evaluation.summary[1]):
+        scope += " A dash means that these pages are too few to show how far a score could vary."
     sections = [
         Section(
             "Choose a trade-off",
             _TRADEOFFS.format(needing=headline.labels.mean()),
             tables.tradeoffs(headline, bundle.calibration),
         ),
-        Section(
-            "Scores",
-            f"At the default threshold. {evaluation.trial.method} {evaluation.scope}",
-            evaluation.summary,
-        ),
+        Section("Scores", scope, evaluation.summary),
     ]
     if (comparison := evaluation.comparison) and comparison.is_possible:
         sections.append(
@@ -79,14 +78,14 @@ def report_sections(evaluation: Evaluation) -> list[Section]:
         else Section("Worst errors", "None."),
         Section(
             "Importance",
-            "The signals that the trees rely on most. docs/features.md says what each one means.",
+            "The signals that the trees rely on most. The reference in the docs says what each one means.",
             figure=plots.importance(bundle),
         ),
     ]
 
 
 def evaluation_report(evaluation: Evaluation, sections: Sequence[Section], source: str) -> str:
-    """`source` names the tables."""
+    """`source` says which tables the pages came from."""
     bundle = evaluation.model.bundle
     facts = {
         "Model": f"{evaluation.model.name} ({bundle.version})",

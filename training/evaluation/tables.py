@@ -26,7 +26,7 @@ _OTHER_NAMES = {
     "vuecli": "vue",
     "swagger": "swagger-ui",
 }
-# Others are built on these, so one of these names a page only when nothing before it does.
+# Other frameworks are built on these, so a page counts under one of them only if it has no other. The earlier wins.
 _UNDERLYING = ("react", "preact", "vue", "svelte", "vite", "webpack")
 
 
@@ -82,7 +82,10 @@ def framework_of(stack: str) -> str:
 def _breakdown(
     scored: Scored, heading: str, key: Callable[[LabelledPage], str], first: Counter[str] | None = None
 ) -> Table:
-    """Finds and wasted renders for each value of the key: the highest in `first`, then the largest, then the rest."""
+    """The pages found and the renders wasted for each value of the key.
+
+    Values with a high count in `first` lead, then those with the most pages. One last row sums up the rest.
+    """
     places = defaultdict(list)
     for at, row in enumerate(scored.rows):
         places[key(row)].append(at)

@@ -26,6 +26,13 @@ def test_the_report_gives_the_threshold_explains_evidence_and_says_which_pages_e
     assert "--recall 0.95" in [option.text() for option in report.css("td code")]
 
 
+@pytest.mark.parametrize(("sites", "warned"), [(3, True), (30, False)])
+def test_scores_from_a_few_pages_come_after_a_warning(sites, warned):
+    first = report_sections(evaluate(trained_model(small_rows()), small_rows("fresh", sites)))[0]
+    assert ("too few pages to be trusted: 3 that need a browser" in first.text) == warned
+    assert (first.heading == "Warnings") == warned
+
+
 def test_the_options_match_a_case_worked_by_hand():
     probabilities = np.array([0.95, 0.85, 0.65, 0.25, 0.05])
     scored = Scored(small_rows()[:5], np.array([1, 1, 0, 1, 0], bool), probabilities, probabilities >= 0.6)

@@ -112,7 +112,7 @@ def test_better_decisions_excuse_only_a_fall_in_ranking_that_chance_explains(
 
 def test_a_table_older_than_the_model_is_scored_with_a_warning(broad):
     rows, absent = small_rows("fresh", 3), broad.bundle.signals[0].name
-    assert not evaluate(broad, rows).warnings
+    assert ["too few pages" in warning for warning in evaluate(broad, rows).warnings] == [True]
     old = [replace(row, features={k: v for k, v in row.features.items() if k != absent}) for row in rows]
     assert "may score too low" in evaluate(broad, old).warnings[0]
 
