@@ -1,10 +1,14 @@
-"""The reviews file, reviews.jsonl, to which `jsgate review` appends a line of JSON for each answer.
+"""`jsgate review` appends a line of JSON for each answer to `reviews.jsonl` in the reviewed folder.
 
-    {"version": 1, "url": "https://harbour.example/app", "answer": "render", "time": "2026-01-05T10:31:12+00:00"}
+Both `review` and `label` look for the file in and under each folder that they are given, and `label` also looks beside
+each file. The last line for a URL stands, even after the page is captured again. Between files the newest line stands,
+with a warning if they disagree. A line has these fields:
 
-`url` is the page's URL, or `./` and the path of its static file within the folder. `answer` is `render`, `static`,
-`unsure`, or null where an answer was cleared. The last line for a URL stands, even after the page is captured again.
-A line written by Undo holds the restored answer and also has `"undo": true`, which only Undo itself needs to read.
+- `version` is 1. A later version is refused.
+- `url` is the page's URL, or `./` and the path of its static file within the folder.
+- `answer` is `render`, `static`, `unsure`, or null where an answer was cleared.
+- `time` is when the answer was given, in UTC.
+- `undo` is true on a line that Undo wrote, and absent from the others. Such a line holds the restored answer.
 """
 
 import heapq

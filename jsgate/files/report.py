@@ -1,4 +1,4 @@
-"""Renders an HTML report from report.html. A report is one file that runs no script, fetches nothing and escapes all text."""
+"""Renders a report from report.html, as one file that runs no script, fetches nothing and escapes all text."""
 
 import base64
 import io

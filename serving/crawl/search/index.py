@@ -156,7 +156,7 @@ def _place_reached(db: sqlite3.Connection, rows: IO[bytes]) -> int | None:
 
 
 def _digest_up_to(rows: IO[bytes], place: int) -> bytes:
-    """A digest of the first and the last bytes before a place. Rows hold their fetch times, so no two crawls share it."""
+    """A digest of the first and last bytes before a place. Rows hold fetch times, so it tells crawls apart."""
     digest = blake2b(digest_size=16)
     for start in (0, max(0, place - _DIGESTED_BYTES)):
         rows.seek(start)
