@@ -55,7 +55,7 @@ model: setup
 	$(BIN)/jsgate label "$(CORPUS)" --labels "$(CORPUS)/index.csv" -o datasets/reference/pages.parquet
 	$(BIN)/python -m jsgate.training.reference "$(CORPUS)"
 	$(BIN)/jsgate train -o jsgate/model/shipped --overwrite
-	$(BIN)/python -m jsgate.features.signals.catalogue > docs/features.md
+	$(MAKE) reference
 
 # Writes the reference in the docs from the code. A failed run leaves the old page in place.
 reference: setup

@@ -26,6 +26,7 @@ from jsgate.cli.main import COMMANDS, main
 from jsgate.cli.options.fetch import fetch_options
 from jsgate.features.signals.declarations import FAMILIES, RETIRED
 from jsgate.features.signals.fingerprints import FRAMEWORKS
+from jsgate.memory import SiteMemory
 from jsgate.serving.service import metrics
 from jsgate.serving.service.openapi import openapi_document
 from jsgate.serving.service.settings import Settings
@@ -57,6 +58,7 @@ CALLABLES = {
     "web.browser.own_page:render_page": "",
     "web.browser.launch:launch_options": "",
     "requirement:check_selectors": "",
+    "features.extract:extract": "",
 }
 RESULTS = (
     "decision:Page",
@@ -82,6 +84,7 @@ FILES = {
     "Result rows": ["files.results"],
     "Crawl rows": ["serving.crawl.rows"],
     "Crawl state": ["serving.crawl.schema"],
+    "Communities": ["serving.crawl.communities.cores:Core"],
     "Samples": ["datasets.sampling.sample_files"],
     "Captures": ["files.warc_writer", "datasets.labelling.captures"],
     "Labels files": ["datasets.labelling.label_files"],
@@ -168,9 +171,14 @@ def named(kind: str, meanings: Mapping[str, str]) -> str:
     )
 
 
-def field_table(name: str) -> str:
+def described(name: str) -> dict[str, str]:
+    """The public fields and properties of a class that have a docstring."""
     members = source(name).attributes.items()
-    return named("Name", {key: doc(each) for key, each in members if doc(each) and key[0] != "_"})
+    return {key: doc(each) for key, each in members if doc(each) and key[0] != "_"}
+
+
+def field_table(name: str) -> str:
+    return named("Name", meanings) if (meanings := described(name)) else ""
 
 
 def signature(name: str, function: Any) -> str:
@@ -186,7 +194,8 @@ def options_table(options: Iterable[click.Parameter], context: click.Context) ->
         if isinstance(option, click.Option):
             meaning, _, described = option.help.partition("  [default: ")
             default = described.removesuffix("]") or option.get_help_extra(context).get("default", "")
-            rows.append((f"`{option.get_help_record(context)[0]}`", meaning, default))
+            flags = option.get_help_record(context)[0].removesuffix(" RANGE")
+            rows.append((f"`{flags}`", meaning, default))
     return table(("Option", "Meaning", "Default"), rows)
 
 
@@ -207,15 +216,15 @@ def commands() -> Iterator[str]:
     yield options_table(fetching, context)
 
 
-def settings_table(name: str) -> str:
-    """A setting that has no description of its own is described by the flag of the same name."""
+def settings_table(name: str, own_words: Mapping[str, str]) -> str:
+    """A setting that is not in `own_words` is described by the flag of the same name."""
     crawl = live("cli.crawling.crawl:crawl")
     flags = {
         each.name: each.help.partition("  [")[0] for each in crawl.params if isinstance(each, click.Option)
     }
-    written, rows = source(name).attributes, []
+    rows = []
     for each in fields(live(name)):
-        meaning = (doc(written[each.name]) if each.name in written else "") or flags.get(each.name, "")
+        meaning = own_words.get(each.name) or flags.get(each.name)
         default = each.default if isinstance(each.default, int | float | str) else ""
         if meaning:
             rows.append((f"`{each.name}`", meaning.removesuffix(" Repeatable."), default))
@@ -231,16 +240,16 @@ def python() -> Iterator[str]:
     yield table(("Import from", "Names"), rows)
     for name, methods in CALLABLES.items():
         short = name.partition(":")[2]
-        yield from (f"### {short}", signature(short, live(name)), doc(source(name)))
+        yield from (f"### {short}", signature(short, live(name)), doc(source(name)), field_table(name))
         for method in methods.split():
             yield f"#### {short}.{method}"
             yield from (signature(method, live(f"{name}.{method}")), doc(source(f"{name}.{method}")))
     for name in ("serving.scrapy_middleware:GateMiddleware", "serving.crawlee_adapter:GatedCrawler"):
         yield from (f"### {name.partition(':')[2]}", doc(source(name)))
     yield from ("### Settings", doc(source("visit.settings:GateSettings")))
-    yield settings_table("visit.settings:GateSettings")
+    yield settings_table("visit.settings:GateSettings", described("visit.settings:GateSettings"))
     yield "A reader also takes these. Times are in seconds, and headers and cookies are mappings."
-    yield settings_table("web.fetch.settings:FetchSettings")
+    yield settings_table("web.fetch.settings:FetchSettings", {})
     for name in RESULTS:
         yield from (f"### {name.partition(':')[2]}", doc(source(name)), field_table(name))
 
@@ -250,7 +259,7 @@ def code_tables() -> Iterator[str]:
     for action, reasons in codes.REASONS.items():
         yield from (f"**`{action}`**: {codes.ACTIONS[action]}.", named("Reason", reasons))
     yield "### Failures"
-    yield "`collect` and `crawl` try a temporary failure again when they resume. So they do for 408, 429 and 5xx."
+    yield "`collect` and `crawl` retry temporary failures when they resume. Those include 408, 429 and 5xx."
     for name in ("INPUT_FAILURES", "FETCH_FAILURES", "RENDER_FAILURES"):
         marked = {
             code: text + " (temporary)" * is_passing(code) for code, text in live(f"codes:{name}").items()
@@ -275,7 +284,7 @@ def service() -> Iterator[str]:
             status: each["description"] for status, each in route["responses"].items() if status > "399"
         }
     yield from ("### Refusals", named("Status", dict(sorted(refusals.items()))), "### Metrics")
-    meanings = {}
+    meanings = {each.name: each.documentation for each in metrics._MemoryCollector(SiteMemory()).collect()}
     for metric in vars(metrics).values():
         if isinstance(metric, MetricWrapperBase):
             family, labels = metric.describe()[0], ", ".join(metric._labelnames)
@@ -289,7 +298,8 @@ def service() -> Iterator[str]:
 def quoted(topics: Mapping[str, Sequence[str]]) -> Iterator[str]:
     for title, names in topics.items():
         yield f"### {title}"
-        yield from (field_table(name) if ":" in name else doc(source(name)) for name in names)
+        for name in names:
+            yield from (doc(source(name)), field_table(name) if ":" in name else "")
 
 
 def files() -> Iterator[str]:

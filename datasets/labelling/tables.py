@@ -27,7 +27,7 @@ _VERSION_KEY = b"jsgate.table"
 
 @dataclass(frozen=True, slots=True)
 class LabelledPage:
-    """One page. The word counts and gains are None where there is no rendered copy."""
+    """A row of the table, which stands for one page."""
 
     url: str
     """The address as it was asked for."""

@@ -60,7 +60,7 @@ class Rendering:
     settled: bool
     """False when the deadline came first, or the page still asks its visitor to wait."""
     refused: tuple[tuple[str, str], ...]
-    """The type and URL of each request that got no answer, or any other error status than those two."""
+    """The type and URL of each request that got no answer, or an error status other than 404 or 410."""
     missing: tuple[tuple[str, str], ...]
     """The type and URL of each request that was answered with 404 or 410."""
     errors: tuple[str, ...]

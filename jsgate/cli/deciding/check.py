@@ -44,7 +44,8 @@ def check(
 ) -> None:
     """Say whether pages need JavaScript.
 
-    A TARGET is a URL, an HTML file, or - for standard input. The exit code is 1 if any of them fails.
+    A TARGET is a URL, an HTML file, or - for standard input. A bare example.com/page is a URL unless a file
+    or folder has that name. The exit code is 1 if any target fails.
 
     \b
     Example:

@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 def retrain(rows: str, tables: tuple[Path, ...]) -> None:
     """Train on saved renders, and promote a better model.
 
-    ROWS is the folder or fsspec address that --save-rows wrote to. The new model is compared with the
-    one in service on each site's later pages. The exit code is 0 whether or not it is promoted, and 1 only
-    for a fault.
+    ROWS is the folder or fsspec address that --save-rows wrote to, by default JSGATE_SAVE_ROWS. The new
+    model is compared with the one in service on each site's later pages. The exit code is 0 whether or not
+    it is promoted, and 1 only for a fault.
 
     \b
     Example:
