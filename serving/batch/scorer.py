@@ -33,11 +33,8 @@ class Scorer:
         self._bundle = bundle
         tradeoff = Tradeoff(**options)
         self._gate = Gate(bundle, **vars(tradeoff))
-        self._options: dict[str, Any] = {
-            **vars(tradeoff),
-            "explain": explain,
-            "require": check_selectors(require),
-        }
+        self.require = check_selectors(require)
+        self._options: dict[str, Any] = {**vars(tradeoff), "explain": explain, "require": self.require}
         self.tradeoff = tradeoff
         self.budget = tradeoff.budget
 
@@ -85,7 +82,7 @@ class Scorer:
                 location=page.location,
                 headers=page.headers,
                 explain=self._options["explain"],
-                require=self._options["require"],
+                require=self.require,
                 threshold=None if self.budget is None else 0,
             )
         except JsgateError as error:

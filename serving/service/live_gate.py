@@ -32,7 +32,7 @@ class LiveGate:
     """`gate` is replaced in one step, so a request that has read it finishes with one model."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._memory = SiteMemory.from_options(_shared_by_workers(MemoryOptions.of(settings)))
         if self._memory:
             self._memory.on_fault = metrics.MEMORY_FAULTS.inc
@@ -49,18 +49,20 @@ class LiveGate:
         bundle = load_bundle(model)
         # Tried on a gate of its own, so that the trial enters neither a budget nor site memory.
         # The explanation loads LightGBM, which the first caller to ask for one would otherwise wait for.
-        self.sample = replace(Gate(bundle).decide(SAMPLE_PAGE, SAMPLE_URL, explain=True), explanation=None)
-        tradeoff = vars(TradeoffOptions.of(self._settings))
+        self.sample = replace(
+            Gate(bundle).decide(SAMPLE_PAGE, SAMPLE_URL, explain=True, threshold=0), explanation=None
+        )
+        tradeoff = vars(TradeoffOptions.of(self.settings))
         return Gate(bundle, memory=self._memory, save_rows=self._rows, **tradeoff)
 
     def refresh(self) -> None:
         """Take up a changed model. A broken one is refused, and tried again at the next call."""
         try:
             self._is_waiting = self._is_waiting and champion_version() is None
-            latest = self._revision if self._is_waiting else revision(self._settings.model)
+            latest = self._revision if self._is_waiting else revision(self.settings.model)
             if latest == self._revision:
                 return
-            gate = self._load(self._settings.model)
+            gate = self._load(self.settings.model)
         except Exception as error:  # Whatever is wrong with the new model, the old one must go on.
             metrics.MODEL_REFUSALS.inc()
             if str(error) != self._last_fault:
@@ -74,6 +76,6 @@ class LiveGate:
 
     async def follow(self) -> None:
         while True:
-            await asyncio.sleep(self._settings.reload_interval)
+            await asyncio.sleep(self.settings.reload_interval)
             await asyncio.to_thread(self.refresh)
             metrics.note_drift(self.gate)
