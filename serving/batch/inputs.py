@@ -1,6 +1,5 @@
 """Works out what each input is, and lists the URLs, pages and archives that it holds."""
 
-import asyncio
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -20,6 +19,7 @@ from jsgate.files.streams import open_bytes, open_filesystem
 from jsgate.files.warc_reader import is_archive
 from jsgate.web.fetch.remote_lists import read_list
 from jsgate.web.fetch.settings import FetchSettings
+from jsgate.web.fetch.web_file import WebFile
 
 Kind = Literal["url", "page", "archive"]
 Warn = Callable[[str], None]
@@ -77,13 +77,14 @@ def list_items(
     for given in inputs:
         if given == "-" or (is_web_address(given) and _ends_in(urlsplit(given).path, _LIST_SUFFIXES)):
             yield from listed(given)
-        elif is_web_address(given) and not is_archive(urlsplit(given).path):
-            yield Item("url", given, None)
-        else:
-            if is_web_address(given):
-                # fsspec reads an archive on the web, and knows nothing of the address policy.
-                asyncio.run(fetching.addresses_for(given, allow_private=True))
+        elif not is_web_address(given):
             yield from _stored_items(given, listed, warn)
+        elif is_archive(urlsplit(given).path):
+            with WebFile(given, fetching) as file:
+                item = _file_item("archive", given, given, {"size": file.size, "ETag": file.etag})
+            yield item
+        else:
+            yield Item("url", given, None)
 
 
 @dataclass(slots=True)

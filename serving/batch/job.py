@@ -110,7 +110,7 @@ class ScoreJob:
 
     def _tasks(self, journal: Journal) -> Iterator[Task]:
         for number, item in journal.pending("archive"):
-            yield ArchiveTask(number, item, skip=journal.first_gap(number))
+            yield ArchiveTask(number, item, journal.first_gap(number), self.fetch_settings)
         files = journal.pending("page")
         while some := list(islice(files, _FILES_PER_TASK)):
             yield FilesTask(some)
@@ -150,6 +150,7 @@ class ScoreJob:
                 self.scorer.threshold,
                 self.scorer.tradeoff.recall,
                 self.scorer.budget,
+                require=list(self.scorer.require),
             )
             summary = counter.summary(run, resumed, warnings)
         self.output.publish(finished)

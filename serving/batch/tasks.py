@@ -9,9 +9,10 @@ from typing import Generic, NamedTuple, TypeVar
 from jsgate.decision import Failure, Page
 from jsgate.files.results import ResultRow
 from jsgate.files.warc_reader import BrokenArchiveError, read_responses
-from jsgate.serving.batch.inputs import Item
+from jsgate.serving.batch.inputs import Item, is_web_address
 from jsgate.serving.batch.loading import Loaded, load_fetched, load_file, load_stored
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
+from jsgate.web.fetch.web_file import WebFile
 
 T = TypeVar("T")
 
@@ -66,11 +67,16 @@ class ArchiveTask:
     item: Item
     skip: int
     """The responses at its start that an earlier run has scored."""
+    settings: FetchSettings
+    """They apply if the archive is on the web."""
 
     def load(self, emit: Emit) -> None:
         batcher, position, steps = _Batcher(emit), 0, 0
+        location = self.item.location
         try:
-            for response in read_responses(self.item.location):
+            for response in read_responses(
+                WebFile(location, self.settings) if is_web_address(location) else location
+            ):
                 if position >= self.skip:
                     before, steps = steps, response.offset // BYTES_PER_STEP
                     loaded = load_stored(response, self.item.name)

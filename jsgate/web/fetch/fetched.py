@@ -10,7 +10,7 @@ from jsgate.errors import JsgateError, LimitError
 from jsgate.features.html.document import as_utf8, parse_page
 from jsgate.features.html.media_types import declared_other_type, looks_like_html
 from jsgate.features.html.refresh import parse_refresh
-from jsgate.features.html.urls import resolve, without_login
+from jsgate.features.html.urls import is_url, normalise_url, resolve, without_login
 from jsgate.web.fetch.cookies import PRINTABLE_ASCII, SiteCookies
 
 REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -71,6 +71,12 @@ class Fetched:
             return None
         target = quote_from_bytes(targets[0], PRINTABLE_ASCII)
         return without_login(resolve(target, self.final_url) or target)
+
+    def redirect_url(self) -> str:
+        """Return `location` as a URL to request, or raise `FetchError` if it cannot be one."""
+        if not self.location or not is_url(self.location):
+            raise FetchError("bad_url", f"bad redirect to {self.location!r}")
+        return normalise_url(self.location)
 
     def changed_cookies(self) -> bool:
         """Whether the same request would now carry other cookies."""

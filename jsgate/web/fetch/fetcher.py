@@ -13,7 +13,7 @@ from weakref import WeakValueDictionary
 
 from jsgate.errors import JsgateError
 from jsgate.features.html.media_types import declared_other_type
-from jsgate.features.html.urls import is_url, normalise_url, without_login
+from jsgate.features.html.urls import normalise_url, without_login
 from jsgate.web.fetch.cookies import CookieStore
 from jsgate.web.fetch.fetched import Fetched, FetchError
 from jsgate.web.fetch.politeness import BUSY_STATUSES, Host, back_off, retry_after
@@ -194,12 +194,9 @@ class Fetcher:
                 if redirects:
                     raise FetchError(error.code, f"{error} (after a redirect)", redirected=True) from error
                 raise
-            if not (location := page.location):
+            if not page.location:
                 return page
-            if not is_url(location):
-                raise FetchError("bad_url", f"bad redirect to {location!r}")
-            url = normalise_url(location)
-            chain.allow_private = page.private
+            url, chain.allow_private = page.redirect_url(), page.private
         raise FetchError("too_many_redirects", f"more than {self.settings.max_redirects} redirects")
 
     async def _fetch_robots(self, chain: _RedirectChain, url: str) -> Fetched:

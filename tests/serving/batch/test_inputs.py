@@ -80,7 +80,7 @@ def test_stored_statuses_redirects_and_truncation_are_kept():
         False,
     )
     assert cut["truncated"]
-    assert "Truncated pages: 1" in result.stdout
+    assert "Cut short, which can make a page look like an empty shell: 1" in result.stdout
 
 
 def test_a_cut_archive_yields_what_it_holds_and_says_where_it_broke():
