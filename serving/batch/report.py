@@ -18,7 +18,7 @@ def summary_report(summary: ScoreSummary, output: str) -> str:
     if summary.warnings:
         sections.append(Section("Warnings", table=(["warning"], [[text] for text in summary.warnings])))
     if sites := tables.get("site"):
-        text = "What a site needs does not depend on your trade-off. The renders that it gets do."
+        text = "A page that needs a browser is counted here even if your trade-off left it static."
         sections.append(Section("Which sites need a browser", text, _with_bars(sites, summary.render_sites)))
     if reasons := summary.render_reasons | (
         {"high_threshold": summary.held_back} if summary.held_back else {}

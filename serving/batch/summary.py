@@ -50,7 +50,7 @@ class ScoreRun:
 
     def tradeoff(self) -> str:
         if self.threshold is None:
-            return f"a budget of {100 * (self.budget or 0):g}% of the pages, the likeliest first"
+            return f"a budget of {100 * (self.budget or 0):g}% of all decided pages, the likeliest first"
         aim = "" if self.recall is None else f", for a recall of {self.recall:g}"
         return f"a threshold of {self.threshold:.3g}{aim}"
 

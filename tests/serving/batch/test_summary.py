@@ -70,7 +70,7 @@ def test_sites_are_listed_by_their_renders_with_the_reasons():
 def test_a_budget_is_named_with_what_it_held_back():
     write_archive(Path("a.warc.gz"), 20)
     printed = score("a.warc.gz", "-o", "out.csv", "--budget", 0.1).stdout
-    assert "at a budget of 10% of the pages" in printed
+    assert "at a budget of 10% of all decided pages" in printed
     assert "Left static by your budget, though likely to need a browser: 3." in printed
 
 
@@ -110,6 +110,15 @@ def test_the_summary_is_printed_and_reported_with_its_settings():
         f"{today.year}-",
     ):
         assert fact in report
+
+
+def test_the_report_records_the_selectors_and_credits_no_threshold_for_them():
+    write_archive(Path("a.warc.gz"), 4)
+    printed = score(
+        "a.warc.gz", "-o", "out.csv", "--report", "job.html", "--require", "body > #absent"
+    ).stdout
+    assert "Renders: 4 of 4 usable pages (100.0%), by your selectors." in printed
+    assert "<dt>Required</dt><dd><bdi>body &gt; #absent" in Path("job.html").read_text()
 
 
 def test_an_empty_list_gives_an_empty_result():
