@@ -29,22 +29,6 @@ RENDER_REASONS = frozenset(
         "low_threshold",
     }
 )
-MEANINGS = {
-    "content_present": "The downloaded page seems to have all that a render would give",
-    "no_script": "The page has no way to run script",
-    "http_redirect": "The server redirects to another address",
-    "meta_refresh": "The page says little and refreshes to another address",
-    "script_redirect": "The page says little and its script goes to another address",
-    "bot_challenge": "The page is a check that keeps bots out",
-    "captcha": "The page asks for a captcha",
-    "access_denied": "The site refuses access",
-    "rate_limited": "The site asks for fewer requests",
-    "consent_wall": "The page shows nothing until a visitor gives consent",
-    "server_error": "The server failed, and the body is no app",
-    "not_html": "The body is not HTML",
-    "empty_body": "The body is empty",
-}
-"""What `explain` says where a rule sets the action."""
 _DENYING = {401: "access_denied", 403: "access_denied", 429: "rate_limited"}
 _EMBEDDED_WORDS = 20
 # Code has messages of its own, which are no text of the page.

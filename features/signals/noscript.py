@@ -12,7 +12,6 @@ from jsgate.features.signals.text import PageText, estimate_words
 
 # The parser keeps a `noscript` as raw text. Most hold a pixel or a line, and need no second tree.
 _NOT_TEXT = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?|<[^<>]*+>", re.I | re.S)
-_PIXEL = re.compile(rb"(?:width|height)=[\"']?[01]\b|display: ?none|googletagmanager")
 _POST = re.compile("itemprop|<article")
 _POST_BODY = "[itemprop=text], [itemprop=articleBody], [itemprop=commentText]"
 _NOTICE_WORDS = 120
@@ -25,11 +24,12 @@ _MOST_READ = 100_000
 class Noscript:
     def __init__(self, nodes: list[LexborNode]) -> None:
         self.markup = "\n".join([node.text() for node in nodes])
+        self.text, self.words, self.refresh, self.asks_for_js = "", 0.0, False, False
+        if not self.markup:
+            return
         lowered = folded(self.markup)
         self.text = _unescape(_NOT_TEXT.sub(" ", self.markup))
         self.words = estimate_words(self.text)
-        self.links = lowered.count(b"<a ")
-        self.pixel = _PIXEL.search(lowered, 0, 4000) is not None
         self.refresh = b"http-equiv" in lowered and b"refresh" in lowered
         self.asks_for_js = self.refresh or (
             self.words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(self.text))
