@@ -1,4 +1,4 @@
-"""What the client sends: the gate's arguments, as the routes take them."""
+"""Turns the arguments of the client's methods into the request bodies that the routes take."""
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -27,7 +27,7 @@ class ObserveOptions(TypedDict, total=False):
 
 
 def given_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Only what the caller has set is sent, so that an older service takes most requests."""
+    """Leave out the fields that have their default, so that an older service accepts most requests."""
     given = {name: value for name, value in fields.items() if value is not None}
     if given.get("checks"):
         del given["checks"]
@@ -40,7 +40,7 @@ def given_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def json_body(fields: Mapping[str, Any], **last: object) -> bytes:
-    """The fields in `last` come at the end, and are sent even if they are None."""
+    """Encode a body. The fields in `last` come at the end, and are sent even if they are None."""
     return json.dumps(given_fields(fields) | last, ensure_ascii=False).encode("utf-8", "replace")
 
 
@@ -69,7 +69,7 @@ def _batch_item(page: AnyPage) -> bytes | Failure:
 
 @dataclass
 class Batch:
-    """Pages that fit one request, with a `Failure` in the place of each that cannot be sent."""
+    """The encoded pages of one request, with a `Failure` in place of each page that cannot be sent."""
 
     items: list[bytes | Failure]
 
@@ -77,7 +77,14 @@ class Batch:
         pages = b",".join(item for item in self.items if isinstance(item, bytes))
         return json_body(options, pages=[]).removesuffix(b"]}") + pages + b"]}"
 
+    def results(self, rows: Iterable[Mapping[str, Any]]) -> list[Decision | Failure]:
+        """Read the service's answer to this batch."""
+        return self.merge(
+            Failure(row["error"], row["reason"]) if row["error"] else Decision.from_dict(row) for row in rows
+        )
+
     def merge(self, results: Iterable[Decision | Failure]) -> list[Decision | Failure]:
+        """Put the service's results in the places of the pages that were sent."""
         answers = list(results)
         return [answers.pop(0) if isinstance(item, bytes) else item for item in self.items]
 
@@ -99,7 +106,7 @@ def batches(pages: Iterable[AnyPage]) -> Iterator[Batch]:
 
 
 def page_of(html: Html, *fields: Any) -> Page:
-    """`fields` are those of `Page`. As in the gate, a `Copy`'s own content type holds."""
+    """Make a `Page`, with `fields` as its further arguments. As in the gate, a `Copy` keeps its content type."""
     if not isinstance(html, Copy):
         return Page(html, *fields)
     page = Page(html.html, *fields)
