@@ -1,4 +1,4 @@
-"""Memory of `jsgate collect`, with its browsers, from the first pages to the last.
+"""Measures the memory of `jsgate collect` and its browsers, from the first pages to the last.
 
 python benchmarks/collect_memory.py [--pages 1000]
 """
@@ -21,7 +21,7 @@ QUARTERS = 4
 
 
 def megabytes(processes):
-    """Proportional set size, since Chromium's processes share most of their pages."""
+    """This adds up proportional set sizes, since Chromium's processes share most of their memory."""
     total = 0
     for process in processes:
         with suppress(psutil.Error):

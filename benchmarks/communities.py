@@ -1,4 +1,4 @@
-"""Whether `jsgate communities` finds planted cores among a million links, and in how much memory.
+"""Checks whether `jsgate communities` finds planted cores among a million links, and in how much memory.
 
 python benchmarks/communities.py [--links 1000000] [--targets 100000]
 """
@@ -18,7 +18,7 @@ LINKS_PER_PAGE = 10
 
 
 def write_crawl(path: Path, links: int, targets: int) -> list[tuple[set[str], set[str], bool]]:
-    """Random links, a few targets that all link to, and planted cores, every other one made by script."""
+    """Write random links, a few targets that every page links to, and planted cores, half of them made by script."""
     random = Random(0)
     pages = [f"https://fan{number}.example/links.html" for number in range(links // LINKS_PER_PAGE)]
     cores, core_of = [], {}

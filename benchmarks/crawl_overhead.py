@@ -55,7 +55,7 @@ SYLLABLES = [consonant + vowel for consonant in "bdfklmnprst" for vowel in "aeio
 
 
 def write_page(number: int, pages: int) -> bytes:
-    """About 700 words and 25 links. Page n leads on to pages 4n+1 to 4n+4."""
+    """A page of about 700 words and 25 links. Page n links to pages 4n+1 to 4n+4."""
     rng = random.Random(number)
 
     def words(count: int) -> str:
@@ -97,7 +97,7 @@ def serve(pages: int) -> Iterator[str]:
 
 
 def measure(crawler: str, pages: int) -> tuple[int, int, float, float]:
-    """Rows, those of them rendered, CPU seconds and peak megabytes."""
+    """Return the rows, how many of them were rendered, the CPU seconds and the peak megabytes."""
     with tempfile.TemporaryDirectory() as scratch, serve(pages) as url:
         folder = Path(scratch)
         if crawler == "scrapy":

@@ -1,6 +1,6 @@
 """The baseline of service.py: a mounted route that reads a body and does nothing.
 
-BentoML is as it comes, less the access log. jsgate's service also turns off BentoML's request timer,
+BentoML has its defaults, without the access log. jsgate's service also turns off BentoML's request timer,
 metrics and tracing, which pays for part of its own checks, metrics and thread hand-off.
 """
 

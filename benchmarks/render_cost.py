@@ -58,7 +58,7 @@ async def measure(urls):
     costs = {"decide": decide}
     for name, keep in (("render, same site", True), ("render, new site", False)):
         async with ChromiumEngine(replace(settings, keep_cookies=keep), RenderSettings()) as browsers:
-            await browsers.render(pages[0], urls[0])  # Starts the browser, which is not charged.
+            await browsers.render(pages[0], urls[0])  # This starts the browser, and is not measured.
             start = clocks()
             for fetched in pages:
                 await browsers.render(fetched, fetched.url)
@@ -76,9 +76,8 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=50)
     count = parser.parse_args().pages
-    if (
-        sys.platform == "linux"
-    ):  # Adopt a browser's processes when their parent ends, so that they are counted.
+    if sys.platform == "linux":
+        # Adopt a browser's processes when their parent ends, so that they are counted.
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     html = page(f'{NAV * 20}<main>{PROSE * 40}</main><script src="/app.js"></script>')
     with LoopbackSite() as site:

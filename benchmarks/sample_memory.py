@@ -39,7 +39,7 @@ class Web(BaseHTTPRequestHandler):
 
 
 def write_list(path: Path, count: int, port: int) -> None:
-    """Nearly every URL has a site to itself, which leaves the most to keep. A tenth are shells."""
+    """Nearly every URL has a site to itself, which is the worst case for memory. A tenth are shells."""
     random = Random(0)
     with path.open("w") as file:
         for number in range(count):

@@ -28,11 +28,11 @@ CRAWL_PAGES = 3_000_000_000
 class Run:
     seconds: float
     cpu: list[float]
-    """Of the parent, then of each child."""
+    """The CPU seconds of the parent, and then of each child."""
     start_up: float
     """The parent's CPU seconds before it had children."""
     peak_mb: list[float]
-    """Resident memory, in the same order. What forks share counts in each."""
+    """Resident memory, in the same order. Memory that forks share is counted in each."""
 
 
 def write_archive(path: Path, pages: Iterable[tuple[str, bytes]]) -> int:
@@ -49,7 +49,7 @@ def write_archive(path: Path, pages: Iterable[tuple[str, bytes]]) -> int:
 
 
 def small_pages(count: int) -> Iterator[tuple[str, bytes]]:
-    """Each on a site of its own, which is the worst case for the summary."""
+    """Each page is on a site of its own, which is the worst case for the summary."""
     for number in range(count):
         body = f"<p>Page {number} has all of its text.</p>" * 30 if number % 5 else '<div id="root"></div>'
         yield f"https://site{number}.example/", f'{body}<script src="/app.js"></script>'.encode()
@@ -76,7 +76,7 @@ def run(archive: Path, workers: int, *options: str) -> Run:
 
 
 def compare(name: str, archives: Path, pages: int, rounds: int) -> tuple[Run, Run]:
-    # Turns and a median, because a shared machine's speed drifts from one minute to the next.
+    # The variants take turns and we report the median, because a shared machine's speed drifts.
     turns = [(run(archives, 1), run(archives, 2)) for _ in range(rounds)]
     turns.sort(key=lambda turn: turn[0].seconds / turn[1].seconds)
     one, two = turns[(rounds - 1) // 2]

@@ -44,7 +44,7 @@ def write_crawl(path: Path, pages: int) -> None:
 
 
 def scan(path: Path, wanted: str) -> int:
-    """The least that a search without an index does: it neither ranks nor cuts snippets."""
+    """Search without an index. It neither ranks nor cuts snippets, so it is a lower bound."""
     with path.open("rb") as file:
         return sum(wanted in json.loads(line)["text"].lower() for line in file)
 

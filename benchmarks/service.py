@@ -3,7 +3,7 @@
     python benchmarks/service.py CORPUS_FOLDER
 
 The same pages go, in turns, to `decide` in process, to an empty BentoML route and to the three
-routes, so that a busy machine weighs on all alike. Then 64 connections are held for a minute.
+routes, so that a busy machine slows them all alike. Then 64 connections are held for a minute.
 """
 
 import argparse

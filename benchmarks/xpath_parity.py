@@ -50,7 +50,7 @@ def launch_offline(playwright):
 
 
 def compare(browser_page, html, elements):
-    """For evenly spaced elements, the XPath and how our element differs (None if it does not)."""
+    """For evenly spaced elements, give the XPath and how our element differs, or None if it does not."""
     headers = {"Content-Type": "text/html; charset=utf-8", "Content-Security-Policy": "default-src 'none'"}
     browser_page.unroute_all()
     browser_page.route("**/*", lambda route: route.abort("aborted"))

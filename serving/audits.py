@@ -12,7 +12,7 @@ from jsgate.files.warc_writer import CaptureWriter
 
 
 class AuditArchive:
-    """Threads may share one. Each archive writes a file of its own, so workers may share the folder."""
+    """Threads may share one archive. Each archive writes its own file, so processes may share the folder."""
 
     def __init__(self, folder: str | os.PathLike[str]) -> None:
         self._folder = Path(folder)
@@ -23,7 +23,7 @@ class AuditArchive:
     def save(
         self, url: str, static: bytes | str, rendered: bytes | str, content_type: str | None = None
     ) -> None:
-        """Takes the arguments of `Gate.observe`."""
+        """Save a page and its render. The arguments are those of `Gate.observe`."""
         if isinstance(static, str):
             static, content_type = static.encode("utf-8", "replace"), "text/html; charset=utf-8"
         headers = [("Content-Type", content_type or "text/html")]

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 from os.path import lexists
 
 from jsgate.features.html.urls import is_url
-from jsgate.serving.batch.inputs import is_file_name, is_web_address
+from jsgate.serving.batch.inputs import is_file_name
 from jsgate.serving.batch.loading import Loaded, load_fetched, load_file
+from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 
 
@@ -19,7 +20,10 @@ def load_targets(targets: Sequence[str], settings: FetchSettings) -> Iterator[Lo
 
 
 def _is_url(target: str) -> bool:
-    """`example.com/a.html` is a URL unless there is such a file, and `a.html` is a file, there or not."""
+    """Tell a URL from a file name. `example.com/a.html` is a URL unless a local folder has that name.
+
+    `a.html` is always a file, even if it is missing.
+    """
     if is_web_address(target):
         return True
     return (

@@ -51,7 +51,7 @@ class _SpoiltRender(Exception):
 
 
 class _StaticFirst(RenderingTypePredictor):
-    """A predictor runs before any fetch and sees no HTML, so the choice waits for the response."""
+    """Always predicts "static". A predictor runs before any fetch, and the gate needs to see the HTML."""
 
     def predict(self, request: Request) -> RenderingTypePrediction:
         return RenderingTypePrediction("static", detection_probability_recommendation=0)
@@ -61,7 +61,11 @@ class _StaticFirst(RenderingTypePredictor):
 
 
 class _Handover:
-    """Crawlee opens its browser only in a second run of the request, so the visit waits here for that run."""
+    """Carries one visit from Crawlee's static run of a request to its browser run.
+
+    Crawlee opens its browser only in a second run. So when the visit asks for a render, it waits here for that
+    run.
+    """
 
     outcome: asyncio.Task[Outcome]
     watch: PageWatch
@@ -69,9 +73,9 @@ class _Handover:
     def __init__(self, page: Page) -> None:
         self.page = page
         self.headers: HttpHeaders | None = None
-        """The request's own, while they are kept from Crawlee."""
+        """The request's own headers, while they are hidden from Crawlee during the browser's run."""
         self.was_restored = False
-        """Content that script took away has been put back in the outcome's HTML."""
+        """Whether content that scripts took away has been put back into the outcome's HTML."""
         self.asked: asyncio.Future[None] = asyncio.Future()
         self.rendering: asyncio.Future[Rendering] = asyncio.Future()
 
@@ -89,9 +93,27 @@ class _Handover:
 
 
 class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
-    """Takes `AdaptivePlaywrightCrawler`'s keywords. The static parser is Parsel unless one is given.
+    """An `AdaptivePlaywrightCrawler` in which the gate chooses between the HTTP client and the browser.
 
-    A request's `user_data` may hold `jsgate_render` (True or False) and `jsgate_require`.
+    It takes the same keywords, except `rendering_type_predictor`. The static parser is Parsel unless you pass
+    `static_parser`.
+
+    - `crawler.outcome(context)` gives the `Outcome` of the page that a handler is handling.
+    - `jsgate_render` (True or False) and `jsgate_require` in a request's `user_data` override the settings.
+    - After a render, Crawlee's `context.parsed_content` is still the downloaded page. Use
+      `parse_with_static_parser()`, which reads the live page with any content that scripts took away.
+      `outcome.rendering.html` has its shadow roots too.
+    - A `redirect` decision reaches the handler, which can queue `decision.redirect_to`.
+    - An HTTP error is left to Crawlee's retries and is not tried in the browser, so an app that is served with
+      404 needs `ignore_http_error_status_codes=[404]`.
+    - Crawlee drops hash routes as duplicates unless a request has `keep_url_fragment=True`.
+    - After a failed render, or one that wiped most of the page (`lost_content`), the page is downloaded again
+      for the handler.
+    - The site's cookies go from Crawlee's session to the browser, and those that the page changes come back. In
+      a render, the request's headers go only to its own origin.
+    - A handler works on Crawlee's own browser, so the light engine cannot be used.
+    - `crawler.gate_stats` counts `action/ACTION`, `reason/REASON`, `rendered`, `engine/ENGINE`,
+      `not_rendered/CAUSE` and `observed/LABEL`.
     """
 
     def __init__(self, settings: GateSettings | None = None, **options: Any) -> None:
@@ -110,7 +132,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         self.gate_stats: Counter[str] = Counter()
         resources, stats = ExitStack(), self.gate_stats
         self._visitor = resources.enter_context(open_visitor(settings, lambda key: stats.update([key])))
-        finalize(self, resources.close)  # A crawler may be run again, so no run's end is its end.
+        finalize(self, resources.close)  # A crawler may be run again, so this cannot happen when a run ends.
         self._handovers: dict[str, _Handover] = {}
         self._second_look = SecondLook(self._visitor)
         self._hooked = False
@@ -122,11 +144,13 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         return self._handovers[context.request.unique_key].outcome.result()
 
     async def look_again(self) -> list[str]:
-        """After a run, the URLs that were left static and that site memory would render by now, each once."""
+        """After a run, return the URLs that were left static and that site memory would now render, each once."""
         return await asyncio.to_thread(self._second_look.take_due, _ENGINES)
 
     async def _run_request_handler(self, context: BasicCrawlingContext) -> None:
-        if not self._hooked:  # It follows the user's own hooks, which may add headers.
+        if (
+            not self._hooked
+        ):  # Our hook is added this late so that it runs after the user's, which may add headers.
             self._hooked = True
             self.pre_navigation_hook(self._prepare, playwright_only=True)
         try:
@@ -190,7 +214,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
         handover.headers, request.headers = request.headers, HttpHeaders()
         proxy = context.proxy_info.url if context.proxy_info else None
         settings = FetchSettings(headers=tuple(handover.headers.items()), proxy=proxy)
-        # The crawler chose this address, so it may be private. After a public one, none may be.
+        # The crawler chose this address, so it may be private. If it is public, it may not lead to a private one.
         handover.watch = await prepare_page(
             context.page, request.url, settings, allow_private=True, expand=self._visitor.settings.expand
         )
@@ -208,7 +232,7 @@ class GatedCrawler(AdaptivePlaywrightCrawler[Any, Any, Any]):
 
 
 async def _show_as(page: LivePage, html: str) -> None:
-    """Have `parse_with_static_parser` read `html` until the handler changes the page, whose scripts stay alive."""
+    """Make `parse_with_static_parser` read `html` until the page changes. The page's scripts keep running."""
     live_content, settled = page.content, await page.content()
 
     async def content(**options: Any) -> str:

@@ -19,40 +19,49 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class ReadPage:
-    """A wall, a server error and a file that holds no text have no content: see `decision.action`."""
+    """A page and its content. A wall, a server error and a file with no text have none; `decision.action` tells."""
 
     url: str
-    """As the caller gave it, less any `user:password@`."""
+    """The URL as you gave it, without any `user:password@`."""
     final_url: str
+    """Where its redirects and its render ended."""
     status: int
+    """The HTTP status of the last response."""
     decision: Decision
+    """The gate's decision."""
     rendered: bool
+    """Whether the content comes from an engine."""
     not_rendered: str | None
-    """Why a page that needs a browser is given static, such as `no_browser`."""
+    """Why a page that needs a render did not get one, such as `no_browser`. Otherwise None."""
     partial: str | None
-    """Why the page holds more than we got, such as `deadline`."""
+    """Why the page holds more than we got, such as `deadline`. Otherwise None."""
     engine: EngineName | None
-    """The last engine that ran."""
+    """The last engine that ran: `light`, `chromium` or None."""
     html: str = field(default="", repr=False)
-    """As downloaded or, after a render, the DOM with its shadow roots."""
+    """The page as it was downloaded or, after a render, the DOM with its shadow roots."""
     title: str | None = None
+    """The page's `<title>`, or else its `og:title`, or else its first `h1`."""
     language: str | None = None
+    """The language that `lang` or `Content-Language` declares. It is never guessed."""
     canonical: str | None = None
+    """The absolute canonical URL, from a link in the head or from the `Link` header."""
     robots: tuple[str, ...] = ()
+    """The directives of `<meta name="robots">` and `X-Robots-Tag` that apply to this crawler, in lower case."""
     markdown: str = field(default="", repr=False)
-    """The main content."""
+    """The main content, as Markdown."""
     text: str = field(default="", repr=False)
-    """The whole page's, menus included."""
+    """The text of the whole page, menus included, with any content that scripts took away."""
     links: tuple[str, ...] = field(default=(), repr=False)
+    """The links of the whole page, as absolute URLs."""
 
     def to_dict(self) -> dict[str, Any]:
-        """With the decision's fields in its place, as in every other result."""
+        """Return the fields, with the decision's own fields in place of `decision`."""
         own = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "decision"}
         return own | {"robots": list(self.robots), "links": list(self.links)} | self.decision.to_dict()
 
 
 def read_page(url: str, fetched: Fetched, visit: Visit, settings: FetchSettings, frames: Frames) -> ReadPage:
-    """Raises `LimitError`."""
+    """Put the page together from its response, its visit and its frames. Raises `LimitError`."""
     outcome, rendering = visit.outcome, visit.outcome.rendering
     final_url = rendering.final_url if rendering else fetched.final_url
     partial = outcome.partial or (None if frames.are_whole else "frame")
@@ -73,7 +82,7 @@ def read_page(url: str, fetched: Fetched, visit: Visit, settings: FetchSettings,
 
 
 def _with_text(page: ReadPage, file: Fetched, seconds: float) -> ReadPage:
-    """A file whose text cannot be had is marked `partial` with the cause."""
+    """Add the text of a file that is not HTML. If it cannot be read, `partial` gives the cause."""
     try:
         text = document_text(file.body, file.content_type, seconds=seconds, truncated=file.truncated) or ""
     except JsgateError as error:

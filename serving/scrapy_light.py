@@ -16,7 +16,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from jsgate.features.html.sites import site_of
-from jsgate.serving.scrapy_render import credentials_of, jar_of, proxy_login
+from jsgate.serving.scrapy_render import credentials_of, headers_of, jar_of, proxy_login
 from jsgate.web.fetch.cookies import SiteCookies
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.settings import FetchSettings
@@ -37,8 +37,8 @@ class _Identity(NamedTuple):
 
 
 def settings_of(crawler: Crawler, request: Request) -> FetchSettings:
-    """How the engine must fetch in order to be the same visitor as this request."""
-    headers = request.headers.to_unicode_dict()
+    """Return the settings with which the engine looks to the site like the sender of this request."""
+    headers = headers_of(request)
     sent = {name: value for name, value in credentials_of(request) if name != "cookie"}
     if "cookie" in headers and jar_of(crawler, request) is None:
         sent["cookie"] = headers["cookie"]
@@ -52,7 +52,7 @@ def settings_of(crawler: Crawler, request: Request) -> FetchSettings:
 
 
 class LightRenders:
-    """Keeps an engine for each of the identities that the spider used last."""
+    """Keeps a light engine for each of the spider's most recently used identities."""
 
     def __init__(self, crawler: Crawler, timeout: float) -> None:
         self._crawler, self._timeout = crawler, timeout
@@ -60,7 +60,7 @@ class LightRenders:
         self._at_work: Counter[_Identity] = Counter()
 
     async def render(self, request: Request, response: Response) -> Rendering:
-        """The page is not downloaded again."""
+        """Run the scripts of the response that Scrapy already has. The page is not downloaded again."""
         from jsgate.web.engines.light.engine import LightEngine
 
         settings, jar = settings_of(self._crawler, request), jar_of(self._crawler, request)
@@ -96,7 +96,7 @@ class LightRenders:
             await self._engines.popitem()[1].aclose()
 
     async def _take_turn(self, request: Request) -> None:
-        """Book the host's next start in Scrapy's downloader, so that `DOWNLOAD_DELAY` and AutoThrottle hold."""
+        """Wait for the host's next turn in Scrapy's downloader, so that `DOWNLOAD_DELAY` and AutoThrottle hold."""
         downloader = self._crawler.engine.downloader
         if slot := downloader.slots.get(downloader.get_slot_key(request)):
             slot.lastseen = max(time.monotonic(), slot.lastseen + slot.download_delay())
@@ -114,7 +114,7 @@ async def _is_private(response: Response, settings: FetchSettings) -> bool:
 
 @contextmanager
 def _lent(jar: CookieJar | None, url: str) -> Iterator[SiteCookies]:
-    """The site's own part of the spider's jar. What the page changes in it goes back."""
+    """Yield a copy of the site's cookies from the spider's jar, and write the page's changes back afterwards."""
     lent, site = SiteCookies(), site_of(url)
     # The jar adds `.local` to a host that has no dot.
     for cookie in jar or ():

@@ -50,11 +50,34 @@ _READERS: dict[str, _Reader] = {
 
 
 class GateMiddleware:
-    """Give it priority 540, where it sees responses after retries, redirects and decompression.
+    """A downloader middleware that renders the responses that need it. Give it the priority 540.
 
-    It leaves an `Outcome` in `response.meta["jsgate"]`. A request's `jsgate_render` (True or False)
-    and `jsgate_require` override the settings. If the spider has a method `look_again(urls)`, it is told
-    which static pages site memory would render by the end, and the requests that it gives are made.
+    There it sees responses after retries, redirects and decompression. The callback gets one response, whose
+    body is the rendered DOM with its shadow roots and with any content that scripts took away.
+
+    - `response.meta["jsgate"]` holds the `Outcome`.
+    - `jsgate_render` (True or False) and `jsgate_require` in a request's `meta` override the settings.
+    - If the spider has a method `look_again(urls)`, it is called when nothing else is left to do, with the
+      static pages that site memory would now render. The requests that it returns are made.
+    - A script's redirect is followed with no browser, under Scrapy's own redirect settings.
+    - Hash routes (`#/guide`, `#!guide`) are separate pages to the duplicate filter and the cache, unless you
+      set `REQUEST_FINGERPRINTER_CLASS`. Anchors within a route are not.
+    - A rendered response keeps its status, so an app that is served with 404 reaches the callback only with
+      `HTTPERROR_ALLOWED_CODES = [404]`.
+    - A request that sets `playwright` itself, is not a GET, or has no callback (robots.txt, media) passes
+      untouched and has no outcome. Set `playwright` yourself on a page that needs `PageMethod`s.
+    - Chromium requests the page again, past the duplicate filter and the HTTP cache. That request passes your
+      other downloader middlewares, and counts in Scrapy's statistics and in `CLOSESPIDER_PAGECOUNT`.
+    - The site's cookies go from Scrapy's jar to the engine, and those that the page changes come back.
+    - In a render, and after a script's redirect, the request's headers go only to its own origin, except for
+      the user agent, `Accept` and the language. A function of yours in `PLAYWRIGHT_PROCESS_REQUEST_HEADERS`
+      takes that over in Chromium.
+    - A render uses the `playwright_context` that the request names. It gets a context of its own if it has a
+      `proxy`, or if it names none and has `playwright_context_kwargs`, a `cookiejar` or `dont_merge_cookies`.
+      That context starts from your keywords, and needs a free place under `PLAYWRIGHT_MAX_CONTEXTS`.
+    - Scrapy's cookie handling is switched to the packaged public suffix list, so that it downloads none.
+    - Scrapy's statistics count, under `jsgate/`: `action/ACTION`, `reason/REASON`, `rendered`, `engine/ENGINE`,
+      `not_rendered/CAUSE`, `observed/LABEL` and `look_again`.
     """
 
     def __init__(self, crawler: Crawler, settings: GateSettings) -> None:
@@ -77,7 +100,8 @@ class GateMiddleware:
         crawler.signals.connect(self._close, signals.spider_closed)
         _use_packaged_suffix_list()
         self._routes = RouteFingerprinter()
-        # The duplicate filter and the cache take it later, when the spider opens. A project's own stays.
+        # The duplicate filter and the cache read the fingerprinter later, when the spider opens.
+        # If the project has set its own, we leave that one in place.
         is_stock = load_object(crawler.settings["REQUEST_FINGERPRINTER_CLASS"]) is RequestFingerprinter
         if is_stock and not settings.log_only:
             crawler.request_fingerprinter = self._routes
@@ -89,15 +113,15 @@ class GateMiddleware:
     async def process_response(self, request: Request, response: Response) -> Request | Response:
         meta = request.meta
         meta.pop("jsgate", None)  # Spiders pass one page's meta on to the next request.
-        # Our own re-request ends here, so nothing loops. Only a GET is safe to send twice, and
-        # what has no callback (robots.txt, images, files) never reaches the spider.
+        # Our own request for Chromium has `playwright` set, so it cannot loop. Only a GET is safe to send twice.
+        # A request with no callback (robots.txt, images, files) never reaches the spider.
         if meta.get("playwright") or request.method != "GET" or request.callback is NO_CALLBACK:
             return response
         # The response's own URL has lost any hash route.
         url = request.url if request.url.startswith(f"{response.url}#") else response.url
         page = Page(response.body, url, status=response.status, headers=response.headers)
         engines = self._engines
-        # A page that was cut short looks like a shell. Chromium downloads it anew, and it teaches nothing.
+        # A page that was cut short looks like a shell. Chromium downloads it again, and site memory is not told.
         if is_cut := "dataloss" in response.flags:
             engines = ("chromium",)
         elif "light" in engines and not can_run(scrapy_light.settings_of(self._crawler, request)):
@@ -134,7 +158,7 @@ class GateMiddleware:
         self._resources.close()
 
     def _follow(self, request: Request, response: Response, target: str) -> Request | Response:
-        """Hands a script's redirect to Scrapy as an HTTP one, for its limits."""
+        """Hand a script's redirect to Scrapy as an HTTP redirect, so that Scrapy's limits apply to it."""
         redirects = self._crawler.get_downloader_middleware(RedirectMiddleware)
         moved = response.replace(status=302, headers={"Location": target})
         followed = redirects.process_response(request, moved) if redirects else None
@@ -158,7 +182,10 @@ def _use_packaged_suffix_list() -> None:
 
 
 def _keep_credentials_at(url: str, request: Request) -> None:
-    """Across origins Scrapy drops only `Authorization` and `Cookie`, and makes the first anew from the meta."""
+    """Remove the credentials from a request that has left the origin of `url`.
+
+    Scrapy itself drops only `Authorization` and `Cookie`, and then rebuilds `Authorization` from the meta.
+    """
     if FetchSettings(headers=(("authorization", ""),)).headers_for(request.url, url):
         return
     for name in list(request.headers):

@@ -28,7 +28,7 @@ from jsgate.web.rendering import RenderError, Rendering
 
 PUBLIC_HEADERS = frozenset({"user-agent", "accept", "accept-language"})
 """Any other header may be a credential."""
-# These describe the first request alone, and the browser writes its own.
+# These belong to Scrapy's own download. The browser writes its own versions of them.
 _FIRST_REQUEST_HEADERS = frozenset({
     "accept-encoding", "connection", "host", "if-modified-since", "if-none-match",
     "proxy-authorization", "range", "referer",
@@ -41,7 +41,7 @@ def is_set_up(settings: BaseSettings) -> bool:
 
 
 async def render(crawler: Crawler, request: Request, status: int, settings: GateSettings) -> Rendering:
-    """Downloads beside the scheduler, so the static response is still at hand if the browser fails."""
+    """Render the request outside Scrapy's scheduler, so that the static response is still there if this fails."""
     tab = _Tab(crawler, request, settings)
     try:
         answer = await crawler.engine.download_async(tab.request)
@@ -55,7 +55,7 @@ async def render(crawler: Crawler, request: Request, status: int, settings: Gate
 
 
 class _Tab:
-    """One re-request, and the callbacks through which scrapy-playwright lends us its page."""
+    """The second request for a page, with the callbacks through which scrapy-playwright lends us its tab."""
 
     def __init__(self, crawler: Crawler, original: Request, settings: GateSettings) -> None:
         self.rendering: Rendering | None = None
@@ -68,7 +68,7 @@ class _Tab:
         self._watch: PageWatch | None = None
         self._loan: CookieLoan | None = None
         self._watchdog: asyncio.Task[None] | None = None
-        referer = original.headers.to_unicode_dict().get("referer")
+        referer = headers_of(original).get("referer")
         meta = {
             **original.meta,
             "playwright": True,
@@ -115,7 +115,7 @@ class _Tab:
             self._loan = CookieLoan(self._jar, page.context, request.url)
             await self._loan.lend()
         settings = FetchSettings(headers=headers, proxy=self._proxy)
-        # The spider chose this address, so it may be private. After a public one, none may be.
+        # The spider chose this address, so it may be private. If it is public, it may not lead to a private one.
         return await prepare_page(page, request.url, settings, allow_private=True, expand=self._expand)
 
     async def _settle(self, page: Page) -> None:
@@ -124,11 +124,12 @@ class _Tab:
         try:
             self.rendering = await self._watch.settle(self._timeout)
         finally:
-            # A session that the site renewed is needed whatever became of the page.
+            # The cookies go back even if the render failed, since the site may have renewed the session.
             with suppress(PlaywrightError):
                 if self._loan:
                     await self._loan.take_back()
-        # scrapy-playwright next awaits a load that may never end, and reads the page with no deadline.
+        # Next, scrapy-playwright waits for a load event that may never come, and reads the page with no deadline.
+        # So we leave a page that has not loaded, and close the tab if the reading takes too long.
         try:
             await page.wait_for_load_state(timeout=100)
         except PlaywrightError:
@@ -143,9 +144,10 @@ class _Tab:
 async def _take_over_headers(
     page: Page, request: Request, settings: BaseSettings
 ) -> tuple[tuple[str, str], ...]:
-    """Keeps scrapy-playwright from setting headers, and gives those that are for the request's origin alone.
+    """Stop scrapy-playwright from setting headers, and return those that only the request's origin may get.
 
-    It would send them to every frame, and Playwright repeats them after a redirect to any origin.
+    scrapy-playwright would send them to every frame, and Playwright would repeat them after a redirect to any
+    origin.
     """
     processor = settings.get("PLAYWRIGHT_PROCESS_REQUEST_HEADERS")
     if processor and load_object(processor) is not use_scrapy_headers:
@@ -153,24 +155,26 @@ async def _take_over_headers(
     await page.unroute("**")
     if should_abort := settings.get("PLAYWRIGHT_ABORT_REQUEST"):
         await page.route("**", partial(_abort_or_continue, load_object(should_abort)))
-    headers = {str(name).lower(): str(value) for name, value in request.headers.to_unicode_dict().items()}
     if processor or "PLAYWRIGHT_PROCESS_REQUEST_HEADERS" not in settings:
-        await _identify(page, headers, request.meta.get("playwright_context_kwargs") or {})
+        await _identify(page, headers_of(request), request.meta.get("playwright_context_kwargs") or {})
     return credentials_of(request)
 
 
+def headers_of(request: Request) -> dict[str, str]:
+    return {str(name).lower(): str(value) for name, value in request.headers.to_unicode_dict().items()}
+
+
 def credentials_of(request: Request) -> tuple[tuple[str, str], ...]:
-    """The request's headers that go to its own origin alone."""
-    headers = ((str(name).lower(), str(value)) for name, value in request.headers.to_unicode_dict().items())
+    """Return the request's headers that may go only to its own origin."""
     return tuple(
         (name, value)
-        for name, value in headers
+        for name, value in headers_of(request).items()
         if name not in PUBLIC_HEADERS | _FIRST_REQUEST_HEADERS and not name.startswith(("sec-", "content-"))
     )
 
 
 def proxy_login(request: Request) -> tuple[str, str]:
-    """Scrapy has moved the proxy's user name and password from its address to a header."""
+    """Return the proxy's user name and password, which Scrapy has moved from its address to a header."""
     login = b64decode((request.headers.get("Proxy-Authorization") or b"").removeprefix(b"Basic "))
     username, _, password = login.decode("latin-1").partition(":")
     return username, password
@@ -200,9 +204,9 @@ def jar_of(crawler: Crawler, request: Request) -> CookieJar | None:
 
 
 def _own_context(crawler: Crawler, request: Request) -> dict[str, Any] | None:
-    """The keywords of a context for this request alone, or None if it can use the one that it names.
+    """Return the keywords for a browser context of this request's own, or None if it needs none.
 
-    The default context is shared, so it cannot take a request's own proxy, session or keywords.
+    The default context is shared, so it cannot take one request's proxy, session or keywords.
     """
     meta = request.meta
     given = meta.get("playwright_context_kwargs") or {}
@@ -219,7 +223,7 @@ def _own_context(crawler: Crawler, request: Request) -> dict[str, Any] | None:
 
 
 def _proxy_keywords(request: Request) -> dict[str, Any]:
-    """scrapy-playwright ignores `proxy`: it would go direct, and show the site the proxy's login."""
+    """scrapy-playwright ignores a request's `proxy`. It would connect directly, and send the site the proxy's login."""
     if not (server := request.meta.get("proxy")):
         return {}
     username, password = proxy_login(request)

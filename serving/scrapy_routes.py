@@ -28,12 +28,12 @@ class RouteFingerprinter(RequestFingerprinter):
         return sha1(document + route.encode()).digest() if route.startswith(("/", "!")) else document
 
     def without_anchor(self, url: str) -> str:
-        """Scrapy writes `#/guide#install` with `%23`, which the app would take for another route."""
+        """Cut the anchor off `#/guide#install`. Scrapy escapes the second `#`, so the app would see another route."""
         document, mark, route = url.partition("#")
         return document + mark + route.partition("%23")[0] if document in self._with_second_mark else url
 
     def learn_anchors(self, rendered: TextResponse) -> None:
-        """An app's links to its own headings show how it writes an anchor, as docsify's `?id=` does."""
+        """Learn how an app writes an anchor, such as docsify's `?id=`, from its links to its own headings."""
         if any(mark in rendered.text for mark in _ROUTE_MARKS):
             hrefs = rendered.xpath("//a/@href[contains(., '#')]").getall()
             links = [link for href in hrefs if (link := resolve(href, rendered.url))]

@@ -1,6 +1,8 @@
-"""`jsgate score`: a decision for every page of many lists, archives and files.
+"""`jsgate score`, which decides every page of many URL lists, archives and files.
 
-`job` runs it. `inputs` lists what there is to score, and `journal` records that and each finished row, so
-that a stopped job resumes. `tasks` load pages, `scorer` turns them into rows, and `local` or `cluster` spreads
-that work. At the end `destination` takes the result, and `counting`, `summary` and `report` describe it.
+`job` runs it. `inputs` lists the items to score, and `journal` stores them and each finished row, so that a
+stopped job can resume; `logins` keeps passwords out of that store. Each of the `tasks` loads its pages with
+`loading`, and `scorer` turns them into rows. `local` spreads the tasks over this machine's cores, and `cluster`
+over Dask. At the end `destination` puts the result in place, and `counting`, `summary` and `report` describe
+it.
 """

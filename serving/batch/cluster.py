@@ -1,4 +1,4 @@
-"""Runs tasks on a Dask cluster. Workers read and fetch; only rows come back."""
+"""Runs tasks on a Dask cluster. The workers read, fetch and score the pages, and send back only rows."""
 
 # mypy: allow-untyped-calls
 
@@ -34,12 +34,16 @@ def cluster_runner(scorer: Scorer, address: str) -> Iterator[Runner]:
     except (OSError, ValueError, TypeError) as error:
         raise InputError(f"no Dask scheduler at {address}: {str(error) or 'no answer'}") from error
     with client, closing(Queue(client=client)) as rows:
-        # The result of a task, unlike scattered data, is made again when its worker dies.
+        # The scorer is sent as a task, because Dask would not restore scattered data after a worker dies.
         yield partial(_run, client, rows, client.submit(pickle.loads, pickle.dumps(scorer), pure=False))
 
 
 async def _try_connection(address: str) -> None:
-    """A `Client` blocks the exit for a minute after a bad address, and waits for ever on another service."""
+    """Check the address first, since Dask's `Client` handles a wrong one badly.
+
+    It blocks the program's exit for a minute if nothing listens there, and waits for ever if another service
+    does.
+    """
     connection = await connect(address, **Security().get_connection_args("client"))
     await connection.close()
 
@@ -54,7 +58,7 @@ def _run(client: Client, rows: Queue, scorer: Future[Scorer], tasks: Iterator[Ta
         }
         if not running:
             return
-        # A task that is done before the queue is emptied has no row left in it afterwards.
+        # Finished tasks are noted before the queue is emptied, so that none is dropped with rows still in it.
         done = {future for future in running if future.done()}
         for batch in rows.get(batch=True):
             record(pickle.loads(batch))
@@ -73,7 +77,7 @@ def _raise_failure(future: Future[None]) -> None:
 
 
 def _work(task: Task, scorer: Scorer, queue_name: str) -> None:
-    """Dask runs it again if its worker dies; the journal drops the rows that then come twice."""
+    """Run one task on a worker. If the worker dies, Dask runs it again and the journal drops repeated rows."""
     worker = get_worker()
     state = worker.state.tasks[worker.get_current_task()]
     with closing(Queue(queue_name)) as rows:

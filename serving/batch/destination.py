@@ -1,4 +1,4 @@
-"""Where a job's files go: a path or an fsspec URL."""
+"""The place where a job's result or report goes, which is a path or an fsspec URL."""
 
 import hashlib
 from pathlib import Path, PurePosixPath
@@ -20,7 +20,7 @@ class Destination:
 
     @property
     def resume_folder(self) -> Path:
-        """Beside a local file. An object store cannot append, so for those it is in the working folder."""
+        """The journal's folder: beside a local result, and in the working folder for a remote one."""
         if self.local_path:
             return Path(self._path + RESUME_SUFFIX)
         digest = hashlib.sha256(self.name.encode()).hexdigest()[:8]

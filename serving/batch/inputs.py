@@ -17,6 +17,7 @@ from jsgate.errors import InputError
 from jsgate.features.html.urls import without_login
 from jsgate.files.streams import open_bytes, open_filesystem
 from jsgate.files.warc_reader import is_archive
+from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.remote_lists import read_list
 from jsgate.web.fetch.settings import FetchSettings
 from jsgate.web.fetch.web_file import WebFile
@@ -39,27 +40,23 @@ class Item(NamedTuple):
 
     kind: Kind
     name: str
-    """As the user wrote it."""
+    """The name as the user wrote it."""
     source: str | None
-    """The file that it is, or that lists it."""
+    """The item's own file, or the list that a URL came from."""
     location: str = ""
     """Where a process on any machine finds the file."""
     size: int = 0
     stamp: str = ""
-    """Changes when the file does."""
-
-
-def is_web_address(text: str) -> bool:
-    return text.lower().startswith(("http://", "https://"))
+    """The file's modification time or ETag, by which a resumed job notices that it has changed."""
 
 
 def is_file_name(text: str) -> bool:
-    """Whether it ends as the files that jsgate reads do, and as no domain does."""
+    """Whether the text ends in a suffix of the files that jsgate reads. No domain ends in one of those."""
     return _ends_in(text, _PAGE_SUFFIXES + _LIST_SUFFIXES) or is_archive(text)
 
 
 def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
-    """As a shell does: a pattern gives its matches, or itself if it has none."""
+    """Replace each glob pattern by its matches. As in a shell, one with no match stays as it is."""
     for given in inputs:
         matches = []
         if has_magic(given) and not is_web_address(given):
@@ -72,7 +69,7 @@ def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
 def list_items(
     inputs: Iterable[str], column: str | None, fetching: FetchSettings, warn: Warn
 ) -> Iterator[Item]:
-    """Everything to be scored, in the order of the result's rows. `warn` hears of what gives no row."""
+    """Yield everything to be scored, in the order of the result's rows. `warn` is told what gives no row."""
     listed = partial(_listed_urls, column=column, fetching=fetching, warn=warn)
     for given in inputs:
         if given == "-" or (is_web_address(given) and _ends_in(urlsplit(given).path, _LIST_SUFFIXES)):
@@ -117,7 +114,7 @@ def _stored_items(given: str, listed: Callable[[str], Iterator[Item]], warn: War
             raise InputError(f"{given} holds no WARC, ARC or HTML file")
         if left_out.count:
             warn(str(left_out))
-    # A pipe can be read only once, so it is not sniffed.
+    # A pipe can be read only once, so we cannot look at its start, and take it for a list.
     elif info["type"] == "file" and (kind := _kind_by_name(path) or _kind_by_content(given)):
         yield _file_item(kind, given, path if isinstance(filesystem, LocalFileSystem) else given, info)
     else:
@@ -127,12 +124,12 @@ def _stored_items(given: str, listed: Callable[[str], Iterator[Item]], warn: War
 def _folder_items(
     filesystem: AbstractFileSystem, folder: str, folder_name: str, left_out: _LeftOut
 ) -> Iterator[Item]:
-    # Not `find`, which holds the details of every file at once.
+    # `filesystem.find` would be shorter, but holds the details of every file in memory at once.
     for path in sorted(filesystem.ls(folder, detail=False)):
         base = PurePosixPath(path).name
         if base.startswith(".") or base.endswith(RESUME_SUFFIX) or path.rstrip("/") == folder.rstrip("/"):
             continue
-        if not filesystem.exists(path):  # A link that leads nowhere.
+        if not filesystem.exists(path):  # It is a broken symbolic link.
             continue
         info, name, location = filesystem.info(path), f"{folder_name}/{base}", _location(filesystem, path)
         if info["type"] == "directory" and not info.get("islink"):

@@ -11,13 +11,14 @@ from jsgate.features.html.urls import without_login
 from jsgate.files.results import ParquetWriter, ResultRow, writer_for
 from jsgate.serving.batch.counting import RowCounter
 from jsgate.serving.batch.destination import Destination
-from jsgate.serving.batch.inputs import expand_patterns, is_web_address, list_items
+from jsgate.serving.batch.inputs import expand_patterns, list_items
 from jsgate.serving.batch.journal import DEFAULT, Journal, open_journal
 from jsgate.serving.batch.local import local_runner
 from jsgate.serving.batch.report import summary_report
 from jsgate.serving.batch.scorer import Scorer
 from jsgate.serving.batch.summary import ScoreRun, ScoreSummary
 from jsgate.serving.batch.tasks import ArchiveTask, Batch, FilesTask, Runner, Task, UrlsTask, Wanted
+from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.settings import USER_AGENT, FetchSettings
 
 Progress = Callable[[str, int], AbstractContextManager[Callable[[int], None]]]
@@ -74,7 +75,7 @@ class ScoreJob:
                 raise InputError(f"{destination.name} exists; add --overwrite to replace it")
 
     def _settings(self) -> dict[str, object]:
-        """What can change a row. The pace of fetching and the number of workers may differ between runs."""
+        """The settings that can change a row. Others, such as the pace of fetching, may differ on resuming."""
         fetching = self.fetch_settings
         model = {"--model": DEFAULT} if self.scorer.is_shipped_model else {}
         return self.scorer.settings | {
@@ -114,7 +115,7 @@ class ScoreJob:
         files = journal.pending("page")
         while some := list(islice(files, _FILES_PER_TASK)):
             yield FilesTask(some)
-        # Last, so that no file waits for a slow host.
+        # URLs come last, so that no file waits for a slow host.
         if journal.count_pending("url"):
             urls = journal.spool_urls(by_site=self.scheduler is not None)
             for part in partition_by_site(urls, _URLS_PER_TASK) if self.scheduler else [urls]:
@@ -122,7 +123,10 @@ class ScoreJob:
 
     @contextmanager
     def _live_output(self, journal: Journal) -> Iterator[Callable[[Iterable[ResultRow]], None]]:
-        """Shows rows in the result file as they come, where they are final and can be read before the end."""
+        """Yield a function that adds rows to the result file while the job runs.
+
+        It does nothing if the file is remote or Parquet, or if a budget may still change the rows.
+        """
         path, writer_type = self.output.local_path, writer_for(self.output.name)
         if path is None or writer_type is ParquetWriter or self.scorer.budget is not None:
             yield lambda rows: None
@@ -158,7 +162,7 @@ class ScoreJob:
 
 
 def partition_by_site(urls: Iterable[Wanted], size: int) -> Iterator[list[Wanted]]:
-    """Parts of at least `size` URLs, from URLs sorted by site. No site is split."""
+    """Split URLs that are sorted by site into parts of at least `size`, keeping each site in one part."""
     part: list[Wanted] = []
     for _, of_site in groupby(urls, lambda wanted: wanted.site):
         part.extend(of_site)

@@ -1,4 +1,4 @@
-"""A job's items and finished rows on disk, from which it resumes and its result is written."""
+"""Stores a job's items and finished rows in SQLite. The job resumes from there, and writes its result from there."""
 
 import hashlib
 import json
@@ -20,15 +20,16 @@ from jsgate.serving.batch.tasks import BYTES_PER_STEP, Batch, Wanted
 VERSION = 2
 
 DEFAULT = "the release's default"
-"""Stands for a setting that the user left out and that differs between releases, so that an upgrade can resume."""
+"""Stored in place of a default that differs between releases, so that a job can resume after an upgrade."""
 
-# Version 1 stored those defaults themselves, and passed over these archives in a folder.
+# Version 1 stored the values of those defaults, and did not read the following archives in a folder.
 _DEFAULTS_OF_VERSION_1 = {
     "--model": "466d4b9d71e4",
     "--user-agent": "jsgate/0.1.0 (automated; checks whether pages need JavaScript)",
 }
 _UNREAD_BY_VERSION_1 = (".zst", ".wacz")
-# It also gave a 100 or 103 status a row, which shifts the later ones. Such an archive, if unfinished, starts again.
+# Version 1 also gave a row to an interim response, such as 100 or 103, which shifts the positions of later rows.
+# An unfinished archive that has such a row is scored again from its start.
 _FORGET_INTERIM_ROWS = """
     DELETE FROM rows WHERE item IN (SELECT number FROM pending JOIN rows ON item = number
         WHERE kind = 'archive' AND json_extract(rows.json, '$.status') IN (100, 102, 103))
@@ -49,7 +50,7 @@ _SCHEMA = f"""
 
 @dataclass(frozen=True, slots=True)
 class UrlSpool:
-    """URLs in a file, which another process can read while the journal is locked."""
+    """The URLs to fetch, in a plain file that a worker can read while the journal is locked."""
 
     path: Path
     logins: Logins
@@ -77,7 +78,7 @@ class Journal:
         return bool(self._settings())
 
     def plan(self, items: Iterable[Item], settings: Mapping[str, object], overwrite: bool) -> None:
-        """Record a new job, or make sure that this is the one recorded."""
+        """Store a new job. If one is stored already, refuse to go on unless this one has the same settings."""
         old = self._settings()
         new = {name: _digest(value) for name, value in settings.items()}
         if old and self._db.execute("PRAGMA user_version").fetchone()[0] == 1:
@@ -119,7 +120,7 @@ class Journal:
         return digest.hexdigest()
 
     def add(self, batch: Batch[ResultRow]) -> list[ResultRow]:
-        """Store a batch, all or nothing. Returns its rows, less those that an earlier try stored."""
+        """Store a batch in one transaction. Return the rows that were not stored before."""
         insert = "INSERT OR IGNORE INTO rows VALUES (?, ?, ?)"
         with self._db:
             if batch.end:
@@ -141,7 +142,7 @@ class Journal:
         )
 
     def pending(self, kind: Kind) -> Iterator[tuple[int, Item]]:
-        # Read in pieces: while a query is open, SQLite cannot trim its log.
+        # This reads in pieces, because SQLite cannot trim its log while a query is open.
         query = "SELECT number, json FROM pending WHERE kind = ? AND number > ? ORDER BY number LIMIT 1000"
         number = 0
         while found := self._db.execute(query, (kind, number)).fetchall():
@@ -161,7 +162,11 @@ class Journal:
         return sum(position == count for count, (position,) in enumerate(stored))
 
     def spool_urls(self, by_site: bool) -> UrlSpool:
-        """The pending URLs, once for each list: site by site, or else with the sites taking turns of 100."""
+        """Write out the pending URLs, with a list's repeats merged.
+
+        With `by_site` they are sorted by site. Otherwise the sites take turns of 100 URLs, to keep many hosts
+        busy.
+        """
         turn = "(row_number() OVER (PARTITION BY site ORDER BY min(number)) - 1) / 100"
         query = f"""
             SELECT site, json, json_group_array(number) FROM pending WHERE kind = 'url'
@@ -180,7 +185,7 @@ class Journal:
 
 
 def _digest(setting: object) -> str:
-    """Only this is stored, because a header or a cookie may be a secret."""
+    """Only a digest of each setting is stored, because a header or a cookie may be a secret."""
     return hashlib.sha256(repr(setting).encode()).hexdigest()
 
 
@@ -197,7 +202,7 @@ def _site(item: Item) -> str:
 
 @contextmanager
 def open_journal(folder: Path) -> Iterator[Journal]:
-    """The journal, locked against other runs. Its folder stays only if a job in it fails or is stopped."""
+    """Open the journal and lock it against other runs. The folder is deleted unless a job is left unfinished."""
     folder.mkdir(parents=True, exist_ok=True)
     try:
         with closing(sqlite3.connect(folder / "journal.sqlite", timeout=0)) as database:

@@ -1,4 +1,4 @@
-"""Pages from files, archives and the web, in one shape."""
+"""Turns a page from a file, an archive or the web into a `Loaded`, which the scorer takes."""
 
 from dataclasses import dataclass
 
@@ -13,7 +13,7 @@ from jsgate.web.fetch.fetched import Fetched, FetchError
 
 @dataclass(frozen=True, slots=True)
 class Loaded:
-    """A page, or the cause of there being none, with what its row says about its origin."""
+    """A page, or the failure to get it, with the facts about its origin that go into its row."""
 
     url: str | None
     page: Page | Failure
@@ -25,7 +25,7 @@ class Loaded:
 def load_file(name: str, location: str) -> Loaded:
     try:
         with open_bytes(location) as stream:
-            html = stream.read(MAX_BYTES + 1)  # Enough for the gate to refuse a larger file.
+            html = stream.read(MAX_BYTES + 1)  # The extra byte lets the gate refuse a larger file.
             if ARCHIVE_START.match(html):
                 raise InputError("this is an archive, not a page; `jsgate score` reads archives")
     except InputError as error:

@@ -1,7 +1,8 @@
-"""Runs tasks on this machine's cores.
+"""Runs tasks on this machine's cores, with a loader process and a scorer process for each core.
 
-While there is a task for each core, each loader scores its own pages, since passing them on costs a tenth more.
-After that the loaders feed scorers, so one large archive keeps every core busy too. The parent sees only rows.
+While every core has a task, each loader scores its own pages, since handing them over costs a tenth more CPU.
+When the tasks run out, the loaders that are still at work hand their pages to the scorers, so that one large
+archive keeps every core busy too. The parent process receives only rows.
 """
 
 import gc
@@ -26,9 +27,9 @@ def local_runner(scorer: Scorer, workers: int) -> Iterator[Runner]:
         yield partial(_run_here, scorer)
         return
     pages: SimpleQueue[Batch[Loaded]] = FORK.SimpleQueue()
-    sharing = FORK.RawValue(c_bool)  # With no lock, which a killed worker might leave held.
+    sharing = FORK.RawValue(c_bool)  # It has no lock, because a killed worker might leave one held.
     with ExitStack() as stack:
-        gc.freeze()  # A collection writes to every object, which would copy the memory that forks share.
+        gc.freeze()  # Garbage collection writes to every object, which would copy the memory that forks share.
         stack.callback(gc.unfreeze)
         loaders = [stack.enter_context(worker(FORK, _load, pages, scorer, sharing)) for _ in range(workers)]
         scorers = [stack.enter_context(worker(FORK, _score, pages, scorer)) for _ in range(workers)]
@@ -64,7 +65,7 @@ def _run(
 
 
 def _load(parent: Connection, pages: "SimpleQueue[Batch[Loaded]]", scorer: Scorer, sharing: c_bool) -> None:
-    """Asks for each task by saying how many batches the last one gave."""
+    """A loader's loop. It asks for the next task by reporting how many batches the last one gave."""
     batches = 0
 
     def emit(batch: Batch[Loaded]) -> None:

@@ -4,10 +4,10 @@ from jsgate.features.html.urls import split_login
 
 
 class Logins:
-    """Swaps each login for a stand-in and back.
+    """Replaces each login in a URL by a numbered placeholder, and puts it back later.
 
-    Every run lists the job's inputs again in the same order, so a run that resumes a job gives the same
-    stand-ins to the same logins.
+    Every run lists the job's inputs again in the same order, so a run that resumes a job gives each login the
+    same placeholder as before.
     """
 
     def __init__(self) -> None:

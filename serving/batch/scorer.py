@@ -20,7 +20,7 @@ from jsgate.tradeoff import Tradeoff, renders_allowed
 
 
 class Scorer:
-    """A gate with the user's settings. It pickles with its model, so a worker needs no copy of its own."""
+    """A gate with the user's settings. It is pickled with its model, so a worker needs no model files."""
 
     def __init__(
         self,
@@ -54,11 +54,11 @@ class Scorer:
 
     @property
     def threshold(self) -> float | None:
-        """The probability from which a page is rendered. A budget has none."""
+        """The probability from which a page is rendered, or None under a budget."""
         return self._gate.threshold if self.budget is None else None
 
     def score(self, loaded: Loaded) -> ResultRow:
-        """With a budget, every page that might be rendered is, until `within_budget` has seen them all."""
+        """Decide one page. Under a budget, every candidate is marked `render` until `within_budget` chooses."""
         page = loaded.page
         return result_row(
             self._decide(page) if isinstance(page, Page) else page,
@@ -88,13 +88,14 @@ class Scorer:
         except JsgateError as error:
             return Failure.of(error)
         except Exception as error:
-            # Raised, a fault on one page would stop the job there each time that it is resumed.
+            # If this were raised, one page would stop the job at the same place on every resume.
             return Failure(f"a fault in jsgate: {error!r}", "internal")
 
     def within_budget(self, rows: Iterable[ResultRow]) -> Iterator[ResultRow]:
-        """A whole job's rows, which it reads twice, with only the likeliest left to render.
+        """Apply the budget to a whole job's rows, so that only the likeliest pages stay `render`.
 
-        Pages of one template tie, so no threshold can meet a budget exactly. The earlier page wins.
+        `rows` is read twice. Pages of one template have equal scores, so no threshold could meet a budget
+        exactly. Among equals, the earlier page is rendered.
         """
         if self.budget is None:
             yield from rows

@@ -9,8 +9,9 @@ from typing import Generic, NamedTuple, TypeVar
 from jsgate.decision import Failure, Page
 from jsgate.files.results import ResultRow
 from jsgate.files.warc_reader import BrokenArchiveError, read_responses
-from jsgate.serving.batch.inputs import Item, is_web_address
+from jsgate.serving.batch.inputs import Item
 from jsgate.serving.batch.loading import Loaded, load_fetched, load_file, load_stored
+from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
 from jsgate.web.fetch.web_file import WebFile
 
@@ -34,9 +35,9 @@ class Key(NamedTuple):
 class Batch(Generic[T]):
     entries: list[tuple[Key, T]] = field(default_factory=list)
     steps: int = 0
-    """The progress that it stands for: a step for each URL, HTML file, or kilobyte of an archive."""
+    """How far it moves the progress bar: one step for each URL, HTML file, or kilobyte of an archive."""
     end: Key | None = None
-    """The place after an archive's last row, in its last batch."""
+    """In an archive's last batch, the place after its last row. It tells the journal that it is finished."""
 
 
 Emit = Callable[[Batch[Loaded]], None]
@@ -66,7 +67,7 @@ class ArchiveTask:
     number: int
     item: Item
     skip: int
-    """The responses at its start that an earlier run has scored."""
+    """How many responses at its start an earlier run has scored."""
     settings: FetchSettings
     """They apply if the archive is on the web."""
 
@@ -110,7 +111,7 @@ class Wanted(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class UrlsTask:
-    """All of a site's URLs must be in one task, since each task is polite on its own."""
+    """Fetches URLs. All of a site's URLs must be in one task, since each task paces its requests by itself."""
 
     urls: Iterable[Wanted]
     settings: FetchSettings

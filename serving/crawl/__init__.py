@@ -1,7 +1,8 @@
 """`jsgate crawl`, and the commands that read what it leaves in its folder.
 
-`runner.py` opens the folder and starts the loop in `crawler.py`. The loop takes URLs from `frontier.py`, which
-orders those in `store.py` within the rules of `scope.py`. `visits.py` downloads and visits each one, `rows.py`
-reads the result, and `recorder.py` files it as a row, a duplicate or a failure. `folder.py` keeps the output files
-in step with the store, whose tables are in `schema.py`.
+`runner` opens the folder and starts the loop in `crawler`. The loop takes URLs from `frontier`, which orders
+the URLs in `store` within the rules of `scope`. `visits` downloads each URL and renders it if needed, or has
+`sitemaps` read it. `rows` turns the result into a row, and `recorder` stores it as a page, a duplicate or a
+failure, asking `duplicates` and `failures` which it is. `folder` keeps the output files in step with the store,
+`schema` has the store's tables, and `summary` adds them up. `search` and `communities` read a crawl.
 """

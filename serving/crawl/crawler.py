@@ -13,11 +13,11 @@ from jsgate.serving.crawl.store import Entry
 from jsgate.serving.crawl.visits import CrawlJob, Visits
 
 _LOOKED_AT_PER_PAGE = 100
-"""Asking site memory about this many URLs costs a fraction of what one page does."""
+"""After asking site memory about N URLs, we crawl N / 100 pages before we ask again, which keeps it cheap."""
 
 
 class Crawler:
-    """Only the pages in flight are held in memory. If they are lost, the store still has them as unfinished."""
+    """Only the pages in flight are held in memory. If the process dies, the store still has them as unfinished."""
 
     def __init__(
         self, job: CrawlJob, scope: Scope, folder: CrawlFolder, visits: Visits, advance: Callable[[int], None]
@@ -34,7 +34,7 @@ class Crawler:
         self._pages_to_next_look = 0
 
     async def run(self) -> None:
-        """A write that fails, as on a full disk, ends the crawl."""
+        """Crawl until no URL is left. A write that fails, as on a full disk, ends the crawl."""
         running: set[asyncio.Task[None]] = set()
         try:
             while True:
@@ -60,10 +60,15 @@ class Crawler:
             result = await self._visits.visit(entry, check=check)
         except Exception as error:
             result = error
-        if isinstance(result, Visited) and not check and (twin := self._take_twin(result)):
-            await self._crawl(twin, check=True)
+        if (
+            isinstance(result, Visited)
+            and not check
+            and (other := self._take_static_page_with_same_text(result))
+        ):
+            await self._crawl(other, check=True)
         if self._is_writing:
-            return  # Another page's write failed part-way and is ending the crawl. Ours would follow half a row.
+            # Another page's write failed part-way and is ending the crawl. Our row would follow half of its row.
+            return
         self._is_writing = True
         with self._store.transaction():
             if isinstance(result, Visited):
@@ -79,26 +84,27 @@ class Crawler:
         self._pages_to_next_look -= 1
         self._has_looked = False
 
-    def _take_twin(self, visited: Visited) -> Entry | None:
-        """A page that was left static with the very text that script has just changed at another address.
+    def _take_static_page_with_same_text(self, visited: Visited) -> Entry | None:
+        """If scripts changed this page, take out a page that had the same downloaded text and was left static.
 
-        It is rendered and recorded first, so that the two are compared as they really are.
+        Scripts probably change that one too. It is rendered and recorded first, so that the duplicate check
+        compares two rendered pages.
         """
         if not (visited.script_changed_it and visited.static_digest):
             return None
         with self._store.transaction():
-            url = self._store.twin(visited.entry.url, visited.static_digest, left_static=True)
+            url = self._store.url_with_same_text(visited.entry.url, visited.static_digest, left_static=True)
             return self._frontier.take_again(url) if url else None
 
     async def _look_again(self) -> None:
-        """Queue the static pages that site memory wants rendered by now, those that got a 304 included.
+        """Queue the pages that were left static, or got a 304, and that site memory would now render.
 
         They go before the URLs that were put last, so that those do not use up the page limit.
         """
         if not self._learns or self._has_looked:
             return
         with self._store.transaction():
-            if not self._frontier.is_idle(but_for_last=self._pages_to_next_look <= 0):
+            if not self._frontier.is_idle(ignoring_last=self._pages_to_next_look <= 0):
                 return
             candidates = self._store.left_static()
         self._has_looked = True

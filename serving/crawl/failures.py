@@ -1,4 +1,8 @@
-"""Tells a passing failure from a page."""
+"""Tells a temporary failure from a page.
+
+A 408, a 429, a 5xx, a body that was cut in transfer and a render whose content did not arrive are failures. The
+URL's last good row then stays current, and the next run tries the URL again.
+"""
 
 from pathlib import PurePosixPath
 
@@ -7,13 +11,13 @@ from jsgate.serving.crawl.rows import CrawledPage, Visited
 
 _CHALLENGES = ("bot_challenge", "captcha", "consent_wall")
 _OWN_CONTENT_WORDS = 50
-"""A static copy with fewer words is a shell, or a menu around one."""
+"""A static copy with fewer words than this is taken for an empty shell, perhaps with a menu."""
 _KEPT_SHARE = 0.8
-_LONGEST_APOLOGY = 300
+_LONGEST_ERROR_TEXT = 300
 
 
 def failed_response(visited: Visited, earlier: Row | None) -> str | None:
-    """Why the response is no page, or None. `earlier` is the URL's current row."""
+    """Return why the response is a failure, or None if it is a page. `earlier` is the URL's current row."""
     fetched, outcome = visited.fetched, visited.visit.outcome
     had_page = earlier is not None and earlier["action"] != "blocked" and earlier["status"] < 500
     is_challenge = outcome.decision.action == "blocked" and outcome.decision.reason in _CHALLENGES
@@ -26,15 +30,15 @@ def failed_response(visited: Visited, earlier: Row | None) -> str | None:
 
 
 def failed_render(page: CrawledPage, earlier: Row | None) -> str | None:
-    """Why the page lacks what its scripts would give, if a later run may get it."""
+    """Return why the render is a failure that a later run may mend, or None if it is not."""
     outcome = page.outcome
     if outcome.passing_failure:
         return outcome.passing_failure
-    # If the light engine was the last to run on a page that it left empty, there was no Chromium to go on to.
+    # A page that the light engine leaves empty goes on to Chromium, so if it ended there, Chromium is missing.
     is_empty = outcome.not_rendered or (outcome.partial == "unfinished" and page.words < _OWN_CONTENT_WORDS)
     if outcome.not_rendered == "no_browser" or (outcome.engine == "light" and is_empty):
         return "no_browser"
-    # A render that shows content despite a failed request counts as the page, unless we have seen much more of it.
+    # A render with a failed request still counts as the page, unless the earlier row had much more text.
     has_shrunk = earlier and len(page.row["text"]) < _KEPT_SHARE * len(earlier["text"])
     return outcome.rendering.passing_failure if outcome.rendering and has_shrunk else None
 
@@ -48,9 +52,12 @@ def is_worth_a_row_meanwhile(page: CrawledPage, earlier: Row | None) -> bool:
 
 
 def is_missing_route(page: CrawledPage) -> bool:
-    """A hash route has no status, so a broken link to one shows only in the 404 that its data got."""
+    """Whether this is a broken link to a hash route.
+
+    Such a route has no HTTP status of its own, so the only signs are a short page and a 404 for its data.
+    """
     rendering, route = page.outcome.rendering, page.row["url"].partition("#")[2]
-    if not (route and rendering and page.gain) or len(page.row["markdown"]) > _LONGEST_APOLOGY:
+    if not (route and rendering and page.gain) or len(page.row["markdown"]) > _LONGEST_ERROR_TEXT:
         return False
     missing = {_stem(url) for kind, url in rendering.missing if kind in ("xhr", "fetch")}
     return _stem(route) in missing or (bool(missing) and page.gain.reads_as_error)

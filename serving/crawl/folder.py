@@ -1,7 +1,7 @@
-"""A crawl's folder: pages.jsonl, the WARC file and the URL store, kept in step through a kill.
+"""A crawl's folder. It keeps pages.jsonl, the WARC file and the URL store consistent even if the crawl is killed.
 
-A page is appended to both files, and then one transaction marks it as fetched, queues its links and
-notes the files' lengths. Opening the folder cuts off whatever lies beyond those lengths.
+A page is first appended to both files. Then one transaction marks it as fetched, queues its links and stores
+the lengths of the files. Opening the folder cuts off whatever lies beyond those lengths.
 """
 
 import json
@@ -49,7 +49,7 @@ class CrawlFolder:
             self.close = stack.pop_all().close
 
     def append(self, row: Mapping[str, Any], fetched: Fetched, rendering: Rendering | None) -> int:
-        """Gives the row's offset. Call it inside the transaction that finishes the page."""
+        """Write a page to both files, and return its row's offset. Call it in the transaction that finishes it."""
         offset = _length(self.path / PAGES)
         self._warc.write(
             fetched.url,
@@ -90,13 +90,13 @@ class CrawlFolder:
 
 
 def committed_length(path: Path) -> int:
-    """How far a reader may trust a folder's pages.jsonl. What lies beyond may be cut off on resume."""
+    """How many bytes of a folder's pages.jsonl are final. What lies beyond may be cut off on resuming."""
     lengths = _ask_state(path, lambda _: f"SELECT length FROM files WHERE name = '{PAGES}'")
     return _length(path / PAGES) if lengths is None else int(sum(lengths))
 
 
 def withdrawn_urls(path: Path) -> set[str]:
-    """The URLs whose last row does not hold, because a revisit found a duplicate or a page to drop."""
+    """The URLs whose last row no longer counts, because a revisit dropped the page or found it a duplicate."""
 
     def query(version: int) -> str:
         if version == 1:
@@ -107,7 +107,7 @@ def withdrawn_urls(path: Path) -> set[str]:
 
 
 def _ask_state(path: Path, query: Callable[[int], str]) -> list[Any] | None:
-    """One column of the state, or None if there is no state. It takes no lock and migrates nothing."""
+    """Run a one-column query on the state without locking or migrating it. Return None if there is no state."""
     state = path / STATE
     if not _length(state):
         return None

@@ -13,14 +13,15 @@ from jsgate.web.fetch.settings import FetchSettings
 _STATUSES: tuple[Waiting, ...] = ("stale", "queued")
 _RECENT_LINKS = 10_000
 _BROUGHT_FORWARD = 20
-_MOST_LEADS_IN_VAIN = 200
+_MOST_REPEATS_IN_A_ROW = 200
 
 
 class Frontier:
     """Hands out no more of a host's URLs than may be in flight, so a slow host holds up no other.
 
-    A URL that was put last waits until no other is left or in flight, since those may lead to more.
-    Call its methods inside the store's transaction.
+    URLs that are unlikely to give anything new are "put last" (see `Turn`). They wait until no other URL is
+    queued or in flight, since a page in flight may lead to better ones. Call the methods inside the store's
+    transaction.
     """
 
     def __init__(self, store: UrlStore, scope: Scope, fetching: FetchSettings) -> None:
@@ -30,18 +31,19 @@ class Frontier:
         self._in_flight: dict[str, Entry] = {}
         self._busy: Counter[str] = Counter()
         self._pages = store.pages()
-        """Those in the output, and the new ones that are taken and not finished."""
-        self._fruitless: Counter[str] = Counter()
-        """By host, how many of the URLs behind duplicates have, one after another, repeated a page again."""
-        # A site's menu is on every page, and needs no query each time.
+        """The pages that count against `--max-pages`: those in the output, and the new ones in flight."""
+        self._repeats_in_a_row: Counter[str] = Counter()
+        """For each host, how many consecutive links of repeated pages have led to yet another repeated page."""
+        # A site's menu is on every page, so the cache saves a query for each of its links.
         self._add_once = lru_cache(_RECENT_LINKS)(self._add)
-        self._rings: dict[tuple[bool, int, Waiting], OrderedDict[str, None]] = {
+        self._host_queues: dict[tuple[bool, int, Waiting], OrderedDict[str, None]] = {
             (last, priority, status): OrderedDict()
             for last, priority, status in product((False, True), (1, 0, -1), _STATUSES)
         }
+        """The hosts that wait for their turn, by (put last, priority, status). The first key is served first."""
         for status in _STATUSES:
             for host in store.hosts(status):
-                self._join(host, status)
+                self._enqueue_host(host, status)
 
     def add(
         self, urls: Iterable[str], depth: int, *, redirects: int = 0, private: bool, turn: Turn = Turn.USUAL
@@ -56,12 +58,12 @@ class Frontier:
     def _add(self, url: str, depth: int, redirects: int, private: bool, turn: Turn) -> None:
         entry = Entry(url, depth, redirects, private, turn)
         if self._store.add(entry):
-            self._join(entry.host, "queued")
+            self._enqueue_host(entry.host, "queued")
 
     def queue_again(self, url: str) -> None:
         self._store.queue_again(url)
         for status in _STATUSES:
-            self._join(Entry(url).host, status)
+            self._enqueue_host(Entry(url).host, status)
 
     def look_again(self, urls: Iterable[str]) -> None:
         for url in urls:
@@ -77,7 +79,7 @@ class Frontier:
         return self._hand_out(entry) if entry else None
 
     def take_again(self, url: str) -> Entry | None:
-        """A page that has a row, out of its turn and for a whole answer, if this run's rules allow it."""
+        """Hand out a fetched page once more, at once and unconditionally, if this run's rules allow it."""
         entry = replace(self._store.entry(url), etag=None, last_modified=None)
         return None if self._scope.exclusion(url, entry.depth, entry.redirects) else self._hand_out(entry)
 
@@ -86,17 +88,19 @@ class Frontier:
         self._in_flight[entry.url] = entry
         self._busy[entry.host] += 1
         self._pages += entry.digest is None
-        for hosts in self._rings.values():
+        for hosts in self._host_queues.values():
             if entry.host in hosts:
                 hosts.move_to_end(entry.host)
         return entry
 
-    def is_idle(self, *, but_for_last: bool = False) -> bool:
-        """Whether nothing is in flight and nothing can be taken, or only what was put last."""
-        return not (self._in_flight or self._next(last=False) or (not but_for_last and self._next(last=True)))
+    def is_idle(self, *, ignoring_last: bool = False) -> bool:
+        """Whether nothing is in flight or waiting. With `ignoring_last`, URLs that were put last may be waiting."""
+        return not (
+            self._in_flight or self._next(last=False) or (not ignoring_last and self._next(last=True))
+        )
 
     def release(self, entry: Entry, *, has_row: bool, new: bool | None) -> None:
-        """`new` is whether it gave the crawl anything new, or None if that does not show."""
+        """Take back a finished URL. `new` is whether its page had new text, or None if that cannot be told."""
         if self._in_flight.pop(entry.url, None):
             self._busy -= Counter([entry.host])
         self._pages -= not has_row
@@ -104,37 +108,39 @@ class Frontier:
             self._store.patterns.note(entry.url, new=new)
             if new and entry.last_for:
                 self._store.bring_forward(entry.host, entry.last_for, _BROUGHT_FORWARD)
-                self._join(entry.host, "queued")
+                self._enqueue_host(entry.host, "queued")
 
-    def note_lead(self, entry: Entry, *, in_vain: bool) -> None:
-        """A page was reached `in_vain` if it repeats another but for its links to yet more pages.
+    def count_repeat(self, entry: Entry, *, is_repeat: bool) -> None:
+        """Stop following the links of a host's repeated pages after 200 consecutive ones gave another repeat.
 
-        Nothing else would end the supply on a site that gives one page at every address, with new links each time.
+        A page is a repeat if it differs from another only in its links to further pages. Some sites give one
+        page at every address, with new links each time, and nothing else would end a crawl of those.
         """
         if entry.turn == Turn.BEHIND_DUPLICATES:
-            self._fruitless[entry.host] = self._fruitless[entry.host] + 1 if in_vain else 0
-            if self._fruitless[entry.host] >= _MOST_LEADS_IN_VAIN:
+            self._repeats_in_a_row[entry.host] = self._repeats_in_a_row[entry.host] + 1 if is_repeat else 0
+            if self._repeats_in_a_row[entry.host] >= _MOST_REPEATS_IN_A_ROW:
                 self._store.give_up_behind_duplicates(entry.host)
 
     def _next(self, *, last: bool) -> Entry | None:
-        for status, hosts in self._open_rings(last):
+        for status, hosts in self._open_queues(last):
             while host := next((h for h in hosts if self._busy[h] < self._fetching.host_concurrency), None):
                 entry = self._first_in_line(status, host)
                 if entry and (last or entry.turn < Turn.SPENT_PATTERN):
                     return entry
                 del hosts[host]
                 if entry:
-                    self._join(host, status, last=True)
+                    self._enqueue_host(host, status, last=True)
         return None
 
-    def _open_rings(self, last: bool) -> Iterator[tuple[Waiting, OrderedDict[str, None]]]:
+    def _open_queues(self, last: bool) -> Iterator[tuple[Waiting, OrderedDict[str, None]]]:
         limit = self._scope.rules.max_pages
         is_full = limit is not None and self._pages >= limit
-        for (is_last, _, status), hosts in self._rings.items():
+        for (is_last, _, status), hosts in self._host_queues.items():
             if hosts and is_last == last and not (is_full and status == "queued"):
                 yield status, hosts
 
     def _first_in_line(self, status: Waiting, host: str) -> Entry | None:
+        """Return the host's next URL, putting last those on the way whose pattern has stopped giving new text."""
         while (entry := self._store.peek(status, host)) and status == "queued" and entry.turn == Turn.USUAL:
             if entry.is_start or entry.second_look or not (pattern := self._store.patterns.spent(entry.url)):
                 break
@@ -143,5 +149,5 @@ class Frontier:
             self._store.update(entry.url, last_for=self._store.patterns.spent(entry.url))
         return entry
 
-    def _join(self, host: str, status: Waiting, *, last: bool = False) -> None:
-        self._rings[last, self._scope.priority(f"//{host}"), status][host] = None
+    def _enqueue_host(self, host: str, status: Waiting, *, last: bool = False) -> None:
+        self._host_queues[last, self._scope.priority(f"//{host}"), status][host] = None

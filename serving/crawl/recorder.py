@@ -1,4 +1,4 @@
-"""Finishes a visited URL: as a row and a capture, a duplicate or a failure, with the URLs that it leads to."""
+"""Stores the result of a visit as a page, a duplicate or a failure, and queues the URLs that it leads to."""
 
 import logging
 from itertools import islice
@@ -25,6 +25,7 @@ from jsgate.serving.crawl.store import Entry, Finished, Turn
 logger = logging.getLogger(__name__)
 
 _NO_ROW = dict.fromkeys(("digest", "etag", "last_modified"))
+"""The columns that are cleared when a URL has no current row."""
 _CHECKS = ("check", "audit", "low_threshold")
 """The reasons for rendering a page that looks static."""
 
@@ -42,7 +43,7 @@ class Recorder:
         self._bounced: set[str] = set()
 
     def failure(self, entry: Entry, cause: str, error: object = None) -> None:
-        """The URL's current row, if it has one, stays current."""
+        """Record a failure. If the URL has a row from an earlier run, that row stays current."""
         logger.warning("Could not get %r: %r", entry.url, str(error or "") or cause)
         self._finish(entry, "failed", cause)
 
@@ -56,7 +57,7 @@ class Recorder:
 
     def listing(self, listing: Listing) -> None:
         entry, private = listing.entry, listing.private
-        # An index is a step towards a sitemap as a redirect is, with the same limit.
+        # Each sitemap index counts as a redirect, so that the redirect limit ends a chain of indexes.
         sitemaps = normalised(listing.sitemaps)
         self._frontier.add_sitemaps(sitemaps, entry.depth, redirects=entry.redirects + 1, private=private)
         self._frontier.add(normalised(listing.pages), entry.depth + 1, private=private)
@@ -85,7 +86,9 @@ class Recorder:
         elif earlier and self._is_unchanged(page, earlier):
             self._follow(page)
             figures = _figures(page) if page.row["rendered"] else {}
-            self._finish(entry, "fetched", _shortfall(page) or "unchanged", **figures, **_validators(page))
+            self._finish(
+                entry, "fetched", _incomplete_reason(page) or "unchanged", **figures, **_validators(page)
+            )
         else:
             self._keep_unless_duplicate(page)
         return None
@@ -110,7 +113,7 @@ class Recorder:
         return self._finish(page.entry, "failed", cause, **self._append(page))
 
     def _is_unchanged(self, page: CrawledPage, earlier: Row) -> bool:
-        """On a revisit no timestamp outside the main content is a change, whether in a footer or not."""
+        """Whether a revisited page says the same as its earlier row, ignoring timestamps outside the main content."""
         row, entry = page.row, page.entry
         if any(row[name] != earlier.get(name) for name in ("not_rendered", "partial")):
             return False
@@ -120,41 +123,41 @@ class Recorder:
             # The download has nothing new, so it must not replace the row that has what script added.
             is_same_text = page.static_digest is not None and page.static_digest == entry.static_digest
             return is_same_text and now.declares_the_same() and now.has_no_more_addresses()
-        return page.digest == entry.digest and now.is_mutual()
+        return page.digest == entry.digest and now.says_the_same()
 
     def _keep_unless_duplicate(self, page: CrawledPage) -> None:
-        entry, row, leads_on = page.entry, page.row, False
-        # Error pages and walls look alike, and each is still the answer for its own address.
+        entry, row, adds_only_links = page.entry, page.row, False
+        # Error pages and walls have no `static_digest`. They often look alike, but are never duplicates.
         for url, offset in self._store.alike(entry.url, page.digest) if page.static_digest else ():
             other = self._folder.row_at(offset)
             self._learn_sessions(page, other)
             comparison = Comparison(row, other, self._store.addresses, page.in_footer)
             if row["text"] and comparison.says_nothing_more() and page.has_no_more_to_show:
                 self._follow(page, Turn.BEHIND_DUPLICATES)
-                self._frontier.note_lead(entry, in_vain=True)
+                self._frontier.count_repeat(entry, is_repeat=True)
                 columns = _figures(page) | _NO_ROW
                 return self._finish(entry, "duplicate", "content", new=False, same_as=url, **columns)
-            leads_on = leads_on or comparison.only_leads_on(self._is_crawled)
-        self._follow(page, Turn.BEHIND_DUPLICATES if leads_on else Turn.USUAL)
+            adds_only_links = adds_only_links or comparison.adds_only_onward_links(self._is_crawled)
+        self._follow(page, Turn.BEHIND_DUPLICATES if adds_only_links else Turn.USUAL)
         if page.static_digest:
-            self._frontier.note_lead(entry, in_vain=leads_on)
+            self._frontier.count_repeat(entry, is_repeat=adds_only_links)
         return self._keep(page)
 
     def _keep(self, page: CrawledPage) -> None:
         entry, row = page.entry, page.row
-        # Nothing can be said of a file, or of a shell that stayed empty.
+        # A file, or a shell that was not rendered, does not show whether its URL pattern gives new text.
         has_text = row["action"] != "skip" and not row["not_rendered"]
         new = self._novelty.is_new(row["text"]) and row["status"] < 400 if has_text else None
         target = next(iter(normalised([row["redirect_to"] or ""])), None)
         if target and (known := self._store.find(target)) and known.status == "queued":
             new = None
-        reason = _shortfall(page) or row["action"]
+        reason = _incomplete_reason(page) or row["action"]
         self._finish(entry, "fetched", reason, new=new, same_as=target, **self._append(page))
         if target:
             self._ask_again_after_bounce(entry, target)
 
     def _append(self, page: CrawledPage) -> dict[str, Any]:
-        """Write the row, and give the columns that describe it."""
+        """Write the row, and return the store's columns that describe it."""
         offset = self._folder.append(page.row, page.fetched, page.outcome.rendering)
         described = {"row_at": offset, "digest": page.digest, "nofollow": self._says_nofollow(page)}
         return described | _figures(page) | _validators(page)
@@ -163,7 +166,10 @@ class Recorder:
         return not self._scope.exclusion(url, depth=1, redirects=0)
 
     def _ask_again_after_bounce(self, entry: Entry, target: str) -> None:
-        """A page that sends its first visitor away for a cookie, and back, answers the second time."""
+        """Queue a page again if its redirects led back to it.
+
+        Some pages send a first visitor away to get a cookie, and show their content on the second request.
+        """
         chain = [known for known in self._store.chain(target) if known.status == "fetched"]
         is_bounce = entry.url in [known.url for known in islice(chain, 1, None)] and chain[0].url != entry.url
         if is_bounce and self._bounced.isdisjoint((entry.url, chain[0].url)):
@@ -176,7 +182,7 @@ class Recorder:
             self._store.learn_needless(anchors, page.entry.host)
 
     def _learn_sessions(self, page: CrawledPage, other: Row) -> None:
-        """A site shows a session id by giving the same page twice, with another value in most of its links."""
+        """Learn a session parameter if the site gave the same page twice with another value in most links."""
         row, known = page.row, self._store.addresses
         if row["links"] == other["links"] or "markdown" not in other:
             return
@@ -186,7 +192,7 @@ class Recorder:
         ):
             trial = Addresses(known.learnt | sessions)
             is_same_address = trial.key(row["url"]) == trial.key(other["url"])
-            if is_same_address and Comparison(row, other, trial, page.in_footer).is_mutual():
+            if is_same_address and Comparison(row, other, trial, page.in_footer).says_the_same():
                 self._store.learn_needless(sessions, page.entry.host)
 
     def _follow(self, page: CrawledPage, turn: Turn = Turn.USUAL) -> None:
@@ -196,7 +202,7 @@ class Recorder:
             turn = Turn.BEHIND_DUPLICATES if entry.turn == Turn.BEHIND_DUPLICATES else turn
             target = normalised([row["redirect_to"]])
             return add(target, entry.depth, redirects=entry.redirects + 1, private=private, turn=turn)
-        # An error page's relative links lead to ever more error pages. Apps are served with any status.
+        # An error page's relative links lead to ever more error pages. A rendered app may have any status, though.
         is_page = row["action"] != "blocked" and (row["status"] < 400 or row["rendered"])
         if is_page and not self._says_nofollow(page):
             add([*page.frames, *row["links"]], entry.depth + 1, private=private, turn=turn)
@@ -215,13 +221,13 @@ class Recorder:
         self._store.finish(entry.url, status, reason, **columns)
         self._frontier.release(entry, has_row=columns.get("digest", entry.digest) is not None, new=new)
         if entry.digest and "digest" in columns:
-            # They were duplicates of the row that is replaced or gone, and may be the only copies of it.
+            # The old row is replaced or gone, so its duplicates may now be the only pages with its content.
             for url in self._store.duplicates_of(entry.url):
                 self._frontier.queue_again(url)
 
 
-def _shortfall(page: CrawledPage) -> str | None:
-    """The reason in the store for a row that lacks something."""
+def _incomplete_reason(page: CrawledPage) -> str | None:
+    """Return the store's `reason` for a row that lacks something, or None for a whole one."""
     return next((f"{name}/{page.row[name]}" for name in ("not_rendered", "partial") if page.row[name]), None)
 
 
@@ -238,10 +244,14 @@ def _figures(page: CrawledPage) -> dict[str, Any]:
 
 
 def _validators(page: CrawledPage) -> dict[str, Any]:
-    """They are not kept where "not modified" would say nothing: of what scripts load, or of a cut file's end."""
+    """Return the ETag and Last-Modified for a revisit to send.
+
+    They are left out where a 304 would mislead: it says nothing about data that scripts load, or about the part
+    of a file that we did not get.
+    """
     row = page.row
-    checked_in_vain = row["reason"] in _CHECKS and not (row["js_text"] or row["js_links"])
-    is_whole = not (row["truncated"] or row["partial"]) and (checked_in_vain or not row["needs_js"])
+    check_gained_nothing = row["reason"] in _CHECKS and not (row["js_text"] or row["js_links"])
+    is_whole = not (row["truncated"] or row["partial"]) and (check_gained_nothing or not row["needs_js"])
     headers = page.fetched.headers if is_whole else {}
     return {"etag": headers.get("etag"), "last_modified": headers.get("last-modified")}
 

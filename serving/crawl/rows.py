@@ -1,4 +1,27 @@
-"""Reads a visit into its row, and into what else the crawl takes from the page. It writes nothing."""
+"""A row of `pages.jsonl` describes one page. The last row for a URL is the current one.
+
+- `url`: the normalised URL.
+- `final_url`: where the render ended, or where a redirect to another address of the same page led.
+- `status`, `content_type`: those of the response.
+- `fetched_at`: the time of the visit, in UTC.
+- `depth`: the number of links from a start URL.
+- `truncated`: whether the body is cut short, as a file that is not HTML is at `--max-bytes`.
+- `action`, `needs_js`, `probability`, `reason`, `detail`, `redirect_to`, `frameworks`, `model_version`,
+  `explanation`: the fields of the decision.
+- `rendered`: whether the content comes from an engine.
+- `engine`: the last engine that ran, which is `light`, `chromium` or null.
+- `partial`: why the page holds more than the row does, such as `deadline` or `scroll_limit`, or null.
+- `not_rendered`: why a page that needs a render did not get one, such as `max_renders` or `no_browser`, or
+  null.
+- `title`, `language`, `canonical`, `robots`: what the page declares, as in a `ReadPage`.
+- `noindex`: whether `robots` has `noindex`. It is always false with `--no-robots-tags`.
+- `markdown`: the main content.
+- `text`: the whole page's text, with a line for each block. After a render it also keeps the content that
+  scripts took away. It is empty for a file that is not HTML.
+- `links`: the links of the downloaded and the rendered page, with the addresses of the main content's frames.
+- `js_links`, `js_text`: the links, and the lines of `text`, that only the render had.
+- `js_title`: whether the render changed the title.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -29,13 +52,15 @@ _SECTIONS = ("main", "article", "section", "aside", "blockquote", "figure")
 
 @dataclass(frozen=True)
 class Visited:
+    """A URL of the crawl, with its response and what the gate and the engines made of it."""
+
     entry: Entry
     fetched: Fetched
     visit: Visit
 
     @cached_property
     def static_digest(self) -> str | None:
-        """Of the downloaded text, for an ordinary page. Raises `LimitError`."""
+        """Digest the downloaded text of an ordinary page, or return None for any other. May raise `LimitError`."""
         is_page = self.fetched.status == 200 and self.visit.outcome.decision.action in ("static", "render")
         return text_digest(self.entry.url, self.visit.static.content.text) if is_page else None
 
@@ -48,7 +73,7 @@ class Visited:
 
 
 class CrawledPage:
-    """Raises `LimitError` for a downloaded page that is past the limits."""
+    """Builds a visit's row, and what else the crawl needs from the page. Raises `LimitError` past the limits."""
 
     def __init__(self, visited: Visited, addresses: Addresses, agent: str, *, robots_tags: bool) -> None:
         self.entry, self.fetched = entry, fetched = visited.entry, visited.fetched
@@ -92,7 +117,7 @@ class CrawledPage:
 
     @property
     def has_no_more_to_show(self) -> bool:
-        """Whether script cannot add to the row, because the page has none or it has run to its end."""
+        """Whether scripts cannot add to the row, because the page has none or they have run to their end."""
         if self.row["rendered"]:
             return not self.row["partial"]
         return not can_run_script(self._copies[0].tree)
@@ -107,12 +132,12 @@ class CrawledPage:
 
     @cached_property
     def _footer(self) -> str:
-        footers = (node for copy in self._copies for node in copy.tree.css(_FOOTERS) if _is_the_sites(node))
+        footers = (node for copy in self._copies for node in copy.tree.css(_FOOTERS) if _is_site_footer(node))
         return "".join("".join(node.text().split()) for node in footers)
 
 
 def normalised(urls: Iterable[str]) -> list[str]:
-    """The distinct ones that can be fetched."""
+    """Normalise the URLs, and drop the repeats and those that cannot be fetched."""
     return list(dict.fromkeys(filter(None, map(_normalised, urls))))
 
 
@@ -138,7 +163,7 @@ def _source(node: LexborNode) -> str:
     return node.attrs.sget("src") or node.attrs.sget("data")
 
 
-def _is_the_sites(footer: LexborNode) -> bool:
+def _is_site_footer(footer: LexborNode) -> bool:
     node = footer.parent
     while node is not None and node.tag not in _SECTIONS:
         node = node.parent

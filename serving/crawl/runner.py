@@ -20,19 +20,16 @@ from jsgate.serving.crawl.visits import CrawlJob, Visits
 from jsgate.serving.visiting import open_visitor
 from jsgate.visit.engines import OwnEngines
 from jsgate.visit.settings import GateSettings
+from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.fetcher import Fetcher
 from jsgate.web.fetch.settings import FetchSettings
 
 
 def start_urls(arguments: Iterable[str], column: str | None, warn: Callable[[str], None]) -> list[str]:
-    """Each argument is a URL or a list of them. A mistyped `seeds.txt` is not taken for a host."""
+    """Read the arguments, each a URL or a file of URLs. A mistyped `seeds.txt` is not taken for a host."""
     urls: list[str] = []
     for given in arguments:
-        named = (
-            [normalise_url(given)]
-            if given.lower().startswith(("http://", "https://"))
-            else _read(given, column)
-        )
+        named = [normalise_url(given)] if is_web_address(given) else _read(given, column)
         if not named:
             warn(f"{given} holds no URL")
         urls += named
@@ -71,7 +68,7 @@ def run_crawl(
     engines = OwnEngines(job.gate.engine, fetcher, job.rendering, job.workers)
     if overwrite or not (output / STATE).exists():
         with open_visitor(job.gate):
-            pass
+            pass  # Opening it checks the model and the memory.
 
     with closing(CrawlFolder(output, scope, overwrite=overwrite)) as folder, _logging_to(output / LOG):
         store = folder.store
@@ -93,7 +90,11 @@ def run_crawl(
 
 
 def _implied_starts(store: UrlStore, fetching: FetchSettings) -> list[str]:
-    """Credentials that are given with no URL are for the folder's one origin. With several, we do not guess."""
+    """Return the start URL that `--header` and `--cookie` are for, when a crawl is resumed with no URL.
+
+    That is the crawl's only origin. If it has several, the run is refused, since a guess could leak a
+    credential.
+    """
     origins = {tuple(url.split("/")[:3]): url for url in store.starts()}
     named = [
         url for url in origins.values() if fetching.headers_for(url, url) != fetching.headers_for(url, "")
@@ -114,7 +115,7 @@ def _for_this_run(settings: GateSettings, folder: CrawlFolder, warn: Callable[[s
 
 
 def _usable_memory(path: Path, warn: Callable[[str], None]) -> str | None:
-    """With None, site memory lasts for this run."""
+    """Return the memory file's path. If it is damaged, return None, so that memory lasts only for this run."""
     try:
         SiteMemory(path).close()
     except InputError as error:

@@ -1,4 +1,53 @@
-"""The tables of a crawl's state, and the way from each earlier version. docs/crawl.md explains the columns."""
+"""`state.sqlite` holds a crawl's state. You may read it while the crawl runs.
+
+The table `urls` has a row for each URL that the crawl has met. Its `status` and `reason` are one of these:
+
+- `queued`, `stale`, `fetching`: the URL waits, waits for a revisit, or is in flight. There is no reason.
+- `fetched`: the reason is the action, `not_rendered/CAUSE` or `partial/CAUSE`. After a revisit it may be
+  `not_modified` or `unchanged`.
+- `dropped`: the page was fetched and not kept, for `content_type`, `word`, `other_site`, `denied_site`, or
+  `missing_route` (a hash route whose data gave a 404).
+- `duplicate`: another URL stands for it, by its `address` or by its `content`.
+- `failed`: the reason is the code of a failed fetch or render, `http_` with the status, `truncated`, `blocked`,
+  `no_browser`, `limit` (the page is past the parser's limits) or `error`.
+- `excluded`: the URL was not requested, for `other_site`, `denied_site`, `depth`, `dir_depth`, `pattern`,
+  `too_many_redirects`, `behind_duplicates`, `needs_login` or `no_sitemaps`.
+- `sitemap`: the reason is `read`, `missing` or the code of a failure. The `url` of a sitemap, and of the
+  robots.txt that names it, ends in `#sitemap`.
+
+Its other columns are:
+
+- `host`, `depth`, `redirects`: the host and port, the links from a start URL, and the redirects in a row that
+  led here.
+- `allow_private`: whether the URL may be on a private address.
+- `login`: whether it is a start URL that was given with a login. The login itself is not stored.
+- `checked_at`: the Unix time of the last request.
+- `row_at`: the offset of its last row in `pages.jsonl`.
+- `digest`, `static_digest`: digests of the current row's main content and of the downloaded text. A URL with
+  `row_at` and no `digest` has since been dropped or found a duplicate.
+- `etag`, `last_modified`: what a revisit sends.
+- `rendered_for`, `engine`: the reason for its render, and the last engine that ran.
+- `words`, `links`, `new_words`, `new_links`: what the page has, and what of that only the render had.
+- `address_key`: a digest of the URL without its needless parts.
+- `same_as`: the URL that it duplicates or redirects to.
+- `linked_as`: the link as the page wrote it, if needless parts were removed.
+- `turn`, `last_for`: its place in the host's queue, and the URL pattern for which it was put last.
+- `second_look`: whether site memory has had it fetched again for a render.
+- `nofollow`: whether its links were left alone because it says `nofollow`.
+
+The table `patterns` counts, for each URL pattern, the consecutive pages that gave no new text. `needless` holds
+the session and anchor parameters that the crawl has learnt. `files` holds the length of each output file after
+the last finished page; opening the folder cuts off anything beyond it, and refuses a shorter file.
+
+The version is in `PRAGMA user_version`. A later version is refused. An earlier one is migrated on opening, and
+its rows stay as they were written until a revisit replaces them:
+
+- From version 2, rows lack `engine` and `partial`. The next run judges every duplicate again, and renders the
+  pages that lacked a browser. Logins are removed from the state, but stay in the rows, captures and log lines
+  that were already written.
+- From version 1, rows also lack `title`, `language`, `canonical`, `robots`, `noindex`, `markdown`, `js_text`
+  and `js_title`. The next run also retries the temporary failures and empty renders that were kept as pages.
+"""
 
 import json
 import sqlite3
@@ -43,8 +92,8 @@ CREATE TABLE patterns (pattern TEXT PRIMARY KEY, streak INTEGER NOT NULL) WITHOU
 CREATE TABLE needless (place TEXT, parameter TEXT, PRIMARY KEY (place, parameter)) WITHOUT ROWID;
 UPDATE urls SET digest = NULL, etag = NULL, last_modified = NULL WHERE status = 'dropped';
 """
-# Version 2 took distinct pages for duplicates, and some parameters for needless, so all of that is judged anew.
-# A page that it dropped for its content keeps `same_as`, which has it rendered before it is compared.
+# Version 2 took some distinct pages for duplicates, and some needed parameters for needless, so both are judged
+# again. A duplicate by content keeps `same_as`, which makes the crawl render it before comparing it.
 _TO_VERSION_3 = """
 DROP INDEX IF EXISTS contents;
 ALTER TABLE urls DROP main_digest;
@@ -73,7 +122,7 @@ _WITHOUT_LOGINS = (
 
 
 def stored_version(db: sqlite3.Connection, path: Path) -> int:
-    """0 for a new file. A later version is refused."""
+    """Return the state's version, which is 0 for a new file. A later version than ours is refused."""
     version = int(db.execute("PRAGMA user_version").fetchone()[0])
     if version > STATE_VERSION:
         raise InputError(f"{path} has version {version}, from a later jsgate; this one reads {STATE_VERSION}")
@@ -88,7 +137,7 @@ def bring_up_to_date(db: sqlite3.Connection, path: Path, pages: Path) -> None:
         return
     db.executescript(f"BEGIN; {''.join(_STEPS[version:])}")
     for (length,) in db.execute("SELECT length FROM files WHERE name = ?", [pages.name]).fetchall():
-        _take_in_rows(db, _rows(pages, length), version)
+        _migrate_rows(db, _rows(pages, length), version)
     if had_logins := db.execute("SELECT 1 FROM urls WHERE host LIKE '%@%'").fetchone():
         db.create_function("without_login", 1, lambda url: url and without_login(url))
         for statement in _WITHOUT_LOGINS:
@@ -114,8 +163,8 @@ def _rows(pages: Path, length: int) -> Iterator[tuple[int, dict[str, Any]]]:
             offset += len(line)
 
 
-def _take_in_rows(db: sqlite3.Connection, rows: Iterator[tuple[int, dict[str, Any]]], version: int) -> None:
-    """Give each URL's last row today's digests. One that is a failure kept as a page is tried again."""
+def _migrate_rows(db: sqlite3.Connection, rows: Iterator[tuple[int, dict[str, Any]]], version: int) -> None:
+    """Compute the current digests from each URL's last row, and mark as failed a row that is not a real page."""
     failures: dict[str, str] = {}
     for offset, row in rows:
         url, is_page = row["url"], row["status"] == 200 and row["action"] in ("static", "render")

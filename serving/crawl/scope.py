@@ -8,10 +8,10 @@ from unicodedata import normalize
 from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
-from jsgate.features.html.sites import site_of
 from jsgate.features.html.urls import without_login
 from jsgate.features.html.words import UNSPACED
 from jsgate.url_patterns import SiteList
+from jsgate.web.fetch.cookies import session_of
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -20,7 +20,7 @@ _SPACED_LETTER = rf"[^\W{UNSPACED}]"
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """What the user asked for. docs/crawl.md explains each field under the name of its flag."""
+    """What the user asked for. `jsgate crawl --help` explains each field under the name of its flag."""
 
     allow_site: Sequence[str] = ()
     deny_site: Sequence[str] = ()
@@ -40,18 +40,20 @@ class Rules:
 
 
 class _Starts:
+    """Start URLs, looked up by the host or the site of another URL."""
+
     def __init__(self) -> None:
         self._by_place: dict[tuple[str, int | None], str] = {}
         self._by_host: dict[str, str] = {}
 
     def add(self, url: str) -> None:
         host = _host_and_port(url)
-        self._by_host[host] = max(url, self._by_host.get(host, url), key=_reach)
-        self._by_place[place_of(url)] = self._by_host[host]
+        self._by_host[host] = max(url, self._by_host.get(host, url), key=_credential_rank)
+        self._by_place[session_of(url)] = self._by_host[host]
 
     def nearest(self, url: str) -> str:
-        """A start URL on the same port and host, or else site, or an empty string."""
-        return self._by_host.get(_host_and_port(url)) or self._by_place.get(place_of(url), "")
+        """Return a start URL on the same host and port, or else on the same site and port, or else ""."""
+        return self._by_host.get(_host_and_port(url)) or self._by_place.get(session_of(url), "")
 
 
 class Scope:
@@ -76,7 +78,7 @@ class Scope:
             self.waiting_for_login.add(_host_and_port(url))
 
     def name(self, url: str) -> None:
-        """Take a start URL of this run, to which its credentials belong. A login is held here and nowhere else."""
+        """Add a start URL of this run, which gets the run's credentials. Its login is kept here and nowhere else."""
         self.start_at(without_login(url))
         self._named.add(url)
         self.waiting_for_login.discard(_host_and_port(url))
@@ -102,7 +104,7 @@ class Scope:
             if not self.rules.sitemaps:
                 return "no_sitemaps"
             return "depth" if _exceeds(depth + 1, self.rules.max_depth) else None
-        # The remaining limits are on links: a start page is often outside the part that is wanted.
+        # The remaining limits apply only to links, since a start page is often outside the part that is wanted.
         if depth == 0:
             return None
         if _exceeds(depth, self.rules.max_depth):
@@ -114,7 +116,7 @@ class Scope:
         return None
 
     def priority(self, url: str) -> int:
-        """1, 0 or -1."""
+        """Return 1 for a site of high priority, -1 for one of low priority, and otherwise 0."""
         return self._high.outranks(self._low, url) - self._low.outranks(self._high, url)
 
     def takes_type(self, content_type: str | None) -> bool:
@@ -126,7 +128,7 @@ class Scope:
 
 
 def as_sitemap(url: str) -> str:
-    """The name under which a URL is read for the pages that it lists. No page's URL has such a fragment."""
+    """Mark a URL as a sitemap for the store. Pages cannot clash with this, since they lose such fragments."""
     return f"{url.partition('#')[0]}#sitemap"
 
 
@@ -134,17 +136,15 @@ def is_sitemap(url: str) -> bool:
     return url.partition("#")[2] == "sitemap"
 
 
-def place_of(url: str) -> tuple[str, int | None]:
-    """Another port is another service, most of all on localhost. Normalised URLs omit the usual ports."""
-    return site_of(url), urlsplit(url).port
-
-
 def _host_and_port(url: str) -> str:
     return urlsplit(url).netloc.rpartition("@")[2].removeprefix("www.")
 
 
-def _reach(start: str) -> tuple[bool, bool]:
-    """One with a login comes first. What is meant for HTTP may go over HTTPS too, but not the other way."""
+def _credential_rank(start: str) -> tuple[bool, bool]:
+    """Rank the start URLs of one host by how many requests their credentials may go with.
+
+    One with a login ranks highest. Then `http:` beats `https:`, since its credentials may be sent over both.
+    """
     return start != without_login(start), start.startswith("http:")
 
 
@@ -168,7 +168,7 @@ def _fold(text: str) -> str:
 
 
 def _whole_word(phrase: str) -> str:
-    """A pattern that does not match inside a longer word, in the scripts that put spaces between words."""
+    """Make a pattern that does not match inside a longer word, in languages that put spaces between words."""
     phrase = _fold(phrase).strip()
     before = f"(?<!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[0]) else ""
     after = f"(?!{_SPACED_LETTER})" if re.match(_SPACED_LETTER, phrase[-1]) else ""

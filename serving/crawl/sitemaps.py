@@ -1,4 +1,4 @@
-"""Reads one sitemap, or the list of them in a robots.txt. Each is a URL of the store, so reading resumes."""
+"""Reads one sitemap, or the sitemaps that a robots.txt names. Each is a URL in the store, so reading can resume."""
 
 import logging
 from dataclasses import dataclass, field
@@ -16,17 +16,19 @@ logger = logging.getLogger(__name__)
 
 @dataclass(slots=True)
 class Listing:
+    """The pages and the further sitemaps that one sitemap or robots.txt lists."""
+
     entry: Entry
     private: bool = False
-    """It came from a private address, so it may lead to others."""
+    """It came from a private address, so the URLs in it may be private too."""
     reason: str = "read"
-    """Else `missing`, or the cause of a failure."""
+    """`read`, `missing`, or the cause of a failure."""
     pages: list[str] = field(default_factory=list)
     sitemaps: list[str] = field(default_factory=list)
 
 
 def robots_of(url: str) -> str:
-    """Where a host's sitemaps are found."""
+    """The URL of the host's robots.txt, which names its sitemaps."""
     parts = urlsplit(url)
     return f"{parts.scheme}://{parts.netloc}/robots.txt"
 
@@ -62,7 +64,7 @@ def _parsed(entry: Entry, fetched: Fetched) -> Listing:
             if url := resolve(listed, fetched.final_url):
                 (listing.sitemaps if is_sitemap else listing.pages).append(url)
     except InputError as error:
-        # Apps answer any address with their shell, which is no fault.
+        # Many apps answer /sitemap.xml with their HTML shell, which deserves no warning.
         if looks_like_sitemap(fetched):
             logger.warning("Could not read all of the sitemap %r: %r", fetched.url, error)
         if not (listing.pages or listing.sitemaps):

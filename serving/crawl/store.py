@@ -22,31 +22,32 @@ from jsgate.web.fetch.fetched import is_passing
 Waiting = Literal["stale", "queued"]
 Finished = Literal["fetched", "dropped", "duplicate", "failed", "sitemap"]
 
-_JUDGE = """(status, reason) = (
+_REQUEUE = """(status, reason) = (
     SELECT CASE WHEN why IS NOT NULL THEN 'excluded' WHEN digest IS NULL THEN 'queued' ELSE 'stale' END, why
     FROM (SELECT exclusion(url, depth, redirects) AS why)
 )"""
-_UNCONDITIONAL = "etag = NULL, last_modified = NULL"
+"""SQL that applies this run's rules to a URL, making it `excluded`, `queued`, or `stale` if it has a row."""
+_FORGET_VALIDATORS = "etag = NULL, last_modified = NULL"
 _BATCH = 1000
 _LONGEST_CHAIN = 10
 _NEIGHBOURS = 2
 
 
 class Turn(IntEnum):
-    """A host's URLs are fetched in this order, and breadth first within it."""
+    """A host's URLs are fetched in this order, and breadth first within each. The last two count as "put last"."""
 
     USUAL = 0
     SITEMAP = 1
-    """A site may have thousands, so one is read only when the pages of the last have been taken."""
+    """A site may have thousands of sitemaps, so the next is read only when the usual URLs have run out."""
     SPENT_PATTERN = 2
-    """From here on, a URL is put last."""
+    """The URL fits a pattern whose recent pages gave no new text."""
     BEHIND_DUPLICATES = 3
-    """Only pages that repeat another link to it."""
+    """It is linked only from pages that repeat another page."""
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A URL to fetch."""
+    """A URL to fetch. `schema` explains the columns that its fields come from."""
 
     url: str
     depth: int = 0
@@ -55,14 +56,14 @@ class Entry:
     """The user named it, or a page on a private address led to it."""
     turn: int = Turn.USUAL
     linked_as: str | None = None
-    """The link that it was tidied from."""
+    """The link as the page wrote it, before its needless parts were removed."""
     last_for: str | None = None
     """The pattern for which it was put last."""
     second_look: bool = False
     same_as: str | None = None
     """What it was a duplicate of, or redirected to, when it was last fetched."""
     digest: str | None = None
-    """Of its current row, if it has one."""
+    """The digest of its current row, or None if it has no row."""
     static_digest: str | None = None
     rendered_for: str | None = None
     new_words: float | None = None
@@ -82,7 +83,7 @@ class Entry:
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """Where a URL stands."""
+    """The status of a URL that the crawl has met."""
 
     url: str
     status: str
@@ -95,7 +96,7 @@ _KNOWN = "url, status, same_as"
 
 
 class UrlStore:
-    """Call what writes, but for `resume`, inside a `transaction`."""
+    """Call the methods that write inside a `transaction`. Only `resume` opens its own."""
 
     def __init__(self, path: Path, pages: Path, scope: Scope) -> None:
         self._path = path
@@ -134,7 +135,7 @@ class UrlStore:
             self._scope.name(url)
         with self.transaction():
             self._db.execute(
-                f"""UPDATE urls SET {_JUDGE}, second_look = second_look AND NOT coalesce(checked_at <= :due, 0)
+                f"""UPDATE urls SET {_REQUEUE}, second_look = second_look AND NOT coalesce(checked_at <= :due, 0)
                 WHERE status NOT IN ('fetched', 'dropped', 'duplicate', 'sitemap') OR checked_at <= :due
                 OR (status = 'sitemap' AND reason NOT IN ('read', 'missing'))
                 OR (reason LIKE 'partial/%' AND (
@@ -143,17 +144,21 @@ class UrlStore:
                 {"due": None if age is None else time.time() - age, "chromium": has_chromium},
             )
             if not self._scope.rules.robots_tags:
-                self._db.execute(f"UPDATE urls SET {_JUDGE}, {_UNCONDITIONAL}, nofollow = 0 WHERE nofollow")
-            # These come from an earlier version, or were outside the rules until today.
-            self._identify_all("address_key IS NULL AND digest IS NOT NULL AND reason IS NOT 'redirect'")
-            self._identify_all("address_key IS NULL AND status = 'queued'")
+                self._db.execute(
+                    f"UPDATE urls SET {_REQUEUE}, {_FORGET_VALIDATORS}, nofollow = 0 WHERE nofollow"
+                )
+            # A URL has no key if an earlier version stored it, or if the rules excluded it until this run.
+            self._merge_addresses_where(
+                "address_key IS NULL AND digest IS NOT NULL AND reason IS NOT 'redirect'"
+            )
+            self._merge_addresses_where("address_key IS NULL AND status = 'queued'")
             for url in starts:
                 self.add(Entry(url))
             for url in named:
                 self.update(without_login(url), login=url != without_login(url))
 
     def add(self, entry: Entry) -> bool:
-        """Note a URL, or a better way to a known one. Says whether its host's queue may have changed."""
+        """Add a URL, or update a known one that this link reaches sooner. Return whether it is now queued."""
         nearer = "(excluded.depth, excluded.redirects) < (depth, redirects)"
         sooner = f"excluded.turn < turn AND turn != {Turn.SPENT_PATTERN}"
         changed = self._db.execute(
@@ -180,21 +185,21 @@ class UrlStore:
         if reason == "address":
             return self.add(replace(entry, url=same_as))
         if status == "excluded":
-            judge = f"UPDATE urls SET {_JUDGE} WHERE url = ? RETURNING status"
+            judge = f"UPDATE urls SET {_REQUEUE} WHERE url = ? RETURNING status"
             if self._db.execute(judge, [entry.url]).fetchall() != [("queued",)]:
                 return False
-            self._identify(entry)
+            self._merge_address(entry)
             return True
         return bool(status == "queued")
 
     def learn_needless(self, parameters: set[tuple[str, str]], host: str) -> None:
-        """Take the host's waiting URLs for what they are without these parameters."""
+        """Remember that these parameters do not change a page, and merge the host's queued URLs accordingly."""
         if news := parameters - self.addresses.learnt:
             self.addresses.learnt |= news
             self._db.executemany("INSERT OR IGNORE INTO needless VALUES (?, ?)", news)
-            self._identify_all("status = 'queued' AND host = ? AND url LIKE '%?%'", host)
+            self._merge_addresses_where("status = 'queued' AND host = ? AND url LIKE '%?%'", host)
 
-    def _identify_all(self, condition: str, *values: object) -> None:
+    def _merge_addresses_where(self, condition: str, *values: object) -> None:
         query = (
             f"SELECT rowid, {_ENTRY} FROM urls WHERE {condition} AND rowid > ? ORDER BY rowid LIMIT {_BATCH}"
         )
@@ -202,10 +207,10 @@ class UrlStore:
         while rows := self._db.execute(query, [*values, last]).fetchall():
             last = rows[-1][0]
             for _, *columns in rows:
-                self._identify(Entry(*columns))
+                self._merge_address(Entry(*columns))
 
-    def _identify(self, entry: Entry) -> None:
-        """Let the URL stand for its page, or make it a duplicate of the one that does."""
+    def _merge_address(self, entry: Entry) -> None:
+        """Make the URL a duplicate if another address of the same page is known, or if a tidier one exists."""
         if is_sitemap(entry.url):
             return
         key = self.addresses.key(entry.url)
@@ -228,7 +233,7 @@ class UrlStore:
 
     def _address_to_request(self, entry: Entry) -> str:
         tidy = self.addresses.tidy(entry.url)
-        # A session id in a start URL is how its user signed in.
+        # If the start URL has a session id, the user may have signed in with it, so such ids are kept.
         if tidy == entry.url or entry.is_start or has_session_id(self._scope.start_for(entry.url)):
             return entry.url
         known = self.find(tidy)
@@ -259,8 +264,8 @@ class UrlStore:
         self.update(url, status=status, reason=reason, checked_at=time.time(), turn=turn, **columns)
 
     def queue_again(self, url: str) -> None:
-        """For a whole answer: "not modified" would say nothing to the caller."""
-        self._db.execute(f"UPDATE urls SET {_JUDGE}, {_UNCONDITIONAL} WHERE url = ?", [url])
+        """Queue a URL for an unconditional request, since the caller needs its body and not a 304."""
+        self._db.execute(f"UPDATE urls SET {_REQUEUE}, {_FORGET_VALIDATORS} WHERE url = ?", [url])
 
     def bring_forward(self, host: str, pattern: str, count: int) -> None:
         """Give the usual turn back to the next few URLs that were put last for a pattern."""
@@ -283,7 +288,7 @@ class UrlStore:
         return Known(*row) if row else None
 
     def chain(self, url: str) -> Iterator[Known]:
-        """The URL, and then what each is a duplicate of or redirects to."""
+        """Yield the URL, then the URL that it duplicates or redirects to, and so on."""
         known = self.find(url)
         for _ in range(_LONGEST_CHAIN):
             if not known:
@@ -295,10 +300,10 @@ class UrlStore:
         return Entry(*self._db.execute(f"SELECT {_ENTRY} FROM urls WHERE url = ?", [url]).fetchone())
 
     def alike(self, url: str, digest: str) -> list[tuple[str, int]]:
-        """The URLs and offsets of a few other rows with this digest.
+        """Return the URLs and row offsets of a few other pages with this digest.
 
-        Thousands may share one. A duplicate's address is most often next to its original's in alphabetical
-        order, so only those are given, with the very first in that order.
+        Thousands of pages may share a digest. A duplicate's URL is usually next to its original's in
+        alphabetical order, so this gives only the nearest neighbours in that order, and the very first.
         """
         rows = (
             "SELECT url, row_at FROM urls INDEXED BY contents WHERE digest = :digest AND row_at IS NOT NULL"
@@ -311,8 +316,8 @@ class UrlStore:
         )
         return found.fetchall()
 
-    def twin(self, url: str, static_digest: str, *, left_static: bool = False) -> str | None:
-        """Another URL whose download had the same text."""
+    def url_with_same_text(self, url: str, static_digest: str, *, left_static: bool = False) -> str | None:
+        """Return another URL whose download had the same text. With `left_static`, only one that was not rendered."""
         only = "AND rendered_for IS NULL AND status = 'fetched' AND reason NOT LIKE 'not_rendered/%'"
         query = (
             f"SELECT url FROM urls INDEXED BY texts WHERE static_digest = ? AND url != ? {only * left_static}"
@@ -321,12 +326,12 @@ class UrlStore:
         return row[0] if row else None
 
     def duplicates_of(self, url: str) -> list[str]:
-        """Those that were judged by this URL's content."""
+        """Return the URLs that were found to be duplicates of this URL's content."""
         query = "SELECT url FROM urls WHERE same_as = ? AND +status = 'duplicate' AND reason != 'address'"
         return [url for (url,) in self._db.execute(query, [url])]
 
     def left_static(self) -> list[str]:
-        """The pages that have had no second look, and were not rendered or have since got a 304."""
+        """Return the pages that were not rendered, or last got a 304, and have had no second look yet."""
         rows = self._db.execute(
             """SELECT url FROM urls WHERE +status = 'fetched' AND NOT second_look AND (reason = 'not_modified'
             OR (+static_digest IS NOT NULL AND rendered_for IS NULL AND reason NOT LIKE 'not_rendered/%'))
@@ -335,7 +340,7 @@ class UrlStore:
         return [url for (url,) in rows]
 
     def claim_second_look(self, url: str) -> bool:
-        """A page gets one between revisits."""
+        """Return whether the page may be fetched again for a render. It may be once between two revisits."""
         claim = "UPDATE urls SET second_look = 1 WHERE url = ? AND NOT second_look AND status = 'fetched'"
         return bool(self._db.execute(claim, [url]).rowcount)
 
@@ -352,7 +357,7 @@ class UrlStore:
         return self._number("SELECT count(digest) FROM urls")
 
     def renders(self) -> int:
-        """Rendered pages that are not due for a revisit."""
+        """Count the rendered pages that are not due for a revisit."""
         return self._number("SELECT count(rendered_for) FROM urls WHERE status NOT IN ('stale', 'queued')")
 
     def summary(self) -> CrawlSummary:

@@ -1,4 +1,4 @@
-"""What a crawl's state adds up to."""
+"""Adds up a crawl's state for the closing summary."""
 
 import sqlite3
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ class CrawlSummary:
     """The whole crawl so far, earlier runs included."""
 
     statuses: list[tuple[str, str, int]]
-    """Status, reason, URLs."""
+    """Each status and reason, with its number of URLs."""
     renders: list[tuple[str, int, float, int]]
-    """Reason, pages, new words, new links."""
+    """Each reason for a render, with its number of pages and the words and links that they gained."""
     put_last: list[tuple[str, int, int]]
-    """Pattern, URLs that were put last for it, those of them not fetched."""
+    """Each URL pattern, with how many URLs were put last for it and how many of those were not fetched."""
     engines: list[tuple[str, int]]
-    """Engine, and the URLs for which it was the last to run."""
+    """Each engine, with the number of URLs for which it was the last to run."""
     pages: int
     words: float
     links: float
@@ -70,7 +70,7 @@ class CrawlSummary:
 
     @property
     def failed(self) -> int:
-        """The URLs that a later run may yet get."""
+        """The number of failed URLs that a later run may still get."""
         return sum(
             count for status, why, count in self.statuses if status == "failed" and why not in _REFUSALS
         )

@@ -1,4 +1,4 @@
-"""Downloads one URL of a crawl and takes it through a visit. It reads the store, and writes nothing."""
+"""Downloads one URL of a crawl, has the gate decide it, and renders it if needed. It only reads the store."""
 
 import asyncio
 from collections.abc import Iterable, Mapping
@@ -41,9 +41,9 @@ class Visits:
         self._scope, self._store = scope, store
 
     async def visit(self, entry: Entry, *, check: bool = False) -> Visited | Listing | None:
-        """Gives None for "not modified". With `check`, a page is rendered even if it looks whole.
+        """Return None if the server answers "not modified". With `check`, render even a page that looks whole.
 
-        Raises `FetchError`. The fetcher does all the retrying, so that tries do not multiply.
+        Raises `FetchError`. It does not retry, since the fetcher has done so already.
         """
         if is_sitemap(entry.url):
             return await read_listing(self._fetcher, entry, self._scope.named_url(entry.url))
@@ -62,23 +62,26 @@ class Visits:
         return Visited(entry, fetched, visit)
 
     async def look_again(self, urls: Iterable[str]) -> list[str]:
-        """Those of these static pages that site memory would render by now, as far as renders are left."""
+        """Return those of these static pages that site memory would now render, within the render limit."""
         return await asyncio.to_thread(self._visitor.look_again, urls, self._engines.at_hand)
 
     async def aclose(self) -> None:
         await self._engines.aclose()
-        await self._fetcher.__aexit__()
+        await self._fetcher.aclose()
 
     async def _visit(self, entry: Entry, fetched: Fetched, check: bool) -> Visit:
         def may_be_filled_by_script(static: Copy) -> bool:
-            """Whether it was filled last time, or has the text of another address, as `?page=2` may."""
+            """Whether scripts filled it last time, or another URL had the same text, as `?page=2` often has."""
             if fetched.status != 200:
                 return False
             if check or entry.same_as or entry.new_words or entry.new_links:
                 return True
-            return bool(self._store.twin(entry.url, text_digest(entry.url, static.content.text)))
+            return bool(
+                self._store.url_with_same_text(entry.url, text_digest(entry.url, static.content.text))
+            )
 
-        # A failure is judged only to tell a wall by, but for a 500: apps are served with that too.
+        # A failed response goes to the gate only to see whether it is a wall, and is not rendered.
+        # A whole 500 is the exception, since some working apps are served with that status.
         has_failed = fetched.passing_failure and (fetched.status != 500 or fetched.truncated)
         return await self._visitor.visit(
             page_of(fetched),
@@ -101,7 +104,10 @@ class Visits:
         return fetched
 
     def _conditions(self, entry: Entry) -> dict[str, str]:
-        """Only site memory asks for a page again after a 304, so whatever else may want a render gets no 304."""
+        """Return the headers of a conditional request, or none if the page may have to be rendered.
+
+        A render needs the body. After a 304, only site memory would ask for the page again.
+        """
         settings = self._visitor.settings
         if settings.always_render or settings.expand or (entry.rendered_for and not settings.learns):
             return {}
@@ -109,7 +115,10 @@ class Visits:
         return {name: value for name, value in validators.items() if value and value.isascii()}
 
     async def _fetch_after_bounce(self, entry: Entry, fetched: Fetched) -> Fetched:
-        """A page may send a new visitor away for a cookie, and back. Each run is a new visitor."""
+        """Follow the known redirects of a page that sends a new visitor away for a cookie, and back.
+
+        Cookies are not stored, so each run is a new visitor.
+        """
         way = [known for url in normalised([fetched.location or ""]) for known in self._store.chain(url)]
         leads_back = len(way) > 1 and (way[-1].url, way[-1].same_as) == (entry.url, None)
         if leads_back and all(known.status != "excluded" for known in way):

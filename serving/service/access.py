@@ -1,6 +1,6 @@
-"""Who may use the service.
+"""Decides who may use the service.
 
-Whoever can report renders to site memory can make a crawl lose a site's content. So a service with memory
+Anyone who can report renders to site memory can make a crawl lose a site's content. So a service with memory
 needs a token, unless only this machine's own programs can reach it.
 """
 
@@ -19,7 +19,7 @@ NEEDS_TOKEN = "site memory needs a token on any address but loopback; set JSGATE
 
 
 class Refusal(JsgateError):
-    """A request turned away with a status of its own."""
+    """An error that is answered with its own HTTP status and headers."""
 
     def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
         super().__init__(message)
@@ -53,18 +53,16 @@ def _check_token(authorization: str, token: str) -> None:
 
 
 def _check_local(request: Request) -> None:
-    # A Bento gets its address from BentoML, so only the connection shows where it listens.
+    # In a Bento, BentoML chooses the address to listen on, so we learn it only from the connection.
     address, _ = request.scope.get("server") or (None, None)
     if not is_loopback(address):
         raise Refusal(403, "forbidden", NEEDS_TOKEN)
-    # A web page open in a browser on this machine can reach loopback too. Its request names the page's
-    # origin, or else a host name that the page's owner has pointed here.
+    # A web page in a browser on this machine can reach loopback too. Its requests give themselves away by
+    # a foreign Origin, or by a Host name that the page's owner has pointed at loopback.
     host, origin = request.headers.get("host", ""), request.headers.get("origin")
+    is_own_origin = origin in (None, f"{request.scope['scheme']}://{host}")
     with suppress(ValueError):
-        if is_loopback(urlsplit(f"//{host}").hostname) and origin in (
-            None,
-            f"{request.scope['scheme']}://{host}",
-        ):
+        if is_own_origin and is_loopback(urlsplit(f"//{host}").hostname):
             return
     message = "without a token, a service with site memory takes only a loopback Host and no other Origin"
     raise Refusal(403, "forbidden", message)

@@ -27,13 +27,13 @@ from jsgate.serving.service.settings import Settings
 
 _Handler = Callable[[Routes, Request, bytes], object]
 
-# Enough that a slow page holds up no other; more would only fight the event loop for the GIL.
+# With this many, a slow page holds up no other. More would only compete with the event loop for the GIL.
 _THREADS = 4
 _SUPERVISOR_POLL_SECONDS = 0.2
 
 
 def _reply(content: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    # ASCII escapes carry a lone surrogate in crawled text, which UTF-8 cannot.
+    # The JSON is escaped to ASCII, because crawled text may hold a lone surrogate, which UTF-8 cannot encode.
     return Response(json.dumps(content), status, headers, "application/json")
 
 
@@ -55,7 +55,7 @@ def _gate_route(path: str, handler: _Handler, intake: Intake, threads: ThreadPoo
             async with intake.admit(request) as body:
                 routes: Routes = request.app.state.routes
                 work = partial(handler, routes, request, body)
-                # Handing a light page to a thread adds a quarter to its cost, and helps only if others wait.
+                # A thread adds a quarter to a small page's cost, and helps only if other requests are waiting.
                 if handler is Routes.predict_raw and routes.is_quick(request, body) and await intake.alone():
                     response = _reply(work())
                 else:

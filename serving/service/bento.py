@@ -6,7 +6,7 @@ from importlib.metadata import distribution, version
 from importlib.resources import files
 from pathlib import Path
 
-import uv  # noqa: F401 - were it missing, BentoML would run pip to install it.
+import uv  # noqa: F401 - This fails early without uv, which BentoML would otherwise install with pip.
 from packaging.requirements import Requirement
 
 from jsgate.model.registry import load_bundle
@@ -23,7 +23,7 @@ from jsgate.serving.service.definition import GateService
 
 
 def _copy_package(context: Path) -> None:
-    """Follows a checkout's symbolic links, which BentoML would drop."""
+    """Copy the package as real files, since BentoML would drop a checkout's symbolic links."""
     unused = shutil.ignore_patterns("__pycache__", "cli", "training", "reference")
     shutil.copytree(str(files("jsgate")), context / "jsgate", ignore=unused)
 
@@ -35,7 +35,7 @@ def _pinned_requirements() -> list[str]:
 
 
 def build_bento(model: str | None) -> str:
-    """Save a Bento that holds `model` in BentoML's store. Gives its tag."""
+    """Save a Bento that holds `model` in BentoML's store, and return its tag."""
     bundle = load_bundle(model)
     disable_telemetry()
     import bentoml

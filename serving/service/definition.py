@@ -13,11 +13,11 @@ import bentoml  # noqa: E402
 
 
 class _LeanService(bentoml.Service[Any]):  # type: ignore[misc]
-    """Without BentoML's request timer and tracing, which no setting removes.
+    """A BentoML service without the request timer and the tracing, which no setting turns off.
 
-    The timer is never cancelled, so it holds 7 kB for each request of the last minute. The intake
-    already times uploads, and the gate's limits bound the rest. No exporter reads the spans, and
-    tracing costs CPU even on a route that is excluded from it.
+    The timer is never cancelled, so it holds 7 kB for each request of the last minute. We do not need it,
+    because `intake` limits the time of an upload and the gate's limits bound the rest. Tracing costs CPU even
+    on a route that is excluded from it, and nothing would read the traces.
     """
 
     def to_asgi(self, is_main: bool = True) -> Any:

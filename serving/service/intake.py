@@ -27,7 +27,7 @@ class _Inflater:
         self._member = zlib.decompressobj(_GZIP_OR_ZLIB)
 
     def feed(self, data: bytes, room: int) -> bytes:
-        """At most one byte more than `room`, however far the data would expand."""
+        """Decompress the next piece, up to one byte more than `room`, however far the data would expand."""
         output = bytearray()
         while data and len(output) <= room:
             if self._member.eof:
@@ -54,7 +54,7 @@ def _inflater_for(headers: Headers) -> _Inflater | None:
 
 
 class Intake:
-    """Counts the requests and bytes that one worker holds. Runs on the event loop only."""
+    """Counts the requests and bytes that one worker holds. Use it only on the event loop's thread."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -79,7 +79,7 @@ class Intake:
             self._bytes -= sum(map(len, pieces))
 
     async def alone(self) -> bool:
-        """Whether the caller's is the only request, once those that came with it have been admitted."""
+        """Whether this is the only request, after those that arrived with it have had their turn to be admitted."""
         await asyncio.sleep(0)
         return self._requests == 1
 

@@ -6,7 +6,7 @@ CONCURRENCY = 256
 RELOAD_SECONDS = 5.0
 
 HELD_BODIES = 8
-"""A worker holds at most this many of the largest bodies' worth of bytes."""
+"""The bodies that a worker holds at one time may add up to this many times the largest allowed body."""
 MAX_JSON_STRUCTURE = 1024 * 1024
-"""Bytes of a JSON body outside its strings: `[{},{},...]` grows twenty-fold when parsed."""
+"""The most bytes of a JSON body outside its strings, since `[{},{},...]` grows twenty-fold when parsed."""
 UPLOAD_SECONDS = 20

@@ -1,4 +1,4 @@
-"""A gate that follows its model: a folder that is replaced, or an MLflow alias that moves."""
+"""Keeps the service's gate up to date when its model folder is replaced or its MLflow alias moves."""
 
 import asyncio
 import logging
@@ -21,7 +21,10 @@ logging.getLogger("jsgate").parent = logging.getLogger("bentoml")
 
 
 def _shared_by_workers(options: MemoryOptions) -> MemoryOptions:
-    """Workers share only files, so memory without one goes beside the metrics, which each start empties."""
+    """Give site memory a file if the user named none, since workers can share it only through a file.
+
+    The file goes in the metrics folder, which is emptied at each start.
+    """
     folder = os.environ.get("PROMETHEUS_MULTIPROC_DIR")
     if folder and options.memory_on and not options.memory:
         return replace(options, memory=str(Path(folder, "memory.sqlite")))
@@ -47,7 +50,7 @@ class LiveGate:
 
     def _load(self, model: str | None) -> Gate:
         bundle = load_bundle(model)
-        # Tried on a gate of its own, so that the trial enters neither a budget nor site memory.
+        # The model is tried on a separate gate, so that the trial counts in neither a budget nor site memory.
         # The explanation loads LightGBM, which the first caller to ask for one would otherwise wait for.
         self.sample = replace(
             Gate(bundle).decide(SAMPLE_PAGE, SAMPLE_URL, explain=True, threshold=0), explanation=None
@@ -56,7 +59,7 @@ class LiveGate:
         return Gate(bundle, memory=self._memory, save_rows=self._rows, **tradeoff)
 
     def refresh(self) -> None:
-        """Take up a changed model. A broken one is refused, and tried again at the next call."""
+        """Load the model if it has changed. A broken one is refused, and tried again at the next call."""
         try:
             self._is_waiting = self._is_waiting and champion_version() is None
             latest = self._revision if self._is_waiting else revision(self.settings.model)

@@ -1,4 +1,4 @@
-"""What the routes take. These models check each request and also write the OpenAPI document."""
+"""The fields that each route takes. These models check each request, and also give the OpenAPI document."""
 
 import json
 from typing import Annotated, Any, TypeVar
@@ -19,7 +19,7 @@ _TYPES: dict[Kind, Any] = {"share": Share, "flag": bool, "file": str, "folder": 
 
 
 def model_of(*groups: type[OptionGroup]) -> type[BaseModel]:
-    """A base class with a field for each option of these groups."""
+    """Make a pydantic base class with a field for each option of these groups."""
     declared: dict[str, Any] = {
         name: (_TYPES[kind] | None if default is None else _TYPES[kind], Field(default, description=meaning))
         for group in groups
@@ -68,14 +68,14 @@ class JsonPage(PageFacts):
 
 
 class RawQuery(SinglePageOptions, PageFacts):
-    """The query of the raw route."""
+    """The query of /v1/predict."""
 
     header: list[str] = Field(
         [], description="A header that the page came with, as `Name: value`. Repeatable."
     )
 
     def arguments(self) -> dict[str, Any]:
-        """As `Gate.decide` takes them."""
+        """Return the fields as keywords for `Gate.decide`."""
         arguments = dict(vars(self))
         headers: dict[str, list[str]] = {}
         for line in arguments.pop("header"):
@@ -127,7 +127,7 @@ class ReleaseRequest(BaseModel, extra="forbid"):
 
 
 def validate(model: type[_Model], fields: object) -> _Model:
-    """The model, or an `InputError` that names the fields at fault."""
+    """Check the fields against the model, or raise an `InputError` that names those at fault."""
     if not isinstance(fields, dict):
         raise InputError("expected a JSON object")
     try:

@@ -87,7 +87,7 @@ class _MemoryCollector(Collector):
 
 
 def scrape(gate: Gate) -> bytes:
-    """The totals of all workers. One that died keeps its counts, but no longer counts as serving."""
+    """Return the totals of all workers. A dead worker's counts stay in them, but its gauges are removed."""
     for path in Path(os.environ["PROMETHEUS_MULTIPROC_DIR"]).glob("gauge_live*.db"):
         pid = int(path.stem.rpartition("_")[2])
         if not psutil.pid_exists(pid):

@@ -58,13 +58,13 @@ _RESULT_FIELDS = {
 _TEXT = {"type": "string"}
 _URL = {"type": ["string", "null"]}
 _REFUSALS = {
-    "400": "Bad input; `error` names the cause.",
-    "401": "The service has a token, and the request does not carry it.",
-    "403": "The service has site memory but no token, and the request is not from this machine's own programs.",
-    "408": "The body came too slowly.",
-    "413": "The body, the batch or the page is past a limit.",
-    "415": "The Content-Type or Content-Encoding is not one that the route takes.",
-    "429": "The service is busy.",
+    "400": "`bad_input`: the input is wrong, and `error` names the cause.",
+    "401": "`unauthorized`: the service has a token, and the request does not carry it.",
+    "403": "`forbidden`: the service has site memory but no token, and no program on its machine sent the request.",
+    "408": "`timeout`: the body came too slowly.",
+    "413": "`limit`: the body, the batch or the page is past a limit.",
+    "415": "`media_type`: the Content-Type or Content-Encoding is not one that the route takes.",
+    "429": "`busy`: the service holds as many requests or bytes as it may.",
 }
 
 
@@ -108,7 +108,7 @@ def _post(name: str, summary: str, body: _Schema, answer: _Schema, refusals: dic
 
 
 def _query_parameters() -> list[_Schema]:
-    """A query cannot spell null, so each parameter has its field's first type alone."""
+    """A query cannot express null, so an optional field is given only its first type."""
     return [
         {"name": name, "in": "query", "description": s["description"], "schema": s.get("anyOf", [s])[0]}
         for name, s in _schema(RawQuery)["properties"].items()
@@ -155,8 +155,8 @@ def openapi_document(settings: Settings) -> _Schema:
             _ref("Observation"),
             _REFUSALS
             | {
-                "409": "The service has no site memory, and the request names no engine.",
-                "503": "Site memory could not store the report. The body also has the observation's fields.",
+                "409": "`no_memory`: the service has no site memory, and the request names no engine.",
+                "503": "`not_stored`: site memory could not keep the report. The observation's fields are given too.",
             },
         ),
         "/look_again": _post(

@@ -49,8 +49,8 @@ def _query(request: Request) -> dict[str, Any]:
 
 
 def _fields(request: Request, body: bytes) -> dict[str, Any]:
-    """A JSON body's fields, over those of the query."""
-    # A web page cannot send this type to another origin, so it cannot write to site memory.
+    """Return the fields of the query and of the JSON body. Where both have a field, the body wins."""
+    # A browser does not let a web page send this type to another origin, which keeps pages out of site memory.
     if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
         raise Refusal(415, "media_type", "send 'Content-Type: application/json', or post HTML to /v1/predict")
     return _query(request) | parse_json(body)
@@ -73,7 +73,7 @@ def _row(result: Decision | Failure, url: object) -> dict[str, Any]:
 
 
 class Routes:
-    """One worker's gate and audit archive. Opening it checks every setting that can be wrong."""
+    """The routes of one worker, with its gate and its audit archive. Creating it raises for any bad setting."""
 
     def __init__(self, settings: Settings) -> None:
         self._max_batch = settings.max_batch
@@ -119,7 +119,7 @@ class Routes:
         }
         observation = gate.observe(seen.url, static, rendered, **details)
         metrics.count_observation(observation, seen.engine or "chromium")
-        # An archive keeps no failed requests, so `label` would call a page whose data never came static.
+        # The archive does not record failed requests, so `jsgate label` would take such a page for a static one.
         if observation.audit and seen.rendered is not None and observation.unusable != "requests unanswered":
             self._save_audit(seen.url, seen.static, seen.rendered, seen.content_type)
         row = {"url": seen.url, **observation.to_dict(), "error": None}
@@ -128,7 +128,7 @@ class Routes:
         return row
 
     def _save_audit(self, url: str, static: str, rendered: str, content_type: str | None) -> None:
-        """A failure is only logged, since site memory has the report and must not get it twice."""
+        """Only log a failure. Site memory already has the report, and a client's retry would count it twice."""
         try:
             if self._audits:
                 self._audits.save(url, static, rendered, content_type)

@@ -12,7 +12,7 @@ from jsgate.telemetry import disable_telemetry
 
 
 def _free_address(settings: Settings, host: str, port: int) -> str:
-    """The IP address that BentoML needs for `host`, once it is known that it may and can be bound."""
+    """Resolve `host` to the IP address that BentoML needs, and check that we may and can listen there."""
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))
         if is_unguarded(settings) and not is_loopback(str(address[0])):
@@ -24,9 +24,9 @@ def _free_address(settings: Settings, host: str, port: int) -> str:
 
 
 def run_server(settings: Settings, host: str, port: int) -> None:
-    """Serve until SIGTERM or Ctrl-C, and then until the requests in hand are answered."""
+    """Serve until SIGTERM or Ctrl-C, and then finish the requests that are under way."""
     address = _free_address(settings, host, port)
-    # BentoML would for ever restart a worker that fails to start, so start as a worker would, here.
+    # BentoML restarts a failing worker for ever, so we first try a worker's start here, where an error stops us.
     Routes(Settings.from_environment(os.environ | settings.to_environment())).close()
     disable_telemetry()
     # BentoML empties its home's metrics folder at start, so two services must not share a home.

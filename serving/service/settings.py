@@ -18,7 +18,7 @@ def _variable(name: str) -> str:
 
 
 class Settings(model_of(TradeoffOptions, MemoryOptions), frozen=True):  # type: ignore[misc,call-arg]
-    """One field for each option of `jsgate serve`, but for the address."""
+    """One field for each option of `jsgate serve`, except the host and the port."""
 
     workers: PositiveInt = 1
     model: str | None = None
@@ -31,7 +31,7 @@ class Settings(model_of(TradeoffOptions, MemoryOptions), frozen=True):  # type: 
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
-        """An empty variable counts as unset, but for the token: a lost secret must not open the service."""
+        """An empty variable counts as unset. An empty token is an error, so a lost secret opens nothing."""
         values = {name: environment.get(_variable(name)) for name in cls.model_fields}
         return validate(cls, {name: value for name, value in values.items() if value or name == "token"})
 

@@ -1,8 +1,11 @@
 """Downloads pages politely and safely.
 
-`fetcher` is the way in. It follows redirects and tries again, while `politeness` and `robots` say when a
-host may be asked, and `transport` makes each exchange over one of `connections`.
-`settings` holds the user's choices and says which
-request gets their credentials, and `addresses` says which addresses may be reached. The engines use those
-two and `cookies` as well, so that a render obeys the same rules as a download.
+`fetcher` is the way in. It follows redirects and retries failures, and asks `politeness` and `robots` when a
+host may be contacted. Each single request goes through `transport`, over a connection from `connections`, and
+`lenient` repairs malformed responses on the way. The result is a `Fetched` or a `FetchError`, both from
+`fetched`. `remote_lists` and `web_file` read the user's own URL lists and archives from the web.
+
+`settings` holds the user's choices and decides which requests get their credentials, `addresses` decides which
+addresses may be reached, and `cookies` keeps what sites set. The engines use these three too, so a render obeys
+the same rules as a download.
 """

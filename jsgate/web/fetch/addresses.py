@@ -1,7 +1,7 @@
-"""Which addresses may be reached.
+"""Decides which addresses may be reached.
 
-The user may name a private address, but a public page may not lead to one. Nobody may reach a link-local
-one, since that is where cloud machines hand out their credentials.
+The user may name a private address, but a public page may not lead to one. A link-local address is always
+refused, because that is where cloud machines hand out their credentials.
 """
 
 import asyncio
@@ -24,16 +24,20 @@ Resolver = Callable[[str], Sequence[str]]
 _CARRY_IPV4 = (IPv6Network("::ffff:0:0/96"), IPv6Network("::/96"), IPv6Network("64:ff9b::/96"))
 
 
+def is_web_address(text: str) -> bool:
+    return text.lower().startswith(("http://", "https://"))
+
+
 def system_resolver(host: str) -> list[str]:
     return [str(info[4][0]) for info in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
 
 
 @dataclass(frozen=True, slots=True)
 class AddressPolicy:
-    """Call `check` on every URL that a public page leads to: redirect, link or subresource.
+    """Call `check` on every URL that a page leads to, whether by redirect, link or subresource.
 
-    A name can resolve differently each time, so whoever makes the connection should use the
-    addresses that the check returned, and judge a page by the address that served it.
+    A name can resolve differently each time. So the caller should connect to the addresses that the check
+    returned, and judge whether a page is private by the address that served it.
     """
 
     resolver: Resolver = system_resolver
@@ -48,12 +52,12 @@ class AddressPolicy:
         return not ip.is_global or ip.is_multicast or ip.is_reserved or getattr(ip, "is_site_local", False)
 
     def check(self, url: str, *, allow_private: bool = False) -> list[str]:
-        """The addresses at which a URL's host may be reached.
+        """Return the addresses at which a URL's host may be reached.
 
         Raises `FetchError` with the code `private_address`, `link_local_address`, `dns` or `bad_url`.
         """
         try:
-            # Parsed as a browser does, which reads 0x7f.1 and 2130706433 as 127.0.0.1.
+            # This parses as a browser does, and so reads 0x7f.1 and 2130706433 as 127.0.0.1.
             host = URL(url).hostname.strip("[]")
         except ValueError:
             raise FetchError("bad_url", f"not a valid URL: {url!r}") from None
@@ -99,7 +103,7 @@ class AddressPolicy:
 
 
 def _reached_by(address: str) -> IPv4Address | IPv6Address:
-    """The address itself, or the IPv4 address that an IPv6 one carries."""
+    """Parse an address. For an IPv6 address that wraps an IPv4 one, return the IPv4 one."""
     ip = ip_address(address.strip("[]"))
     if isinstance(ip, IPv6Address):
         return IPv4Address(ip.packed[-4:]) if any(ip in n for n in _CARRY_IPV4) else ip.sixtofour or ip

@@ -1,4 +1,4 @@
-"""The cookies that sites set, kept apart by site and bounded."""
+"""Keeps the cookies that sites set, in memory and within limits. No site sees another's."""
 
 import time
 from collections.abc import Iterable
@@ -17,22 +17,25 @@ from jsgate.features.html.urls import without_login
 MOST_SITES = 2048
 MOST_COOKIES = 180
 MOST_BYTES = 32 * 1024
-"""Of one site's cookies together."""
+"""The limit for all of one site's cookies together."""
 PRINTABLE_ASCII = bytes(range(0x20, 0x7F))
 _LONGEST_LIFE = 400 * 24 * 3600
-"""In seconds, as in browsers."""
+"""Browsers keep no cookie for more than these seconds."""
 
 # A cookie with no Domain stays with its host, as in a browser.
 _POLICY = DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
 
 
 def session_of(url: str) -> tuple[str, int | None]:
-    """What pages must have in common to share cookies and storage: the site, and any port that they name."""
+    """Return a URL's site and any port that it names. Pages share cookies and storage if both are equal.
+
+    Another port is another service, especially on localhost. Normalised URLs leave out the default ports.
+    """
     return site_of(url), urlsplit(url).port
 
 
 def merge_cookies(given: str | None, kept: str | None) -> str:
-    """One Cookie header. Where the site has set a cookie that the user also gave, the site's is the newer."""
+    """Join the user's cookies and the site's into one header. The site's replace those of the same name."""
     kept_names = {pair.partition("=")[0].strip() for pair in (kept or "").split(";")}
     pairs = [pair.strip() for pair in (given or "").split(";")]
     return "; ".join(filter(None, [*(p for p in pairs if p.partition("=")[0] not in kept_names), kept]))
@@ -52,11 +55,11 @@ class SiteCookies:
         return request.get_header("Cookie")
 
     def store(self, url: str, set_cookies: Iterable[bytes]) -> None:
-        """Take the Set-Cookie values of a response from `url`."""
+        """Keep the cookies that a response from `url` sets."""
         values = list(filter(None, map(_well_formed, set_cookies)))
         if not values:
             return
-        # The jar asks a response for nothing but this.
+        # The jar expects a urllib response, but calls only `info().get_all`.
         headers = SimpleNamespace(get_all=lambda name, absent: values if name == "Set-Cookie" else absent)
         response: Any = SimpleNamespace(info=lambda: headers)
         self.jar.extract_cookies(response, _request(url))
@@ -72,7 +75,7 @@ class SiteCookies:
 
 
 class CookieStore:
-    """The cookies of the sites that were used last."""
+    """Holds a `SiteCookies` for each of the most recently used sites."""
 
     def __init__(self) -> None:
         self._of_session = lru_cache(MOST_SITES)(lambda _session: SiteCookies())
@@ -82,14 +85,14 @@ class CookieStore:
 
 
 def _request(url: str) -> Request:
-    """Without a login, which the jar would take for a part of the host."""
+    """Wrap a URL for the jar, without its login, which the jar would take for a part of the host."""
     return Request(without_login(url))
 
 
 def _well_formed(set_cookie: bytes) -> str | None:
-    """A Set-Cookie value as RFC 6265 reads it, or None if a browser ignores it.
+    """Rewrite a Set-Cookie value as RFC 6265 reads it. Return None if a browser would ignore it.
 
-    The standard library's jar follows older rules, and drops a whole cookie for one bad attribute.
+    The standard library's jar follows older rules, and would drop a whole cookie for one bad attribute.
     """
     pair, semicolon, attributes = set_cookie.partition(b";")
     try:

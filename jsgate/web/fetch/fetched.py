@@ -1,4 +1,4 @@
-"""What a fetch gives: a page, or the cause of there being none."""
+"""The two results of a fetch: `Fetched` for a response, and `FetchError` when there is none."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,7 +25,7 @@ _PASSING_CAUSES = frozenset(
 
 
 def is_passing(cause: str) -> bool:
-    """Whether a failure says nothing of the page itself, so that a later try may get it."""
+    """Whether a failure is temporary, so that a later try may get the page. We call such a failure passing."""
     return cause in _PASSING_CAUSES or cause.startswith("status_5")
 
 
@@ -34,37 +34,39 @@ class Fetched:
     """The last response of a fetch, whatever its status."""
 
     url: str
-    """As the caller gave it, less any `user:password@`."""
+    """The URL as the caller gave it, without any `user:password@`."""
     final_url: str
     status: int
     headers: Headers
-    """Less the three that describe the transfer, since `body` is already decoded."""
+    """They lack Content-Encoding, Content-Length and Transfer-Encoding, since `body` is already decoded."""
     content_type: str | None
     body: bytes
     truncated: bool = False
+    """The body stops short of its end."""
     private: bool = False
-    """It came from a private address, so it may lead to others."""
+    """It came from a private address, so its links and redirects may lead to private addresses too."""
     oversized: bool = False
-    """It is `truncated` by our own cap, and not by a fault."""
+    """The body is `truncated` because it passed our size limit, and not because the transfer failed."""
     cookies: SiteCookies | None = field(default=None, repr=False, compare=False)
-    """Those of its site, which a render of it uses and adds to."""
+    """The site's cookies. A render of the page uses them and adds to them."""
     sent_cookies: str | None = field(default=None, repr=False, compare=False)
-    """Those of `cookies` that went with the request, as a Cookie header."""
+    """The part of `cookies` that was sent with the request, as a Cookie header."""
     named_url: str = field(default="", repr=False, compare=False)
-    """The URL whose credentials it was fetched with. It keeps its login, so it must never be shown or stored."""
+    """The user's URL whose credentials were used. It keeps its login, so never show or store it."""
 
     @property
     def passing_failure(self) -> str | None:
-        """Why this is not the page, though a later try may get it: `status_503`, say, or `truncated`."""
+        """The cause, such as `status_503` or `truncated`, if a later try may give a better response."""
         if is_passing(cause := f"status_{self.status}"):
             return cause
         return "truncated" if self.truncated and not self.oversized and self.status < 300 else None
 
     @property
     def location(self) -> str | None:
-        """Where an HTTP redirect leads, with bytes outside ASCII escaped one by one as a browser does.
+        """Where an HTTP redirect leads, or None if this is no redirect.
 
-        A login in it is dropped. Some servers send back the one that they were given.
+        Bytes outside ASCII are escaped one by one, as a browser does. A login is dropped, because some servers
+        send back the one that they were given.
         """
         targets = [value for name, value in self.headers.raw if name.lower() == b"location" and value]
         if self.status not in REDIRECTS or not targets:
@@ -79,11 +81,11 @@ class Fetched:
         return normalise_url(self.location)
 
     def changed_cookies(self) -> bool:
-        """Whether the same request would now carry other cookies."""
+        """Whether the same request would now carry different cookies."""
         return self.cookies is not None and self.cookies.header_for(self.final_url) != self.sent_cookies
 
     def reloads_itself(self) -> bool:
-        """Whether it is a stub whose Refresh header or meta refresh soon asks for the same URL."""
+        """Whether it is a small page that soon loads its own URL again, by Refresh header or meta refresh."""
         if self.status >= 300 or len(self.body) > _STUB_BYTES:
             return False
         if "refresh" not in self.headers and b"refresh" not in self.body.lower():
@@ -100,20 +102,20 @@ class Fetched:
         )
 
     def is_html(self) -> bool:
-        """By both its content type and its body, as the gate decides it."""
+        """Judge by both the content type and the body, as the gate does."""
         kind = self.content_type
         return not declared_other_type(kind) and looks_like_html(as_utf8(self.body, kind), kind)
 
 
 class FetchError(JsgateError):
-    """A URL could not be fetched. docs/fetching.md lists the codes."""
+    """A URL could not be fetched. `jsgate.codes.FETCH_FAILURES` lists the codes."""
 
     def __init__(self, code: str, message: str, url: str = "", redirected: bool = False) -> None:
         super().__init__(message)
         self.code = code
         self.url = without_login(url)
         self.redirected = redirected
-        """The failure was not at `url`, but at an address that it led to."""
+        """The failure was not at `url` itself, but at an address that it redirected to."""
 
     @property
     def passing_failure(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The polite fetcher behind `check`, `score`, `sample`, `collect` and `crawl`."""
+"""The polite fetcher, which every command and the reader use to download pages."""
 
 import asyncio
 import time
@@ -25,12 +25,12 @@ __all__ = ["FetchError", "FetchSettings", "Fetched", "Fetcher"]
 
 _REMEMBERED_HOSTS = 2048
 _READ_AHEAD = 50_000
-"""URLs that `fetch_many` sets aside for busy hosts while it looks for work on others."""
+"""The most URLs of busy hosts that `fetch_each` sets aside while it looks for URLs of other hosts."""
 
 
 @dataclass(slots=True)
 class _RedirectChain:
-    """What one URL's requests pass on to each other."""
+    """The state that one URL's requests share, from the first one to its last redirect."""
 
     named_url: str
     allow_private: bool
@@ -49,7 +49,7 @@ class Fetcher:
         self._transport = Transport(self.settings)
         self._cookies = CookieStore()
         self._slots = asyncio.Semaphore(self.settings.concurrency)
-        # A host lives while a request holds it or it is among the most recently used.
+        # A `Host` is kept while a request uses it, or while it is among the most recently used.
         self._hosts: WeakValueDictionary[str, Host] = WeakValueDictionary()
         self._host = lru_cache(_REMEMBERED_HOSTS)(
             lambda name: self._hosts.setdefault(name, Host(self.settings, self._slots))
@@ -59,6 +59,9 @@ class Fetcher:
         return self
 
     async def __aexit__(self, *exc_info: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         await self._transport.aclose()
 
     async def fetch(
@@ -71,9 +74,9 @@ class Fetcher:
     ) -> Fetched:
         """Fetch a URL and follow its redirects, or raise `FetchError`.
 
-        The defaults suit a URL that the user named. For one that a page led to, `named_url` is where the
-        user's credentials belong, and `allow_private` is whether that page was private. Only the login of
-        the named URL is ever sent.
+        The defaults suit a URL that the user named. For a URL that a page led to, pass the user's original URL
+        as `named_url`, which decides where credentials go, and pass as `allow_private` whether that page was
+        private. No login is ever sent but that of `named_url`.
         """
         try:
             chain = self._chain(_named(url, named_url), allow_private, max_bytes)
@@ -91,9 +94,10 @@ class Fetcher:
         headers: Mapping[str, str] | None = None,
         max_bytes: int | None = None,
     ) -> Fetched:
-        """For a crawler, which follows links and redirects itself: a 3xx comes back as it is.
+        """Like `fetch`, but return a redirect as it is, for a crawler that follows redirects itself.
 
-        A redirect to the same URL that sets a cookie is followed, since a crawler visits each URL once.
+        A redirect that sets a cookie and leads to the same URL is followed, since a crawler visits each URL
+        once.
         """
         chain = self._chain(named_url, allow_private, max_bytes)
         chain.headers.update((name.lower(), value) for name, value in (headers or {}).items())
@@ -108,35 +112,35 @@ class Fetcher:
     async def named_sitemaps(
         self, url: str, *, allow_private: bool, named_url: str | None = None
     ) -> list[str]:
-        """The sitemaps that the robots.txt of `url` names, or `FetchError` if it cannot be read."""
+        """Return the sitemaps that the host's robots.txt names. Raises `FetchError` if it cannot be read."""
         fetch = partial(self._fetch_robots, self._chain(_named(url, named_url), allow_private))
         url = _target(url)
         return (await self._host(_host_of(url)).robots(url, fetch)).sitemaps
 
     def back_off(self, url: str) -> None:
-        """Give a host a rest, after a request that something else made has failed there."""
+        """Pause the requests to a host, after a request that an engine made has failed there."""
         self._host(_host_of(_target(url))).pause(back_off(2, self.settings))
 
     def turn(self, url: str) -> AbstractAsyncContextManager[None]:
-        """Hold this around a request that something else makes, such as a browser."""
+        """Wait for the host's turn, and hold it around a request that an engine makes."""
         return self._host(_host_of(_target(url))).turn()
 
     async def try_fetch(self, url: str) -> Fetched | FetchError:
-        """`fetch`, with a failure as a value."""
+        """Like `fetch`, but return a failure instead of raising it."""
         try:
             return await self.fetch(url)
         except FetchError as error:
-            # A fresh one keeps no frames alive.
+            # A new error has no traceback, which would keep the request's data in memory.
             return FetchError(error.code, str(error), url, error.redirected)
 
     async def fetch_many(self, urls: Iterable[str]) -> AsyncGenerator[Fetched | FetchError, None]:
-        """One result for each URL, in the order of completion."""
+        """Yield one result for each URL, in the order in which they finish."""
         async with aclosing(self.fetch_each(urls)) as results:
             async for _, result in results:
                 yield result
 
     async def fetch_each(self, urls: Iterable[str]) -> AsyncGenerator[tuple[str, Fetched | FetchError], None]:
-        """`fetch_many`, with each URL exactly as it was given beside its result."""
+        """Like `fetch_many`, but pair each result with its URL exactly as it was given."""
         source = iter(urls)
         running: dict[asyncio.Task[Fetched | FetchError], tuple[str, str]] = {}
         started: Counter[str] = Counter()
@@ -145,7 +149,7 @@ class Fetcher:
         broken_source: JsgateError | None = None
         try:
             while True:
-                # More tasks than slots, because many only wait for their host's delay.
+                # There are more tasks than slots, because many only wait for their host's delay.
                 while len(running) < 4 * self.settings.concurrency and set_aside < _READ_AHEAD:
                     try:
                         url = next(source, None)
@@ -204,14 +208,14 @@ class Fetcher:
         return await self._follow(url, replace(own, obey_robots=False, cookies=CookieStore()))
 
     async def _load(self, url: str, chain: _RedirectChain) -> Fetched:
-        """One URL, asked for once more if it is a stub that sets a cookie and reloads."""
+        """Request one URL, and request it again if the page only sets a cookie and reloads itself."""
         page = await self._request(url, chain)
         if "set-cookie" in page.headers and page.reloads_itself() and page.changed_cookies():
             return await self._request(url, chain)
         return page
 
     async def _request(self, url: str, chain: _RedirectChain) -> Fetched:
-        """One URL, asked for again after a passing failure. This is the only place that tries again."""
+        """Request one URL, and retry after a passing failure. Callers must not add retries of their own."""
         host = self._host(_host_of(url))
         if self.settings.obey_robots and chain.obey_robots:
             await host.check_robots(url, partial(self._fetch_robots, chain))
@@ -231,7 +235,7 @@ class Fetcher:
     async def _attempt(
         self, url: str, host: Host, chain: _RedirectChain, tries: int
     ) -> tuple[Fetched, float | None]:
-        """The response, and the pause that it asks for."""
+        """Make one request. Return the response, and the seconds that its Retry-After asks for."""
         headers = self.settings.headers_for(url, chain.named_url) | chain.headers
         cookies = chain.cookies.of(url)
         async with host.turn():
@@ -252,7 +256,7 @@ class Fetcher:
 
 
 def _result(page: Fetched, url: str, chain: _RedirectChain) -> Fetched:
-    # The start of a film or an archive is enough to skip it, but the start of a page would mislead.
+    # The start of a video or an archive is enough to skip it, but the start of a page would be misjudged.
     if page.oversized and not declared_other_type(page.content_type):
         raise FetchError("too_large", f"the page is larger than {chain.max_bytes:,} bytes")
     return replace(page, url=without_login(url), named_url=chain.named_url)
@@ -263,7 +267,7 @@ def _named(url: str, named_url: str | None) -> str:
 
 
 def _target(text: str) -> str:
-    """The URL to request. A login travels in a header, which `FetchSettings.headers_for` makes."""
+    """Return the URL to request. Its login is left out, since `FetchSettings.headers_for` puts it in a header."""
     return without_login(_normalised(text))
 
 

@@ -1,4 +1,4 @@
-"""Whose turn it is at one host: concurrency, delay, Retry-After and robots.txt."""
+"""Decides when the next request to a host may start, by concurrency, delay, Retry-After and robots.txt."""
 
 import asyncio
 import time
@@ -12,7 +12,7 @@ from jsgate.web.fetch.robots import Robots, read_robots
 from jsgate.web.fetch.settings import FetchSettings
 
 BUSY_STATUSES = (429, 503)
-"""They speak for the whole host."""
+"""These pause every request to the host, and not only the one that was answered so."""
 
 _ROBOTS_LIFETIME = 24 * 3600
 _ROBOTS_FAILURE_LIFETIME = 60
@@ -33,11 +33,13 @@ def retry_after(status: int, header: str | None) -> float | None:
 
 
 def back_off(failures: int, settings: FetchSettings) -> float:
-    """The pause after so many failures in a row, where the host names none."""
+    """The seconds to wait after this many failures in a row, when the host gives no Retry-After."""
     return min(_FIRST_BACK_OFF * 2.0 ** min(failures - 1, 10), _LONGEST_BACK_OFF, settings.max_wait)
 
 
 class Host:
+    """The queue, the pace and the robots.txt of one host and port."""
+
     def __init__(self, settings: FetchSettings, all_slots: asyncio.Semaphore) -> None:
         self._settings = settings
         self._all_slots = all_slots
@@ -53,7 +55,7 @@ class Host:
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
-        """Hold this for one request. Waiting for it takes nothing from other hosts."""
+        """Wait until a request may start, and hold this while it runs. The wait takes no slot from other hosts."""
         async with self._slots:
             async with self._queue:
                 await self._all_slots.acquire()
@@ -70,7 +72,11 @@ class Host:
                 self._all_slots.release()
 
     async def robots(self, url: str, fetch: Callable[[str], Awaitable[Fetched]]) -> Robots:
-        """The robots.txt that governs `url`, read with `fetch` when it is not at hand, or `FetchError`."""
+        """Return the robots.txt that governs `url`, or raise `FetchError`.
+
+        It is kept for a day. If it could not be read, the host stays closed for a minute before it is tried
+        again.
+        """
         address = resolve("/robots.txt", url) or url
         async with self._robots_lock:
             if address not in self._robots or self._robots[address][0] < time.monotonic():
@@ -83,7 +89,7 @@ class Host:
         return rules
 
     async def check_robots(self, url: str, fetch: Callable[[str], Awaitable[Fetched]]) -> None:
-        """Raise `FetchError` unless robots.txt allows `url`, and take on its Crawl-delay."""
+        """Raise `FetchError` unless robots.txt allows `url`. A longer Crawl-delay replaces the user's delay."""
         rules = await self.robots(url, fetch)
         self._delay = max(self._delay, rules.crawl_delay)
         if not rules.allows(url):

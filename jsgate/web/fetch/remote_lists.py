@@ -1,4 +1,4 @@
-"""Reads a list of URLs wherever it is, and one on the web through the fetcher."""
+"""Reads a list of URLs from a file, or from the web through the fetcher."""
 
 import asyncio
 from collections import deque
@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from jsgate.errors import InputError
 from jsgate.features.html.urls import normalise_url, resolve, without_login
 from jsgate.files.url_lists import MAX_LIST_BYTES, read_urls, urls_in
+from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.fetcher import Fetcher, FetchError, FetchSettings
 
 MOST_SITEMAPS = 50_000
@@ -17,8 +18,8 @@ _TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet")
 
 
 def read_list(location: str, column: str | None, settings: FetchSettings) -> Iterator[str]:
-    """As `read_urls`, but an `http(s)` list is fetched with `settings`, and a sitemap index is followed."""
-    if not location.lower().startswith(("http://", "https://")):
+    """Like `read_urls`, but an `http(s)` list is fetched with `settings`, and a sitemap index is followed."""
+    if not is_web_address(location):
         yield from read_urls(location, column)
         return
     start = normalise_url(location)
@@ -29,7 +30,7 @@ def read_list(location: str, column: str | None, settings: FetchSettings) -> Ite
         try:
             yield from _walk(start, column, fetcher, runner)
         finally:
-            runner.run(fetcher.__aexit__())
+            runner.run(fetcher.aclose())
 
 
 def _walk(start: str, column: str | None, fetcher: Fetcher, runner: asyncio.Runner) -> Iterator[str]:

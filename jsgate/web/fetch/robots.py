@@ -1,4 +1,4 @@
-"""What a robots.txt says to one crawler, by RFC 9309."""
+"""Reads what a robots.txt says to one crawler, following RFC 9309."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -22,7 +22,7 @@ _OURS, _THEIRS = "ours", "theirs"
 
 
 def product_token(user_agent: str) -> str:
-    """The crawler's name: `acmebot` in `acmebot/1.0 (…)` and in `Mozilla/5.0 (compatible; acmebot/1.0)`."""
+    """Return the crawler's name: `acmebot` in `acmebot/1.0 (…)` and `Mozilla/5.0 (compatible; acmebot/1.0)`."""
     user_agent = user_agent.lower()
     products = [name[0] for part in _COMMENT.sub(" ", user_agent).split() if (name := _TOKEN.match(part))]
     if products and products[0] not in _BROWSER_PRODUCTS:
@@ -36,8 +36,9 @@ class Robots:
 
     def __init__(self, text: str, address: str, user_agent: str) -> None:
         token = product_token(user_agent)
-        # Protego takes a group whose name is any part of ours, so it is shown the groups already sorted.
-        rules = self._rules = Protego.parse("\n".join(_sorted(line, token) for line in text.splitlines()))
+        rules = self._rules = Protego.parse(
+            "\n".join(_rename_group(line, token) for line in text.splitlines())
+        )
         self.crawl_delay = rules.crawl_delay(_OURS) or 0
         self.sitemaps = list(dict.fromkeys(filter(None, (resolve(url, address) for url in rules.sitemaps))))
 
@@ -45,7 +46,8 @@ class Robots:
         return self._rules.can_fetch(url, _OURS)
 
 
-def _sorted(line: str, token: str) -> str:
+def _rename_group(line: str, token: str) -> str:
+    """Rename a User-agent line to "ours" or "theirs", since Protego would match any part of our name."""
     if not (group := _GROUP_LINE.match(line)):
         return line
     if group[1].split()[:1] == ["*"]:
@@ -57,12 +59,16 @@ def _sorted(line: str, token: str) -> str:
 async def read_robots(
     address: str, user_agent: str, fetch: Callable[[str], Awaitable[Fetched]]
 ) -> Robots | FetchError:
-    """A missing file allows everything, and one that cannot be had whole allows nothing."""
+    """Fetch and parse a robots.txt. A missing file allows everything.
+
+    If the file cannot be had whole, as after a 5xx, a 408 or a 429, the error is returned, and nothing is
+    allowed.
+    """
     try:
         file = await fetch(address)
     except FetchError as error:
         if error.code == "private_address":
-            raise  # That depends on who is asking, so it is not remembered.
+            raise  # Another request may be allowed this address, so the refusal must not be cached.
         if error.code == "too_many_redirects":
             return Robots("", address, user_agent)
         return FetchError(error.code, f"{error} (asking for robots.txt)")

@@ -1,4 +1,4 @@
-"""How to fetch: who we say we are, how politely, and within which caps."""
+"""The user's choices for fetching: identity, credentials, proxy, pace and limits."""
 
 import os
 from base64 import b64encode
@@ -32,31 +32,31 @@ class FetchSettings:
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     cookies: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     keep_cookies: bool = True
-    """Keep what a site sets for its other pages. Otherwise it lasts for one URL's redirects and render."""
+    """Send the cookies that a site sets to its other pages. If False, they last for one URL and its render."""
     proxy: str | None = field(default=None, repr=False)
-    """None leaves it to HTTP_PROXY, HTTPS_PROXY and NO_PROXY."""
+    """With None, HTTP_PROXY, HTTPS_PROXY and NO_PROXY decide."""
     obey_robots: bool = True
     concurrency: int = 32
-    """Requests in flight, over all hosts."""
+    """The most requests in flight, over all hosts."""
     host_concurrency: int = 2
     delay: float = 0.25
-    """From one request's start to the next on a host. A longer Crawl-delay replaces it."""
+    """The least time between the starts of two requests to a host. A longer Crawl-delay replaces it."""
     timeout: float = 30
-    """For one URL with its redirects, not counting waits for a turn."""
+    """The time for one URL with its redirects, not counting waits for the host's turn."""
     retries: int = 2
-    """Further tries after a passing failure. Nothing else tries again, so they do not multiply."""
+    """The further tries after a temporary failure."""
     max_wait: float = 60
-    """A host that asks for a longer pause is given up on for that long."""
+    """If a host asks for a longer pause than this, its URLs fail during the pause instead of waiting."""
     max_redirects: int = 10
     max_bytes: int = MAX_BYTES
-    """Of a body, after decompression. It can only be lowered."""
+    """The largest body, after decompression. It can only be lowered."""
     policy: AddressPolicy = field(default_factory=AddressPolicy)
 
     def headers_for(self, url: str, named_url: str) -> dict[str, str]:
-        """The user's headers, cookies and login for a request to `url` that `named_url` led to.
+        """Return the user's headers, cookies and login for a request to `url` that `named_url` led to.
 
-        The fetcher and the engines ask this for every request. Any header may be a credential, so all but
-        a few stay with the site that the user named. An empty `named_url` names none.
+        The fetcher and the engines ask this for every request. Any header may be a credential, so all but a few
+        go only to the origin that the user named. With an empty `named_url`, no origin gets them.
         """
         headers = {name.lower(): value for name, value in self.headers}
         if self.cookies:
@@ -69,7 +69,10 @@ class FetchSettings:
         return headers
 
     async def addresses_for(self, url: str, *, allow_private: bool = False) -> list[str]:
-        """The addresses that the policy allows, or `FetchError`. A name left to the proxy has none."""
+        """Return the addresses that the policy allows, or raise `FetchError`.
+
+        The list is empty if the name does not resolve here and a proxy will resolve it.
+        """
         try:
             return await self.policy.acheck(url, allow_private=allow_private)
         except FetchError as error:

@@ -21,23 +21,25 @@ _ALWAYS_POPULAR = 100
 @dataclass(frozen=True, slots=True)
 class Core:
     fans: list[str]
+    """The URLs of the pages that each link to every centre."""
     centres: list[str]
+    """The URLs that the fans link to. They need not have been crawled."""
     sites: int
     """The number of sites that the fans are on."""
     js_links: int
     """How many of the links from its fans to its centres JavaScript made."""
     needs_js: bool
-    """Without those links, no part of it would still be a core."""
+    """Whether a crawler with no browser would miss it, because without those links no part of it is a core."""
 
 
 def find_communities(
     graph: LinkGraph, min_fans: int = 3, min_centres: int = 3, *, popular: int | None = None, max_cores: int
 ) -> tuple[list[Core], dict[str, int]]:
-    """The cores, largest first, and the number of links after each step.
+    """Return the cores, largest first, and the number of links that were left after each step.
 
     A target that more than `popular` sites link to is dropped.
     """
-    # The floor keeps a small crawl's one community from being taken for "nearly everyone".
+    # Without the lower bound, the centres of a small crawl's only community would be dropped as too popular.
     popular = popular or min(_ALWAYS_POPULAR, max(2 * min_fans, int(_POPULAR_SHARE * graph.crawled_sites)))
     dropped = {
         target
@@ -79,7 +81,7 @@ def _prune(links: Links, sites: Sequence[str], min_fans: int, min_centres: int) 
     fans_left = {target: len(fans) for target, fans in fans_of.items()}
     targets_left = {fan: sum(target in fans_of for target in targets) for fan, targets in links.items()}
     weak = [fan for fan, count in targets_left.items() if count < min_centres]
-    # Each link is visited once or twice, where whole passes could take one for each link of a chain.
+    # A work list visits each link once or twice. Repeated passes could take quadratic time on a long chain.
     while weak:
         for target in links[weak.pop()]:
             if target in fans_of:
@@ -99,7 +101,11 @@ def _prune(links: Links, sites: Sequence[str], min_fans: int, min_centres: int) 
 def _maximal_cores(
     links: Links, sites: Sequence[str], min_fans: int, min_centres: int
 ) -> Iterator[tuple[list[int], frozenset[int]]]:
-    """Closed itemset mining: add centres in rising order, each time with all that the fans then share."""
+    """Yield each maximal core once, by closed itemset mining.
+
+    Centres are added in rising order. Each time, every other target that all the remaining fans share is added
+    too.
+    """
     stack = [(list(links), frozenset[int](), -1, links)] if links else []
     while stack:
         fans, centres, newest, links = stack.pop()

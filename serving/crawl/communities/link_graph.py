@@ -19,7 +19,7 @@ _MAX_REDIRECTS = 10
 
 @dataclass(frozen=True, slots=True)
 class LinkGraph:
-    """Pages and targets are numbers, which index `urls` and `sites`."""
+    """Pages and targets are stored as numbers, which are indexes into `urls` and `sites`."""
 
     urls: list[str]
     sites: list[str]
@@ -38,7 +38,7 @@ class _Page(NamedTuple):
 
 
 def read_link_graph(path: Path) -> LinkGraph:
-    """The graph without same-site links and duplicate pages. `path` is a crawl's folder or its file."""
+    """Read the graph, without links within a site or duplicate pages. `path` is a crawl's folder or its file."""
     file = path / PAGES if path.is_dir() else path
     withdrawn = withdrawn_urls(file.parent) if file.name == PAGES else set()
     urls, pages, moved = _read_pages(row for row in _read_rows(file) if row["url"] not in withdrawn)
@@ -74,7 +74,7 @@ def read_link_graph(path: Path) -> LinkGraph:
 
 
 def _read_pages(rows: Iterable[dict[str, Any]]) -> tuple[list[str], dict[int, _Page], dict[int, int]]:
-    """Every URL met, the pages by their final URL, and where URLs redirect. A URL's last row wins."""
+    """Return every URL met, the pages by their final URL, and the redirects. A URL's last row wins."""
     numbers: dict[str, int] = {}
 
     def numbered(urls: list[str]) -> Iterator[int]:

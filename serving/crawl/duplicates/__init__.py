@@ -1,5 +1,6 @@
-"""Knowing a page again.
+"""Recognises a page that the crawl already has.
 
-`addresses.py` does so before a request, from the needless parts of a URL, and `content.py` afterwards, from the
-page's row. `patterns.py` drops nothing: it finds the kinds of URL that keep giving nothing new, so that they wait.
+`addresses` does so before a request, by removing the parts of a URL that do not change the page. `content` does
+so afterwards, by comparing rows. `patterns` drops nothing: it finds the URL patterns that keep giving no new
+text, so that the crawl can put them last.
 """

@@ -1,4 +1,8 @@
-"""The parts of a URL that do not change the page: tracking, session ids, anchors and parameter order."""
+"""Removes the "needless" parts of a URL, which do not change the page.
+
+These are tracking parameters, session ids, anchors within a hash route, and the order of parameters. Well-known
+names are listed here, and a crawl learns a site's other session and anchor parameters from its pages.
+"""
 
 import re
 from collections import Counter
@@ -8,7 +12,7 @@ from urllib.parse import unquote, urlsplit
 
 from w3lib.url import canonicalize_url
 
-# These are whole names that never choose a page. Any other parameter is left to the page's content.
+# Parameters with exactly these names never select a page. With any other, the pages' content is compared.
 _TRACKING = (
     "utm_source|utm_medium|utm_campaign|utm_term|utm_content|utm_id|gclid|dclid|gbraid|wbraid|gad_source|"
     "srsltid|fbclid|msclkid|yclid|ttclid|twclid|igshid|mc_cid|mc_eid|_ga|_gl|_hsenc|_hsmi|mkt_tok"
@@ -20,14 +24,15 @@ _SESSION_IN_PATH = re.compile(
     rf";(?:{_SESSION})=[^/;?#]*|/\((?:[A-Z]\([\w-]+\))*S\(\w{{24}}\)\)(?=/)", re.IGNORECASE
 )
 _SESSION_IN_QUERY = re.compile(rf"[?&](?:{_SESSION})=", re.IGNORECASE)
-# `sid` is as often a story's id as a session's, so a site has to show which it is. ColdFusion's ids are short.
+# `sid` is a story's id as often as a session's, so such names are learnt for each site. A session id has a long
+# value, except for ColdFusion's `cfid` and `cftoken`.
 _POSSIBLE_SESSION = re.compile(r"[^=]+=[\w-]{8,}|cf(?:id|token)=[\w-]+", re.IGNORECASE)
 _SESSION_LIKE = re.compile(r"(?:s|\w*sid|\w*sess\w*)=[\w-]{16,}|cf(?:id|token)=[\w-]+", re.IGNORECASE)
 _HAS_EXTRAS = re.compile(r"[?#;(]")
 
 
 class Addresses:
-    """`learnt` holds the parameters that proved needless, each with its host or its app's address."""
+    """`learnt` holds (place, parameter) pairs. The place is a host for a session id, and an app's URL for an anchor."""
 
     def __init__(self, learnt: Iterable[tuple[str, str]] = ()) -> None:
         self.learnt = set(learnt)
@@ -51,7 +56,7 @@ class Addresses:
         return document if route in ("", "/", "!", "!/") else f"{document}#{route}"
 
     def key(self, url: str) -> int:
-        """Equal for the addresses of one page."""
+        """Return a number that is equal for all the addresses of one page."""
         document, _, route = self.tidy(url).partition("#")
         path, _, query = route.partition("?")
         route = f"{path}?{'&'.join(sorted(query.split('&'), key=_name))}"
@@ -83,12 +88,12 @@ class Addresses:
 def changing_sessions(
     url: str, links: Iterable[str], other: str, other_links: Iterable[str]
 ) -> set[tuple[str, str]]:
-    """Given two answers that may be one page, the parameters that may be its session id, each with its host.
+    """Return the (host, parameter) pairs that may be a session id, given two responses that may be one page.
 
-    A session id stands in most of a page's links, and is another in each answer. So is a shop's id or a
-    language, but a page takes those from its own address, and does not make them up.
+    A session id appears in most of a page's links, with a different value in each response. That is also true
+    of a shop's id or a language, but those values come from the page's own URL, and a session id does not.
     """
-    mine, theirs = _carried(url, links), _carried(other, other_links)
+    mine, theirs = _common_parameters(url, links), _common_parameters(other, other_links)
     made_up = (
         {_name(parameter) for parameter in carried if parameter.partition("=")[2] not in address}
         for carried, address in ((mine - theirs, url), (theirs - mine, other))
@@ -97,8 +102,8 @@ def changing_sessions(
     return {(_host(url), name) for name in well_known | set.intersection(*made_up)}
 
 
-def _carried(url: str, links: Iterable[str]) -> set[str]:
-    """The parameters that a page gives to most of the paths that it links to on its host."""
+def _common_parameters(url: str, links: Iterable[str]) -> set[str]:
+    """Return the `name=value` pairs that a page adds to most of the paths that it links to on its own host."""
     own = [urlsplit(link) for link in links if _host(link) == _host(url)]
     pairs = {(link.path, parameter) for link in own for parameter in link.query.split("&")}
     most = max(1, len({link.path for link in own}) / 2)

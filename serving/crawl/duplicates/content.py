@@ -1,7 +1,7 @@
-"""Whether a row says anything that another does not. A page is a duplicate only if it does not.
+"""Compares two rows. A page is a duplicate only if its row says nothing that the other row does not.
 
-Two things are not counted: the needless parts of an address, such as a session id, and a timestamp in the
-site's footer.
+The comparison ignores the needless parts of addresses, the two pages' own addresses, the difference between
+`http` and `https`, a leading `www.`, and a timestamp in the site's footer.
 """
 
 import json
@@ -13,7 +13,8 @@ from hashlib import blake2b
 from typing import Any
 
 from jsgate.serving.crawl.duplicates.addresses import Addresses
-from jsgate.serving.crawl.scope import place_of
+from jsgate.web.fetch.addresses import is_web_address
+from jsgate.web.fetch.cookies import session_of
 
 Row = Mapping[str, Any]
 
@@ -34,34 +35,34 @@ _STAMP = re.compile(
     r"|\b\d+(?:[.,]\d+)? ?(?:[mµ]s|secs?|seconds?)\b|\b\d+[.,]\d+ ?s\b",
     re.IGNORECASE,
 )
-_DEEPER_BY_A_LOOP = 3
+_EXTRA_FOLDERS_OF_A_LOOP = 3
 
 
 def main_digest(row: Row, embedded: Iterable[str] = (), file: bytes = b"") -> str:
-    """Of what a page states and the words of its main content. Only rows that share it are worth comparing.
+    """Digest what a page declares and the words of its main content. Only rows with equal digests are compared.
 
-    `embedded` are the addresses of frames and films, and `file` is the body of what is not HTML. The site counts
-    too, since a copy on another site is that site's page.
+    `embedded` holds the addresses of frames and videos, and `file` is the body of a file that is not HTML. The
+    site is part of the digest, because a copy on another site is not a duplicate.
     """
     words = _TARGET.sub("", row.get("markdown") or "")
-    return _digest([place_of(row["url"]), *map(row.get, _STATED), words, *embedded], file)
+    return _digest([session_of(row["url"]), *map(row.get, _STATED), words, *embedded], file)
 
 
 @lru_cache(4)
 def text_digest(url: str, text: str) -> str:
-    """Of a page's site, and its text without timestamps."""
-    return _digest([place_of(url), "\n".join(map(_without_stamps, text.split("\n")))])
+    """Digest a page's site and its text without timestamps."""
+    return _digest([session_of(url), "\n".join(map(_without_stamps, text.split("\n")))])
 
 
 @dataclass(frozen=True, slots=True)
 class Comparison:
-    """A row beside another of the same `main_digest`."""
+    """Compares `row` with `other`, which has the same `main_digest`."""
 
     row: Row
     other: Row
     addresses: Addresses
     in_footer: Callable[[str], bool]
-    """Whether a line of the row's text stands where a timestamp does not count."""
+    """Tells whether a line of the row's text is in a place where a timestamp is ignored."""
 
     def says_nothing_more(self) -> bool:
         return (
@@ -70,13 +71,13 @@ class Comparison:
             and self.has_no_more_addresses()
         )
 
-    def is_mutual(self) -> bool:
+    def says_the_same(self) -> bool:
         """Whether neither row says more than the other."""
         reverse = Comparison(self.other, self.row, self.addresses, bool)
         return self.says_nothing_more() and reverse.says_nothing_more()
 
     def declares_the_same(self) -> bool:
-        """A title that script set is left out, since the other row may be of a render and this one not."""
+        """Compare the status, title and so on. A title that scripts set is ignored, since this row may be static."""
         names = (name for name in _STATED if name != "title" or not self.other.get("js_title"))
         return all(self.row[name] == self.other.get(name) for name in names)
 
@@ -95,14 +96,15 @@ class Comparison:
         )
         return mine <= {"", *theirs}
 
-    def only_leads_on(self, is_crawled: Callable[[str], bool]) -> bool:
-        """Whether all that the row adds is links to further pages, as each page of an endless supply does.
+    def adds_only_onward_links(self, is_crawled: Callable[[str], bool]) -> bool:
+        """Whether the row adds nothing but links to further pages of the crawl, as on a site with endless URLs.
 
-        Images and links that leave the crawl are content, unless relative addresses have led round in a loop.
+        Images and links that leave the crawl count as content. The exception is a URL that is several folders
+        deeper than the other, where a loop of relative links has made every address look new.
         """
         if not self._has_no_more_text():
             return False
-        if _folders(self.row) >= _folders(self.other) + _DEEPER_BY_A_LOOP:
+        if _folders(self.row) >= _folders(self.other) + _EXTRA_FOLDERS_OF_A_LOOP:
             return True
         onward = self._plain(filter(is_crawled, self.row["links"]))
         return set(self._targets(self.row)) <= {*self._targets(self.other), *onward}
@@ -112,7 +114,7 @@ class Comparison:
         return self._plain(_TARGET.findall(row.get("markdown") or ""))
 
     def _plain(self, urls: Iterable[str]) -> list[str]:
-        """Without their needless parts. An address of either of the two pages is cut down to its anchor."""
+        """Remove the URLs' needless parts. A link to either of the two pages is reduced to its anchor."""
         own = {self._tidy(row[name]) for row in (self.row, self.other) for name in ("url", "final_url")}
         own |= {f"{url}index.html" for url in own if url.endswith("/")}
         plain = []
@@ -123,8 +125,7 @@ class Comparison:
         return plain
 
     def _tidy(self, url: str) -> str:
-        is_web = url.startswith(("http://", "https://"))
-        return _BEFORE_THE_HOST.sub("", self.addresses.tidy(url)) if is_web else url
+        return _BEFORE_THE_HOST.sub("", self.addresses.tidy(url)) if is_web_address(url) else url
 
     def _differs_in_a_stamp(self, line: str, known: str) -> bool:
         plain = _without_stamps(line)

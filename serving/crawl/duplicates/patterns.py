@@ -1,4 +1,8 @@
-"""URL patterns that keep giving nothing new, such as calendars, sort orders and login links."""
+"""Finds the URL patterns that keep giving no new text, such as calendars, sort orders and login links.
+
+A narrow pattern is spent after 4 such pages in succession, and a wide one after 12. One page with new text revives
+it.
+"""
 
 import re
 import sqlite3
@@ -12,19 +16,19 @@ _NUMBERED = re.compile(r"(?<![^/])[^/\d]*\d[^/]*")
 _NAMED = re.compile(r"[^/]+")
 _DIGITS = b"0123456789"
 _NEW_WORDS = 8
-"""A calendar's heading has fewer."""
+"""A page needs this many new words to count as new. The heading of a calendar's next month has fewer."""
 _LINES_REMEMBERED = 1 << 20
 _NARROW_STREAK, _WIDE_STREAK = 4, 12
 
 
 class Novelty:
-    """The lines of text that this run has seen, in a table of fixed size that forgets as it fills."""
+    """Remembers the lines of text that this run has seen, in a table of fixed size that forgets as it fills."""
 
     def __init__(self) -> None:
         self._seen = array("I", [0]) * _LINES_REMEMBERED
 
     def is_new(self, text: str) -> bool:
-        """Remember a page's lines, and say whether it has words to add. Numbers and order do not count."""
+        """Remember a page's lines, and return whether it has enough new words. Digits and order do not count."""
         words: set[str] = set()
         for line in text.encode(errors="replace").translate(None, _DIGITS).split(b"\n"):
             mark = crc32(line)
@@ -36,7 +40,7 @@ class Novelty:
 
 
 class Patterns:
-    """Counts, for each pattern, the pages in a row that gave nothing new."""
+    """Counts, for each pattern, the consecutive pages that gave no new text."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self._db = db
@@ -54,7 +58,12 @@ class Patterns:
 
 
 def patterns_of(url: str) -> list[str]:
-    """A narrow pattern, without numbers and values, and where it differs a wide one, without most names."""
+    """Return a URL's narrow pattern, and its wide one if that differs.
+
+    The narrow one has `*` for numbered path segments and for parameter values, as in `/wiki/start?do=*`. The
+    wide one has it for the other segments too, as in `/*/*?do=*`, but keeps the first folder of a URL with no
+    query.
+    """
     parts = urlsplit(url)
     route, _, route_query = parts.fragment.partition("?")
     path = _NUMBERED.sub("*", f"{parts.path}#{route}" if route else parts.path)

@@ -118,7 +118,7 @@ def test_whatever_a_dropped_page_says_is_in_a_row(tmp_path_factory, parts):
     ['<img alt="Scan" src="scan.jpg">', '<p><a href="https://files.test/get?id={}">Open the scan</a></p>'],
 )
 def test_a_viewer_gives_a_row_for_each_scan_however_many_there_are(tmp_path, scan, monkeypatch):
-    monkeypatch.setattr("jsgate.serving.crawl.frontier._MOST_LEADS_IN_VAIN", 5)
+    monkeypatch.setattr("jsgate.serving.crawl.frontier._MOST_REPEATS_IN_A_ROW", 5)
 
     def viewer(path):
         number = int(path.split("/")[2])
@@ -137,7 +137,7 @@ def test_a_viewer_gives_a_row_for_each_scan_however_many_there_are(tmp_path, sca
     ids=["relative links", "tokens"],
 )
 def test_an_endless_supply_of_one_page_ends(tmp_path, site, monkeypatch):
-    monkeypatch.setattr("jsgate.serving.crawl.frontier._MOST_LEADS_IN_VAIN", 20)
+    monkeypatch.setattr("jsgate.serving.crawl.frontier._MOST_REPEATS_IN_A_ROW", 20)
     assert len(crawl_offline(tmp_path, site, max_pages=100)) < 50
     assert ("excluded", "behind_duplicates") in Crawl(tmp_path).statuses().values()
 
