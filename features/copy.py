@@ -1,4 +1,4 @@
-"""One copy of a page, as downloaded or as rendered, which is parsed once however much is asked of it."""
+"""One copy of a page, as downloaded or as rendered. The decision, the diff and the reader share its one parse."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -55,7 +55,7 @@ class Copy:
 
     @cached_property
     def content(self) -> "Content":
-        # A program that only decides is spared loading these.
+        # These are imported late, so that a program that only decides starts sooner.
         from jsgate.features.content.text import Content
         from jsgate.features.content.walk.placing import Document
 

@@ -1,4 +1,16 @@
-"""The outcomes that follow from a rule and not from the model's probability, and the reasons for the rest."""
+"""The rules that decide a page before the model does, and the reasons given for the model's renders.
+
+The first rule that applies wins, in this order:
+
+1. A header announces a wall.
+2. The status is a redirect.
+3. The page is a wall.
+4. A `Refresh` header, a meta refresh or a script leads away from a page that says little.
+5. The status is an error, and the body is no app.
+6. A script leads to an address that only running it can tell.
+7. The page cannot run script.
+8. The page is a short thread in `noscript`.
+"""
 
 from typing import NamedTuple
 
@@ -31,9 +43,9 @@ RENDER_REASONS = frozenset(
 )
 _DENYING = {401: "access_denied", 403: "access_denied", 429: "rate_limited"}
 _EMBEDDED_WORDS = 20
-# Code has messages of its own, which are no text of the page.
+# Code holds error messages and the like, so it takes more words there to show that the page's text is in it.
 _EMBEDDED_WORDS_IN_CODE = 100
-# A longer body that is not HTML is a file in its own right, whatever `Refresh` header comes with it.
+# A `Refresh` header redirects from a body that is not HTML only if that is shorter than this. A longer one is a file.
 _NOTICE_BYTES = 300
 
 
@@ -56,7 +68,7 @@ def rule_without_html(page: Page) -> Ruling:
 
 
 def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
-    """`likely` is whether the model, at its own threshold, would render the page."""
+    """The first rule that applies, if any. `likely` is whether the model would render at its own threshold."""
     if ruling := _announced_wall(page) or _http_redirect(page, survey):
         return ruling
     if wall := wall_reason(survey):
@@ -82,7 +94,7 @@ def rule(page: Page, survey: Survey, *, likely: bool) -> Ruling | None:
 
 
 def render_ruling(survey: Survey) -> Ruling:
-    """What is most plainly missing from a page that is sent to the browser."""
+    """The reason for a render that the model asks for: what is most plainly missing from the page."""
     words, script = survey.embedded_text()
     if script is not None and words >= survey.main_words / 2:
         is_data = script.text() in (*survey.scripts.state, *survey.scripts.linked_data)

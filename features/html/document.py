@@ -53,7 +53,7 @@ def parse(markup: str | bytes) -> LexborHTMLParser:
 
 
 def _source_as_utf8(html: bytes | str, content_type: str | None) -> bytes:
-    """Most pages are UTF-8 already, and are spared the encoding."""
+    """The page's source in UTF-8. One that already is valid UTF-8, as most are, is not encoded again."""
     if isinstance(html, str):
         return decode(html).encode("utf-8", "replace")
     check_size(html)

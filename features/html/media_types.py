@@ -31,7 +31,7 @@ def declared_other_type(content_type: str | None) -> str | None:
 
 
 def looks_like_html(markup: bytes, content_type: str | None) -> bool:
-    """Servers label PDFs and JSON as HTML too, so the start of the body has the last word."""
+    """Whether the body is HTML. Its start overrules the content type, since servers call PDFs and JSON HTML too."""
     start = markup[:2048]
     if not markup or markup.isspace() or _BINARY.match(start) or _DATA.match(start):
         return False

@@ -28,7 +28,7 @@ class Lexicon:
 
     @cached_property
     def _search(self) -> tuple[BytesAhoCorasick, list[str]]:
-        """The automaton, and the group of each of its strings. Most runs never ask some lexicons."""
+        """The automaton, and the group of each of its strings. It is built late, since some are seldom used."""
         entries = dict.fromkeys(
             (folded(spelling), group)
             for group, literals in self.groups.items()

@@ -1,6 +1,26 @@
 """What a CSS or XPath selector finds in a page.
 
-Neither engine can be interrupted, so selectors from outside go through `jsgate.requirement`.
+A selector takes one of three forms:
+
+- CSS as lexbor reads it, `:has()` included: `#prices > tbody > tr:nth-child(2)`.
+- CSS with one of Scrapy's endings: `h1::text`, `div.item::attr(data-sku)`.
+- XPath 1.0, which is whatever starts with `/`, `./`, `(` or a function: `//a/@href`, `string(//h1)`. It must give
+  nodes or a string, so write `//ul[li[3]]` and not `count(//li) > 2`. There are no variables, namespaces or `id()`:
+  `//svg/path` matches as it stands, and `<o:p>` is `*[name()='o:p']`.
+
+A match has content if it has any of these:
+
+- Text in the element or below it. Text in a `script`, `style`, `noscript` or `iframe` counts only when that element
+  is the match, so `script#__NEXT_DATA__` works.
+- An `href`, `src`, `srcset`, `content` or `value` of its own. An image further down does not count, since it is often
+  a spinner. To ask for images, select them: `.gallery img`.
+- A value, where the match is an attribute or a text node.
+
+White space, an unfilled `{{ name }}` and a short "Loading…" in any of many languages are not content.
+
+Selectors see the tree that a browser's inspector shows before any script has run. `tbody` is implied, except in
+XHTML, misnested and unclosed tags are repaired, and a `noscript` holds only text. As in a browser, selectors do not
+enter templates, shadow roots or frames.
 """
 
 import re
@@ -28,7 +48,11 @@ _SHADOW_ROOTS = "template[shadowrootmode=open i], template[shadowrootmode=closed
 
 
 class SelectablePage:
-    """A page as the inspector of a browser shows it before any script has run."""
+    """A page to run selectors on.
+
+    Neither the CSS nor the XPath engine can be interrupted, so selectors from outside go through
+    `jsgate.requirement`, which limits their time.
+    """
 
     def __init__(self, html: bytes | str, content_type: str | None = None) -> None:
         self._tree = parse_page(html, content_type)
@@ -78,7 +102,7 @@ def is_xpath(selector: str) -> bool:
 
 
 def _is_filled(text: str | None) -> bool:
-    """Blanks, an unfilled `{{ name }}` and "Loading…" are what stands there before script has run."""
+    """Whether the text is more than white space, an unfilled `{{ name }}` or a loading notice."""
     if not text or not _VISIBLE.search(PLACEHOLDER.sub("", text)):
         return False
     return not (_TRAILS_OFF.fullmatch(text.strip()) and "loading" in PHRASES.find(folded(text)))

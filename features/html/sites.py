@@ -12,7 +12,7 @@ _PLAIN_HOST = re.compile(r"https?://([a-z0-9.-]+)(?:/|\Z)")
 
 @cache
 def _suffixes(punycode: bool) -> PublicSuffixList:
-    """Spelling every suffix in Punycode as well takes ten times as long as reading the list."""
+    """The list of public suffixes. With Punycode it takes ten times as long to load, so that is on request."""
     return PublicSuffixList(accept_encoded_idn=punycode)
 
 

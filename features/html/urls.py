@@ -69,7 +69,7 @@ def resolve(target: str, base: str | None, encoding: str = "utf-8") -> str | Non
 
 
 def split_login(url: str) -> tuple[str, str, str]:
-    """What precedes a URL's login, the `user:password` itself, and what follows its `@`. Any text will do."""
+    """Split a URL, valid or not, into what precedes its login, the `user:password` and what follows the `@`."""
     if "@" not in url or not (found := _LOGIN.match(url)):
         return "", "", url
     return found[1] or found[3] or "", found[2] or found[4] or "", url[found.end() :]
@@ -99,7 +99,7 @@ codecs.register_error("jsgate.query", _character_references)
 
 
 def _with_scheme(text: str) -> str:
-    """Like a browser's address bar: HTTPS, but HTTP for what is seldom given a certificate."""
+    """Add a scheme as a browser's address bar does: HTTPS for a domain, and HTTP for localhost or an IP address."""
     host = _END_OF_HOST.split(text, maxsplit=1)[0]
     if _LOCAL_HOST.fullmatch(host):
         return f"https://{text}" if host.endswith(":443") else f"http://{text}"

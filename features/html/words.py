@@ -23,7 +23,7 @@ PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 
 @cache
 def _word() -> re.Pattern[str]:
-    """Compiled on first use, as the next is, since classes this large are slow to compile."""
+    """This pattern and the next are compiled on first use, since character classes this large take long."""
     return re.compile(rf"[{UNSPACED}]|{_LETTER}(?:{_LETTER}+|[{_MARKS}])+")
 
 

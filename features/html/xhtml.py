@@ -12,7 +12,7 @@ from jsgate.features.html.limits.open_elements import VOID_NAMES
 from jsgate.features.html.media_types import XHTML, names_no_type, plain_type
 
 MAX_REWRITES = 150_000
-"""Of each kind: empty elements, HTML entities, scripts."""
+"""The most empty elements that an XHTML page may have. Its HTML entities and its scripts have the same limit."""
 
 _MOST_TABLES = 1000
 _NAMESPACES = ("http://www.w3.org/1999/xhtml", "http://www.w3.org/2000/svg")
@@ -30,7 +30,7 @@ def is_xhtml(markup: bytes, content_type: str | None) -> bool:
 
 
 def as_html(markup: bytes) -> bytes:
-    """UTF-8 in and out. A page that is cut or not well-formed is read as HTML whose `<tag/>` closes."""
+    """XHTML as HTML, both in UTF-8. In a page that is not well-formed, only each `<tag/>` is given an end tag."""
     from lxml import etree  # Few pages are XHTML, and every start would pay for this.
 
     check_start_tags(markup)
@@ -80,7 +80,7 @@ def _too_much() -> LimitError:
 
 
 def _numeric_entity(entity: re.Match[bytes]) -> bytes:
-    """A browser knows `&nbsp;` and the like without loading the DTD."""
+    """Spell `&nbsp;` and the like by number, since the XML parser does not load the DTD that names them."""
     from html.entities import html5
 
     if entity[1] is None or not (text := html5.get(entity[1].decode())):

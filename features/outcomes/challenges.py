@@ -128,7 +128,7 @@ def vendor_reasons(survey: Survey) -> set[str]:
 
 
 def has_few_links(survey: Survey) -> bool:
-    """A wall hardly links to the site that it guards."""
+    """Whether the page hardly links to its own site, as is true of a wall."""
     return survey.own_links <= _MOST_LINKS
 
 
@@ -164,7 +164,7 @@ def _is_blank(survey: Survey) -> bool:
 
 
 def _holds_only_a_sensor(survey: Survey) -> bool:
-    """Inline code could fill an element that has an id, or write the page itself."""
+    """Whether the page is blank, and has no element with an id and no inline markup with which to fill itself."""
     return _is_blank(survey) and not (survey.scripts.does["markup"] or survey.tree.css_first("body [id]"))
 
 
@@ -176,7 +176,7 @@ def _loads_other_scripts(survey: Survey) -> bool:
 
 
 def _is_lone_captcha(survey: Survey) -> bool:
-    """Beside another field, or a script that may add one, a captcha guards a form and not the page."""
+    """Whether a captcha is all there is. Beside another field, or a script that may add one, it guards a form."""
     tree = survey.tree
     return (
         not _loads_other_scripts(survey)
@@ -186,7 +186,7 @@ def _is_lone_captcha(survey: Survey) -> bool:
 
 
 def _is_cookie_check(survey: Survey) -> bool:
-    """A script sets a cookie and asks for the page again. Without the cookie, a crawler would go in circles."""
+    """Whether a script sets a cookie and asks for the page again, which would send a crawler in circles."""
     code = _code(survey)
     if not _SETS_COOKIE.search(code) or _BUILDS_CONTENT.search(code) or survey.tree.css_first(_INTERACTIVE):
         return False

@@ -1,7 +1,9 @@
-"""Pages that show nothing until a visitor consents, known by their shape.
+"""Pages that show nothing until a visitor consents.
 
-A banner lies over a page. A wall is the page: a notice with a way to agree, and nothing else but more
-about privacy. Words only tell what the notice is about, and the names in the markup can stand in for them.
+A cookie banner lies over a page that has content. On a wall the notice is all there is: it has a way to agree, at
+most 12 links to its own site, and no other text but more about privacy. An empty page that only loads a consent
+manager is a wall too. In a language that the word lists lack, a wall is known by its form, which is named for
+consent or holds the address to return to beside a link to the privacy policy.
 """
 
 import re
@@ -80,15 +82,15 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
         return True
     if is_app or len(tree.raw_html) > _MOST_BYTES:
         return False
-    # A wall comes to the point at once, which clears most other pages cheaply.
+    # A wall mentions cookies or privacy in its first lines. That quick test rules out most other pages.
     lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.whole[:_LEAD_LETTERS]}"
     is_mentioned, is_short = _mentions(lead) > 0, text.words < _MOST_WORDS_OF_A_NOTICE
-    # It may link to hundreds of partners, but hardly to its own site.
+    # A wall may link to hundreds of partners, but hardly to its own site.
     if not (is_mentioned or is_short) or survey.own_links > _MOST_OWN_LINKS or _is_policy(survey.url or ""):
         return False
     if not (is_mentioned or any(map(_is_consent_form, survey.outline.forms[:_MOST_NOTICES]))):
         return False
-    # The survey's tree is shared, and the parser cannot clone one with every doctype.
+    # The shared tree must not be changed, and cloning it fails on some doctypes, so the page is parsed again.
     shown = parse(tree.raw_html)
     shown.strip_tags(_UNSHOWN)
     labels = _labels(shown)
@@ -99,7 +101,7 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
 
 
 def _ends_in_a_choice(shown: LexborHTMLParser, labels: dict[int, str], survey: Survey) -> bool:
-    """Whether the page is one short notice about cookies and their purposes, then a way on under any label."""
+    """Whether the page is one short notice about cookies that ends in a way to go on, whatever its label says."""
     if shown.body is None or shown.css_first(_TYPED_FIELD):
         return False
     for part in shown.body.css("header, footer, nav")[:_MOST_WRAPPERS][::-1]:
@@ -121,7 +123,7 @@ def _ends_in_a_choice(shown: LexborHTMLParser, labels: dict[int, str], survey: S
 
 
 def _explains_cookies(text: str, shown: LexborHTMLParser) -> bool:
-    """It names cookies at once, and says what they are for or links to a policy. A recipe does neither."""
+    """Whether the text starts on cookies and gives their purposes or links to a policy, as no recipe does."""
     links = [link.attrs.sget("href")[:500] for link in shown.css("p a")[:_MOST_CONTROLS]]
     has_policy = any(_POLICY_ADDRESS.search(link) and "cookie" not in link for link in links)
     return _mentions(text[:_LEAD_LETTERS]) > 0 and (has_policy or "purpose" in _WORDS.find(folded(text)))
@@ -135,13 +137,13 @@ def _leads_on(control: LexborNode, label: str, is_headed: bool, survey: Survey) 
         return bool(path.strip("#") or query) and (
             agrees or bool(WAY_BACK.search(query) and not _OTHER_ERRAND.search(f"{path} {label}"))
         )
-    # A choice of buttons under the page's only heading has no page to uncover, unless a container awaits one.
+    # If the buttons stand under the page's only heading and no container awaits content, nothing lies behind them.
     is_choice = control.parent is not None and len(control.parent.css(_CONTROLS)) > 1
     return _asks_the_server(control, survey) or (is_choice and is_headed and not survey.containers.open)
 
 
 def _loads_a_notice(survey: Survey, is_app: bool) -> bool:
-    """An empty page whose scripts only show a consent manager, and then go on to the page that was asked for."""
+    """Whether an empty page's scripts only show a consent manager, and then go on to the real page."""
     if WALL_NAME.search(survey.title) and len(survey.title) < _LONGEST_LABEL and not is_app:
         return True
     going_on = (code for code in survey.scripts.inline[:_MOST_CONTROLS] if len(code) < _LONGEST_LOADER)
@@ -157,7 +159,7 @@ def _loads_content(survey: Survey) -> bool:
 
 
 def _is_policy(url: str) -> bool:
-    """The page about cookies is the one that was asked for, even if it has a form for them."""
+    """Whether the address is that of a cookie or privacy policy. Such a page is no wall, even with a form."""
     name = url.rstrip("/").rpartition("/")[2] if url.rstrip("/").count("/") > 2 else ""
     return "?" not in name and bool(_POLICY_ADDRESS.search(name)) and not WALL_NAME.search(name)
 
@@ -190,7 +192,7 @@ def _agrees(control: LexborNode, label: str) -> bool:
 
 
 def _is_consent_form(form: LexborNode) -> bool:
-    """Buttons with nothing to type, which are named for consent or lead back from a page that links to a policy."""
+    """Whether it has only buttons, and is named for consent or holds a return address near a link to a policy."""
     if form.css_first(_TYPED_FIELD) or not form.css_first(_CONTROLS):
         return False
     parts = [form, *form.css("input, button")[:_MOST_CONTROLS]]
@@ -214,7 +216,8 @@ def _fills_page(
     heading = _text(first) if first else ""
     has_heading = bool(heading) and heading in inside
     if len(outside) > _LETTERS_AROUND:
-        # A long wall goes on to list purposes and partners. So does a policy, but no banner leads that.
+        # A long wall goes on to list purposes and partners. A policy under a banner does too, but then the page's
+        # heading is not in the notice.
         leads = has_heading or (_form_of(control) is not None and _mentions(f"{survey.title} {heading}") > 0)
         return leads and _mentions(outside) > len(outside) // _LETTERS_FOR_A_MENTION
     if heading and not has_heading and len(outside) > _LONGEST_LABEL:
@@ -246,7 +249,7 @@ def _notice_around(control: LexborNode, labels: dict[int, str]) -> LexborNode | 
 
 
 def _asks_the_server(control: LexborNode, survey: Survey) -> bool:
-    """A banner only hides itself. A wall has to load the page that it holds back."""
+    """Whether the control loads another page, as a wall's must. A banner's button only hides the banner."""
     if _form_of(control) or control.attrs.sget("href")[:1] not in ("", "#", "j"):
         return True
     code = [control.attrs.sget("onclick"), *survey.scripts.inline[:_MOST_CONTROLS]]

@@ -7,13 +7,13 @@ from urllib.parse import quote_from_bytes
 from jsgate.errors import InputError
 
 Headers = Mapping[Any, Any]
-"""Names in any case. A value is text, bytes or a list of those, as httpx, requests and Scrapy hold them."""
+"""Headers by name, in any letter case. A value is text, bytes or a list of those, as HTTP clients hold it."""
 
 
 class _WallHeader(NamedTuple):
     name: str
     value: str | None
-    """None stands for any."""
+    """None matches any value."""
     reason: str
     least_status: int = 0
     """Some vendors send the header with the pages that they let through as well."""

@@ -19,7 +19,7 @@ LITERAL_REDIRECT = re.compile(
     r"(?:\s*+\+\s*+(?:window\.)?location\.(?:search|hash)){0,2}+(?!\s*+\+)"
 )
 """A statement that goes to an address which it spells out."""
-# It goes neither to one plain string nor to a fragment of the same page.
+# A statement that goes to anything but a plain string or a fragment of the same page.
 _COMPUTED_REDIRECT = re.compile(_GOES_TO + r"""(?![=>]|["'`]#|(["'`])[^"'`$\n]*+\1(?!\s*+\+))""")
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?:^|(?<=[\s;]))//.*?$", re.S | re.M)
@@ -93,13 +93,14 @@ def _sure_to_run(statement: re.Pattern[str], survey: Survey) -> re.Match[str] | 
 
 
 def _with_constants(code: str) -> str:
-    """`location = to` with the string in place of `to`, if the code sets that name only once."""
+    """Rewrite `location = to` as `location = "..."`, if the code sets `to` once and to a plain string."""
     assigned = Counter(_ASSIGNED.findall(code))
     constants = {found[1]: found[2] for found in _CONSTANT.finditer(code) if assigned[found[1]] == 1}
     return _GOES_TO_NAME.sub(lambda goes: goes[1] + constants.get(goes[2], goes[2]), code)
 
 
 def _always_runs(before: str, code: str) -> bool:
+    """Whether the statement after `before` is under no condition, and in no function that is never called."""
     if _CONDITIONAL.search(before):
         return False
     inside_function = before.count("{") > before.count("}")

@@ -1,7 +1,9 @@
 """Pages that stand in the way of the one that was asked for. They are reported, never bypassed.
 
-A bot check is a short page that says little else. One that has content is real, whatever it mentions and whichever
-vendor's scripts it loads.
+A bot check or a refusal has at most 350 words and 25 links. It is known by a vendor's markup or by its shape
+(`challenges`), or by a title or phrase from the tables here. Past 120 words a phrase counts only if the title has it
+too, or if it is in the heading and the page keeps speaking of a check. A page that has content is never a wall,
+whatever it mentions and whichever vendor's scripts it loads. `consent_walls` has the walls that ask for consent.
 """
 
 import re
@@ -74,7 +76,7 @@ _TITLES = {
     "forbidden": "access_denied",
     "request rejected": "access_denied",
 }
-# An article about an error has it in its title too.
+# These words in a title or heading mark an article about an error, and not the error itself.
 _ABOUT = frozenset({"how", "what", "why", "fix", "fixing", "guide", "explained"})
 _MOST_WORDS = 350
 _MOST_LINKS = 25
@@ -102,7 +104,7 @@ def wall_reason(survey: Survey) -> str | None:
 def wall_at(target: str) -> str | None:
     """The kind of wall that a page's redirect leads to, by its address.
 
-    A wall is told the way back, which an article about captchas is not.
+    The query of a wall's address holds the page to return to. That of an article about captchas does not.
     """
     address, _, query = target[:4000].lower().partition("?")
     has_way_back = WAY_BACK.search(query) is not None
@@ -126,7 +128,7 @@ def _by_markup_or_wording(survey: Survey, is_app: bool) -> str | None:
     if not (found or by_title or titled or said - {"privacy"}):
         return None
     is_brief = text.words <= _MOST_WORDS_FOR_A_PHRASE
-    # A wall that explains itself at length stays on its subject, and leads nowhere.
+    # A wordy wall still keeps speaking of the check, and has few links into the site.
     explains = has_few_links(survey) and is_about_a_check(survey)
     if is_brief and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.

@@ -56,7 +56,8 @@ class Boilerplate:
         self._other_writing = outline.kinds.translate(_IS_PLAIN_TEXT)
         self._copyrights = [at for at, piece in enumerate(outline.pieces) if "©" in piece]
         least_article = _ARTICLE_SHARE * len(outline.pieces)
-        # Inner elements come first, so one of these that starts within an element lies in it.
+        # These are the starts of the latest `main` or `article`, and of the latest header or footer. Inner elements
+        # come first, so an element holds one of those if it starts no later.
         last_core = last_edge = -1
         for fields in outline.regions:
             node, tag, start, end, first_empty, end_empty = fields
@@ -88,7 +89,7 @@ class Boilerplate:
                 self.empty[first_empty:end_empty] = b"\1" * (end_empty - first_empty)
 
     def _is_page(self, region: Region) -> bool:
-        """Whether it opens with a menu and holds all that the body does. The one empty element left is `head`."""
+        """Whether it is the body, or starts with a menu and holds the whole page but for an empty `head`."""
         outline = self._outline
         return region.tag == "body" or (
             region.end - region.start == len(outline.pieces)
@@ -97,7 +98,7 @@ class Boilerplate:
         )
 
     def _wraps_content(self, tag: str, start: int, end: int) -> bool:
-        """Some frameworks put the whole page in a form, and a header often holds the page's opening."""
+        """Whether a form, header or the like holds the content, as when a framework puts the whole page in a form."""
         kinds, size = self._outline.kinds, end - start
         titled = self._holds(self._outline.titles, start, end)
         if tag == "form":
@@ -109,7 +110,7 @@ class Boilerplate:
         return unclosed and kinds.count(SENTENCE, start, end) > _MOST_SENTENCES
 
     def _looks_like_boilerplate(self, start: int, end: int) -> bool:
-        """Mostly short links, or a copyright line, or a sentence with its buttons; and no more than a little prose."""
+        """Whether it has little prose and is mostly short links, ends in a copyright line or is a prompt."""
         outline, size = self._outline, end - start
         kinds = outline.kinds
         links = kinds.count(MENU_LINK, start, end)
@@ -138,5 +139,5 @@ class Boilerplate:
 
 
 def _is_prompt(kinds: bytearray) -> bool:
-    """A cookie banner or a newsletter box. A card in a listing has an image."""
+    """Whether it is like a cookie banner or a newsletter box. A card in a listing differs by its image."""
     return SENTENCE in kinds and IMAGE not in kinds and kinds.count(HEADING) <= 1

@@ -27,7 +27,7 @@ _SOURCE = re.compile(
     r"(?:^| )(?:v-|ng-|data-ng-|ui-view|x-text|x-html|data-bind)|i18|data-(?:translate|lang|key|t)(?![\w-])"
 )
 _PLURAL = re.compile(r"[a-z]{2}[^\W\dsu_]s(?![a-z])")
-# What a build tool makes of a name: digits among letters, and no word.
+# An id that a build tool has hashed has digits among its letters, and no word.
 _HASHED = re.compile(r"(?=.*\d)(?!.*[g-z]{2}[a-z]{3})(?:[a-z]{0,3}[_-])?[a-zA-Z\d]{5,}")
 _NOT_CONTENT = vocabulary.WIDGET | vocabulary.ORNAMENT
 _CONTENT = vocabulary.COLLECTION | vocabulary.SUBJECT
@@ -51,17 +51,17 @@ class Container(NamedTuple):
     words: frozenset[str] = frozenset()
     """The words in its id and classes."""
     notice: str = ""
-    """What it holds in the meantime."""
+    """The loading notice or placeholder that it holds, if any."""
 
 
 class Containers:
     def __init__(self, outline: Outline, text: PageText, scripts: Scripts) -> None:
         self.open: list[Container] = []
-        """Those that may await content, the one with the most signs first. Ornaments and widgets are left out."""
+        """The containers that may await content, the one with the most signs first. No ornament or widget is one."""
         self.counts: defaultdict[str, int] = defaultdict(int)
-        """How many of them show each sign; and how many spinners, blank fields and tucked-away ones there are."""
+        """How many of them show each sign, and how many spinners, blank fields and hidden containers there are."""
         self.blank = 0
-        """How many unlike empty elements the content has, of any kind."""
+        """How many empty elements of any kind the content has. Identical ones count once."""
         self.marks: list[str] = []
         """Tags, ids and attribute names, for fingerprints."""
         self._outline, self._text, self._scripts = outline, text, scripts
@@ -76,12 +76,12 @@ class Containers:
         self.counts["open"] = len(self.open)
 
     def dismiss(self) -> None:
-        """What they await stands elsewhere in the page."""
+        """Forget the open containers, because their content stands elsewhere in the page."""
         self.open.clear()
         self.counts.clear()
 
     def _examine_empty(self) -> None:
-        """Like elements are examined once. Those of the `main` element come first, since the number is limited."""
+        """Identical elements are examined once. Only so many are read, so those in the `main` element go first."""
         seen: set[tuple[int | str | None, ...]] = set()
         most = _MOST_READ_IF_LONG if self._outline.is_long else _MOST_READ
         empty = list(zip(self._outline.empty, self._text.around.empty, strict=True))
@@ -108,7 +108,7 @@ class Containers:
         waiting = {*text.notices["loading"], *text.placeholders}
         if not (places := waiting.union(text.bare_headings)):
             return
-        # Of the elements around one piece, the innermost with an id stands for all.
+        # Several nested elements may hold the same piece. The innermost one with an id is examined.
         holders: dict[int, LexborNode] = {}
         for node, at in self._outline.brief:
             if (
@@ -117,7 +117,7 @@ class Containers:
                 and (at not in holders or (node.id and not holders[at].id))
             ):
                 holders[at] = node
-        # A notice that opens a full page is a splash screen over it.
+        # A loading notice at the very start of a full page is only a splash screen.
         splash = text.places[:2] if len(text.places) > _FEW_PIECES else []
         for at, node in list(holders.items())[:_MOST_READ]:
             if at in waiting and at not in splash:
@@ -242,7 +242,7 @@ class _Element(NamedTuple):
 
 
 def _is_ornament_or_widget(element: _Element) -> bool:
-    """`photo` and `video-player` are; `photo-grid` is not. Classes count where the id tells nothing."""
+    """True of `photo` and `video-player`, but not of `photo-grid`. Without an id, the classes decide."""
     own = element.own_words or element.words
     if "background" in element.style:
         return True
@@ -256,7 +256,7 @@ def _is_named_for_content(element: _Element) -> bool:
 
 
 def _names_a_pop_up(words: frozenset[str]) -> bool:
-    """`search-box` does; `search-results` and `cart-page` are pages of their own."""
+    """True of `search-box`, but not of `search-results` or `cart-page`, which are pages of their own."""
     return not words.isdisjoint(vocabulary.DIALOG) and words.isdisjoint(_WHOLE_PAGE)
 
 

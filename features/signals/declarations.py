@@ -1,8 +1,23 @@
-"""Every signal, declared once: its name, what it means and how it is computed.
+"""The signals: the numbers that the model reads from a page's static HTML.
 
-Stored models and tables know a signal by its name, so a name always means the same computation, and a better one
-takes a new name. A signal is a count or a ratio of counts, and holds no weights. None counts the boilerplate, since
-a longer menu must not change the answer.
+`jsgate.features.extract.extract(html)` returns them all. Stored models and tables know a signal by its name, so a
+name always means the same computation, and a better one takes a new name. A signal is a count or a ratio of counts;
+yes is 1 and no is 0. Status, headers and host names are never signals, and the page's URL only serves to tell its own
+scripts from those of third parties.
+
+- **Boilerplate** is known by its structure, never by a class, an id or a phrase. It is headers, footers, navigation,
+  sidebars, dialogs and forms, by tag or by role. It is also any element with little prose that is mostly short links,
+  ends in a copyright line, or is one sentence with its buttons. The rest is **content**.
+- **Main text** is the writing in the content, less short links and buttons. It includes declarative shadow DOM and
+  hidden streamed segments. A copy of the page in `noscript` takes its place.
+- An **open container** is an element of the content that holds nothing, or only a loading notice, a `{{ }}`
+  placeholder or a heading. It has an id, a source or another **sign** of a purpose, and is no ornament or widget.
+- A **gap** is an open container other than a menu, a table with a head and no rows, or prose that a script streams in.
+- A word is a run between spaces, and a letter of a script written without spaces is half a word. A long text is
+  sampled, so the label's count of words is more exact.
+- "For each 100 words" divides by the words of main text plus 100, so that an empty page has a value too.
+- Reading stops once it has passed both 600 nodes and 3,000 letters of sentences outside headers, footers, navigation,
+  sidebars and dialogs, or after 50,000 nodes. Script files are counted to the end of the page.
 """
 
 from collections.abc import Callable
@@ -22,7 +37,7 @@ class Signal(NamedTuple):
     meaning: str
     compute: Compute
     finding: Finding | None = None
-    """What an explanation says of the page for it."""
+    """The sentence about the page that stands for this signal in an explanation."""
 
 
 def _about(finding: Finding, *signals: tuple[str, str, Compute]) -> tuple[Signal, ...]:
@@ -90,9 +105,10 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
     "Text ratio": _about(
         findings.main_text,
         ("content_words", "Words of main text", lambda p: p.content.main_words),
-        ("core_words", "Those of them in <main> or, without one, from the first heading on",
+        ("core_words", "Words of main text in <main> or, without one, from the first heading on",
          lambda p: p.content.core_words),
-        ("inner_words", "Those of them outside the first and last sentences", lambda p: p.content.inner_words),
+        ("inner_words", "Words of main text outside its first and last sentences",
+         lambda p: p.content.inner_words),
         ("sentences", "Runs of main text as long as a sentence", _pieces(SENTENCE)),
         ("content_pieces", "Texts, links, images and controls in the content", lambda p: len(p.content.kinds)),
         ("content_headings", "Headings in the content", _pieces(HEADING)),
@@ -112,9 +128,10 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         ("open_containers", "Containers that may await content", _containers("open")),
         ("open_per_word", "Open containers for each 100 words", _per_word(_containers("open"))),
         ("open_places", "Places in the text where open containers stand", _places),
-        ("places_per_word", "Such places for each 100 words", _per_word(_places)),
-        ("blank_elements", "Unlike empty elements of any kind in the content", lambda p: p.containers.blank),
-        ("open_share", "Share of those that are open containers",
+        ("places_per_word", "Places where open containers stand, for each 100 words", _per_word(_places)),
+        ("blank_elements", "Empty elements in the content, identical ones counted once",
+         lambda p: p.containers.blank),
+        ("open_share", "Share of the content's empty elements that are open containers",
          lambda p: len(p.containers.open) / (p.containers.blank + 3)),
         ("open_with_id", "Open containers with an id", _containers("id")),
         ("open_mounts", "Open mount nodes, such as #root or <app-root>", _containers("mount")),
@@ -122,9 +139,9 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
          _per_word(lambda p: bool(p.containers.counts["main"] or p.containers.counts["mount"]))),
         ("listings_per_word", "Open containers with an id that are, or are named like, lists, for each 100 words",
          _per_word(_containers_with("id", "listing"))),
-        ("subjects_per_word", "Those with an id that are named for news, products and the like, for each 100 words",
+        ("subjects_per_word", "Open containers with an id, named for news, products or the like, for each 100 words",
          _per_word(_containers_with("id", "subject"))),
-        ("headed_per_word", "Those with an id that follow a heading, for each 100 words",
+        ("headed_per_word", "Open containers with an id that follow a heading, for each 100 words",
          _per_word(_containers_with("id", "headed"))),
         ("hashed_per_word", "Open containers whose id is a hash and tells nothing, for each 100 words",
          _per_word(_containers("hashed"))),
@@ -134,7 +151,8 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         ("announced_containers",
          "Open containers with a loading notice, a comment, a source, a script of their name or code that fetches",
          _announced),
-        ("announced_per_word", "The same for each 100 words", _per_word(_announced)),
+        ("announced_per_word", "Open containers that the page says will be filled, for each 100 words",
+         _per_word(_announced)),
         ("waiting_per_word", "Loading notices, skeletons and {{ }} placeholders for each 100 words",
          _per_word(_containers("waiting"))),
         ("coded_per_word", "Open containers that inline code names, for each 100 words",
@@ -160,7 +178,8 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
     ) + _about(
         findings.menus,
         ("menu_slots", "Empty headers, footers and menus", _containers("menu")),
-        ("menu_slots_per_link", "The same for each link in the page", _per_link(_containers("menu"))),
+        ("menu_slots_per_link", "Empty headers, footers and menus, for each link in the page",
+         _per_link(_containers("menu"))),
         ("menu_scripts_per_link", "Scripts named for a menu, and fragments to be loaded, for each link in the page",
          _per_link(_menu_loads)),
     ),
@@ -177,7 +196,8 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
     ) + _about(
         findings.inline_code,
         ("own_code_scripts", "Inline scripts that are no tracker, state or minified library", _scripts("own_code")),
-        ("own_code_size", "Their size in bytes", lambda p: len(p.scripts.code)),
+        ("own_code_size", "Bytes of inline code that is no tracker, state or minified library",
+         lambda p: len(p.scripts.code)),
         ("code_fetches", "Data requests in inline code", _code("fetch")),
         ("code_includes", "HTML fragments that inline code loads", _code("include")),
         ("code_writes", "Writes to the DOM in inline code", _code("write")),

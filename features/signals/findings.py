@@ -1,4 +1,4 @@
-"""What was seen in a page, in sentences that point at it. An explanation is a choice of these."""
+"""Sentences that say what was seen in a page, such as which container is empty. An explanation picks a few."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,7 @@ from jsgate.features.signals.state import selector_of
 from jsgate.features.signals.survey import Survey
 
 Finding = Callable[[Survey], str | None]
-"""None says that there is nothing of the kind to point at."""
+"""Gives None where the page has nothing of the kind."""
 
 LOADING = ("loader", "subject", "boilerplate", "data_library")
 """The traits of a script file that is likely to load content."""
@@ -148,6 +148,6 @@ def _joined(items: list[str]) -> str:
 
 
 def _listed(names: list[str]) -> str:
-    """The first few, and a verb to go with them."""
+    """The first few names, with "is" or "are" after them."""
     more = [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED)
     return f"{_joined(names[:_MOST_NAMED] + more)} {'is' if len(names) == 1 else 'are'}"

@@ -10,7 +10,7 @@ from jsgate.features.html.phrases import PHRASES, folded
 from jsgate.features.signals.outline import SENTENCE, outline_of
 from jsgate.features.signals.text import PageText, estimate_words
 
-# The parser keeps a `noscript` as raw text. Most hold a pixel or a line, and need no second tree.
+# The parser keeps a `noscript` as raw text. Most hold a tracking pixel or one line, for which a pattern will do.
 _NOT_TEXT = re.compile(r"<(style|script)\b.*?(?:</\1|\Z)[^<>]*+>?|<[^<>]*+>", re.I | re.S)
 _POST = re.compile("itemprop|<article")
 _POST_BODY = "[itemprop=text], [itemprop=articleBody], [itemprop=commentText]"
@@ -36,7 +36,7 @@ class Noscript:
         )
 
     def copy_of_page(self, title: str) -> PageText | None:
-        """Its text, if that is a copy of the page and no notice.
+        """The text in `noscript`, if that is a copy of the page and not just a notice.
 
         A notice is a paragraph or two in any language. A copy goes on for longer, or has many links, or has
         some links and is marked as the page's main part or headed by the page's title.
@@ -76,5 +76,5 @@ class Noscript:
 
 
 def _unescape(text: str) -> str:
-    """By the parser, since the standard library raises on a very long numeric reference."""
+    """The parser does this, because the standard library raises on a very long numeric reference."""
     return LexborHTMLParser(text.replace("<", "&lt;")).text() if "&" in text else text

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 # The kinds of piece, one byte each, so that `bytearray.count` can describe any part of a page.
 TEXT, SENTENCE, HEADING, MENU_LINK, LONG_LINK, IMAGE, CONTROL = range(7)
 
-# What the walk does with each element. It compares these by order: up to _BUTTON one may have to be entered.
+# What the walk does with each element. The order matters: only those up to _BUTTON may have to be entered.
 _BOX, _INLINE, _TABLE, _HEADING, _LIST, _ASIDE, _LANDMARK, _LINK, _BUTTON = range(9)
 _TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(9, 17)
 _KEPT_TAGS = "script noscript meta link title base"
@@ -44,19 +44,20 @@ _ACTIONS = {_TAG_IDS[tag]: action for action, tags in _TAGS.items() for tag in t
 _KEPT_NAMES = {_TAG_IDS[tag]: tag for tag in _KEPT_TAGS.split()}
 
 ENOUGH_LINKS = 30
-"""Past this many, one more link tells nothing."""
+"""The signals treat a page with more links as if it had this many."""
 _SENTENCE_LETTERS = 50
 _LONGEST_LINK = 400
 _LEAST_REGION = 3
 _MOST_COLUMNS = 60
 _MENU_LETTERS = 36
 _SMALL_PRINT = 500
-# Once it has seen this many letters of sentences outside the menus, and this many nodes, the walk has seen enough.
+# The walk stops once it has seen both this many letters of sentences outside the menus and this many nodes.
 _LONG_LETTERS = 3000
 _LONG_NODES = 600
-# A link or a menu that cannot be read whole is read again, so only so many within each other are tried.
+# The walk first tries to read a link or a menu in one go, and enters it if that fails. Nested tries would read the
+# same text over and over, so they are limited.
 _NESTED_TRIES = 3
-# Python's own stack sets the first of these; what lies deeper is read as plain text. Time sets the others.
+# The depth keeps the walk within Python's stack, and what lies deeper is read as plain text. The next two bound time.
 _WALKED_DEPTH = 200
 _WALKED_NODES = 50_000
 _MOST_SCRIPTS = 2000
@@ -198,7 +199,10 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
 
 
 def _read_as_menu(outline: Outline, node: LexborNode, action: int) -> bool:
-    """Menus are most of a large page's elements. Take one as so many links, if there is little else in it."""
+    """Record an element that holds little but links without entering it, or return False.
+
+    This saves much time, because menus make up most of a large page's elements.
+    """
     found = node.css("a, script, h1, main")
     if len(found) < _LEAST_REGION or [each for each in found if each.tag_id != _TAG_IDS["a"]]:
         return False
@@ -219,7 +223,7 @@ def _read_as_menu(outline: Outline, node: LexborNode, action: int) -> bool:
 def _read_leaf(outline: Outline, node: LexborNode, action: int) -> None:
     pieces, kinds = outline.pieces, outline.kinds
     if action == _CODE:
-        pieces.append(node.text().replace("{{", "{"))  # Here a placeholder is quoted, not unfilled.
+        pieces.append(node.text().replace("{{", "{"))  # Braces in a code sample are no placeholder.
         kinds.append(TEXT)
     elif action == _INPUT and (control := node.attrs.sget("type").lower()) != "hidden":
         outline.controls.append(control)

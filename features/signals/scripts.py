@@ -38,7 +38,7 @@ _SELF_STARTING = (
     "[open][ontoggle], iframe[srcdoc], iframe[src^='javascript:' i]"
 )
 _STARTERS = Lexicon({"any": "script|onload|onerror|onpageshow|onanimation|onfocus|ontoggle|iframe"})
-# Of a long script the start tells what it does; the rest is usually data or a library.
+# Only the start of a long script is read, since the rest is usually data or a library.
 _READ_PER_SCRIPT = 30_000
 _READ_PER_PAGE = 60_000
 _SNIPPET = 2500
@@ -80,7 +80,7 @@ class ScriptFile(NamedTuple):
 
 
 def can_run_script(tree: LexborHTMLParser) -> bool:
-    """Whether anything runs without a visitor's action, in the places that the outline passes over too."""
+    """Whether any script runs without a visitor's action. This also looks where the outline does not."""
     # On a very large page a search of the source is far quicker than the selectors.
     return bool(_STARTERS.find(tree.raw_html.lower())) and any(
         node.tag != "script" or _role_of_type(node.attrs.sget("type")) in _RUNNING
@@ -89,9 +89,10 @@ def can_run_script(tree: LexborHTMLParser) -> bool:
 
 
 class Scripts:
-    """`site` tells the page's own scripts from third parties'; without one, relative addresses are its own.
+    """What a page's `script` elements are and do.
 
-    With `skim`, inline code is counted but not read.
+    A script file is the page's own if its address is relative or on `site`. With `skim`, inline code is counted
+    but not read.
     """
 
     def __init__(self, nodes: list[LexborNode], site: str, *, skim: bool) -> None:
@@ -139,10 +140,12 @@ class Scripts:
         self.does = CODE.count(self.code)
 
     def mentions(self, element_id: str) -> bool:
+        """Whether a string in the page's own inline code ends in this name."""
         at = self.code.find(key := folded(element_id))
         return at >= 0 and (self.code.find(key + b"'", at) >= 0 or self.code.find(key + b'"', at) >= 0)
 
     def _add_inline(self, text: str) -> str:
+        """Record an inline script, and return its trait."""
         self.inline.append(text)
         start = text[:_SNIPPET]
         self.marks.append(start[:120])

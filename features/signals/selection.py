@@ -13,14 +13,14 @@ _CURRENT = {signal.name: signal for signal in SIGNALS}
 
 
 def signals_of_version_1() -> "dict[str, version_1.Signal]":
-    """Calling this loads the first extractor."""
+    """The first extractor's signals by name. It is imported only here, since few models need it."""
     from jsgate.features.signals.version_1 import declarations
 
     return {signal.name: signal for signal in declarations.SIGNALS}
 
 
 class Selection:
-    """Raises `KeyError` for a name that neither extractor has. `extractor` is the model's stamp."""
+    """`extractor` is the version that the model was trained with. A name that neither has raises `KeyError`."""
 
     def __init__(self, names: Sequence[str], extractor: int) -> None:
         others = set(names) - _CURRENT.keys()
@@ -30,7 +30,7 @@ class Selection:
         self.signals = tuple(first[name] if name in self.from_version_1 else _CURRENT[name] for name in names)
 
     def values(self, survey: Survey) -> list[float]:
-        """Only these signals are computed."""
+        """The values of the selected signals, in the model's order. No other signal is computed."""
         if not self.from_version_1:
             return [signal.compute(survey) for signal in self.signals]  # type: ignore[arg-type]
         from jsgate.features.signals.version_1.survey import Survey as FirstSurvey

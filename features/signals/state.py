@@ -42,7 +42,7 @@ def embedded_text(scripts: list[tuple[LexborNode, str]], shown: str, read: int) 
 
 
 def _strings(source: str) -> str:
-    """Of code written by hand, only the strings: its comments are prose too. Data has no comments."""
+    """Only the strings of handwritten code, whose comments would pass for prose. Dense data is kept whole."""
     if source.count("\n") < len(source) / 200:
         return source
     return "\n".join(map("".join, _STRING.findall(source)))
@@ -63,7 +63,7 @@ def unseen_words(blobs: Iterable[str], shown: str, read: int) -> float:
 
 
 def _is_prose(phrase: str, words: float) -> bool:
-    """Class lists, style rules, paths and code also have spaces in them, but more than one mark in 20 words."""
+    """Class lists, style rules, paths and code have spaces too. Prose has at most one of their marks in 20 words."""
     return next(islice(_NOT_PROSE.finditer(phrase), int(words / 20), None), None) is None
 
 

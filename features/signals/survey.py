@@ -1,4 +1,8 @@
-"""Everything that the signals and the rules read about one page."""
+"""Everything that the signals and the rules read about one page.
+
+What the rules need on every page is read at once. The rest is worked out on first use, so a signal that the loaded
+model does not name costs nothing.
+"""
 
 from functools import cached_property
 
@@ -44,7 +48,7 @@ class Survey:
 
     @property
     def words(self) -> float:
-        """All that a crawler has without a browser, what the walk left unread included."""
+        """The words that a crawler has without a browser, with an estimate for the unread end of a long page."""
         return self.text.words + (self.content.words if self.has_copy else 0) + self._unread_words
 
     @property
@@ -53,7 +57,7 @@ class Survey:
 
     @cached_property
     def _unread_words(self) -> float:
-        """Roughly, since the model has no need of them."""
+        """A rough count of the words after the point where the walk stopped. No signal reads it."""
         if not self.outline.is_long or (body := self.tree.body) is None:
             return 0
         code = sum([len(node.text(strip=True)) for node in body.css("script, style, noscript")])
@@ -81,7 +85,7 @@ class Survey:
 
     @property
     def looks_like_shell(self) -> bool:
-        """The simple rule: almost no main text, and a JavaScript framework."""
+        """Whether the page has almost no main text and is made with a JavaScript framework."""
         return self.is_bare and bool(self.fingerprints.families & {"client", "hybrid"})
 
     @cached_property
@@ -95,7 +99,7 @@ class Survey:
 
     @cached_property
     def unshown(self) -> EmbeddedText:
-        """A quick reading of `embedded_text`, for the model."""
+        """`embedded_text` for the start of the scripts only, which is quick enough for a signal."""
         return self.embedded_text(_DATA_READ if self.content.main_words < _MOST_WORDS_FOR_DATA else 0)
 
     def embedded_text(self, read: int = 200_000) -> EmbeddedText:
@@ -107,6 +111,7 @@ class Survey:
         return embedded_text(self.scripts.data, shown, read)
 
     def _digest(self) -> bytes:
+        """The parts of the page in which `Fingerprints` looks for marks."""
         outline = self.outline
         outer = [node for level in outline.outer for node in level[:_OUTER_ELEMENTS]][:_OUTER_ELEMENTS]
         templates = [node for node, _ in outline.templates]

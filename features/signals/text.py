@@ -9,7 +9,7 @@ from jsgate.features.html.words import PLACEHOLDER, unspaced_run
 from jsgate.features.signals.boilerplate import Boilerplate
 from jsgate.features.signals.outline import CONTROL, ENOUGH_LINKS, HEADING, MENU_LINK, SENTENCE, TEXT, Outline
 
-# The bytes of UTF-8 that start no unspaced letter. 0xE2 starts curly quotes, dashes and arrows.
+# In UTF-8, no letter of a script without spaces starts with these bytes. 0xE2 starts quotes, dashes and arrows.
 _SPACED_BYTES = bytes([*range(0xE0), 0xE2])
 _SPACE_OR_X = bytes(ord(" " if chr(code).isspace() else "x") for code in range(256))
 _NOT_PAGES = ("#", "javascript:", "mailto:", "tel:", "JavaScript:")
@@ -26,7 +26,7 @@ _PIECES_READ = 150
 
 
 def estimate_words(text: str) -> float:
-    """Runs between spaces, and half a word for each unspaced letter.
+    """Count the runs between spaces, and half a word for each letter of a script that is written without spaces.
 
     This is quicker and looser than the label's count, and a long text is only sampled.
     """
@@ -43,14 +43,14 @@ def estimate_words(text: str) -> float:
 
 
 def _has_unspaced(text: str) -> bool:
-    """The pattern is slow, so the bytes are asked first."""
+    """Whether it has a letter of a script without spaces. The pattern is slow, so the bytes are tried first."""
     return bool(
         text.encode("utf-8", "replace").translate(None, _SPACED_BYTES) and unspaced_run().search(text)
     )
 
 
 class PageText:
-    """The content is what is left beside the boilerplate. The main text is its writing, short links aside."""
+    """The content is all but the boilerplate. The main text is the content less its short links and buttons."""
 
     def __init__(self, outline: Outline) -> None:
         self._outline = outline
@@ -72,7 +72,7 @@ class PageText:
         """The places of short pieces of content that say "loading" or ask for JavaScript."""
 
     def _writing(self, start: int, end: int) -> str:
-        """Of these pieces of content. A repeated one counts once, as it does for the label."""
+        """The main text in this range of the content. A repeated piece counts once, as it does for the label."""
         return " ".join(
             dict.fromkeys(compress(self._content[start:end], self.kinds[start:end].translate(_IS_WRITING)))
         )

@@ -63,12 +63,12 @@ _BESIDE_BOILERPLATE = (
 
 
 def names_a_mount(words: frozenset[str]) -> bool:
-    """`app-root` and plain `content` do; `app-store-badge` does not."""
+    """Whether these words name an app's mount node, such as `app-root` or `content` but not `app-store-badge`."""
     return words == {"content"} or (not words.isdisjoint(_MOUNT) and words <= _BESIDE_MOUNT)
 
 
 def names_boilerplate(words: frozenset[str]) -> bool:
-    """`site-header` does; `card-header` does not."""
+    """Whether these words name a page's header, footer or menu, such as `site-header` but not `card-header`."""
     return not words.isdisjoint(BOILERPLATE) and words <= _BESIDE_BOILERPLATE
 
 

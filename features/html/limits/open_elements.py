@@ -22,7 +22,7 @@ VOID_NAMES = names(
 )
 TABLE_PARTS = names("caption colgroup table tbody td tfoot th thead tr")
 _CELLS = names("applet caption marquee object td template th")
-# Elements of a drawing, which is SVG or MathML, go by a prefix. These hold HTML again.
+# A "drawing" is SVG or MathML, and its elements are named here with a prefix. The content of these is HTML again.
 _HOLDS_HTML = names("svg:foreignobject svg:desc svg:title math:mi math:mo math:mn math:ms math:mtext")
 _SCOPES = _CELLS | _HOLDS_HTML | names("table select frameset math:annotation-xml")
 _ENDS_PARAGRAPH = names(
@@ -95,7 +95,7 @@ class OpenElements:
         return [*found, block] if block in _ITEMS else found
 
     def in_drawing(self) -> bool:
-        """SVG and MathML have self-closing tags, and no raw text or void elements."""
+        """Whether the next tag is SVG or MathML, which have self-closing tags and no raw text or void elements."""
         return bool(self.stack) and self.stack[-1].drawing >= 0 and self.stack[-1].name not in _HOLDS_HTML
 
     def start_in_drawing(self, name: bytes, *, closed: bool) -> bool:
@@ -183,7 +183,7 @@ class OpenElements:
         return (self._scopes if name in BLOCKS else self._blocks)[-1]
 
     def _clear_for_table_part(self, name: bytes) -> bool:
-        """False outside a table, where the parser drops the tag."""
+        """Close what a row or cell ends. Returns False outside a table, where the parser drops the tag."""
         if (table := self.innermost(b"table")) <= self.innermost(b"template"):
             # In a template the tag may be dropped as well, and then it closes nothing.
             return bool(self.places.get(b"template"))

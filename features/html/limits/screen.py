@@ -15,11 +15,11 @@ from jsgate.features.html.limits.work import (
 )
 
 _SMALL_PAGE_BYTES = 100_000
-# Thousands of different names take at least this much room each.
+# Where a page has thousands of different attribute names, each takes at least this many bytes.
 _BYTES_FOR_A_NAME = 4
 _SAMPLES_FOR_AN_ALLOWANCE = 4
 
-# Tags without attributes are copied three times at most.
+# The tags that the parser may copy into every later block. One without attributes is copied three times at most.
 _SUSPECT = re.compile(rb"<(?:(?:%b)[\s/]|a[\s/][^<]{%d})" % (b"|".join(REPEATED_NAMES), LONG_LINK - 2), re.I)
 _REPEATED = re.compile(rb"<(%b|a)[\s/](?:%b)*+" % (b"|".join(REPEATED_NAMES), ATTRIBUTE), re.I)
 _CLOSED_SOON = re.compile(
@@ -50,7 +50,7 @@ class Screen:
     def __init__(self, markup: bytes) -> None:
         self._markup = markup
         self._scan = None
-        # A pattern reads a small page as quickly as NumPy does, and spares the process its import.
+        # A pattern reads a small page as quickly as NumPy does, and NumPy is slow to import.
         if len(markup) > _SMALL_PAGE_BYTES or (tags := markup.count(b"<")) > MAX_DEPTH:
             from jsgate.features.html.limits.tag_scan import TagScan
 
@@ -60,6 +60,7 @@ class Screen:
         """The number of `<` characters."""
 
     def clears(self, allowance: Allowance) -> bool:
+        """Whether the page is within the allowance, so that its tags need not be read one by one."""
         if self.tags > allowance.tags:
             return False
         if self._scan:
@@ -79,7 +80,10 @@ class Screen:
 
 
 def _may_multiply(markup: bytes, suspects: Iterable[tuple[int, int]], allowed: int) -> bool:
-    """`suspects` are the starts of the tags that the parser may copy, each with the number of later tags."""
+    """Whether the parser's copies of unclosed tags may take more than `allowed` bytes.
+
+    `suspects` are the starts of the tags that it may copy, each with the number of tags after it.
+    """
     read = 0
     for start, later_tags in suspects:
         if start >= read and (tag := _REPEATED.match(markup, start)):
@@ -93,7 +97,7 @@ def _may_multiply(markup: bytes, suspects: Iterable[tuple[int, int]], allowed: i
 
 
 def _may_have_too_much(markup: bytes, tags: int, allowance: Allowance) -> bool:
-    """Estimates the attributes and the text from the tags that lie at even steps through the page."""
+    """Whether the page may have too many attributes or too much text, by a sample of tags at even steps."""
     harmless_bytes = allowance.attributes * _BYTES_FOR_A_NAME
     if len(markup) < harmless_bytes:
         return False
@@ -106,7 +110,7 @@ def _may_have_too_much(markup: bytes, tags: int, allowance: Allowance) -> bool:
         read = markup.find(b"<", at + 1) % (len(markup) + 1)
         if markup.startswith((b"<script", b"<style"), start):
             continue
-        # A long stretch is sure to be sampled, and a short one stands for others like it.
+        # A stretch longer than a step is always sampled. A shorter one also counts for those that the sample missed.
         weight = max(1.0, step / (read - start))
         first_end = markup.find(b">", start, read)
         last_end = read if first_end < 0 else markup.rfind(b">", start, read)
@@ -119,7 +123,10 @@ def _may_have_too_much(markup: bytes, tags: int, allowance: Allowance) -> bool:
 
 
 def _may_be_crowded(markup: bytes, tag_bytes: int) -> bool:
-    """Whether a tag may have too many attributes. Hops between `>` that no quote can be hiding."""
+    """Whether a tag may have too many attributes.
+
+    A tag is examined only where `tag_bytes` pass without a `>` that surely ends one, being outside any quotes.
+    """
     at = 0
     while at + tag_bytes < len(markup):
         end = markup.rfind(b">", at, at + tag_bytes)
@@ -135,7 +142,10 @@ def _may_be_crowded(markup: bytes, tag_bytes: int) -> bool:
 
 
 def _end_of(tag: re.Match[bytes]) -> int:
-    """What looks like a tag may start in a comment or a script, and hide a real one after its end."""
+    """Where the search goes on after this tag.
+
+    What looks like a tag may start in a comment or a script, and run on over the end of that and a real tag.
+    """
     markup, (start, end) = tag.string, tag.span()
     # A long tag is mostly inline data, through which `find` is far quicker than a pattern.
     if markup.find(b"<", start + 1, end) < 0 and markup.find(b">", start, end) < 0:

@@ -8,11 +8,11 @@ from jsgate.features.html.limits.tidy_markup import ATTRIBUTES_OF_TAGS, ENDED_BY
 from jsgate.features.html.limits.work import ATTRIBUTE, ParserWork
 
 MAX_TAGS_IN_ANY_ORDER = 750_000
-"""A tag takes three bytes or more, so every page of 2 MB is within this."""
+"""The most tags that are read one by one. A tag takes three bytes or more, so every page of 2 MB is within it."""
 MAX_UNTIDY_TAGS = 125_000
 """How many of a larger page's tags may lie outside the stretches that `tidy_markup` matches."""
 MAX_REPEATS = 100_000
-"""Attributes on one tag, however few their names."""
+"""The most attributes that one tag may have, even if they all have the same name."""
 
 _TOKEN = re.compile(
     rb"<(?:!--(?:-?>|.*?(?:--!?>|\Z))|[!?][^>]*+>?"
@@ -90,7 +90,7 @@ class _Reading:
         )
 
     def _start(self, name: bytes, attributes: bytes, self_closed: bool, ends_at_once: bool) -> bool:
-        """Whether raw text follows."""
+        """Take a start tag, and return whether raw text follows it, as it does `script`."""
         elements = self._elements
         if name not in self._work.tag_names:
             self._work.add_tag_name(name)

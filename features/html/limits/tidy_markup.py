@@ -25,7 +25,7 @@ _TEXT = "[^<]*+"
 _LEVELS = 3
 
 ATTRIBUTES_OF_TAGS = re.compile(rb"<\w++(\s(?:%b)*+)" % ATTRIBUTE)
-"""For a stretch that one of the other patterns has matched."""
+"""Finds the attributes of each tag in a stretch that `tidy_elements` or `tidy_rows` has matched."""
 
 _ENDERS = {"p": _BLOCK, "li": "li", "dd": "d[dt]", "dt": "d[dt]", "button": "button", "select": "input"}
 ENDED_BY = {name.encode(): re.compile(rf"<(?:{tags})[\s/>]".encode()) for name, tags in _ENDERS.items()}
@@ -55,7 +55,7 @@ def _element(levels: int, *, blocks: bool) -> str:
 
 @cache
 def tidy_elements() -> re.Pattern[bytes]:
-    """Compiled on first use, since most pages never need it."""
+    """A run of well-formed elements. It is compiled on first use, since most pages never need it."""
     inline = _many(f"<(?!/|(?P=item)[ >]){_element(_LEVELS - 1, blocks=False)}{_TEXT}")
     ended_by_the_next = rf"(?P<item>li|p|option|d[dt]){_ATTRIBUTES}{_TEXT}{inline}(?=<(?P=item)[\s>])"
     return re.compile(
@@ -65,7 +65,7 @@ def tidy_elements() -> re.Pattern[bytes]:
 
 @cache
 def tidy_rows() -> re.Pattern[bytes]:
-    """The end of a cell closes all that is in it, and end tags are optional."""
+    """A run of table rows. Their end tags are optional, and the end of a cell closes all that is in it."""
     content = _many(f"<(?!/|t[dhr]){_element(_LEVELS, blocks=True)}{_TEXT}")
     left_open = f"(?:<(?!svg)(?:{_INLINE}){_ATTRIBUTES}{_TEXT}){{0,4}}+"
     gap = rf"\s*+(?:<{_COMMENT}\s*+)*+"

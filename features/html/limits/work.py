@@ -6,14 +6,14 @@ from jsgate.errors import LimitError
 
 MAX_DEPTH = 1024
 MAX_ATTRIBUTES = 1000
-"""Different names on one tag."""
+"""The most attributes with different names that one tag may have."""
 MAX_PAGE_ATTRIBUTES = 1_000_000
 MAX_NAMES = 20_000
 MAX_COPIED_BYTES = 100 * 1024 * 1024
 MAX_STEPS = 100_000_000
 """A step is one comparison in the parser's searches, a few nanoseconds."""
 LONG_LINK = 600
-"""Only one link is ever open, so its copies count only when its tag takes this many bytes."""
+"""Links cannot nest, so the copies of an unclosed one matter only if its tag takes this many bytes."""
 
 _VALUE = rb"(?:\s*+=\s*+(?:\"[^\"]*+\"?|'[^']*+'?|[^\s>]*+))?+"
 ATTRIBUTE = rb"[\s/]*+[^\s/>][^\s/>=]*+" + _VALUE
