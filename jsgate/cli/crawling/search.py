@@ -23,7 +23,8 @@ def search(folder: Path, words: tuple[str, ...], limit: int, as_json: bool, serv
     """Search a crawl's pages by keyword.
 
     DIR is a folder that `jsgate crawl` filled. A page must have every word of QUERY. Put a phrase in
-    double quotes, and -- before a query that starts with a dash.
+    double quotes, and -- before a query that starts with a dash. With --json, each hit has url, title,
+    snippet and only_rendered.
 
     \b
     Example:
