@@ -14,6 +14,7 @@ from jsgate.visit.attempt import Renderer
 from jsgate.web.engines.light.program import can_run, find_program
 from jsgate.web.fetch.fetched import Fetched
 from jsgate.web.fetch.fetcher import Fetcher, FetchSettings
+from jsgate.web.fetch.transport import Transport
 from jsgate.web.rendering import BrowserError, Rendering, RenderSettings
 
 logger = logging.getLogger(__name__)
@@ -41,10 +42,14 @@ def choose_engines(
     return chromium
 
 
-def _light_engine(fetching: FetchSettings, settings: RenderSettings, workers: int) -> _Engine:
+def _light_engine(
+    fetching: FetchSettings, settings: RenderSettings, workers: int, transport: Transport | None = None
+) -> _Engine:
     from jsgate.web.engines.light.engine import LightEngine
 
-    return LightEngine(fetching, timeout=settings.timeout, workers=workers, load=settings.load)
+    return LightEngine(
+        fetching, timeout=settings.timeout, workers=workers, load=settings.load, transport=transport
+    )
 
 
 def _chromium_engine(fetching: FetchSettings, settings: RenderSettings, workers: int) -> _Engine:
@@ -105,6 +110,10 @@ class OwnEngines:
 
     def _engine(self, name: EngineName) -> _Engine:
         if name not in self._started:
-            start = _light_engine if name == "light" else _chromium_engine
-            self._started[name] = start(self._fetcher.settings, self._settings, self._workers)
+            options = self._fetcher.settings, self._settings, self._workers
+            self._started[name] = (
+                _light_engine(*options, self._fetcher.transport)
+                if name == "light"
+                else _chromium_engine(*options)
+            )
         return self._started[name]

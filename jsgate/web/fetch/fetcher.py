@@ -46,7 +46,7 @@ class Fetcher:
 
     def __init__(self, settings: FetchSettings | None = None) -> None:
         self.settings = settings or FetchSettings()
-        self._transport = Transport(self.settings)
+        self.transport = Transport(self.settings)
         self._cookies = CookieStore()
         self._slots = asyncio.Semaphore(self.settings.concurrency)
         # A `Host` is kept while a request uses it, or while it is among the most recently used.
@@ -62,7 +62,7 @@ class Fetcher:
         await self.aclose()
 
     async def aclose(self) -> None:
-        await self._transport.aclose()
+        await self.transport.aclose()
 
     async def fetch(
         self,
@@ -242,7 +242,7 @@ class Fetcher:
             start = time.monotonic()
             try:
                 async with asyncio.timeout(chain.seconds_left):
-                    page = await self._transport.get(
+                    page = await self.transport.get(
                         url, headers, cookies, allow_private=chain.allow_private, max_bytes=chain.max_bytes
                     )
             except TimeoutError:

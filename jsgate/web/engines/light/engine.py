@@ -22,11 +22,18 @@ class LightEngine:
     """Renders up to `workers` pages at once, each within `timeout` seconds. Use it on one event loop.
 
     A process starts when a page first needs it. Of `load`, only "trackers" matters, since this engine has no
-    use for images, fonts or media.
+    use for images, fonts or media. Given the fetcher's `transport`, it loads a page's scripts over the connection
+    that brought the page, which saves a TLS handshake. Closing the engine then closes that transport too.
     """
 
     def __init__(
-        self, fetching: FetchSettings, *, timeout: float, workers: int, load: Collection[str] = ()
+        self,
+        fetching: FetchSettings,
+        *,
+        timeout: float,
+        workers: int,
+        load: Collection[str] = (),
+        transport: Transport | None = None,
     ) -> None:
         with needs_extra("light"):
             if not (program := find_program()):
@@ -43,7 +50,7 @@ class LightEngine:
         self._slots = asyncio.Semaphore(workers)
         self._processes: set[LightProcess] = set()
         self._idle: list[LightProcess] = []
-        self._transport = Transport(fetching)
+        self._transport = transport or Transport(fetching)
         self._cache = ResponseCache()
 
     async def render(self, fetched: Fetched, named_url: str) -> Rendering:

@@ -111,6 +111,16 @@ def test_content_is_found_however_it_comes(light, site, way):
     )
 
 
+@pytest.mark.parametrize(
+    ("path", "runs"), [("/guide.html", False), ("/guide.html?q=tide", True), ("/search.html", True)]
+)
+def test_a_search_index_is_built_only_on_a_page_that_may_show_a_search(light, site, path, runs):
+    site.add("/search/worker.js", "onmessage = () => postMessage(1)", content_type=JS)
+    script = f"const w = new Worker('/search/worker.js'); w.onmessage = () => {SHOW}; w.postMessage(0)"
+    rendering = light.render(site.add(path, page(f"{script}; document.body.append('AF' + 'TER')")))
+    assert ("FOUND" in rendering.html, "AFTER" in rendering.html, rendering.errors) == (runs, True, ())
+
+
 @pytest.mark.parametrize("encoding", ["shift_jis", "gbk", "utf-16"])
 @pytest.mark.parametrize("declared_in", ["header", "meta"])
 def test_a_page_keeps_its_encoding(light, site, encoding, declared_in):

@@ -50,6 +50,16 @@ for (const name of ["WebSocket", "Worker"]) {
   });
 }
 
+// Documentation sites index all their pages in a worker, which can take seconds of CPU on every page. The index
+// adds nothing to a page that has no search to show, so such a worker is not started there.
+window.Worker = new Proxy(Worker, {
+  construct(...given) {
+    const isIndexer = /search|lunr/i.test(String(given[1][0]).split("/").slice(-2));
+    const showsSearch = location.search || location.hash || /search/i.test(location.pathname);
+    return isIndexer && !showsSearch ? silent({ postMessage() {}, terminate() {} }) : Reflect.construct(...given);
+  },
+});
+
 let [changed, unmeasured, changedSinceScroll] = [false, true, false];
 const noteChange = () => (changed = unmeasured = changedSinceScroll = true);
 const changes = new MutationObserver(noteChange);
