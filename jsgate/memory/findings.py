@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from jsgate.features.content.diff import Verdict, find_gain, verdict
+from jsgate.features.content.diff import Diff, Verdict, find_gain, verdict
 from jsgate.features.copy import Copy
 from jsgate.features.outcomes.walls import wall_reason
 from jsgate.memory.evidence import Render
@@ -16,7 +16,6 @@ _UNFINISHED = 0.6
 # The bar is higher still if script added content, since many finished apps have little text. It is also used if the
 # page's requests failed, because they would fail in Chromium too.
 _STILL_UNFINISHED = 0.9
-_BROKEN = ("blank render", "error page", "render lost content")
 
 
 class Finding(NamedTuple):
@@ -50,12 +49,14 @@ def examine(
         return Finding(Verdict(None, "wall"), by_light, None)
     gain = find_gain(static.content, rendered.content)
     diff, doubt, unfinished = gain.diff, partial, 0.0
+    missing = tuple(missing)
     seen = verdict(diff, refused=refused, missing=missing)
     if by_light and not doubt:
         unfinished = model.probability(model.values(rendered.survey))
         is_explained = seen.label == "render" or diff.main_words or seen.unusable == "requests unanswered"
         threshold = _STILL_UNFINISHED if is_explained else _UNFINISHED
-        doubt = "unfinished" if seen.unusable in _BROKEN or unfinished >= threshold else None
+        has_crashed = _has_crashed(seen, diff, lacks_files=bool(missing))
+        doubt = "unfinished" if has_crashed or unfinished >= threshold else None
     render = None
     # Content that arrived despite failed requests, such as a price, still shows that a light render is worthwhile.
     gave_some = by_light and seen.unusable == "requests unanswered" and diff.main_words
@@ -63,3 +64,14 @@ def examine(
         render = Render.of(page, gain, static.survey, rendered.survey)
     amount = Amount(diff.new_words, diff.main_words, diff.new_links)
     return Finding(seen, by_light, doubt, unfinished, render, amount, diff.text_gain, diff.link_gain)
+
+
+def _has_crashed(seen: Verdict, diff: Diff, *, lacks_files: bool) -> bool:
+    """Whether the page's script seems to have failed in a way in which it might not in another engine.
+
+    That is so if it wiped the page, or wrote an error into the main content that no missing file explains. A page
+    that was blank from the start, or whose script merely hid a part of it, is left to the model.
+    """
+    if diff.rendered_words < diff.static_words / 2:
+        return seen.unusable in ("blank render", "error page")
+    return seen.unusable == "error page" and diff.main_words > 0 and not lacks_files

@@ -1,5 +1,6 @@
 import pytest
-from support.pages import ARTICLE, SHELL, page
+from support.pages import ARTICLE, PROSE, SHELL, page
+from support.site_pages import own_text
 
 from jsgate import Decision, Gate, InputError
 from jsgate.features import copy as copies
@@ -45,6 +46,40 @@ def test_a_light_render_that_is_not_enough_goes_on_to_chromium(dom, partial, why
     assert (seen.partial, seen.next_engine) == (why, why and "chromium")
     alone = Gate(engines="light").observe(URL, SHELL, dom, engine="light", partial=partial)
     assert (alone.partial, alone.next_engine) == (why, None)
+
+
+def with_line(text, where="main"):
+    return ARTICLE.replace("</body>", f"<{where}><p>{text}</p></{where}></body>")
+
+
+PICTURE = page('<img src="menu.jpg"><script src="/js/jquery.min.js"></script>')
+LONG_LIST = page(f"<main>{PROSE}{own_text(1) * 2}{own_text(2)}{own_text(3)}{own_text(4)}</main>")
+
+
+@pytest.mark.parametrize(
+    ("static", "dom", "missing", "goes_on"),
+    [
+        (ARTICLE, page(""), [], True),
+        (ARTICLE, page("<h2>Application error: the page could not start</h2>"), [("fetch", URL)], True),
+        (ARTICLE, with_line("Something went wrong with the timetable"), [], True),
+        (ARTICLE, with_line("Something went wrong with the timetable"), [("fetch", URL)], False),
+        (ARTICLE, with_line("<a href='/errors/404'>Not found errors</a>", "nav"), [], False),
+        (PICTURE, PICTURE, [], False),
+        (LONG_LIST, page(f"<main>{own_text(1)}</main>"), [], False),
+    ],
+    ids=[
+        "wiped",
+        "crashed",
+        "part failed",
+        "file missing",
+        "error in a menu",
+        "only a picture",
+        "paged list",
+    ],
+)
+def test_a_light_render_goes_on_only_if_its_damage_may_be_the_engines(static, dom, missing, goes_on):
+    seen = Gate().observe(URL, static, dom, engine="light", missing=missing)
+    assert bool(seen.next_engine) == goes_on
 
 
 def test_a_wall_in_a_render_is_unusable_and_goes_no_further():
