@@ -12,7 +12,8 @@ scripts from those of third parties.
   hidden streamed segments. A copy of the page in `noscript` takes its place.
 - An **open container** is an element of the content that holds nothing, or only a loading notice, a `{{ }}`
   placeholder or a heading. It has an id, a source or another **sign** of a purpose, and is no ornament or widget.
-- A **gap** is an open container other than a menu, a table with a head and no rows, or prose that a script streams in.
+- A **gap** is an open container other than a menu, a table with a head and no rows, a server island, or prose that a
+  script streams in.
 - A word is a run between spaces, and a letter of a script written without spaces is half a word. A long text is
   sampled, so the label's count of words is more exact.
 - "For each 100 words" divides by the words of main text plus 100, so that an empty page has a value too.
@@ -49,8 +50,8 @@ def _per_word(compute: Compute) -> Compute:
     return lambda page: 100 * compute(page) / (page.content.main_words + 100)
 
 
-def _per_link(compute: Compute) -> Compute:
-    return lambda page: count / (min(page.links, ENOUGH_LINKS) + 3) if (count := compute(page)) else 0
+def _per_link(compute: Compute, most: int = ENOUGH_LINKS) -> Compute:
+    return lambda page: count / (min(page.links, most) + 3) if (count := compute(page)) else 0
 
 
 def _pieces(*kinds: int) -> Compute:
@@ -80,6 +81,10 @@ def _announced_gaps(page: Survey) -> int:
 
 def _clearest_gap(page: Survey) -> int:
     return page.gaps[0].signs if page.gaps else 0
+
+
+def _scripted_menus(page: Survey) -> int:
+    return len(page.fingerprints.scripted_menus)
 
 
 def _menu_loads(page: Survey) -> int:
@@ -182,6 +187,11 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
          _per_link(_containers("menu"))),
         ("menu_scripts_per_link", "Scripts named for a menu, and fragments to be loaded, for each link in the page",
          _per_link(_menu_loads)),
+        ("scripted_menus", "Menus that a known documentation tool draws by script", _scripted_menus),
+        ("scripted_menus_per_link", "Menus that a known tool draws by script, for each link in the page",
+         _per_link(_scripted_menus, most=2 * ENOUGH_LINKS)),
+        ("late_menus_per_link", "Menus that a known tool, a script named for one or a fragment brings, for each link",
+         _per_link(lambda p: _scripted_menus(p) + _menu_loads(p), most=2 * ENOUGH_LINKS)),
     ),
     "Script density": _about(
         findings.script_files,

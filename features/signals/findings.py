@@ -66,6 +66,8 @@ def menus(page: Survey) -> str | None:
     slots = [_start_tag(each.node) for each in page.containers.open if "menu" in each.signs]
     found = (("empty", slots), ("loaded", _files(page, "boilerplate")))
     parts = [f"{_listed(names)} {state}" for state, names in found if names]
+    if tools := page.fingerprints.scripted_menus:
+        parts.insert(0, f"{tools[0]} draws the navigation by script")
     return f"{', and '.join(parts)}; the page has {_count(page.links, 'link')} of its own" if parts else None
 
 

@@ -117,6 +117,29 @@ FRAMEWORKS = (
 )
 # fmt: on
 
+SCRIPTED_MENUS = (
+    ("Compodoc", "/menu-wc.js"),
+    ("dartdoc", "#dartdoc-sidebar-left-content "),
+    ("DocFX", "/docfx.js|/docfx.min.js|docfx:navrel"),
+    ("DocFX", "#sidetoc |docfx:tocrel"),
+    ("Doctum", "#api-tree "),
+    ("Dokka", "/navigation-loader.js"),
+    ("Doxygen", "menudata.js"),
+    ("Doxygen", "navtree.js"),
+    ("ExDoc", "sidebar_items"),
+    ("HelpNDoc", "/hndsd.|/hndse."),
+    ("MadCap Flare", "/madcapall.js"),
+    ("mdBook", "<mdbook-sidebar-scrollbox "),
+    ("Obsidian's HTML export", "#left-sidebar-content "),
+    ("Quartz", "|".join(f"<ul #list-{digit}" for digit in range(10))),
+    ("Retype", "<doc-sidebar "),
+    ("RoboHelp", "/rh.min.js|/layoutconfig.js"),
+    ("rustdoc", "sidebar-items|source-files.js|src-files.js"),
+    ("rustdoc", "/crates.js"),
+    ("TypeDoc", "#tsd-nav-script |assets/navigation.js"),
+)
+"""Documentation tools that draw their navigation by script, with a row of marks for each menu that they draw."""
+
 _MARKS = Lexicon(
     {
         f"{framework.name} {role}": marks
@@ -128,6 +151,7 @@ _MARKS = Lexicon(
         )
         if marks
     }
+    | {marks: marks for _, marks in SCRIPTED_MENUS}
 )
 _BY_MARK = {f"{framework.name} is": framework for framework in FRAMEWORKS}
 
@@ -140,6 +164,8 @@ class Fingerprints:
         self.families = {framework.family for framework in found}
         self.prerendered = any(f"{name} pre" in marks for name in self.names)
         self.shell = any(f"{name} shell" in marks for name in self.names)
+        self.scripted_menus = [tool for tool, row in SCRIPTED_MENUS if row in marks]
+        """The tool that draws each of the page's scripted menus."""
 
 
 def mark_of(tag: str, name: str, attributes: dict[str, str | None]) -> str:

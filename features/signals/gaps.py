@@ -1,9 +1,9 @@
 """The gaps of a page: the places in its content that script is likely to fill, of every kind that we know.
 
 `containers` finds the empty elements that have a name or another sign of a purpose. This file adds what it passes
-over: a table with a head and no rows, an empty custom element that a script defines, and prose that the server
-streams in as data. The signals count all kinds together, so what the model learns from the common kinds also holds
-for the rare ones, of which no training set has enough.
+over: a table with a head and no rows, an empty custom element that a script defines, a server island, and prose
+that the server streams in as data. The signals count all kinds together, so what the model learns from the common
+kinds also holds for the rare ones, of which no training set has enough.
 """
 
 import re
@@ -26,6 +26,8 @@ _SIGNS_OF_A_SURE_GAP = 5
 _FILLED_CELL = "tbody > tr > td:not([colspan], :empty)"
 # A server streams late data as a script that settles a numbered promise, such as `app.resolve(1, ...)`.
 _DELIVERY = re.compile(r"\s*+[\w$.]{1,80}(?:\.resolve\w*+\(|\((?:\{id:)?\d{1,4},\s*+[\[{(\w])")
+# Astro leaves this comment where the browser is to fetch a part of the page.
+_SERVER_ISLAND = "server-island-start"
 _LEAST_STREAMED_WORDS = 20
 _STREAM_READ = 15_000
 _MOST_EXAMINED = 12
@@ -53,6 +55,11 @@ def find_gaps(outline: Outline, text: PageText, scripts: Scripts, containers: Co
             and table.css_first("th, thead td")
         ):
             gaps.append(Gap(table, at, _SIGNS_OF_A_SURE_GAP, True, "has a head and no rows"))
+    gaps += [
+        Gap(node, at, _SIGNS_OF_A_SURE_GAP, True, "awaits a part that the server sends later")
+        for (comment, at), words in zip(outline.comments, text.comments, strict=False)
+        if _SERVER_ISLAND in words and (node := comment.parent) is not None
+    ]
     late = [(node, source) for node, source in scripts.data if _DELIVERY.match(source)]
     if (
         late

@@ -44,7 +44,7 @@ _ACTIONS = {_TAG_IDS[tag]: action for action, tags in _TAGS.items() for tag in t
 _KEPT_NAMES = {_TAG_IDS[tag]: tag for tag in _KEPT_TAGS.split()}
 
 ENOUGH_LINKS = 30
-"""The signals treat a page with more links as if it had this many."""
+"""Past this many links, long menus are skimmed. The addresses of twice as many are read."""
 _SENTENCE_LETTERS = 50
 _LONGEST_LINK = 400
 _LEAST_REGION = 3

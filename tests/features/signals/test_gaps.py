@@ -58,6 +58,10 @@ def test_streamed_prose_is_a_gap_beside_a_text_of_any_length_unless_the_page_sho
     assert announced(f"<p>{REPORT}</p>{script}") == []
 
 
+def test_a_server_island_is_a_gap():
+    assert announced("<section><!--[if astro]>server-island-start<![endif]--></section>") == ["section"]
+
+
 def test_an_explanation_says_what_a_gap_lacks():
     survey = survey_page(page(f'<table id="times">{HEAD}</table>'))
     assert findings.containers(survey) == '<table id="times"> has a head and no rows'

@@ -49,6 +49,7 @@ def test_the_word_lists_are_those_that_the_signals_were_released_with():
     names = "COLLECTION LISTING SUBJECT BOILERPLATE INCLUDE SKELETON WAITING ORNAMENT WIDGET DIALOG HIDDEN"
     lists = [sorted(getattr(vocabulary, name)) for name in [*names.split(), "LIBRARY", "LOADER", "GENERIC"]]
     lexicons = (phrases.PHRASES, phrases.REMARKS, scripts.ADDRESSES, scripts.TRACKING, scripts.CODE)
+    assert hashlib.sha256(repr(fingerprints.SCRIPTED_MENUS).encode()).hexdigest()[:12] == "d420b11dbcd4"
     marks = [(each.family, each.marks, each.prerendered, each.shell) for each in fingerprints.FRAMEWORKS]
     current = repr([lists, [lexicon.groups for lexicon in lexicons], marks])
     texts = (current, (SEALED / "words.toml").read_text("utf-8"))

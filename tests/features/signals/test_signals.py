@@ -210,3 +210,11 @@ def test_a_character_reference_out_of_range_in_noscript_is_read_past(reference):
     assert signals(f"<noscript>Please enable{reference} JavaScript</noscript>", "noscript_asks_for_js") == (
         1,
     )
+
+
+def test_a_menu_that_a_documentation_tool_draws_counts_for_less_beside_more_links():
+    head = '<script src="../navtree.js"></script><script src="menudata.js"></script>'
+    names = ("scripted_menus", "scripted_menus_per_link")
+    assert signals(PROSE, *names, head=head) == (2, 2 / 3)
+    assert signals(PROSE + LINKS, *names, head=head) == (2, 2 / 11)
+    assert signals("<p>Doxygen writes navtree.js and menudata.js</p>", *names) == (0, 0)
