@@ -56,7 +56,8 @@ class Render(NamedTuple):
     """The containers to which script wrote main content."""
 
     @classmethod
-    def of(cls, page: Sketch, gain: Gain, static: Survey, rendered: Survey) -> Self:
+    def of(cls, page: Sketch, gain: Gain, static: Survey, rendered: Survey, more: list[str]) -> Self:
+        """`more` are gained pieces that `gain` does not count."""
         diff = gain.diff
         amount = Amount(round(diff.new_words), round(diff.main_words), diff.new_links)
         scale = max(1, round(_RULE.reach(diff) / (reach_on(page.size, amount) or 1), 2))
@@ -65,7 +66,7 @@ class Render(NamedTuple):
             for each in gain.passages
             if each.zone <= Zone.LINK_LIST or each.new_words >= _PASSAGE_WORDS
         ]
-        texts += gain.links if diff.new_links else ()
+        texts += [*more, *(gain.links if diff.new_links else ())]
         # Taking the lowest digests picks the same sample from any two pages that gained the same things.
         pieces = nsmallest(_PIECES_PER_RENDER, {crc32(text.encode("utf-8", "replace")) for text in texts})
         main = {

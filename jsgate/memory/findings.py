@@ -1,9 +1,12 @@
 """What one render showed, and whether there is reason to think that the page holds more."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from jsgate.features.content.diff import Diff, Verdict, find_gain, verdict
+from jsgate.features.content.diff import Diff, Gain, Verdict, find_gain, verdict
+from jsgate.features.content.text import Content
+from jsgate.features.content.zones import Zone
 from jsgate.features.copy import Copy
 from jsgate.features.outcomes.walls import wall_reason
 from jsgate.memory.evidence import Render
@@ -16,6 +19,9 @@ _UNFINISHED = 0.6
 # The bar is higher still if script added content, since many finished apps have little text. It is also used if the
 # page's requests failed, because they would fail in Chromium too.
 _STILL_UNFINISHED = 0.9
+_DIALOG_WORDS = 20
+"""Dialogs and widgets that gain fewer words than this have gained only labels."""
+_NUMBER_OR_TIME = re.compile(r"\d+(?:\s?:\s?\d+)*")
 
 
 class Finding(NamedTuple):
@@ -61,7 +67,8 @@ def examine(
     # Content that arrived despite failed requests, such as a price, still shows that a light render is worthwhile.
     gave_some = by_light and seen.unusable == "requests unanswered" and diff.main_words
     if page and (gave_some or seen.unusable == "borderline" or seen.label in ("render", "static")):
-        render = Render.of(page, gain, static.survey, rendered.survey)
+        more = _lesser_gains(gain, static.content, rendered.content) if by_light else []
+        render = Render.of(page, gain, static.survey, rendered.survey, more)
     amount = Amount(diff.new_words, diff.main_words, diff.new_links)
     return Finding(seen, by_light, doubt, unfinished, render, amount, diff.text_gain, diff.link_gain)
 
@@ -75,3 +82,18 @@ def _has_crashed(seen: Verdict, diff: Diff, *, lacks_files: bool) -> bool:
     if diff.rendered_words < diff.static_words / 2:
         return seen.unusable in ("blank render", "error page")
     return seen.unusable == "error page" and diff.main_words > 0 and not lacks_files
+
+
+def _lesser_gains(gain: Gain, static: Content, rendered: Content) -> list[str]:
+    """Gains that the label ignores, but that are worth a light render if they differ from page to page.
+
+    They are the text of dialogs, such as a product's details, and any new number in the main content but a time.
+    """
+    has_dialog = sum(passage.new_words for passage in gain.uncounted) >= _DIALOG_WORDS
+    gained = [passage.wording for passage in gain.uncounted] if has_dialog else []
+    known = set(static.passages)
+    passages = zip(rendered.passages, rendered.zones, strict=True)
+    changed = " ".join(text for text, zone in passages if zone <= Zone.LINK_LIST and text not in known)
+    if numbers := set(filter(str.isdecimal, _NUMBER_OR_TIME.findall(changed))):
+        gained += numbers.difference(_NUMBER_OR_TIME.findall(static.text))
+    return gained

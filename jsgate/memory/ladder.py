@@ -13,10 +13,11 @@ from jsgate.memory.policy import PRIOR_VOTES, vote
 
 RETRY_SHARE = 0.1
 """Of the pages that would go straight to Chromium, this share try the light engine again."""
-COMPARE_AT = 3.0
+_COMPARE_AT = 3.0
 """Each trusted light render adds to its site's suspicion. At this total, the next one is repeated in Chromium."""
-_LEAST_SUSPICION = COMPARE_AT / 50
-"""So at least every 50th light render of a site is compared."""
+_LEAST_SUSPICION = _COMPARE_AT / 50
+"""So a site's 50th light render is compared at the latest."""
+_MOST_DOUBLINGS = 3
 _NEVER_HARMLESS = ("failed", "deadline")
 
 
@@ -47,6 +48,15 @@ def suspicion(evidence: Evidence, kind: Kind, unfinished: float) -> float:
     record = evidence.kinds.get(kind)
     is_compared = record and any(trial.short is not None for trial in record.trials)
     return max(0 if is_compared else unfinished**4, _LEAST_SUSPICION)
+
+
+def compare_at(evidence: Evidence) -> float:
+    """The suspicion at which a trusted render is repeated in Chromium.
+
+    It doubles with each comparison in which the engines agreed, unless the light one has fallen short on the site.
+    """
+    outcomes = [trial.short for record in evidence.kinds.values() for trial in record.trials]
+    return _COMPARE_AT * (1 if any(outcomes) else 1 << min(outcomes.count(False), _MOST_DOUBLINGS))
 
 
 def compare(doubt: str | None, light: Amount, chromium: Amount) -> Trial:

@@ -240,7 +240,7 @@ class SiteMemory:
             doubt = finding.doubt and f"{finding.doubt} {label}"
             trusted, trial = ladder.trusts_light(evidence, page.kind, doubt), Trial(doubt, None)
             site.sightings.suspicion += ladder.suspicion(evidence, page.kind, finding.unfinished)
-            if can_climb and (not trusted or site.sightings.suspicion >= ladder.COMPARE_AT):
+            if can_climb and (not trusted or site.sightings.suspicion >= ladder.compare_at(evidence)):
                 site.sightings.suspicion = 0
                 note = note._replace(page=page, light=(doubt, finding.gain))
                 self._store.write(page.site, {page.url: note.to_json()}, {})

@@ -34,6 +34,33 @@ def test_a_price_of_the_pages_own_is_worth_a_light_render(gate_with, engines, re
     assert max(map(len, ran)) == 1
 
 
+def with_details(n):
+    return ARTICLE.replace("</body>", f"<dialog>{own_text(n)}<button>Close</button></dialog></body>")
+
+
+@pytest.mark.parametrize(
+    ("dom", "is_own"),
+    [
+        (lambda n: ARTICLE.replace("</h1>", f"</h1><p><b>{700 + n}</b></p>"), True),
+        (with_details, True),
+        (lambda n: with_details(0), False),
+        (lambda n: ARTICLE.replace("</h1>", f"</h1><p>14:05:{10 + n}</p>"), False),
+    ],
+    ids=["a count", "a dialog", "the same dialog", "a clock"],
+)
+def test_a_lesser_gain_is_worth_a_light_render_if_it_is_the_pages_own(gate_with, dom, is_own):
+    gate = gate_with(engines=BOTH)
+    ran = sum(bool(climb(gate, url, ARTICLE, dom(n), dom(n))) for n, url in enumerate(urls("boats", 30)))
+    assert ran == 30 if is_own else ran <= 6
+
+
+def test_comparisons_grow_rarer_while_the_engines_agree(gate_with):
+    gate = gate_with(engines=BOTH)
+    ran = [climb(gate, url, SHELL, app(n), app(n)) for n, url in enumerate(urls("app", 200))]
+    first, second = (at for at, engines in enumerate(ran) if engines == BOTH)
+    assert first <= 50 < second - first
+
+
 def test_a_small_gain_that_every_page_repeats_is_only_checked_now_and_then(gate_with):
     gate = gate_with(engines=BOTH)
     assert 3 <= sum(len(climb(gate, url, ARTICLE, priced(1), priced(1))) for url in urls("boats", 40)) <= 6
