@@ -42,7 +42,7 @@ def test_the_front_page_shows_the_routes_and_loads_nothing_from_elsewhere(servic
         page.goto(service.url)
         page.wait_for_selector("[data-path='/observe']")
         shown = [path.get_attribute("data-path") for path in page.locator("[data-path]").all()]
-        text, fields = page.inner_text("main"), page.locator("main dd").all_inner_texts()
+        text, fields = page.inner_text("main"), page.locator("main dd").all_text_contents()
     assert text.startswith("jsgate")
     assert '<div id="root"></div>' in text
     assert '"reason": "empty_shell"' in text
