@@ -58,14 +58,14 @@ def main(cache: Path, output: Path) -> None:
             host = f"127.0.0.{number}"
             addresses[name] = host, servers.enter_context(built_sites.serve_shop(build(cache, name), host))
         rows = [
-            (f"http://{host}:{port}/{path}", name, name)
+            (f"http://{host}:{port}/{path}", name, name, "frameworks")
             for name, (host, port) in addresses.items()
             for path in (TABLE_PAGES if name == "datatables" else SHOP_PAGES)
         ]
         collect = [sys.executable, "-m", "jsgate", "collect", "-", "-o", output, "--overwrite", "--no-robots"]
         subprocess.run(collect, input="\n".join(url for url, *_ in rows), text=True, check=True)
     with (output / "index.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("url", "group", "stack"), *rows])
+        csv.writer(file).writerows([("url", "group", "stack", "batch"), *rows])
 
 
 if __name__ == "__main__":
