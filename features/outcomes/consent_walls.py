@@ -85,10 +85,11 @@ def is_consent_wall(survey: Survey, *, is_app: bool) -> bool:
     # A wall mentions cookies or privacy in its first lines. That quick test rules out most other pages.
     lead = f"{survey.title} {text.main[:_LEAD_LETTERS]} {text.whole[:_LEAD_LETTERS]}"
     is_mentioned, is_short = _mentions(lead) > 0, text.words < _MOST_WORDS_OF_A_NOTICE
+    forms = survey.outline.forms[:_MOST_NOTICES] if is_short else []
     # A wall may link to hundreds of partners, but hardly to its own site.
-    if not (is_mentioned or is_short) or survey.own_links > _MOST_OWN_LINKS or _is_policy(survey.url or ""):
+    if not (is_mentioned or forms) or survey.own_links > _MOST_OWN_LINKS or _is_policy(survey.url or ""):
         return False
-    if not (is_mentioned or any(map(_is_consent_form, survey.outline.forms[:_MOST_NOTICES]))):
+    if not (is_mentioned or any(map(_is_consent_form, forms))):
         return False
     # The shared tree must not be changed, and cloning it fails on some doctypes, so the page is parsed again.
     shown = parse(tree.raw_html)

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
@@ -84,11 +85,11 @@ class Containers:
         """Identical elements are examined once. Only so many are read, so those in the `main` element go first."""
         seen: set[tuple[int | str | None, ...]] = set()
         most = _MOST_READ_IF_LONG if self._outline.is_long else _MOST_READ
-        empty = list(zip(self._outline.empty, self._text.around.empty, strict=True))
-        if main := self._text.around.main:
-            empty = empty[main.first_empty :] + empty[: main.first_empty]
-        for (node, at), in_boilerplate in empty:
-            if in_boilerplate and not node.id:
+        empty, around = self._outline.empty, self._text.around
+        first = around.main.first_empty if around.main else 0
+        for index in chain(range(first, len(empty)), range(first)):
+            node, at = empty[index]
+            if (in_boilerplate := around.empty[index]) and not node.id:
                 continue
             attributes = node.attributes
             if (alike := (node.tag_id, *attributes.values())) in seen:

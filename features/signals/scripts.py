@@ -119,7 +119,8 @@ class Scripts:
                 traits.append("runnable")
                 if address := attributes.get("src") or attributes.get("data-src"):
                     self.marks.append(address := address[:200])
-                    file_traits, words = _read_address(address, site)
+                    host = _HOST.match(address)
+                    file_traits, words = _read_address(address, not host or site_of_host(host[1]) == site)
                     traits += file_traits
                     self.names |= words
                     self.files.append(ScriptFile(address, file_traits, words))
@@ -177,13 +178,12 @@ def _role_of_type(script_type: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _read_address(address: str, site: str) -> tuple[tuple[str, ...], frozenset[str]]:
+def _read_address(address: str, is_own: bool) -> tuple[tuple[str, ...], frozenset[str]]:
     """The traits of a script file and, if it was written for the site, the words in its name."""
     known = ("external", *ADDRESSES.find(folded(address)))
     if "tracker" in known:
         return known, frozenset()
-    host = _HOST.match(address)
-    if host and site_of_host(host[1]) != site:
+    if not is_own:
         return (*known, "third_party"), frozenset()
     folder, _, name = address.partition("?")[0].rpartition("/")
     folders = set(folder.split("/"))

@@ -136,7 +136,8 @@ class PageText:
     @cached_property
     def filling_comments(self) -> dict[int, str]:
         """Comments such as "filled in by JavaScript", by place."""
-        comments = self.comments
+        if not (comments := self.comments):
+            return {}
         short = folded("\0".join([each if len(each) < _LONGEST_COMMENT else "" for each in comments]))
         return {
             self._outline.comments[at][1]: comments[at]
@@ -153,9 +154,11 @@ class PageText:
         ]
 
     def _find_notices(self) -> dict[str, list[int]]:
-        pieces = self._content[: 0 if self._outline.is_long else _PIECES_READ]
-        short = folded("\0".join([piece if len(piece) < 3 * _SHORT else "" for piece in pieces]))
         places: dict[str, list[int]] = {"loading": [], "javascript": []}
+        if self._outline.is_long:
+            return places
+        pieces = self._content[:_PIECES_READ]
+        short = folded("\0".join([piece if len(piece) < 3 * _SHORT else "" for piece in pieces]))
         for at, group in sorted(PHRASES.locate(short, places)):
             piece = " ".join(pieces[at].split())
             if "enable" in PHRASES.find(folded(piece)) if group == "javascript" else len(piece) < _SHORT:

@@ -20,7 +20,12 @@ _BYTES_FOR_A_NAME = 4
 _SAMPLES_FOR_AN_ALLOWANCE = 4
 
 # The tags that the parser may copy into every later block. One without attributes is copied three times at most.
-_SUSPECT = re.compile(rb"<(?:(?:%b)[\s/]|a[\s/][^<]{%d})" % (b"|".join(REPEATED_NAMES), LONG_LINK - 2), re.I)
+# The look at the first letter only saves time.
+_SUSPECT = re.compile(
+    rb"<(?=[a%b])(?:a[\s/][^<]{%d}|(?:%b)[\s/])"
+    % (bytes({name[0] for name in REPEATED_NAMES}), LONG_LINK - 2, b"|".join(REPEATED_NAMES)),
+    re.I,
+)
 _REPEATED = re.compile(rb"<(%b|a)[\s/](?:%b)*+" % (b"|".join(REPEATED_NAMES), ATTRIBUTE), re.I)
 _CLOSED_SOON = re.compile(
     rb"[^<]*+(?:</?(?:a|b|i|em|strong|span|br|img|svg|use|path|code)\b[^<]*+){0,12}?</(%b|a)>"
