@@ -1,7 +1,14 @@
 """Finds the content that script took away from a page, and puts it back in the rendered copy.
 
-A passage that both copies have is an anchor. What is gone between two anchors was either taken away, and
-goes back beside them, or was a placeholder or an older wording of what stands there now.
+A passage that stands once in the static copy, and is in the rendered copy too, is an *anchor*. Text that is gone
+from between two anchors goes back beside them, so a table that script pages keeps all its rows, a text that it
+cuts short keeps its end, and a crashed app keeps its static text. These do not go back:
+
+- placeholders, such as "Loading…", skeletons, `{{ templates }}` and requests to enable JavaScript;
+- older wordings, which are sentences that mostly remain, and up to 15 words that script wrote over in the same
+  element, such as a price that it brought up to date;
+- dialogs, banners, widgets, and a few words of the site's own menus or footer;
+- the text of a page that forwards to another by a refresh, or that script gave in another language.
 """
 
 import re
@@ -24,7 +31,8 @@ from jsgate.features.content.zones import Zone
 from jsgate.features.html.words import unspaced_run
 
 _TERM = re.compile(r"\w+")
-_TEMPLATE = re.compile(r"\{\{|\{%|\$\{|<%|\[\[\s*\w|lorem ipsum", re.I)
+_FIGURE = re.compile(r"(?!0)\d")
+_TEMPLATE = re.compile(r"\{\{|\{%|\$\{|<%|\[\[\s*\w|lorem ipsum|\[email\sprotected\]", re.I)
 _ASKS_FOR_SCRIPT = re.compile(
     r"(?:enabl|activ|aktiv|attiv|ativ|habilit|disabl|requi|need|without|turn|support|включ).{0,60}java\s?script"
     r"|java\s?script.{0,60}(?:enabl|activ|aktiv|disabl|requi|need|turn|support|browser|включ|有効|启用)",
@@ -49,6 +57,7 @@ _SENTENCE_TERMS = 4
 _SURVIVING_SHARE = 0.7
 _REWRITTEN_TERMS = 15
 _TRANSLATED_PASSAGES = 10
+_MAX_SUCCESSORS = 30
 
 
 class Loss(NamedTuple):
@@ -56,18 +65,19 @@ class Loss(NamedTuple):
 
     parts: list[LexborNode | str]
     path: list[Box]
-    """From the body down to the box beside which they go."""
+    """The rendered copy's boxes, from the body down to the one beside which the parts go."""
     goes_after: bool
 
 
 def find_losses(static: Content, rendered: Content, *, crashed: bool) -> list[Loss]:
-    """`crashed` says that the render's new text is an error message, which is no newer wording of anything."""
+    """`crashed` says that the render's new text is an error message, which cannot be an update of the old text."""
     if set(rendered.passages).issuperset(static.passages) or not _Matching(static, rendered, crashed).lost:
         return []
     is_wiped = crashed or 2 * rendered.words < static.words
     # A page that forwards to another, or that script gave in another language, has lost nothing.
     if static.refreshes or (len({_language(static), _language(rendered)} - {""}) > 1 and not is_wiped):
         return []
+    # Parts are put back as whole elements, so this reading needs a box for every one of them.
     return _Matching(Content(static.document, skim=False), rendered, crashed).losses()
 
 
@@ -76,41 +86,48 @@ def _language(copy: Content) -> str:
 
 
 def put_back(losses: list[Loss], static: Content, rendered: Content, tree: LexborHTMLParser) -> None:
-    """Changes `tree`, which is a second parse of the rendered copy."""
-    twins = dict(zip((node.mem_id for node in rendered.document.tree.css("*")), tree.css("*"), strict=True))
+    """Inserts the lost parts into `tree`, which is a second parse of the rendered copy."""
+    counterparts = dict(
+        zip((node.mem_id for node in rendered.document.tree.css("*")), tree.css("*"), strict=True)
+    )
     segments = Segments(static.document.tree)
-    # Each part goes in right beside its neighbour, so those after one go in last to first.
+    # Each part is inserted right beside its place, so the parts that go after a place are inserted in reverse.
     ordered = [
         *(loss for loss in losses if not loss.goes_after),
         *(loss for loss in losses[::-1] if loss.goes_after),
     ]
     for parts, path, goes_after in ordered:
         # A shadow root or a frame is not part of the tree, and its host stands in for what it holds.
-        place = next(twins[box.node.mem_id] for box in reversed(path) if box.node.mem_id in twins)
+        place = next(
+            counterparts[box.node.mem_id] for box in reversed(path) if box.node.mem_id in counterparts
+        )
         if place.tag in ("body", "html"):
             place.insert_child(" ")
             place, goes_after = place.last_child or place, False
         for part in parts[::-1] if goes_after else parts:
             (place.insert_after if goes_after else place.insert_before)(part)
             if not isinstance(part, str) and (added := place.next if goes_after else place.prev):
-                _fill_boundaries(added, segments)
+                _insert_segments(added, segments)
                 _tidy(added, static, rendered)
 
 
-def _fill_boundaries(added: LexborNode, segments: Segments) -> None:
-    """A streamed segment stands apart in the static copy, so a part that was put back has only its fallback."""
+def _insert_segments(added: LexborNode, segments: Segments) -> None:
+    """Moves React's streamed segments into a part that was put back.
+
+    The static copy keeps them at its end, so the part itself holds only their fallbacks.
+    """
     waiting = added.css("template[id]")
     while waiting:
         template = waiting.pop()
-        if template.parent and (segment := segments.take(template.id or "", _emptied(template.next))):
+        if template.parent and (segment := segments.take(template.id or "", _removed_from(template.next))):
             template.insert_after(segment)
             if placed := template.next:
                 waiting += placed.css("template[id]")
                 placed.unwrap()
 
 
-def _emptied(node: LexborNode | None) -> Iterator[LexborNode]:
-    """This node and its later siblings. Each leaves the tree as it is given."""
+def _removed_from(node: LexborNode | None) -> Iterator[LexborNode]:
+    """Yields this node and its later siblings, and removes each from the tree as it does so."""
     while node is not None:
         following = node.next
         node.decompose(recursive=False)
@@ -124,7 +141,7 @@ def _tidy(added: LexborNode, static: Content, rendered: Content) -> None:
         if node.is_text_node:
             if _is_placeholder((node.text_content or "").strip()):
                 node.decompose()
-        elif node.tag == "script" or (node.is_element_node and _holds_place(node)):
+        elif node.tag == "script" or (node.is_element_node and _is_placeholder_element(node)):
             node.decompose()
         elif node.is_element_node and static.walk.base != rendered.walk.base:
             for name in {"href", "src"} & node.attributes.keys():
@@ -142,7 +159,12 @@ def _is_placeholder(text: str) -> bool:
     )
 
 
-def _holds_place(node: LexborNode) -> bool:
+def _may_update(old: str, new: str) -> bool:
+    """Whether `new` can be a newer wording of `old`. A placeholder cannot, and only a figure updates a figure."""
+    return bool(new) and not _is_placeholder(new) and bool(_FIGURE.search(new) or not _FIGURE.search(old))
+
+
+def _is_placeholder_element(node: LexborNode) -> bool:
     """Whether an element is a skeleton, or a branch of a template that script did not take."""
     attrs = node.attributes
     if node.tag == "noscript" or not _CONDITIONS.isdisjoint(attrs):
@@ -160,7 +182,7 @@ def _terms(text: str) -> str:
 
 
 class _Matching:
-    """Passages are known by their position in the static copy."""
+    """Matches the static passages with the rendered ones. A number is a position among a copy's passages."""
 
     def __init__(self, static: Content, rendered: Content, crashed: bool) -> None:
         self._static, self._rendered, self._crashed = static, rendered, crashed
@@ -170,7 +192,10 @@ class _Matching:
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        """Where each text stands in the rendered copy. A filter's list of a column's values does not count."""
+        """Where each text first stands in the rendered copy.
+
+        Widgets do not count, because a table's filter lists the values of rows that are no longer shown.
+        """
         zones, widget = self._rendered.zones, int(Zone.WIDGET)
         return {text: at for at, text in reversed(list(enumerate(self._after))) if zones[at] != widget}
 
@@ -207,7 +232,7 @@ class _Matching:
         return gone, reworded
 
     def _is_translated(self, missing: int, new: int) -> bool:
-        """Script swapped most passages, one for one."""
+        """Whether script swapped most of the passages, one for one."""
         return (
             missing >= max(_TRANSLATED_PASSAGES, len(self._before) / 2) and abs(new - missing) <= missing / 10
         )
@@ -223,16 +248,37 @@ class _Matching:
         return [at for run in runs if self._taken_away(run) for at in run]
 
     def _refilled(self) -> set[str]:
-        """The short texts that script wrote over, in elements that it knows by their ids."""
+        """The short texts that script wrote over, in elements that have the same id in both copies."""
         before, after = (
             {node.id: " ".join(node.text(deep=False).split()) for node in copy.document.tree.css("[id]")}
             for copy in (self._static, self._rendered)
         )
-        return {text for name, text in before.items() if after.get(name) and len(text) <= _MAX_WAITING_CHARS}
+        short = {name: text for name, text in before.items() if len(text) <= _MAX_WAITING_CHARS}
+        return {text for name, text in short.items() if _may_update(text, after.get(name, ""))}
 
     def _taken_away(self, run: list[int]) -> bool:
-        """False for a few words with others in their place, such as a price that script brought up to date."""
-        before = bisect_left(self._anchors, run[0])
+        """Whether these passages, which stood between the same two anchors, are lost and not just written over."""
+        old = " ".join(self._before[at] for at in run)
+        terms, new = _terms(old), self._new_in_place_of(run[0])
+        if self._crashed:
+            return True
+        if terms.replace(" ", "") in _terms("".join(self._after[at] for at in new)).replace(" ", ""):
+            return False  # Script gave each letter an element.
+        if terms.count(" ") >= _REWRITTEN_TERMS:
+            return True
+        if not new:
+            return any(self._static.zones[at] <= Zone.LINK_LIST for at in run)
+        item = _item_tag(self._static, run[0])
+        if item and item != _item_tag(self._rendered, new[0]):
+            return True
+        if len(run) > len(new) and any(map(self._is_lost_link, run)):
+            return True
+        successors = self._in_same_element(run[0], new)
+        return not _may_update(old, " ".join(self._after[at] for at in successors))
+
+    def _new_in_place_of(self, passage: int) -> list[int]:
+        """The positions of the new passages that the render has between the anchors around this passage."""
+        before = bisect_left(self._anchors, passage)
         start = self._places[self._before[self._anchors[before - 1]]] + 1 if before else 0
         new = []
         for at in range(start, len(self._after)):
@@ -240,31 +286,24 @@ class _Matching:
                 new.append(at)
             elif self._counts[text] == 1 and len(text) >= _ANCHOR_CHARS:
                 break
-        lost = _terms(" ".join(self._before[at] for at in run))
-        is_long = lost.count(" ") >= _REWRITTEN_TERMS
-        if not new or self._crashed:
-            return is_long or self._crashed or any(self._static.zones[at] <= Zone.LINK_LIST for at in run)
-        if lost.replace(" ", "") in _terms("".join(self._after[at] for at in new)).replace(" ", ""):
-            return False  # Script gave each letter an element.
-        item = self._item(self._static, run[0])
-        if is_long or (item is not None and item != self._item(self._rendered, new[0])):
-            return True
-        return len(run) > len(new) and any(map(self._is_lost_link, run))
+        return new
+
+    def _in_same_element(self, passage: int, new: list[int]) -> list[int]:
+        """Those of the new passages that stand in an element like one that held this passage and no anchor."""
+        path = self._static.walk.body.path_to(passage)
+        own = {box.shape() for box in path if not _between(self._anchors, box.start, box.end)}
+        shown = [at for at in new[:_MAX_SUCCESSORS] if self._rendered.zones[at] < Zone.DIALOG]
+        around = self._rendered.walk.body.path_to
+        return [at for at in shown if not own or not own.isdisjoint(map(Box.shape, around(at)))]
 
     def _is_lost_link(self, passage: int) -> bool:
-        hrefs = (box.get("href") for box in _path(self._static.walk.body, passage))
+        hrefs = (box.get("href") for box in self._static.walk.body.path_to(passage))
         is_lost = any(href[:1] not in ("", "#") and href not in self._rendered_hrefs for href in hrefs)
         return is_lost and self._static.zones[passage] <= Zone.LINK_LIST
 
     @cached_property
     def _rendered_hrefs(self) -> set[str]:
         return set(self._rendered.walk.hrefs)
-
-    def _item(self, content: Content, passage: int) -> str | None:
-        """The tag of the row or the list's item that a passage stands in."""
-        return next(
-            (box.tag for box in _path(content.walk.body, passage)[::-1] if box.tag in ("tr", "li")), None
-        )
 
     def losses(self) -> list[Loss]:
         return list(self._losses_in(self._static.walk.body))
@@ -294,27 +333,30 @@ class _Matching:
                     yield from self._losses_in(box)
             elif has_lost or (box.tag == "tr" and self._is_lost_row(box)):
                 is_unused = box.marks & HIDDEN and box.end - box.start < _SENTENCE_TERMS and box.tag != "tr"
-                if not is_unused and not _holds_place(box.node):
+                if not is_unused and not _is_placeholder_element(box.node):
                     parts.append((box.start, box.node))
         for anchors_before, run in groupby(parts, lambda part: bisect_left(self._anchors, part[0])):
             yield Loss([part for _, part in run], *self._place(parent, anchors_before))
 
     def _last_kept_row(self, box: Box) -> Box | None:
-        """Its twin in the rendered copy. A row of short figures has no anchor, and is known by its whole text."""
+        """The rendered copy's box for the last of this box's rows that the render kept.
+
+        A row of short figures has no anchor, so rows are matched by their whole text.
+        """
         rows = (row for row in reversed(box.boxes()) if row.tag == "tr" and row.end > row.start)
         return next(
             filter(None, (self._rendered_rows.get(self._static.walk.text_of(row)) for row in rows)), None
         )
 
     def _is_lost_row(self, row: Box) -> bool:
-        """Each of its values may stand in other rows too."""
+        """Whether a row is gone although each of its values still stands in some other row."""
         is_whole = all(self._before[at] in self._places for at in range(row.start, row.end))
         return row.end > row.start and is_whole and self._static.walk.text_of(row) not in self._rendered_rows
 
     def _place(self, parent: Box, anchors_before: int) -> tuple[list[Box], bool]:
-        """After the twin of the nearest earlier sibling that has one, or else before that of the next."""
+        """Where lost parts go: after the nearest earlier sibling that the render kept, or else before the next."""
         if not _between(self._anchors, parent.start, parent.end) and (row := self._last_kept_row(parent)):
-            path = _path(self._rendered.walk.body, row.start)
+            path = self._rendered.walk.body.path_to(row.start)
             return path[: path.index(row) + 1], True
         near = [(self._anchors[at], at < anchors_before) for at in (anchors_before - 1, anchors_before)
                 if 0 <= at < len(self._anchors)]  # fmt: skip
@@ -323,23 +365,21 @@ class _Matching:
             root = self._rendered.zoning.roots[-1]
             return [body, *root.boxes()[:1]], False
         anchor, goes_after = min(near, key=lambda each: not parent.start <= each[0] < parent.end)
-        twins = _path(self._rendered.walk.body, self._places[self._before[anchor]])
+        counterparts = self._rendered.walk.body.path_to(self._places[self._before[anchor]])
         if parent.start <= anchor < parent.end:
-            tags = [box.tag for box in _path(parent, anchor)[1:]]
-            alike = [at for at, box in enumerate(twins) if tags and box.tag == tags[0]]
+            tags = [box.tag for box in parent.path_to(anchor)[1:]]
+            alike = [at for at, box in enumerate(counterparts) if tags and box.tag == tags[0]]
             if alike:
-                return twins[: alike[-min(len(alike), tags.count(tags[0]))] + 1], goes_after
-        while twins[-1].tag in INLINE or twins[-1].tag in ("td", "th"):
-            twins.pop()
-        return twins, goes_after
+                return counterparts[: alike[-min(len(alike), tags.count(tags[0]))] + 1], goes_after
+        while counterparts[-1].tag in INLINE or counterparts[-1].tag in ("td", "th"):
+            counterparts.pop()
+        return counterparts, goes_after
 
 
-def _path(box: Box, passage: int) -> list[Box]:
-    """From this box down to the innermost one that holds the passage."""
-    path = [box]
-    while child := path[-1].child_at(passage):
-        path.append(child)
-    return path
+def _item_tag(content: Content, passage: int) -> str | None:
+    """`tr` or `li`, if a passage stands in a table's row or a list's item."""
+    path = content.walk.body.path_to(passage)
+    return next((box.tag for box in reversed(path) if box.tag in ("tr", "li")), None)
 
 
 def _between(positions: list[int], start: int, end: int) -> list[int]:

@@ -100,13 +100,33 @@ def test_a_lost_part_stands_in_its_place_beside_what_script_added_and_keeps_its_
             '<h2 id="name">Tern</h2><p id="about">A ketch</p>',
         ),
         (f'<div class="cookie-banner">{NOTE}</div>', ""),
+        ('<div class="boats"><p>None are in yet</p></div>', '<div class="boats"><h3>Tern</h3></div>'),
+        ("<p>Write to <span>[email&#160;protected]</span></p>", "<p>Write to quay@harbour.example</p>"),
     ],
-    ids=range(12),
+    ids=range(14),
 )
 def test_placeholders_and_older_wordings_are_not_put_back(before, after):
     copies = pair(page(before), page(after))
     assert read_whole(*copies).text == copies[1].content.text
     assert whole_html(*copies) == page(after)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<p>£12 a night</p>", "<p>Sign in to see prices</p>"),
+        ("<p>£12 a night</p>", "<p>Loading…</p>"),
+        ('<p id="price">£12 a night</p>', '<p id="price">£NaN a night</p>'),
+        ('<p class="price">£12 a night</p>', '<div class="stars">4 of 5 stars</div>'),
+        ('<p class="notice">Closed on Sundays</p>', '<div class="weather"><p>Sunny spells</p></div>'),
+        ("<p>Closed on Sundays</p>", '<div role="dialog"><p>Join our list</p><button>Yes</button></div>'),
+    ],
+    ids=["figure gone", "spinner", "by id", "other figure", "other element", "dialog"],
+)
+def test_a_few_words_are_put_back_when_what_stands_in_their_place_is_no_update_of_them(before, after):
+    whole = read_whole(*pair(page(before), page(after)))
+    assert parse(before).body.text() in whole.article.markdown
+    assert set(pair("", page(after))[1].content.text.split("\n")) <= set(whole.text.split("\n"))
 
 
 def test_a_page_that_script_translates_is_given_once():

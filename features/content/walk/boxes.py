@@ -8,6 +8,9 @@ from selectolax.lexbor import LexborNode
 
 Attributes = dict[str, str | None]
 
+MAX_NAME_CHARS = 300
+"""How much of a `class` or an `id` is read."""
+
 # Each kind of element is a bit, so that one number tells all the kinds that a box holds. `IntFlag` is too slow.
 (
     MAIN, ARTICLE, SECTION, TITLE, HEADING, PARAGRAPH, NAV, ASIDE, HEADER, FOOTER, DIALOG, LINK, BUTTON, TAB,
@@ -88,6 +91,17 @@ class Box:
         boxes = self.boxes()
         at = bisect_right(boxes, passage, key=attrgetter("end"))
         return boxes[at] if at < len(boxes) and boxes[at].start <= passage else None
+
+    def path_to(self, passage: int) -> list["Box"]:
+        """The boxes from this one down to the innermost that holds the passage at this position."""
+        path = [self]
+        while child := path[-1].child_at(passage):
+            path.append(child)
+        return path
+
+    def shape(self) -> tuple[str, ...]:
+        """Its tag and its first class, which the items of a series have in common."""
+        return self.tag, *self.get("class")[:MAX_NAME_CHARS].split()[:1]
 
     def find(self, kinds: int = 0) -> Iterator["Box"]:
         """The elements of these kinds inside it, in page order. With no kinds, it gives them all."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from ahocorasick_rs import AhoCorasick
 
 from jsgate.features.content.walk import boxes
-from jsgate.features.content.walk.boxes import Attributes
+from jsgate.features.content.walk.boxes import MAX_NAME_CHARS, Attributes
 
 _VENDORS = (
     "onetrust", "optanon", "ot-sdk", "cookiebot", "usercentrics", "didomi", "qc-cmp", "truste-", "truste_",
@@ -56,7 +56,6 @@ _ANY_WORD = AhoCorasick(
 _WORD_BREAK = re.compile(r"[-_]+|(?<=[a-z])(?=[A-Z])")
 # A utility class such as `top-[--header-height]`, or a state such as `has-sidebar`, does not say what an element is.
 _UTILITY_OR_STATE = re.compile(r"[\[:(]|^(?:has|with|no|tag|category)-")
-MAX_NAME_CHARS = 300
 
 MARKING_ATTRIBUTES = frozenset({"id", "aria-label", "hidden", "aria-hidden", "style"})
 """The attributes that `marks_of_attributes` reads."""

@@ -17,6 +17,7 @@ from jsgate.features.content.walk.boxes import (
     KIND_OF_TAG,
     LINK,
     MAIN,
+    MAX_NAME_CHARS,
     MEDIA,
     NAV,
     TITLE,
@@ -25,7 +26,6 @@ from jsgate.features.content.walk.boxes import (
 )
 from jsgate.features.content.walk.marks import (
     MARKING_ATTRIBUTES,
-    MAX_NAME_CHARS,
     marks_of_attributes,
     marks_of_class,
 )
@@ -79,9 +79,9 @@ class _Scope:
 class Walk:
     """Reads a document at once. `frames` has the documents of frames that were fetched apart, by address.
 
-    Half of a page is often outside its `main`, and `skim` saves making boxes there. In a rendered copy it
-    saves only those of menus, since the dialogs and banners that script adds have to be told from other gains.
-    A page whose content turns out to lie outside `main` is read again in full.
+    Half of a page is often outside its `main`. With `skim`, elements there that only lay out text get no box, which
+    saves time. A rendered copy is skimmed only inside `nav`, because its dialogs and banners must be found
+    wherever they are. A page whose content turns out to lie outside `main` is read again in full.
     """
 
     def __init__(
@@ -90,9 +90,8 @@ class Walk:
         self.document, self.base = document, document.base()
         kept = document.tree.css("main, [role=main]") if skim else []
         if kept and document.rendered:
-            kept += document.tree.css(
-                "[role*=dialog], [aria-modal]"
-            )  # A search's dialog often stands in a menu.
+            # The dialog of a site's search often stands inside its menu.
+            kept += document.tree.css("[role*=dialog], [aria-modal]")
         self._not_skimmed = {node.mem_id for node in kept}
         self._read_page(frames or {}, skims=bool(kept) and not document.rendered)
         if kept and not self._is_all_in_main():
