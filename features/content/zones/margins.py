@@ -5,12 +5,13 @@ Most of these rules apply only beside a long text, since on any other page the s
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import groupby
+from itertools import filterfalse, groupby
 
 from jsgate.features.content.walk import boxes as kinds
 from jsgate.features.content.walk.boxes import Box
 from jsgate.features.content.walk.reader import Walk
 from jsgate.features.content.zones.measures import Measures
+from jsgate.features.content.zones.threads import Thread
 
 _LONG_TEXT_BYTES = 1200
 _LEAD_IN_SHARE = 0.1
@@ -31,7 +32,7 @@ _HEADINGS = kinds.TITLE | kinds.HEADING
 _LINES = kinds.PARAGRAPH | _HEADINGS
 _MAX_CARD_BYTES = 600
 _LISTING_CARDS = 9
-"""From this many cards up they are a listing, whatever text comes before them."""
+"""This many cards or more are a listing, whatever text comes before them."""
 _MAX_FORM_BYTES = 500
 _COPY_BYTES = 100
 _TYPED_FIELDS = ("email", "password", "search")
@@ -45,16 +46,23 @@ class Margins:
         self._walk, self._measures, self._root = walk, measures, root
         self._title = title if title and _holds(root, title) else None
         self._listings: list[Box] = []
+        """The long runs of cards, which are the page's content and not teasers."""
+        self._thread = Thread(walk, measures, root, self._title.end if self._title else root.start)
         self.found: list[Box] = []
         self._add([*self._forms(root), *self._copies(root)])
         if measures.prose(root) >= _LONG_TEXT_BYTES:
-            self._add([*self._before_title(), *self._teasers(), *self._asides()])
-            self._add([*self._after_body(), *self._quoted_again()])
-            self.found += [*self._toolbars(root), *self._closing_links(root, measures.prose(root))]
+            self._add([*self._before_title(), *self._unless_replies([*self._teasers(), *self._asides()])])
+            self._add([*self._unless_replies(self._after_body()), *self._quoted_again()])
+            self.found += self._unless_replies(self._toolbars(root))
+            self.found += self._closing_links(root, measures.prose(root))
         else:
             self.found += filter(measures.is_mostly_links, self._before_title())
 
+    def _unless_replies(self, boxes: Iterable[Box]) -> Iterator[Box]:
+        return filterfalse(self._thread.holds_reply, boxes)
+
     def _add(self, boxes: list[Box]) -> None:
+        """Takes these boxes for margins, so that their text no longer counts in the rules that follow."""
         if boxes:
             self.found += boxes
             self._measures.discount(boxes)
@@ -69,14 +77,14 @@ class Margins:
         return bool(_PRICE.search(self._walk.text_of(box)))
 
     def _has_contact(self, box: Box) -> bool:
-        """A telephone number or an e-mail address often stands beside a form."""
+        """Whether it has a telephone number or an e-mail address, which must not be dropped with a form beside it."""
         return bool(_CONTACT.search(self._walk.text_of(box)))
 
     def _holds_listing(self, box: Box) -> bool:
         return any(_holds(box, listing) or _holds(listing, box) for listing in self._listings)
 
     def _forms(self, parent: Box) -> Iterator[Box]:
-        """Small forms in which to sign up, log in or comment, with the words that invite to it."""
+        """Small forms for signing up, logging in or commenting, with the few words around them."""
         measures = self._measures
         for box in parent.boxes():
             if not (box.kind | box.holds) & kinds.FORM or not box.holds & kinds.FIELD:
@@ -90,16 +98,12 @@ class Margins:
                 yield box
 
     def _copies(self, parent: Box) -> Iterator[Box]:
-        """Carousels clone their slides, and a part is written once for wide screens and once for narrow ones."""
+        """Boxes that repeat a sibling, such as a carousel's cloned slides or a second layout for narrow screens."""
         seen, text = set[str](), self._measures.text
         for box in parent.boxes():
             if box.kind & _HEADINGS or box.tag == "dt":
                 seen.clear()  # The same words under another title are about something else.
-            elif (
-                box.end - box.start > 1
-                and text(box) >= _COPY_BYTES
-                and not box.kind & (_DATA | kinds.PARAGRAPH)
-            ):
+            elif text(box) >= _COPY_BYTES and not box.kind & (_DATA | kinds.PARAGRAPH):
                 if text(box) * 2 <= text(parent) + 2 and box.get("role") != "tabpanel":
                     if (whole := self._walk.text_of(box)) in seen:
                         yield box
@@ -181,7 +185,7 @@ class Margins:
             if body.tag in _TEXT_TAGS or not (in_article or measures.prose(body) >= _BODY_SHARE * total):
                 return
             for part in parts[parts.index(body) + 1 :]:
-                if self._is_afterword(part, body) and (in_article or self._is_slight(part, body)):
+                if self._may_be_margin(part, body) and (in_article or self._is_minor(part, body)):
                     yield part
             box, article = body, None if body is article else article
 
@@ -198,11 +202,11 @@ class Margins:
         if first is None or measures.prose_between(title.end, max(title.end, first.start)) > _MAX_FORM_BYTES:
             return None
         others = (box for box in articles if not _holds(first, box) and not _holds(box, first))
-        return None if _any_like(first, others) else first
+        return None if first.shape() in map(Box.shape, others) else first
 
-    def _is_afterword(self, part: Box, body: Box) -> bool:
-        """Whether it leads elsewhere or asks for something, and is no further text, data or listing."""
-        if part.tag in _TEXT_TAGS or (part.kind | part.holds) & _DATA or _any_like(body, [part]):
+    def _may_be_margin(self, part: Box, body: Box) -> bool:
+        """Whether a part after the article has links or a form, and is not more text, data or a listing."""
+        if part.tag in _TEXT_TAGS or (part.kind | part.holds) & _DATA or part.shape() == body.shape():
             return False
         if self._holds_listing(part) or "footnote" in part.get("class"):
             return False
@@ -213,7 +217,8 @@ class Margins:
         questions = sum(text[-1] in "?？" and len(text) < _MAX_QUESTION_CHARS for text in texts)
         return questions < max(_QUESTIONS, len(texts) / 20)
 
-    def _is_slight(self, part: Box, body: Box) -> bool:
+    def _is_minor(self, part: Box, body: Box) -> bool:
+        """Whether a part is a form, or is small beside the article and mainly leads to other pages."""
         measures = self._measures
         text = measures.text(part)
         if part.holds & kinds.FORM:
@@ -223,7 +228,7 @@ class Margins:
         return leads_away and text < measures.text(body) * (2 if is_menu else 0.5)
 
     def _quoted_again(self) -> Iterator[Box]:
-        """A reply that quotes an earlier post, or a pull quote, says nothing new."""
+        """Quotes that repeat earlier text of the page, such as a pull quote, or a post that a reply quotes."""
         if not self._root.holds & kinds.QUOTE:
             return
         texts = list(map(str.strip, self._walk.texts))
@@ -243,11 +248,11 @@ class Margins:
             if length > _MAX_TOOLBAR_BYTES or measures.prose(box) or box.holds & (_DATA | _HEADINGS):
                 yield from self._toolbars(box)
             elif not (self._has_price(box) or self._has_contact(box)) and not any(
-                map(self._says_something, box.find(_CONTROLS | kinds.CONTROL))
+                map(self._was_kept_as_content, box.find(_CONTROLS | kinds.CONTROL))
             ):
                 yield box
 
-    def _says_something(self, control: Box) -> bool:
+    def _was_kept_as_content(self, control: Box) -> bool:
         return bool(self._measures.text(control)) or (
             "disabled" in control.attrs and control.kind == kinds.FIELD
         )
@@ -263,6 +268,8 @@ class Margins:
             if not length or box.kind & (_DATA | _LINES) or measures.prose_between(box.end, end) > little:
                 continue
             is_closing = measures.prose_between(box.start, end) <= little and 4 * length < prose
+            if is_closing and self._thread.holds_reply(box):
+                continue
             if is_closing and 3 * measures.linked(box) >= length and not box.holds & _DATA:
                 if not self._holds_listing(box) and not self._has_title(box):
                     yield box
@@ -270,12 +277,14 @@ class Margins:
                 yield from self._closing_links(box, prose)
 
     def _asides(self) -> Iterator[Box]:
-        """An aside with only text in it is a note."""
+        """Asides and footers that have links or controls. One with only text is a note, and is kept."""
         measures = self._measures
         for box in self._root.find(kinds.ASIDE | kinds.FOOTER):
-            invites = box.holds & (kinds.BUTTON | kinds.FIELD) or measures.linked(box) > _LINK_BYTES
+            has_links_or_controls = (
+                box.holds & (kinds.BUTTON | kinds.FIELD) or measures.linked(box) > _LINK_BYTES
+            )
             if (
-                invites
+                has_links_or_controls
                 and not box.holds & _DATA
                 and not self._has_title(box)
                 and 4 * measures.text(box) < measures.text(self._root)
@@ -285,8 +294,3 @@ class Margins:
 
 def _holds(outer: Box, inner: Box) -> bool:
     return outer.start <= inner.start < inner.end <= outer.end
-
-
-def _any_like(box: Box, others: Iterable[Box]) -> bool:
-    first_class = box.get("class").split()[:1]
-    return any(other.tag == box.tag and other.get("class").split()[:1] == first_class for other in others)

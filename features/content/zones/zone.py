@@ -21,8 +21,10 @@ class Zone(IntEnum):
     """Small sign-up forms and second copies in the main region.
 
     Beside at least 1,200 bytes of prose it is also teasers, comments and tags after the text, toolbars, repeated
-    quotes, and the labels and menus before the title. Tables, code, tabs, questions with their answers and long
-    listings are never taken for these. The Markdown leaves it out, but a gain here counts as main content.
+    quotes, and the labels and menus before the title. Tables, code, tabs, questions with their answers, long
+    listings and a thread's replies are never taken for these. A reply is an element that is named as a reply or an
+    answer, a dated post that is marked up like the first, or a comment on a page whose address or schema.org type
+    says that it is a thread. The Markdown leaves margins out, but a gain here counts as main content.
     """
     LINK_LIST = 2
     """Four or more short links in the main region that make 70% of an element's passages, with no sentence.

@@ -234,6 +234,42 @@ def test_listings_data_and_text_are_kept_beside_any_article(html):
     assert "Card" in read_article(f"<main>{html}</main>", URL).markdown
 
 
+def replies(name):
+    reply = (
+        '<div class="{}"><a href="/{who}">{who}</a><p>{who} would moor there.</p><button>Like</button></div>'
+    )
+    return f"<section>{''.join(reply.format(name, who=who) for who in ('Ann', 'Bo'))}</section>"
+
+
+@pytest.mark.parametrize(
+    ("html", "url"),
+    [
+        (STORY + replies("answer"), URL),
+        (STORY + replies("forum-reply"), URL),
+        (STORY + replies("comment"), "https://harbour.example/forum/12"),
+        (
+            f'{STORY}{replies("comment")}<script type="application/ld+json">{{"@type": "QAPage"}}</script>',
+            URL,
+        ),
+        (f'<div itemtype="https://schema.org/DiscussionForumPosting">{STORY}{replies("post")}</div>', URL),
+    ],
+    ids=["answers", "replies", "address", "JSON-LD", "microdata"],
+)
+def test_the_replies_to_a_long_first_post_are_kept_and_the_comments_under_an_article_are_not(html, url):
+    markdown = read_article(f"<main>{html}</main>", url).markdown
+    assert "Ann would moor" in markdown and "[Bo]" in markdown and "Bo would moor" in markdown
+    assert "would moor" not in read_article(f"<main>{STORY}{replies('comment')}</main>", URL).markdown
+
+
+def test_a_short_post_that_is_marked_up_like_the_first_is_kept_whatever_its_name():
+    post = (
+        '<div><a href="/{0}">{0}</a><span>1.3.2024</span><div class="x7">{1}</div><button>Cite</button></div>'
+    )
+    posts = post.format("Ann", PARAGRAPHS) + post.format("Bo", "Me too") + post.format("Cy", "Kiitos")
+    markdown = read_article(f"<main><h1>Tides</h1>{posts}</main>", URL).markdown
+    assert "Me too" in markdown and "[Cy]" in markdown and markdown.endswith("Kiitos")
+
+
 def test_the_main_text_is_what_the_markdown_holds():
     assert read_content(page("<h2>Berths <button>Copy</button></h2><nav>Up</nav>")).main_text.startswith(
         f"{TEXT}\nBerths"
