@@ -167,7 +167,7 @@ class Containers:
         if not (marked or headed):
             return
         hidden = "hidden" in others or _UNDISPLAYED.search(style) or not words.isdisjoint(vocabulary.HIDDEN)
-        if hidden or self._in_dialog(node):
+        if hidden or self.in_dialog(node):
             self.counts["tucked_away"] += _is_named_for_content(element)
             return
         named_by_code = bool(name) and self._scripts.mentions(name)
@@ -211,7 +211,7 @@ class Containers:
             tag, name, own_words, own_words | vocabulary.tokens_of(classes), " ".join(attributes), style
         )
 
-    def _in_dialog(self, node: LexborNode) -> bool:
+    def in_dialog(self, node: LexborNode) -> bool:
         """Whether the container lies in a pop-up or the like, which only a visitor's action fills."""
         parent = node.parent
         for _ in range(_ANCESTORS):

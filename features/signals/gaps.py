@@ -7,12 +7,12 @@ kinds also holds for the rare ones, of which no training set has enough.
 """
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
-from jsgate.features.html.phrases import folded
-from jsgate.features.signals.containers import Container, Containers
+from jsgate.features.signals.containers import Containers
 from jsgate.features.signals.outline import Outline
 from jsgate.features.signals.scripts import Scripts
 from jsgate.features.signals.state import unseen_words
@@ -30,7 +30,8 @@ _DELIVERY = re.compile(r"\s*+[\w$.]{1,80}(?:\.resolve\w*+\(|\((?:\{id:)?\d{1,4},
 _SERVER_ISLAND = "server-island-start"
 _LEAST_STREAMED_WORDS = 20
 _STREAM_READ = 15_000
-_MOST_EXAMINED = 12
+_MOST_TABLES = 12
+_MOST_FILES = 100
 
 
 class Gap(NamedTuple):
@@ -47,36 +48,49 @@ class Gap(NamedTuple):
 
 def find_gaps(outline: Outline, text: PageText, scripts: Scripts, containers: Containers) -> list[Gap]:
     """The gaps, the one with the most signs first. An empty menu is no gap, since it is no part of the content."""
-    gaps = [_gap_of(each, scripts) for each in containers.open if "menu" not in each.signs]
-    for table, at in outline.tables[:_MOST_EXAMINED]:
-        if (
-            not table.css_first(_FILLED_CELL)
-            and len(table.css("tr")) <= 2
-            and table.css_first("th, thead td")
-        ):
-            gaps.append(Gap(table, at, _SIGNS_OF_A_SURE_GAP, True, "has a head and no rows"))
-    gaps += [
-        Gap(node, at, _SIGNS_OF_A_SURE_GAP, True, "awaits a part that the server sends later")
-        for (comment, at), words in zip(outline.comments, text.comments, strict=False)
-        if _SERVER_ISLAND in words and (node := comment.parent) is not None
+    gaps = [
+        *_open_containers(containers, scripts),
+        *_tables_without_rows(outline, text, containers),
+        *_server_islands(outline, text),
+        *_streamed_prose(outline, text, scripts),
     ]
-    late = [(node, source) for node, source in scripts.data if _DELIVERY.match(source)]
-    if (
-        late
-        and unseen_words([source for _, source in late], text.whole, _STREAM_READ) >= _LEAST_STREAMED_WORDS
-    ):
-        state = "streams in text that the page does not show"
-        gaps.append(Gap(late[0][0], len(outline.pieces), _SIGNS_OF_A_SURE_GAP, True, state))
     return sorted(gaps, key=lambda gap: -gap.signs)
 
 
-def _gap_of(container: Container, scripts: Scripts) -> Gap:
-    node, at, signs, *_ = container
-    if "-" in (tag := node.tag or "") and "mount" not in signs and _defines(scripts, tag):
-        return Gap(node, at, _SIGNS_OF_A_SURE_GAP, True, "is empty, and a script defines it")
-    return Gap(node, at, len(signs), not signs.isdisjoint(ANNOUNCING))
+def _sure_gap(node: LexborNode, at: int, state: str) -> Gap:
+    return Gap(node, at, _SIGNS_OF_A_SURE_GAP, True, state)
 
 
-def _defines(scripts: Scripts, tag: str) -> bool:
-    """Whether inline code or the address of a script names this custom element."""
-    return scripts.mentions(tag) or folded(tag) in folded(" ".join([file.address for file in scripts.files]))
+def _open_containers(containers: Containers, scripts: Scripts) -> Iterator[Gap]:
+    addresses = " ".join([file.address for file in scripts.files[:_MOST_FILES]]) if containers.open else ""
+    for node, at, signs, *_ in containers.open:
+        if "menu" in signs:
+            continue
+        tag = node.tag or ""
+        if "-" in tag and "mount" not in signs and (tag in addresses or scripts.mentions(tag)):
+            yield _sure_gap(node, at, "is empty, and a script defines it")
+        else:
+            yield Gap(node, at, len(signs), not signs.isdisjoint(ANNOUNCING))
+
+
+def _tables_without_rows(outline: Outline, text: PageText, containers: Containers) -> Iterator[Gap]:
+    """One row across all columns, such as "No data", is no row. A cart's table waits for a visitor, not for data."""
+    for table, at in outline.tables[:_MOST_TABLES]:
+        if text.around.pieces[at - 1] or table.css_first(_FILLED_CELL) or len(table.css("tr")) > 2:
+            continue
+        cell = table.css_first("th, thead td")
+        if cell and not (containers.in_dialog(cell) or containers.in_dialog(table)):
+            yield _sure_gap(table, at, "has a head and no rows")
+
+
+def _server_islands(outline: Outline, text: PageText) -> Iterator[Gap]:
+    for (comment, at), words in zip(outline.comments, text.comments, strict=False):
+        if _SERVER_ISLAND in words and comment.parent is not None:
+            yield _sure_gap(comment.parent, at, "awaits a part that the server sends later")
+
+
+def _streamed_prose(outline: Outline, text: PageText, scripts: Scripts) -> Iterator[Gap]:
+    if late := [script for script in scripts.data if _DELIVERY.match(script[1])]:
+        nodes, sources = zip(*late, strict=True)
+        if unseen_words(sources, text.whole, _STREAM_READ) >= _LEAST_STREAMED_WORDS:
+            yield _sure_gap(nodes[0], len(outline.pieces), "streams in text that the page does not show")

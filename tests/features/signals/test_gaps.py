@@ -35,6 +35,13 @@ def test_a_table_with_rows_or_without_a_head_is_none(table):
 
 
 @pytest.mark.parametrize(
+    "markup", ['<table id="cart">{}</table>', '<div class="modal"><table>{}</table></div>']
+)
+def test_a_table_that_only_a_visitor_fills_is_none(markup):
+    assert announced(markup.format(HEAD)) == []
+
+
+@pytest.mark.parametrize(
     ("script", "expected"),
     [
         ('<script src="/parts/race-heats/4f9c2a1b.js"></script>', ["race-heats"]),
