@@ -4,16 +4,14 @@ The user may name a private address, but a public page may not lead to one. A li
 refused, because that is where cloud machines hand out their credentials.
 """
 
-import asyncio
 import socket
-import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
 from ada_url import URL
+from anyio import to_thread
 
 from jsgate.web.fetch.fetched import FetchError
 
@@ -71,22 +69,13 @@ class AddressPolicy:
         return addresses
 
     async def acheck(self, url: str, *, allow_private: bool = False) -> list[str]:
-        """Like `check`, but does not block the event loop."""
+        """`check`, with any DNS lookup on a thread."""
         with suppress(ValueError):
             ip_address(URL(url).hostname.strip("[]"))
             return self.check(url, allow_private=allow_private)
-        answer: Future[list[str]] = Future()
-        answer.set_running_or_notify_cancel()
-
-        def look_up() -> None:
-            try:
-                answer.set_result(self.check(url, allow_private=allow_private))
-            except Exception as error:
-                answer.set_exception(error)
-
-        # In asyncio's own few threads, a slow name server would hold up other work and the program's exit.
-        threading.Thread(target=look_up, daemon=True).start()
-        return await asyncio.wrap_future(answer)
+        return await to_thread.run_sync(
+            lambda: self.check(url, allow_private=allow_private), abandon_on_cancel=True
+        )
 
     def _resolve(self, host: str) -> list[str]:
         try:

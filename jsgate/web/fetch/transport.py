@@ -1,18 +1,19 @@
-"""Makes one HTTP exchange, over a connection that the address policy allowed."""
+"""One HTTP exchange, over a connection that the address policy allowed, with a capped body."""
 
 import asyncio
+import contextlib
 import ssl
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
-import h11
+import httpcore
 import httpx
 from ada_url import URL
+from socksio import SOCKSError
 
 from jsgate.features.html.media_types import plain_type
 from jsgate.files.payloads import decode_body
-from jsgate.web.fetch.connections import Connection, Connections, proxy_login
+from jsgate.web.fetch.connections import Connections
 from jsgate.web.fetch.cookies import SiteCookies, merge_cookies
 from jsgate.web.fetch.fetched import REDIRECTS, Fetched, FetchError
 from jsgate.web.fetch.settings import FetchSettings
@@ -26,7 +27,7 @@ _TRANSFER_HEADERS = ("content-encoding", "content-length", "transfer-encoding")
 _PROXY_WANTS_LOGIN = 407
 _REDIRECT_BODY_SECONDS = 0.25
 _REDIRECT_BODY_BYTES = 64 * 1024
-_NETWORK_ERRORS = (OSError, h11.ProtocolError)
+_BROKEN = (httpcore.NetworkError, httpcore.ProtocolError, httpcore.TimeoutException)
 
 
 class Transport:
@@ -71,7 +72,7 @@ class Transport:
         oversized = max(len(raw), len(body)) > max_bytes
         return replace(head, body=body[:max_bytes], truncated=cut or stops_short, oversized=oversized)
 
-    @asynccontextmanager
+    @contextlib.asynccontextmanager
     async def stream(
         self,
         url: str,
@@ -85,52 +86,58 @@ class Transport:
 
         A failure of the network, here or while the block reads the body, is raised as `FetchError`.
         """
-        parts, kept_cookies = URL(url), cookies.header_for(url)
-        headers = {"host": parts.host, **_DEFAULT_HEADERS, "user-agent": self._settings.user_agent, **headers}
+        kept_cookies = cookies.header_for(url)
+        try:
+            request = self._request(method, url, headers, kept_cookies, content)
+            async with (
+                self._connections.lend(url, allow_private) as connection,
+                contextlib.aclosing(await connection.pool.handle_async_request(request)) as response,
+            ):
+                if response.status == _PROXY_WANTS_LOGIN:
+                    raise FetchError("proxy", "the proxy refused: it asks for a login (status 407)")
+                addresses = connection.addresses_of(response)
+                received = httpx.Headers(response.headers)
+                cookies.store(url, [value for name, value in received.raw if name.lower() == b"set-cookie"])
+                head = Fetched(
+                    url=url,
+                    final_url=url,
+                    status=response.status,
+                    headers=received,
+                    content_type=received.get("content-type"),
+                    body=b"",
+                    private=bool(addresses) and all(map(self._settings.policy.is_private, addresses)),
+                    cookies=cookies,
+                    sent_cookies=kept_cookies,
+                )
+                yield head, response.aiter_stream()
+        except (*_BROKEN, httpcore.ProxyError, ssl.SSLError) as error:
+            raise _network_error(error) from error
+        except (SOCKSError, OverflowError) as error:  # The latter is for a name that SOCKS cannot carry.
+            raise FetchError("proxy", f"the SOCKS proxy hung up or could not be used: {error}") from error
+
+    def _request(
+        self, method: str, url: str, given: dict[str, str], kept_cookies: str | None, content: bytes | None
+    ) -> httpcore.Request:
+        """The URL is sent as a browser spells it, with nothing escaped again."""
+        parts = URL(url)
+        headers = {"host": parts.host, **_DEFAULT_HEADERS, "user-agent": self._settings.user_agent, **given}
         if cookie := merge_cookies(headers.pop("cookie", None), kept_cookies):
             headers["cookie"] = cookie
         if content is not None:
             headers["content-length"] = str(len(content))
-        try:
-            async with self._connections.lend(parts, allow_private) as connection:
-                response = await _send(connection, method, parts, headers, content or b"")
-                cookies.store(url, [value for name, value in response.headers if name == b"set-cookie"])
-                received = httpx.Headers(response.headers.raw_items())
-                head = Fetched(
-                    url=url,
-                    final_url=url,
-                    status=response.status_code,
-                    headers=received,
-                    content_type=received.get("content-type"),
-                    body=b"",
-                    private=connection.private,
-                    cookies=cookies,
-                    sent_cookies=kept_cookies,
-                )
-                yield head, connection.body()
-        except (ssl.SSLError, UnicodeError) as error:  # The latter is for a name that TLS cannot carry.
-            raise FetchError("tls", f"TLS failed: {error}") from error
-        except _NETWORK_ERRORS as error:
-            detail = str(error) or type(error).__name__
-            raise FetchError("connection", f"the connection failed: {detail}") from error
-
-
-async def _send(
-    connection: Connection, method: str, url: URL, headers: dict[str, str], content: bytes
-) -> h11.Response:
-    """The URL is sent as a browser spells it, with nothing escaped again."""
-    target = url.pathname + (url.search or "?" * url.href.partition("#")[0].endswith("?"))
-    sent = [(name.encode(), value.encode("utf-8", "surrogateescape")) for name, value in headers.items()]
-    if proxy := connection.forwarding_proxy:
-        target, sent = url.origin + target, [*sent, *proxy_login(proxy)]
-    response = await connection.send(method, target, sent, content)
-    if response.status_code == _PROXY_WANTS_LOGIN:
-        raise FetchError("proxy", "the proxy refused: it asks for a login (status 407)")
-    return response
+        sent = [(name.encode(), value.encode("utf-8", "surrogateescape")) for name, value in headers.items()]
+        query = "?" if not parts.search and url.partition("#")[0].endswith("?") else parts.search
+        target = httpcore.URL(
+            scheme=parts.protocol.removesuffix(":"),
+            host=parts.hostname.strip("[]"),
+            port=int(parts.port) if parts.port else None,
+            target=parts.pathname + query,
+        )
+        return httpcore.Request(method, target, headers=sent, content=content)
 
 
 async def _read(chunks: AsyncIterator[bytes], max_bytes: int, seconds: float | None) -> tuple[bytes, bool]:
-    """Return the body as it was sent, and whether it stops short of its end."""
+    """The body as it was sent, and whether it stops short of its end."""
     raw = bytearray()
     try:
         async with asyncio.timeout(seconds):
@@ -140,7 +147,7 @@ async def _read(chunks: AsyncIterator[bytes], max_bytes: int, seconds: float | N
                     return bytes(raw), True
     except TimeoutError:
         return bytes(raw), True
-    except _NETWORK_ERRORS:
+    except (httpcore.RemoteProtocolError, httpcore.ReadError):
         if not raw:
             raise
         return bytes(raw), True
@@ -148,7 +155,19 @@ async def _read(chunks: AsyncIterator[bytes], max_bytes: int, seconds: float | N
 
 
 async def _skip_body(chunks: AsyncIterator[bytes]) -> bytes:
-    """A browser ignores a redirect's body, whatever is wrong with it. We read it to keep the connection."""
-    with suppress(*_NETWORK_ERRORS):
+    """A browser ignores a redirect's body, whatever is wrong with it. Reading it saves the connection."""
+    with contextlib.suppress(*_BROKEN):
         await _read(chunks, _REDIRECT_BODY_BYTES, _REDIRECT_BODY_SECONDS)
     return b""
+
+
+def _network_error(error: Exception) -> FetchError:
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    if cause and not isinstance(cause, ssl.SSLWantReadError):
+        return FetchError("tls", f"TLS failed: {cause}")
+    detail = str(error) or type(error).__name__
+    if isinstance(error, httpcore.ProxyError):
+        return FetchError("proxy", f"the proxy refused: {detail}")
+    return FetchError("connection", f"the connection failed: {detail}")

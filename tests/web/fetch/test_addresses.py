@@ -3,6 +3,7 @@
 import asyncio
 from itertools import chain, repeat
 
+import httpcore
 import pytest
 from support.internet import PRIVATE, PUBLIC, stand_in_policy
 from support.loopback import LoopbackSite
@@ -138,6 +139,17 @@ def test_the_guard_holds_behind_a_proxy(site):
     names = {"open.test": PUBLIC, "intranet.test": PRIVATE}
     [error] = fetch_in_turn("http://open.test/", names=names, proxy=site.url(""), obey_robots=False)
     assert (error.code, site.paths()) == ("private_address", ["http://open.test/"])
+
+
+def test_nothing_is_fetched_if_httpcore_stops_taking_the_guard(site, monkeypatch):
+    def without_a_backend(ssl_context, proxy):
+        return pool()
+
+    pool = httpcore.AsyncConnectionPool
+    monkeypatch.setattr(httpcore, "AsyncConnectionPool", without_a_backend)
+    with pytest.raises(TypeError, match="network_backend"):
+        fetch_in_turn(site.add("/", "inside"))
+    assert site.requests == []
 
 
 def test_a_link_may_be_private_only_if_allowed(site):
