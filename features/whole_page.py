@@ -53,15 +53,15 @@ def read_whole(
     gain = compare(static.content, rendered.content)
     whole = _with_frames(_whole_content(static, rendered, gain), documents)
     article, known_lines = article_of(whole, headers, agent), set(before.text.split("\n"))
-    known_links, links = _links(before), _links(whole)
-    old = set(known_links)
+    static_links = dict.fromkeys(_links(before))
+    rendered_links = dict.fromkeys([*_links(whole), *rendered.content.links])
     return WholePage(
         article,
         whole.text,
-        tuple(dict.fromkeys([*links, *rendered.content.links, *known_links])),
+        tuple(rendered_links | static_links),
         whole.words,
         js_text="\n".join(line for line in whole.text.split("\n") if line not in known_lines),
-        js_links=tuple(link for link in dict.fromkeys([*links, *rendered.content.links]) if link not in old),
+        js_links=tuple(link for link in rendered_links if link not in static_links),
         js_title=article.title != title_of(before),
         gain=gain,
     )

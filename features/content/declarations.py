@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -31,10 +30,6 @@ class Declarations:
 
     def __init__(self, tree: LexborHTMLParser, headers: Mapping[str, str]) -> None:
         self._tree, self._headers = tree, headers
-
-    @cached_property
-    def _metas(self) -> list[dict[str, str | None]]:
-        return [meta.attributes for meta in self._tree.tags("meta")]
 
     def title(self) -> str | None:
         # A `title` inside an `svg` names the drawing, not the page.
@@ -69,8 +64,8 @@ class Declarations:
         return tuple(dict.fromkeys(each for text in lists for each in _directives(text, names)))
 
     def _contents(self, attribute: str, names: set[str]) -> Iterator[str]:
-        metas = (meta for meta in self._metas if (meta.get(attribute) or "").strip().lower() in names)
-        return (meta.get("content") or "" for meta in metas)
+        metas = (meta.attrs for meta in self._tree.tags("meta"))
+        return (meta.sget("content") for meta in metas if meta.sget(attribute).strip().lower() in names)
 
     def _content(self, attribute: str, name: str) -> str:
         return next(self._contents(attribute, {name}), "")

@@ -16,6 +16,11 @@ _UNKNOWN_PAGE = "https://page.invalid/"
 _PLAIN_PATH = re.compile(r"(?:/[\w-][\w.~-]{0,200}+){1,20}+/?", re.A)
 
 
+def is_anchor(href: str) -> bool:
+    """Whether a link leads to a place within the page. `#/` and `#!` start the routes of an app, which do not."""
+    return href.startswith("#") and not href.startswith(("#/", "#!"))
+
+
 def absolute(href: str, base: str | None, encoding: str) -> str | None:
     """Like `resolve`, but quicker. Most links are plain paths, which need no URL parser."""
     if _PLAIN_PATH.fullmatch(href) and (origin := _origin(base)):

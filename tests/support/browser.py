@@ -25,7 +25,7 @@ BUILDS = [
 
 @contextmanager
 def chromium():
-    """A sync Browser. While it is open its thread cannot call `asyncio.run`, so keep it to one module."""
+    """Playwright's synchronous browser. While it is open, `asyncio.run` fails, so keep it to one test module."""
     with sync_playwright() as playwright, playwright.chromium.launch(**launch_options()) as browser:
         yield browser
 

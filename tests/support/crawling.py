@@ -108,7 +108,7 @@ class Crawl:
         return {row["url"]: row for row in self.rows()}
 
     def statuses(self):
-        """Of the pages; sitemaps are left out."""
+        """The status of each page, with its reason. Sitemaps are left out."""
         with closing(sqlite3.connect(self.folder / "state.sqlite")) as db:
             rows = db.execute("SELECT url, status, reason FROM urls WHERE url NOT LIKE '%#sitemap'")
             return {url: (status, why) for url, status, why in rows}

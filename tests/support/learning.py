@@ -1,4 +1,4 @@
-"""A kind of page that looks whole, though its script adds much."""
+"""Pages that look complete as downloaded, although their script adds much text."""
 
 import json
 

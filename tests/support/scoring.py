@@ -15,7 +15,7 @@ from jsgate.files.warc_writer import CaptureWriter
 
 
 def score(*arguments, code=0, stdin=None):
-    """One process unless the test says otherwise, and no pause between requests."""
+    """Runs the command with no pause between requests, and in one process unless the test says otherwise."""
     workers = [] if "--scheduler" in arguments else ["--workers", "1"]
     result = CliRunner().invoke(
         main, ["score", "--delay", "0", *workers, *map(str, arguments)], stdin, catch_exceptions=False
@@ -35,7 +35,7 @@ def running_score(*arguments):
 
 
 def read_rows(path):
-    """The whole lines, since the file may be growing."""
+    """Reads only complete lines, since the file may still be growing."""
     return [json.loads(line) for line in path.read_text().split("\n")[:-1]] if path.exists() else []
 
 

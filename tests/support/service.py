@@ -46,7 +46,7 @@ class RunningService:
             self.process = psutil.Popen(
                 self._command, env=env, cwd=self._folder.name, stdout=log, stderr=subprocess.STDOUT
             )
-        # Well under the server's 5 s, so that no request meets the close of an idle connection.
+        # The server closes an idle connection after 5 s. Dropping it sooner keeps a request from racing with that.
         limits = httpx.Limits(keepalive_expiry=1)
         self.http = httpx.Client(base_url=self.url, timeout=120, limits=limits, trust_env=False)
         try:
@@ -67,7 +67,7 @@ class RunningService:
         return self._log.read_text()
 
     def stop(self):
-        """SIGTERM, as an operator would. Gives the exit code."""
+        """Stops the service with SIGTERM, as an operator would, and gives its exit code."""
         if self.process.poll() is None:
             self.process.terminate()
         return self.process.wait(120)
@@ -84,7 +84,7 @@ class RunningService:
         return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
     def post_afresh(self, path, **request):
-        """On a new connection, so that any worker may take it."""
+        """Sends a request on a new connection, so that any worker may take it."""
         return self.http.post(path, headers={"Connection": "close"}, **request)
 
     def begin_post(self, path, headers):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from support.pages import NAV, PROSE, page
 
-# Retraining changes the shipped model's scores, and never this one's.
+# The tests use this fixed model, because retraining changes the shipped model's scores.
 MODEL = Path(__file__).parents[1] / "formats" / "model-bundle-2"
 SITE = "https://harbour.example"
 MENU = "<nav>" + "".join(f'<a href="/boats/{n}">Boat {n}</a> ' for n in range(22)) + "</nav>"

@@ -19,7 +19,7 @@ class RunningValkey:
         self._command += ["--requirepass", PASSWORD, *map(str, arguments)]
         self.client = Valkey("127.0.0.1", self.port, password=PASSWORD, socket_timeout=60)
         self.address = self.address_with(socket_timeout=60)
-        """Its timeout is long, so that a loaded machine does not pass for a slow server."""
+        """The address has a long timeout, so that a loaded machine is not mistaken for a slow server."""
 
     def address_with(self, port=None, **options):
         query = "&".join(f"{name}={value}" for name, value in options.items())

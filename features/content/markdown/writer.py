@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from urllib.parse import unquote
 
-from jsgate.features.content.links import absolute
+from jsgate.features.content.links import absolute, is_anchor
 from jsgate.features.content.markdown import images, structure, syntax
 from jsgate.features.content.markdown.structure import BLOCKS
 from jsgate.features.content.walk.boxes import CODE, FRAME, IMAGE, NAMED_LISTING, TABLE, Box
@@ -167,13 +167,13 @@ class _Writer:
 
     def _write_link(self, box: Box) -> None:
         href = box.get("href").strip()
-        within_page = href.startswith("#") and not href.startswith(("#/", "#!"))
+        within_page = is_anchor(href)
         if within_page and not box.holds & IMAGE and not _WORD.search(self._walk.text_of(box)):
             return  # The ¶ or # beside a heading.
         # Within a hash route an anchor is a parameter, as in `#/guide?id=install`.
         name = self._heading_id
-        is_anchor = within_page or (name and unquote(href).endswith((f"#{name}", f"={name}")))
-        target = None if is_anchor or not href or "[" in self._open else self._address(href)
+        stays_on_page = within_page or (name and unquote(href).endswith((f"#{name}", f"={name}")))
+        target = None if stays_on_page or not href or "[" in self._open else self._address(href)
         if not target:
             self._write(box.children)
             return

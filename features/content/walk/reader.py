@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from selectolax.lexbor import LexborNode
 
 from jsgate.errors import LimitError
+from jsgate.features.content.links import is_anchor
 from jsgate.features.content.walk import notation
 from jsgate.features.content.walk.boxes import (
     DIALOG,
@@ -36,7 +37,7 @@ from jsgate.features.html.urls import resolve
 
 MAX_DEPTH = 128
 """Elements that lie deeper are read as plain text and links, since Python's recursion is limited."""
-LEAST_MAIN_BYTES = 50
+_MIN_MAIN_CHARS = 50
 _MAX_MAINS = 10
 _LONG_PASSAGE = 40
 _LITTLE_PROSE = 1000
@@ -53,6 +54,7 @@ _SPECIAL_TAGS = _NOT_TEXT | {
 _WHOLE_WHEN_DEEP = _SPECIAL_TAGS | {"a", "img", "br", "p"}
 _TEX_ATTRIBUTES = frozenset(notation.TEX_ATTRIBUTES)
 _RARE_ATTRIBUTES = _TEX_ATTRIBUTES | MARKING_ATTRIBUTES | {"role", "aria-modal", "popover"}
+_REGIONS = MAIN | NAV
 _DRAWN_FORMULAS = ("katex", "MathJax")
 _SET_APART = frozenset({"a", "span", "time", "small"})
 _ONLY_LAYOUT = frozenset({"div", "span", "ul", "li", "p", "section", "svg", "g", "use", "option", "label"})
@@ -111,7 +113,9 @@ class Walk:
         """Whether an element such as `a` or `span` has opened or closed since the last passage."""
         self._in_pre = self._in_code = False
         document = self.document
-        self.body = Box(document.tree.body or _root(document), "body", {}, 0, 0, 0, 0)
+        root = document.tree.body or document.tree.root
+        assert root is not None, "the parser always makes an html element"
+        self.body = Box(root, "body", {}, 0, 0, 0, 0)
         self.body.children = []
         self._read_document(self.body, _Scope(document, self.base, Segments(document.tree), skims=skims), 0)
         self.body.end, self.body.end_href = len(self.texts), len(self.hrefs)
@@ -120,7 +124,7 @@ class Walk:
         """False if the zones may take content from outside `main`, and so need the boxes there."""
         mains = list(self.body.find(MAIN))[:_MAX_MAINS]
         inside = [len(text) for box in mains for text in self.texts[box.start : box.end]]
-        if sum(inside) < LEAST_MAIN_BYTES:
+        if sum(inside) < _MIN_MAIN_CHARS:
             return False
         if self.document.rendered:
             return True
@@ -203,13 +207,10 @@ class Walk:
                 if not inner and kind != FRAME:
                     continue
             else:
-                if kind & (MAIN | NAV):
+                if tag not in INLINE or kind & _REGIONS:
+                    inner_scope = self._scope_of(kind, scope) if kind & _REGIONS else scope
                     self._gap = "\n"
-                    inside = self._read(node.iter(True), inner, self._scope_of(kind, scope), depth + 1)
-                    self._gap = "\n"
-                elif tag not in INLINE:
-                    self._gap = "\n"
-                    inside = self._read(node.iter(True), inner, scope, depth + 1)
+                    inside = self._read(node.iter(True), inner, inner_scope, depth + 1)
                     self._gap = "\n"
                 elif tag in _SET_APART:
                     self._edges |= OPENED
@@ -225,10 +226,9 @@ class Walk:
                     children += inner
                     holds |= inside
                     continue
-                # A `main` inside a frame is not the main region of the page.
-                box = Box(
-                    node, tag, attrs, 0 if kind == MAIN and scope.frames else kind, marks, start, first_href
-                )
+                if kind == MAIN and scope.frames:
+                    kind = 0  # A `main` inside a frame is not the main region of the page.
+                box = Box(node, tag, attrs, kind, marks, start, first_href)
                 box.children, box.holds = inner, inside
             box.end, box.end_href = len(texts), len(hrefs)
             if tag == "a" and box.end_href > first_href:
@@ -240,9 +240,7 @@ class Walk:
     def _scope_of(self, kind: int, outer: _Scope) -> _Scope:
         if kind == MAIN:
             return replace(outer, skims=False, in_main=True)
-        return (
-            replace(outer, skims=True) if self._not_skimmed and not (outer.skims or outer.in_main) else outer
-        )
+        return replace(outer, skims=True) if self._not_skimmed and not outer.in_main else outer
 
     def _unnested(self, nodes: Iterator[LexborNode], depth: int) -> Iterator[LexborNode]:
         for node in unnested(nodes, _WHOLE_WHEN_DEEP if depth < MAX_DEPTH + 4 else _NOT_TEXT | {"script"}):
@@ -382,14 +380,7 @@ class Walk:
 
     @staticmethod
     def _address(href: str, scope: _Scope) -> str:
-        is_anchor = href.startswith("#") and not href.startswith(("#/", "#!"))
-        return href if is_anchor else resolve(href, scope.base, scope.document.encoding) or href
-
-
-def _root(document: Document) -> LexborNode:
-    root = document.tree.root
-    assert root is not None, "the parser always makes an html element"
-    return root
+        return href if is_anchor(href) else resolve(href, scope.base, scope.document.encoding) or href
 
 
 def _kind_by_role(attrs: Attributes, kind: int) -> int:

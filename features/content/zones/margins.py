@@ -63,9 +63,8 @@ class Margins:
 
     def _add(self, boxes: list[Box]) -> None:
         """Takes these boxes for margins, so that their text no longer counts in the rules that follow."""
-        if boxes:
-            self.found += boxes
-            self._measures.discount(boxes)
+        self.found += boxes
+        self._measures.discount(boxes)
 
     def _parts(self, box: Box) -> list[Box]:
         return [child for child in box.boxes() if self._measures.text(child)]
@@ -154,7 +153,7 @@ class Margins:
         for box in parent.boxes():
             if box.end_href - box.first_href < 2 or box.kind & (_DATA | kinds.PARAGRAPH) or not text(box):
                 continue
-            cards = [part for part in box.boxes() if self._is_card(part)]
+            cards = list(filter(self._is_card, box.boxes())) if len(box.boxes()) > 1 else []
             are_all = len(cards) > 1 and sum(map(text, cards)) >= 0.8 * text(box) and not self._has_title(box)
             if are_all and not any(len(card.boxes()) >= _LISTING_CARDS for card in cards):
                 yield box

@@ -35,13 +35,18 @@ class Measures:
                     bytes(end - start),
                 )
         self._is_short_link = is_short_link
-        self.discount(())
+        self._add_up()
 
     def discount(self, boxes: Iterable[Box]) -> None:
         """From now on the text of these boxes counts for nothing."""
+        if counted := list(filter(self.text, boxes)):
+            for box in counted:
+                self._lengths[box.start : box.end] = bytes(box.end - box.start)
+            self._add_up()
+
+    def _add_up(self) -> None:
+        """Makes running totals, from which the amount in any box is one subtraction."""
         lengths = self._lengths
-        for box in boxes:
-            lengths[box.start : box.end] = bytes(box.end - box.start)
         self._text = _totals(lengths)
         self._linked = _totals(map(mul, lengths, self._is_linked))
         self._prose = _totals(map(mul, lengths, self._is_prose))

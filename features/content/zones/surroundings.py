@@ -57,9 +57,7 @@ class Surroundings:
         self._label_boxes: set[Box] = set()
         self._forms: dict[Box, bool] = {}
         body = walk.body
-        mains = [
-            box for box in _outermost_mains(body, overlays) if measures.text(box) or box.holds & kinds.FRAME
-        ]
+        mains = [box for box in _outermost_mains(body) if measures.text(box) or box.holds & kinds.FRAME]
         length = sum(map(measures.text, mains))
         # Some pages mark as `main` an element that holds next to nothing.
         is_trusted = length >= min(_LITTLE_TEXT, 0.1 * measures.text(body))
@@ -377,13 +375,13 @@ class Surroundings:
         return Zone.LINK_LIST if links >= max(_LIST_LINKS, _LIST_DENSITY * measures.phrases(box)) else None
 
 
-def _outermost_mains(parent: Box, overlays: dict[Box, Zone]) -> list[Box]:
+def _outermost_mains(parent: Box) -> list[Box]:
     found: list[Box] = []
     for box in parent.boxes():
         if box.kind == kinds.MAIN:
             found.append(box)
         elif box.holds & kinds.MAIN:
-            found += _outermost_mains(box, overlays)
+            found += _outermost_mains(box)
     return found
 
 

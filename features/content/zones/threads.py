@@ -12,9 +12,10 @@ from jsgate.features.content.walk.boxes import FIELD, MAX_NAME_CHARS, Box
 from jsgate.features.content.walk.reader import Walk
 from jsgate.features.content.zones.measures import Measures
 
-_NAME = r"(?:^|\s){}(?:$|\s|[-_]{{1,2}}(?:\d|body|content|text|item))"
-_NAMED_REPLY = re.compile(_NAME.format(r"(?:[a-z]+[-_]|accepted|suggested)?(?:answer|reply)"), re.I)
-_NAMED_COMMENT = re.compile(_NAME.format("(?:comment|message|post)"), re.I)
+# `reply-12` and `reply-body` name a reply, but `reply-button` does not.
+_END_OF_NAME = r"(?:$|\s|[-_]{1,2}(?:\d|body|content|text|item))"
+_NAMED_REPLY = re.compile(rf"(?:answer|reply){_END_OF_NAME}")
+_NAMED_COMMENT = re.compile(rf"\s(?:comment|message|post){_END_OF_NAME}")
 _THREAD_ADDRESS = re.compile(r"\b(?:forums?|threads?|discussions?|questions|issues|comments)[./]|viewtopic")
 _THREAD_TYPE = re.compile("DiscussionForumPosting|QAPage")
 _DATE = re.compile(r"\d:\d\d|\b20\d\d\b|\bago\b|\d[./-]\d\d?[./-]\d")
@@ -36,9 +37,15 @@ class Thread:
             (box.shape() for box in around if box.tag in _POST_TAGS and box.get("class")), None
         )
         """The shape of the element that holds the page's opening text."""
+        self._holds_reply: dict[Box, bool] = {}
 
     def holds_reply(self, box: Box) -> bool:
-        return any(map(self._is_reply, (box, *box.find())))
+        if box not in self._holds_reply:
+            has_text = box.end > box.start
+            self._holds_reply[box] = has_text and (
+                self._is_reply(box) or any(map(self.holds_reply, box.boxes()))
+            )
+        return self._holds_reply[box]
 
     def _is_reply(self, box: Box) -> bool:
         """A reply is marked up as the first post is, or is named as a reply, or is a comment on a forum's page."""
@@ -48,7 +55,7 @@ class Thread:
             return True
         if box.holds & FIELD or self._measures.text(box) - self._measures.linked(box) < _MIN_REPLY_BYTES:
             return False
-        names = " ".join(box.get(name)[:MAX_NAME_CHARS] for name in ("class", "id", "itemprop"))
+        names = f" {box.get('id')} {box.get('itemprop')} {box.get('class')}"[:MAX_NAME_CHARS].lower()
         return bool(
             _NAMED_REPLY.search(names) or (_NAMED_COMMENT.search(names) and self._says_it_is_a_thread)
         )

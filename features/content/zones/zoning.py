@@ -28,8 +28,7 @@ class Zoning:
         self._walk = walk
         measures = Measures(walk)
         overlays = find_overlays(walk, measures)
-        if overlays:
-            measures.discount(overlays)
+        measures.discount(overlays)
         surroundings = Surroundings(walk, measures, overlays)
         self._found = found = surroundings.found
         self.title = surroundings.title
@@ -41,12 +40,9 @@ class Zoning:
         self.roots = surroundings.mains or [walk.body]
         """The boxes that hold the main content."""
         measures.discount(self.left_out)
-        for root in self.roots[:1]:
-            margins = [
-                box for box in Margins(walk, measures, root, self.title).found if box not in self.left_out
-            ]
-            found |= dict.fromkeys(margins, Zone.MARGIN)
-            self.left_out.update(margins)
+        margins = Margins(walk, measures, self.roots[0], self.title).found
+        found |= {box: Zone.MARGIN for box in margins if box not in self.left_out}
+        self.left_out.update(margins)
         if surroundings.opening:
             self.roots = [surroundings.opening, *self.roots]
 
