@@ -33,20 +33,19 @@ You can label an archive of your own too. Follow each `response`, within the nex
 `final_url`, `refused` and `missing`. Both must name the response in `WARC-Refers-To`.
 """
 
-import gzip
 import json
 import re
 import threading
 import zlib
-from base64 import b32encode
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
-from hashlib import sha1
 from http.client import responses
+from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 from urllib.parse import quote
-from uuid import uuid4
+
+from warcio.statusandheaders import StatusAndHeaders
+from warcio.warcwriter import BufferWARCWriter
 
 from jsgate.errors import InputError
 from jsgate.features.html.urls import without_login
@@ -56,7 +55,6 @@ CAPTURE_VERSION = 2
 
 _VERSION_FIELD = "jsgate-capture-version"
 _CHUNK = 16 * 1024
-_GZIP_LEVEL = 5
 # The body is stored decoded, so these headers would no longer be true of it.
 _TRANSPORT_HEADERS = frozenset({"content-encoding", "transfer-encoding", "content-length"})
 # Whoever reads a capture must not be able to take over the session. Sites invent their own names for headers
@@ -101,25 +99,29 @@ class CaptureWriter:
         `body` is decompressed. `attachments` are plain texts (str) and PNG images (bytes) by name.
         `metadata` takes `Rendering.metadata()`, and any other JSON fields.
         """
-        url, response = without_login(url), _new_id()
-        fields = {"WARC-Record-ID": response, "Content-Type": "application/http; msgtype=response"}
-        fields |= {"WARC-Truncated": "length"} if truncated else {}
-        records = [_record("response", url, body, fields, _http_head(status, headers, len(body)))]
+        warc, url = BufferWARCWriter(warc_version="1.1"), without_login(url)
+        fields = {"WARC-Truncated": "length"} if truncated else {}
+        response = _add_record(warc, "response", url, body, fields, _http_headers(status, headers, len(body)))
         link = {"WARC-Refers-To": response}
         if rendered is not None:
-            records.append(
-                _record("conversion", url, rendered, {**link, "Content-Type": "text/html; charset=utf-8"})
+            _add_record(
+                warc, "conversion", url, rendered, {**link, "Content-Type": "text/html; charset=utf-8"}
             )
         for name, content in (attachments or {}).items():
             kind = "text/plain; charset=utf-8" if isinstance(content, str) else "image/png"
             # WARC 1.1 forbids `WARC-Refers-To` in a resource record.
-            fields = {"WARC-Concurrent-To": response, "Content-Type": kind}
-            records.append(_record("resource", f"urn:{name}:{url}", content, fields))
-        self._append(*records, _metadata_record(url, link, metadata or {}))
+            _add_record(
+                warc,
+                "resource",
+                f"urn:{name}:{url}",
+                content,
+                {"WARC-Concurrent-To": response, "Content-Type": kind},
+            )
+        self._finish(warc, url, link, metadata or {})
 
     def write_metadata(self, url: str, metadata: Mapping[str, Any]) -> None:
         """Store what is known of a URL that gave no response."""
-        self._append(_metadata_record(without_login(url), {}, metadata))
+        self._finish(BufferWARCWriter(warc_version="1.1"), without_login(url), {}, metadata)
 
     def close(self) -> None:
         self._file.close()
@@ -136,8 +138,10 @@ class CaptureWriter:
         length = 0 if overwrite else self._complete_length()
         self._file.truncate(length)
         if not length:
-            info = f"software: jsgate\r\n{_VERSION_FIELD}: {CAPTURE_VERSION}\r\n"
-            self._append(_record("warcinfo", None, info, {"Content-Type": "application/warc-fields"}))
+            warc = BufferWARCWriter(warc_version="1.1")
+            info = {"software": "jsgate", _VERSION_FIELD: CAPTURE_VERSION}
+            warc.write_record(warc.create_warcinfo_record(None, info))
+            self._append(warc)
 
     def _complete_length(self) -> int:
         """How many bytes of the file hold whole captures."""
@@ -160,67 +164,56 @@ class CaptureWriter:
         if int(version[1]) > CAPTURE_VERSION:
             raise InputError(f"{self.path} is a capture file of version {int(version[1])}; upgrade jsgate")
 
-    def _append(self, *records: bytes) -> None:
+    def _finish(
+        self, warc: BufferWARCWriter, url: str, link: dict[str, str], metadata: Mapping[str, Any]
+    ) -> None:
+        content = _without_logins(json.dumps({"version": CAPTURE_VERSION, "url": url, **metadata}))
+        _add_record(warc, "metadata", url, content, {**link, "Content-Type": "application/json"})
+        self._append(warc)
+
+    def _append(self, warc: BufferWARCWriter) -> None:
         with self._lock:
-            self._file.write(b"".join(records))
+            self._file.write(warc.get_contents())
             self._file.flush()
 
 
-def _record(
-    kind: str, uri: str | None, content: str | bytes, fields: dict[str, str], http_head: bytes = b""
-) -> bytes:
-    """One gzipped record. warcio's writer is not used, because it compresses at the slowest level."""
+def _add_record(
+    warc: BufferWARCWriter,
+    kind: str,
+    uri: str,
+    content: str | bytes,
+    fields: dict[str, str],
+    http_headers: StatusAndHeaders | None = None,
+) -> str:
+    """Write one record and return its id."""
     payload = content.encode("utf-8", "replace") if isinstance(content, str) else content
-    block = http_head + payload
-    head = {
-        "WARC-Type": kind,
-        "WARC-Record-ID": _new_id(),
-        "WARC-Date": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ"),
-        "WARC-Block-Digest": _digest(block),
-        "Content-Length": str(len(block)),
-        **fields,
-    }
-    if uri is not None:
-        head["WARC-Target-URI"] = _escaped(r"[\s\x00-\x1f\ud800-\udfff]", uri)
-        head["WARC-Payload-Digest"] = _digest(payload)
-    return gzip.compress(_head("WARC/1.1", head.items()) + block + b"\r\n\r\n", _GZIP_LEVEL, mtime=0)
-
-
-def _metadata_record(url: str, link: dict[str, str], metadata: Mapping[str, Any]) -> bytes:
-    content = _without_logins(json.dumps({"version": CAPTURE_VERSION, "url": url, **metadata}))
-    return _record("metadata", url, content, {**link, "Content-Type": "application/json"})
-
-
-def _head(first_line: str, fields: Iterable[tuple[str, str]]) -> bytes:
-    return "\r\n".join([first_line, *(f"{name}: {value}" for name, value in fields), "", ""]).encode()
-
-
-def _new_id() -> str:
-    return f"<{uuid4().urn}>"
-
-
-def _digest(content: bytes) -> str:
-    return f"sha1:{b32encode(sha1(content, usedforsecurity=False).digest()).decode()}"
-
-
-def _escaped(unsafe: str, text: str) -> str:
-    """Percent-encodes the characters that the pattern `unsafe` matches."""
-    return re.sub(unsafe, lambda found: quote(found[0], errors="replace"), text)
+    record = warc.create_warc_record(
+        re.sub(r"[\s\x00-\x1f\ud800-\udfff]", lambda unsafe: quote(unsafe[0], errors="replace"), uri),
+        kind,
+        payload=BytesIO(payload),
+        length=len(payload),
+        warc_headers_dict={"WARC-Type": kind, **fields},
+        http_headers=http_headers,
+    )
+    warc.write_record(record)
+    return str(record.rec_headers["WARC-Record-ID"])
 
 
 def _without_logins(text: str) -> str:
     return re.sub(r'://[^\s/?#"\\]*@', "://", text)
 
 
-def _http_head(status: int, headers: Iterable[tuple[str, str]], length: int) -> bytes:
+def _http_headers(status: int, headers: Iterable[tuple[str, str]], length: int) -> StatusAndHeaders:
+    def printable(text: str) -> str:
+        return re.sub(r"[^ -~]", lambda unsafe: quote(unsafe[0], errors="replace"), text)
+
     kept = [
-        (_escaped("[^ -~]", name), _escaped("[^ -~]", _without_logins(value)))
+        (printable(name), printable(_without_logins(value)))
         for name, value in headers
         if name.lower() not in _TRANSPORT_HEADERS and not _CREDENTIAL_HEADER.search(name.lower())
     ]
-    return _head(
-        f"HTTP/1.1 {status} {responses.get(status, 'Unknown')}", [*kept, ("Content-Length", str(length))]
-    )
+    status_line = f"{status} {responses.get(status, 'Unknown')}"
+    return StatusAndHeaders(status_line, [*kept, ("Content-Length", str(length))], protocol="HTTP/1.1")
 
 
 def _gzip_members(file: BinaryIO) -> Iterator[tuple[int, bytes]]:
