@@ -4,7 +4,6 @@ import json
 import subprocess
 import sys
 import threading
-import time
 from contextlib import contextmanager
 
 from click.testing import CliRunner
@@ -54,11 +53,3 @@ def add_held_page(site, path="/held"):
     release = threading.Event()
     site.routes[path] = lambda handler: release.wait(120) and handler.reply(ARTICLE)
     return site.url(path), release
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, "the condition never held"
-        time.sleep(0.02)
-    return value

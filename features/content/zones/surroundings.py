@@ -190,10 +190,8 @@ class Surroundings:
             return False
         if box.kind == kinds.CHOICES:
             return True
-        if within & (_HEADINGS | kinds.PARAGRAPH | kinds.CELL) or self._ancestors[-1].tag in (
-            "dt",
-            "summary",
-        ):
+        parent = self._ancestors[-1]
+        if within & (_HEADINGS | kinds.PARAGRAPH | kinds.CELL) or parent.tag in ("dt", "summary"):
             return False
         length = self._measures.text(box)
         if box.kind == kinds.CONTROL:
@@ -201,7 +199,7 @@ class Surroundings:
             if within & kinds.FORM and self._in_form_with_textarea():
                 return False
             # A list to tick off, such as a recipe's, has longer labels than a filter.
-            if self._ancestors[-1].tag == "li" and not within & kinds.FORM and box.end - box.start == 1:
+            if parent.tag == "li" and not within & kinds.FORM and box.end - box.start == 1:
                 is_task = is_task or self._walk.text_of(box).count(" ") >= _MIN_SPACES_IN_TASK
             return length <= _MAX_CONTROL_BYTES and not is_task and not self._opens_what_follows(box)
         if length > _MAX_COMMAND_BYTES or box.tag == "summary" or box.get("href")[:1] not in ("", "#"):
@@ -223,11 +221,7 @@ class Surroundings:
         for parent in self._ancestors[:-4:-1]:
             if parent.end > box.end:
                 panel = parent.child_at(inner.end)
-                if (
-                    panel is None
-                    or panel.kind & (_CONTROLS | kinds.NAV)
-                    or self._measures.is_mostly_links(panel)
-                ):
+                if not panel or panel.kind & (_CONTROLS | kinds.NAV) or self._measures.is_mostly_links(panel):
                     return False
                 if "aria-expanded" in box.attrs or "aria-controls" in box.attrs or panel.marks & kinds.HIDDEN:
                     return True

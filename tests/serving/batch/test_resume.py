@@ -8,7 +8,8 @@ import psutil
 import pytest
 from support.loopback import LoopbackSite
 from support.pages import ARTICLE, SHELL
-from support.scoring import add_held_page, read_rows, running_score, score, wait_until, write_archive
+from support.scoring import add_held_page, read_rows, running_score, score, write_archive
+from support.service import wait_until
 
 OUT, RESUME = Path("out.jsonl"), Path("out.jsonl.resume")
 
