@@ -39,6 +39,7 @@ _TYPED_FIELDS = ("email", "password", "search")
 _TEXT_TAGS = frozenset({"p", "h2", "h3", "h4", "ul", "ol", "dl", "table", "pre", "blockquote", "details"})
 _PARTS_OF_TEXT = _TEXT_TAGS | {"li", "dd"}
 _DATA = kinds.TABLE | kinds.CODE | kinds.TAB | kinds.NAMED_TABS
+_NEVER_COPIES = _DATA | kinds.PARAGRAPH
 
 
 class Margins:
@@ -102,7 +103,7 @@ class Margins:
         for box in parent.boxes():
             if box.kind & _HEADINGS or box.tag == "dt":
                 seen.clear()  # The same words under another title are about something else.
-            elif text(box) >= _COPY_BYTES and not box.kind & (_DATA | kinds.PARAGRAPH):
+            elif box.end - box.start > 1 and text(box) >= _COPY_BYTES and not box.kind & _NEVER_COPIES:
                 if text(box) * 2 <= text(parent) + 2 and box.get("role") != "tabpanel":
                     if (whole := self._walk.text_of(box)) in seen:
                         yield box

@@ -316,6 +316,10 @@ def test_the_same_description_under_two_terms_is_no_copy():
     assert written(f"<dl><dt>moor{description}<dt>berth{description}</dl>").count(OTHER) == 2
 
 
+def test_a_clause_that_repeats_another_keeps_its_number():
+    assert "\n3. End" in written(f"<ol><li>{TEXT} {OTHER}<li>{TEXT} {OTHER}<li>End</ol>")
+
+
 def test_the_only_panel_takes_the_label_of_the_selected_tab():
     tabs = "<div role=tablist><a role=tab>North</a><a role=tab aria-selected=true>South</a></div>"
     assert written(f"{tabs}<div role=tabpanel>Dry</div>") == "North\n\n**South**\n\nDry"

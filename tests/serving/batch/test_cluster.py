@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from support.loopback import LoopbackSite
 from support.pages import ARTICLE, SHELL
 from support.scoring import add_held_page, read_rows, running_score, score, write_archive
-from support.service import wait_until
-from support.service import free_port
+from support.service import free_port, wait_until
 
 from jsgate.serving.batch.job import partition_by_site
 from jsgate.serving.batch.tasks import Wanted
