@@ -16,7 +16,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -95,6 +95,7 @@ def written_pages(folder: Path) -> Iterator[tuple[str, Page]]:
 def crawl_command(job: Job) -> list[str | Path]:
     """Like the other contenders, it finds pages by links alone, waits for nothing and ignores robots.txt."""
     command = [sys.executable, "-m", "jsgate", "crawl", *job.starts, "-o", "crawl", "--allow-site", "*"]
+    command += ["--model", job.model] if job.model else []
     for links in job.starts.values():
         command += ["--include", f"^(?:{'|'.join(map(re.escape, links))})$"]
     return [*command, "--delay", "0", "--no-robots", "--no-sitemaps", "--max-failed", "1"]
@@ -173,8 +174,11 @@ def command_of(contender: str, suite: str, rule: str | None, peers: str | None) 
 @click.option("--rounds", default=3, show_default=True, help="The most single pages of a site.")
 @click.option("--rule", metavar="FILE:FUNCTION", help="The rule of the contender `rule`.")
 @click.option("--peers", metavar="PYTHON", help="A Python that has Crawlee and Crawl4AI.")
+@click.option(
+    "--model", type=click.Path(exists=True, resolve_path=True), help="A model that has not seen the sites."
+)
 @built_sites.cache_option
-def main(folder, contenders, suites, listing, sample, seed, rounds, rule, peers, cache) -> None:
+def main(folder, contenders, suites, listing, sample, seed, rounds, rule, peers, model, cache) -> None:
     def sites_for(suite: str, network: Network) -> list[Site]:
         if suite in BUILT_SUITES:
             return [Site(each.url, many=True) for each in network.relays]
@@ -203,7 +207,7 @@ def main(folder, contenders, suites, listing, sample, seed, rounds, rule, peers,
             for contender in contenders:
                 command, result = command_of(contender, suite, rule, peers), Result()
                 for job in jobs_for(contender, suite, network, result):
-                    run_job(command, job, network, result)
+                    run_job(command, replace(job, model=model), network, result)
                 save(path_of(folder, suite, contender), result)
                 count = sum(map(len, result.pages.values()))
                 click.echo(f"{suite}, {contender}: {count} pages, {result.cpu:.1f} s of CPU", err=True)

@@ -18,7 +18,7 @@ from results import BASELINE, Result, load, path_of
 from words import Word, lacking, links_of, runs_of, text_of, words_of
 
 from jsgate.cli.terminal import print_table, printable
-from jsgate.features.content.diff import LabelRule, compare, verdict
+from jsgate.features.content.diff import compare, verdict
 from jsgate.features.copy import Copy
 
 SUITES = ("pages", "crawls", "shops", "manuals")
@@ -33,9 +33,10 @@ CONTENDERS = {
     "crawl4ai": "Crawl4AI",
 }
 WHOLE_GAIN = 0.9
-"""A page is found when the result holds this share of the words and links that only script gives."""
+"""A page is whole when the result holds this share of the words and links that only script gives."""
 FEWEST_SCRIPT_WORDS = 20
 """A site that script gives fewer distinct words is left out of the means, where a date would decide its share."""
+COST_COLUMNS = ("CPU", "CPU s", "pages", "light", "Chromium", "MB down", "peak MB", "load")
 PRICE = re.compile(r"€\d+\.\d\d")
 
 
@@ -73,19 +74,16 @@ def copies_of(wanted: list[Page], pages: list[Page]) -> list[list[Word]]:
 class SinglePages:
     """The pages that need a browser by the labels' rule, and whether each contender has their gain."""
 
-    columns = ("found", "their gain")
+    columns = ("found", "whole", "their gain")
 
     def __init__(self, baseline: Result, never: Result) -> None:
+        self.static = never.pages
         self.gains: dict[str, tuple[list[Word], set[str]]] = {}
         for url in baseline.pages.keys() & never.pages.keys():
             (rendered,), (static,) = baseline.pages[url], never.pages[url]
-            before = Copy(static.html, static.final_url)
-            after = before.after_render(rendered.html, rendered.final_url)
             words = lacking(words_of(rendered.html), runs_of(words_of(static.html)))
             links = links_of(rendered.html, rendered.final_url) - links_of(static.html, static.final_url)
-            if (words or links) and verdict(
-                compare(before.content, after.content), LabelRule()
-            ).label == "render":
+            if (words or links) and shows_gain(static, rendered):
                 self.gains[url] = words, links
         self.title = f"{len(baseline.pages)} single pages, of which {len(self.gains)} need a browser"
 
@@ -98,7 +96,18 @@ class SinglePages:
 
     def cells(self, result: Result) -> list[str]:
         kept = [share.kept for share in self.shares(result)]
-        return [percent([share >= WHOLE_GAIN for share in kept]), percent(kept)]
+        found = [
+            url in result.pages and shows_gain(self.static[url][-1], result.pages[url][-1])
+            for url in self.gains
+        ]
+        return [percent(found), percent([share >= WHOLE_GAIN for share in kept]), percent(kept)]
+
+
+def shows_gain(static: Page, rendered: Page) -> bool:
+    """Whether the labels' rule would conclude from these two copies that the page needs a browser."""
+    before = Copy(static.html, static.final_url)
+    after = before.after_render(rendered.html, rendered.final_url)
+    return verdict(compare(before.content, after.content)).label == "render"
 
 
 class Crawls:
@@ -180,10 +189,23 @@ def percent(shares: list[float]) -> str:
     return f"{mean(shares):.1%}" if shares else "-"
 
 
-def costs(result: Result, baseline: Result) -> list[object]:
+def load_suite(folder: Path, suite: str) -> dict[str, Result]:
+    """The saved results by contender, which are none if the suite was not run."""
+    saved = {name: load(path) for name in CONTENDERS if (path := path_of(folder, suite, name)).exists()}
+    if saved and not saved.keys() >= {BASELINE, "never"}:
+        raise click.ClickException(f"{suite} needs the results of {BASELINE} and never")
+    return saved
+
+
+def full_cpu(saved: dict[str, Result]) -> float:
+    """What Chromium on every page cost. Of two runs the cheaper counts, so that a busy machine flatters nobody."""
+    return min(result.cpu for name, result in saved.items() if name.startswith(BASELINE))
+
+
+def costs(result: Result, full: float) -> list[object]:
     engines = Counter(page.engine for pages in result.pages.values() for page in pages)
     return [
-        f"{result.cpu / baseline.cpu:.1%}",
+        f"{result.cpu / full:.1%}",
         f"{result.cpu:.1f}",
         engines.total(),
         engines["light"],
@@ -199,38 +221,21 @@ def costs(result: Result, baseline: Result) -> list[object]:
 @click.option("--losses", type=click.Choice(list(CONTENDERS)), help="List what this contender lost instead.")
 def main(folder: Path, losses: str | None) -> None:
     for suite in SUITES:
-        saved = {name: path for name in CONTENDERS if (path := path_of(folder, suite, name)).exists()}
-        if not saved:
+        if not (saved := load_suite(folder, suite)):
             continue
-        if not saved.keys() >= {BASELINE, "never"}:
-            raise click.ClickException(f"{suite} needs the results of {BASELINE} and never")
-        baseline = load(saved[BASELINE])
-        measure = MEASURES[suite](baseline, load(saved["never"]))
+        measure = MEASURES[suite](saved[BASELINE], saved["never"])
         click.echo(f"\n{measure.title}")
         if losses:
-            for share in measure.shares(load(saved[losses])) if losses in saved else ():
+            for share in measure.shares(saved[losses]) if losses in saved else ():
                 if share.lost:
                     sample = " ".join(word[2] for word in share.lost[:30])
                     click.echo(
                         printable(f"{share.kept:4.0%} of {share.wanted:5} {share.name}: {sample:.200}")
                     )
             continue
-        results = ((CONTENDERS[name], load(path)) for name, path in saved.items())
-        print_table(
-            (
-                "",
-                *measure.columns,
-                "CPU",
-                "CPU s",
-                "pages",
-                "light",
-                "Chromium",
-                "MB down",
-                "peak MB",
-                "load",
-            ),
-            [(title, *measure.cells(result), *costs(result, baseline)) for title, result in results],
-        )
+        full = full_cpu(saved)
+        rows = [(CONTENDERS[name], *measure.cells(it), *costs(it, full)) for name, it in saved.items()]
+        print_table(("", *measure.columns, *COST_COLUMNS), rows)
 
 
 if __name__ == "__main__":

@@ -33,6 +33,8 @@ class Job:
     """For each start URL, the only links that may be followed from it. None allows every page of its host."""
     most: int
     """The most pages to keep from a start URL whose links are not listed."""
+    model: str | None = None
+    """The folder of the model that jsgate is to use, in place of the shipped one."""
 
     @classmethod
     def read(cls) -> "Job":

@@ -13,7 +13,8 @@ from jsgate import AsyncReader, JsgateError
 
 async def main(name: str) -> None:
     render = {"ladder": None, "never": False}.get(name, True)
-    options = {"engine": name if render else "auto", "learn": render is None}
+    job = Job.read()
+    options = {"engine": name if render else "auto", "learn": render is None, "model": job.model}
     async with AsyncReader(delay=0, obey_robots=False, allow_private=True, **options) as reader:
 
         async def read(url: str):
@@ -25,7 +26,7 @@ async def main(name: str) -> None:
                 return None
             return Page(url, page.final_url, page.html, page.engine), page.links
 
-        await crawl(Job.read(), read)
+        await crawl(job, read)
 
 
 if __name__ == "__main__":
