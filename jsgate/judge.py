@@ -31,12 +31,12 @@ class Terms(NamedTuple):
     """What a caller is prepared to render, and with what."""
 
     threshold: float | None
-    """None leaves it to the model and to memory."""
+    """The probability from which to render. With None, the model and site memory choose."""
     engines: tuple[EngineName, ...]
 
     @property
     def cheap(self) -> bool:
-        """Whether to go by the light engine's price. A caller that sets a trade-off has named its own."""
+        """Whether doubtful pages are rendered too, because the light engine is cheap and no trade-off is set."""
         return self.threshold is None and "light" in self.engines
 
 
@@ -46,7 +46,7 @@ class Judgement(NamedTuple):
     decision: Decision
     engines: tuple[EngineName, ...]
     advice: "Advice | None" = None
-    """What site memory said, if it had a say."""
+    """Site memory's advice, or None if there is no memory or a rule decided the page."""
     may_check: bool = True
 
     @property
@@ -99,7 +99,7 @@ class Judge:
                 advice = self.memory.consult(sketch, survey, self._bundle, terms.cheap)
         if advice:
             needed = self._reaches(advice, terms)
-            # A low threshold may let a page through that the model saw nothing missing from.
+            # The reason is `site_memory` if memory changed the answer, or if only memory expects a gain.
             only_memory_expects = (
                 needed and not likely and advice.probability >= self._bundle.calibration.threshold
             )
@@ -132,7 +132,7 @@ class Judge:
         if within_budget is False and is_open(decision):
             decision = self.hold_back(decision)
         if self.memory and advice:
-            # A budget renders doubtful pages too while it lasts, and a check must be one of those.
+            # Under a budget, a check may only replace the render of a doubtful page, so it costs nothing extra.
             doubtful = decision.reason == "low_threshold" if within_budget else not decision.needs_js
             if judged.check and doubtful and within_budget is not False and self.memory.start_check(advice):
                 decision = _render_for("check", decision)
@@ -150,7 +150,7 @@ class Judge:
                 if not advice.repeat:
                     chances[url] = advice.probability
             elif advice.check and advice.page.site not in checked:
-                # One at a time, since each may make the site's next needless.
+                # A site gets one check at a time, because its result may make the next one needless.
                 checked.add(advice.page.site)
                 chances[url] = advice.probability
         return sorted(chances, key=lambda url: -chances[url])
@@ -184,7 +184,7 @@ class Judge:
         can_climb = by_light and has_chromium and found.seen.unusable != "wall"
         lesson = self.memory.learn(page, found, can_climb=can_climb) if self.memory and page else None
         stored = not self.memory or bool(lesson if page else self.memory.release(url))
-        # Without a lesson the page's chance of a render is unknown, and a row would skew the comparison.
+        # Retraining weighs each row by the chance that its page was rendered, which only memory knows.
         if page and lesson:
             self._keep_row(url, static, found.seen.label, "light" if by_light else "chromium", lesson)
         lesson = lesson or Lesson(trusted=not found.doubt, climbs=can_climb and bool(found.doubt))
@@ -202,13 +202,13 @@ class Judge:
     def _keep_row(
         self, url: str, static: Copy, label: str | None, engine: EngineName, lesson: "Lesson"
     ) -> None:
-        """A render that may lack something can show a gain, but not that there is none."""
+        """Save a training row. An untrusted render proves a gain, but it cannot prove that a page is static."""
         is_sure = label == "render" or (label == "static" and lesson.trusted)
         if self._rows and label and is_sure and not lesson.climbs:
             self._rows.add_render(url, static, label, engine, lesson.chance, lesson.second_look)
 
     def _sketch_unless_ruled(self, url: str, copy: Copy) -> "Sketch | None":
-        """What a wall or a redirect turns into says nothing about other pages."""
+        """None for a page that a rule decides, since the render of a wall or a redirect says nothing of other pages."""
         if not copy.is_html or rules.rule(Page(copy.html, url, copy.content_type), copy.survey, likely=False):
             return None
         return _sketch(copy.survey, url, self._bundle.probability(self._bundle.values(copy.survey)))
@@ -241,7 +241,7 @@ class Judge:
 
 
 def is_open(decision: Decision) -> bool:
-    """Whether it is a render that follows from the probability, which a stricter trade-off may undo."""
+    """Whether the page is rendered because of its probability, so that a stricter trade-off may hold it back."""
     return decision.needs_js and (decision.reason in rules.RENDER_REASONS or decision.reason == "site_memory")
 
 

@@ -1,4 +1,4 @@
-"""One render of one page, and whether what it gave is the page."""
+"""Makes one render of one page, and judges whether the result is usable."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -12,8 +12,8 @@ from jsgate.features.outcomes.walls import wall_at, wall_reason
 from jsgate.web.rendering import Rendering
 
 _FEWEST_MAIN_WORDS = 20
-"""A render that adds fewer to the main content may have given only a heading."""
-_SPOILT = {
+"""A failed render is kept only if it added this many words of main content, since fewer may be just a heading."""
+_FAILURE_MESSAGES = {
     "failed_request": "a script or data that the page needs did not arrive",
     "still_loading": "the page shows nothing but a request to wait",
     "deadline": "the page's own data had not arrived by the deadline",
@@ -25,7 +25,7 @@ class Renderer:
     """The means to render one page."""
 
     engines: tuple[EngineName, ...]
-    """Those that are at hand, cheapest first."""
+    """The engines that are available, cheapest first."""
     render: Callable[[EngineName], Awaitable[Rendering]]
 
 
@@ -46,12 +46,12 @@ class Attempt:
 
     @property
     def ran(self) -> bool:
-        """False if the engine is not there to be started."""
+        """False if the engine is not installed or could not be started."""
         return self.failure not in ("no_browser", "no_handler")
 
 
 async def attempt_render(static: Copy, status: int, renderer: Renderer, engine: EngineName) -> Attempt:
-    """Render the page that was downloaded with `status`. A fault is given back, and not raised."""
+    """Render the page that was downloaded with `status`. A failure is returned, and not raised."""
     try:
         rendering = await renderer.render(engine)
         return await asyncio.to_thread(_judge, static, status, engine, rendering)
@@ -62,7 +62,7 @@ async def attempt_render(static: Copy, status: int, renderer: Renderer, engine: 
 
 
 def best_of(attempts: Sequence[Attempt]) -> Attempt | None:
-    """The last that gave the page, unless a failure has left it with less than an earlier one."""
+    """The last attempt that gave a copy. If that one failed part of the way, the attempt with the most words."""
     given = [(attempt.copy.content.words, attempt) for attempt in attempts if attempt.copy]
     if given and given[-1][1].failure:
         given.sort(key=lambda pair: pair[0])
@@ -80,15 +80,15 @@ def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) 
         copy.content  # noqa: B018  (A DOM past the limits must fail here, where the static copy can stand in.)
         return Attempt(engine, rendering, copy, partial=rendering.partial)
     kept = copy if _is_worth_keeping(static, copy, failure) else None
-    message = _SPOILT.get(failure, "the page led to an error page")
+    message = _FAILURE_MESSAGES.get(failure, "the page led to an error page")
     return Attempt(
         engine, rendering, kept, failure, message, partial=rendering.passing_failure or rendering.partial
     )
 
 
-def _is_worth_keeping(static: Copy, spoilt: Copy, failure: str) -> bool:
-    """A page that got its main content is a page, whatever else failed to load."""
-    diff = compare(static.content, spoilt.content)
+def _is_worth_keeping(static: Copy, failed: Copy, failure: str) -> bool:
+    """Whether a failed render got enough content to be kept all the same."""
+    diff = compare(static.content, failed.content)
     if failure == "deadline":
         return bool(diff.new_words or diff.new_links)
     has_content = diff.main_words >= _FEWEST_MAIN_WORDS and not diff.reads_as_error

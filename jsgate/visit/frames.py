@@ -1,4 +1,4 @@
-"""Visits the frames of a page that the page's own visit did not fill."""
+"""Fetches and visits a page's frames, so that their content can be read in place."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -1,4 +1,4 @@
-"""The pages that were left static, for when site memory has learnt that they need a render."""
+"""Remembers the pages that were left static, in case site memory later learns that they need a render."""
 
 from jsgate.decision import EngineName
 from jsgate.visit.outcome import Outcome
@@ -6,7 +6,7 @@ from jsgate.visit.visitor import Visitor
 
 
 class SecondLook:
-    """Offers each page once."""
+    """Each page is offered for a second look at most once."""
 
     def __init__(self, visitor: Visitor) -> None:
         self._visitor = visitor
@@ -21,7 +21,7 @@ class SecondLook:
             self._asked_as[url] = asked_as or url
 
     def take_due(self, engines: tuple[EngineName, ...]) -> list[str]:
-        """It may wait for a file or for the service."""
+        """The pages that should be read again now. It blocks while it reads site memory or asks the service."""
         due = self._visitor.look_again(list(self._asked_as), engines)
         self._offered.update(due)
         return [self._asked_as.pop(url, url) for url in due]

@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class Decider(Protocol):
-    """The verbs that `Gate` and the service's client share."""
+    """The methods that `Gate` and the service's client share."""
 
     @property
     def decide(self) -> Callable[..., Decision]: ...
@@ -46,7 +46,7 @@ class _Task(NamedTuple):
 
 
 class Visitor:
-    """Bad settings raise here and now. After that no fault is raised, since a crawl must go on.
+    """Visits pages for one run. Bad settings raise when it is made, and nothing raises later, as a crawl must go on.
 
     `count` is given the name of each event, such as `action/render`. `save_audit` takes the arguments of
     `Gate.observe`.
@@ -64,11 +64,11 @@ class Visitor:
         """The pages that were sent to an engine, each counted once."""
         self._gate, self._count, self._save_audit = gate, count, save_audit
         self.memory: SiteMemory | None = getattr(gate, "memory", None)
-        """None without site memory, and where the service has it."""
+        """The gate's site memory. None if there is none, or if the service holds it."""
         self._overrides = Overrides(settings)
         self._require = check_selectors(settings.require)
         self._tradeoff = vars(TradeoffOptions.of(settings))
-        # One thread keeps releases in order, and a slow service off the event loop.
+        # Releases go through one thread, so that they stay in order and a slow service cannot block the loop.
         self._releases = ThreadPoolExecutor(1)
 
     async def visit(
@@ -84,8 +84,8 @@ class Visitor:
     ) -> Visit:
         """`render` and `require` override the settings for this page.
 
-        Without `checks`, site memory asks for no check or audit of it, and without `learn` its render
-        teaches nothing. `suspect` is asked of a page that looks static, and true has it checked.
+        With `checks` off, site memory asks for no check or audit of the page. With `learn` off, its render is not
+        reported. `suspect` is called for a page that looks static, and if it returns true the page is rendered.
         """
         static = Copy(page.html, page.url, page.content_type)
         require = self._require if require is None else require
@@ -98,7 +98,7 @@ class Visitor:
         self._report(page, decision)
         if not decision.needs_js:
             return Visit(Outcome(decision), static)
-        # With no engine at hand, asking for Chromium gives the reason why there is none.
+        # If no engine is available we still ask for Chromium, because its error tells the user why.
         first = decision.next_engine or (*renderer.engines, "chromium")[0]
         task = _Task(page, static, replace(decision, next_engine=None), renderer, require)
         if self._renders_left == 0:
@@ -114,7 +114,7 @@ class Visitor:
     def look_again(self, urls: Iterable[str], engines: tuple[EngineName, ...]) -> list[str]:
         """Those of these static pages that site memory would render by now, the likeliest first.
 
-        It may wait for a file or for the service.
+        It blocks while it reads site memory or asks the service.
         """
         if not self.settings.learns or self._renders_left == 0:
             return []
@@ -138,9 +138,9 @@ class Visitor:
         return None if self.settings.max_renders is None else self.settings.max_renders - self.renders
 
     def _terms(self, engines: tuple[EngineName, ...]) -> dict[str, Any]:
-        """The gate's keywords for what a render is worth.
+        """The trade-off and the engines, as keywords for the gate.
 
-        Under `max_renders` it is not told of the light engine, or doubtful pages would use up the limit.
+        Under `max_renders` the gate is not told of the light engine, or doubtful pages would use up the limit.
         """
         return {**self._tradeoff, "engines": (self.settings.max_renders is None and engines) or None}
 
@@ -180,7 +180,8 @@ class Visitor:
             # The gate sees doubts that the engine does not, and knows which are harmless for this kind of page.
             attempt = replace(attempt, partial=seen.partial)
         is_enough = seen and not (seen.next_engine or attempt.failure)
-        # The light engine may have left a banner standing alone, but any other wall is the site's answer.
+        # A consent wall may only mean that the light engine drew the banner and failed on the page.
+        # Any other wall is the site's answer, and Chromium would get the same.
         is_refused = attempt.wall not in (None, "consent_wall")
         if engine == "light" and "chromium" in task.renderer.engines and not (is_enough or is_refused):
             return [attempt, *await self._climb(task, "chromium", learn)]
@@ -206,7 +207,7 @@ class Visitor:
         return self._without_render(task, last.failure or "browser_error", engine)
 
     def _without_render(self, task: _Task, cause: str, engine: EngineName | None = None) -> Visit:
-        # These failures show that the page asked for something of its own, which did not come.
+        # After these failures we know that the page was waiting for more, so it is marked as partial.
         partial = cause if cause in ("deadline", "failed_request") else None
         if self._looked_whole(task.decision):
             decision = replace(task.decision, action="static", reason="content_present")
@@ -215,7 +216,7 @@ class Visitor:
         return Visit(Outcome(task.decision, None, cause, partial, engine), task.static)
 
     def _looked_whole(self, decision: Decision) -> bool:
-        """Whether the page was sent to an engine only in case. If that gives nothing, it stays as it is."""
+        """Whether the page was rendered only as a precaution, in which case a failed render leaves it `static`."""
         by_our_threshold = decision.reason == "low_threshold" and set(self._tradeoff.values()) == {None}
         return by_our_threshold or decision.reason in ("check", "audit")
 
@@ -231,7 +232,8 @@ class Visitor:
                 engines=task.renderer.engines,
                 **_details(task, attempt) if shown else {"partial": attempt.failure},
             )
-            # An archive keeps no failed requests, so `label` would call such a page static.
+            # A render with unanswered requests is not saved: the archive would not record them, and `label`
+            # would call the page static.
             is_final = seen and not seen.next_engine and seen.unusable != "requests unanswered"
             if self._save_audit and shown and is_final and task.decision.reason == "audit":
                 self._save_audit(page.url, page.html, shown.html, page.content_type)
@@ -243,7 +245,7 @@ class Visitor:
         return seen
 
     def _release(self, page: Page) -> None:
-        """Lets another page take over the check that this one may have been."""
+        """Tell site memory that this page will give no render, so that another page can be checked instead."""
         if self.settings.learns and page.url:
             with suppress(RuntimeError):  # The visitor is closed.
                 self._releases.submit(self._gate.release, page.url)

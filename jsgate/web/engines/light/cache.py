@@ -33,7 +33,7 @@ class Answer:
 
     @classmethod
     def of(cls, response: Fetched) -> Self:
-        """Cookies stay in our jar. The engine gets no Location, so it cannot follow one."""
+        """Leaves out Set-Cookie, since we keep the cookies, and Location, so that the engine follows no redirect."""
         headers = Headers([pair for pair in response.headers.raw if pair[0].lower() not in _KEPT_BACK])
         return cls(response.status, headers, b64encode(response.body), response.location)
 

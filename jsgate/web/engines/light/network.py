@@ -24,7 +24,7 @@ STREAM_SECONDS = 2.0
 """How long a stream of server-sent events is listened to."""
 
 _CONNECTIONS_PER_HOST = 3
-"""For scripts, and as many for data. Each further one would cost a TLS handshake."""
+"""Scripts get this many connections and data as many again. Each further one would cost a TLS handshake."""
 _MOST_REQUESTS = 1000
 _MOST_BYTES = 64 * 2**20
 _OURS_TO_SET = ("cookie", "host", "origin", "user-agent", "content-length", "accept-encoding", "connection")
@@ -64,7 +64,7 @@ class PageNetwork:
         self.cookies = PageCookies(page)
         self.document_url = page.final_url
         self.allow_private = page.private
-        """Ends when the page moves to a public address."""
+        """Whether the page may reach private addresses. It turns false once the page moves to a public one."""
         self.moved_scripts: set[str] = set()
         """The origins that have redirected a script."""
         self._replay: Fetched | None = page
@@ -84,7 +84,7 @@ class PageNetwork:
         return is_skipped_tracker(request.url, site_of(self.document_url), self._load)
 
     async def answer(self, request: Request) -> Answer:
-        """Never a redirect, which the engine would follow without asking us. Raises `FetchError`."""
+        """Follows redirects here, since the engine would follow them without our checks. Raises `FetchError`."""
         if self._replay and request.kind == "document":
             page, self._replay = self._replay, None
             return as_document(page)
@@ -123,7 +123,7 @@ class PageNetwork:
             for name, value in request.headers.items()
             if name not in _OURS_TO_SET and not name.startswith(("sec-", "proxy-", "transfer-"))
         }
-        # A page of another site, which this one has led to, cannot make requests in the user's name.
+        # If the page has moved to another site, that site's scripts must not get the user's credentials sent.
         named_url = self._named_url if request.kind == "document" or self._is_own_site(request.url) else ""
         given = self._settings.headers_for(request.url, named_url)
         origin = {"origin": origin_of(self.document_url)} if crosses or request.method != "GET" else {}
@@ -195,7 +195,7 @@ def _redirected(request: Request, status: int, url: str) -> Request:
 
 
 def _preflight(request: Request) -> Request | None:
-    """The question that a browser puts to another origin before a request that no form could make."""
+    """The CORS preflight request that a browser would send first, or None if the request needs none."""
     names = request.headers.keys() - _SIMPLE_HEADERS - set(_OURS_TO_SET)
     if request.kind == "eventsource":
         names -= {"cache-control", "last-event-id"}

@@ -23,7 +23,7 @@ MOST_MEMORY = 1024 * 2**20
 """Resident bytes at which a page is given up."""
 
 _WORN_MEMORY = 300 * 2**20
-"""A process that holds this much between pages is replaced."""
+"""A process that still holds this many bytes after a page is replaced."""
 _LONGEST_FOLDER = 75
 """The path of a Unix socket has room for about 100 bytes."""
 _START_TIMEOUT = 30.0
@@ -31,10 +31,10 @@ _START_PAUSE = 0.01
 _LONGEST_MESSAGE = 8 * MAX_BYTES
 """JSON may spell a character in six bytes."""
 _V8_FLAGS = "--single-threaded --no-maglev --no-turbofan --min-semi-space-size=8"
-"""Few scripts run for long enough to repay an optimising compiler, or helper threads for collecting garbage."""
+"""These turn off V8's optimising compilers and helper threads, which cost more than they save on most pages."""
 
-# The shell waits for the end of its input, which comes when we close the pipe or die, even by `kill -9`. Its
-# limit on data is the backstop for a page that takes memory faster than we look.
+# This shell starts the engine and kills it when its own input ends. That happens when we close the pipe or die, even
+# by `kill -9`. Its memory limit stops a page that takes memory faster than we measure it.
 _KEEPER = f"""
 folder=$1; shift
 ulimit -c 0; ulimit -d {2 * MOST_MEMORY // 1024}

@@ -28,11 +28,11 @@ _READ_TIMEOUT = 5.0
 _WATCH_PAUSE = 0.2
 _RETRY_PAUSE = 0.02
 _MOST_MISSES = 50
-"""Steps that find no document, as after a move to a download, before the page is given up."""
+"""A page is given up after this many steps that find no document, as happens when it moves to a download."""
 _NETWORK_PAUSE = 0.25
 """The page's clock stands still for this long at a time while a request is under way."""
 _VIEWPORT = {"width": 1280, "height": 720, "deviceScaleFactor": 1, "mobile": False}
-"""As in Chromium, so that a page picks the same variant of itself."""
+"""It is the same as in Chromium, so that a responsive page shows the same content."""
 _FAILURES = {
     "deadline": ("hung", "the page did not respond in time"),
     "cpu_limit": ("cpu_limit", f"the page's scripts ran for more than {MOST_CPU:g} s of CPU"),
@@ -81,7 +81,7 @@ class Tab:
     async def _within_caps(
         self, work: Coroutine[None, None, _T], seconds: float, cpu: float
     ) -> tuple[_T | None, str | None]:
-        """The work's result, or else the name of the cap that it ran into."""
+        """Return the work's result and None, or None and the name of the limit that stopped it."""
         task = asyncio.create_task(work)
         end = time.monotonic() + seconds
         try:

@@ -20,7 +20,7 @@ from jsgate.web.engines.light.process import LightProcess
 from jsgate.web.fetch.fetched import FetchError
 
 COOKIE_URL = "https://cookie.jsgate.invalid/"
-"""The page's script reports each write to `document.cookie` as a request, so that it keeps its place in line."""
+"""Our script reports each write to `document.cookie` as a request here, so it arrives before later requests."""
 
 _EMPTY_PAGE = Answer(200, Headers({"content-type": "text/html"}), b64encode(b"<!DOCTYPE html>"))
 _MOST_DOCUMENTS = 12
@@ -30,13 +30,13 @@ _ASKED_UNTIL_POLLING = 3
 class Traffic:
     def __init__(self, process: LightProcess, network: PageNetwork) -> None:
         self.seen = 0
-        """Requests and new documents so far, less the skipped requests."""
+        """How many requests and new documents there have been, not counting skipped requests."""
         self.news = 0
-        """Answers so far, less those to a page that polls."""
+        """How many answers have come, not counting those from an address that the page keeps polling."""
         self.polls = False
         """Whether the page has asked for the same data twice, as it does when it waits for its server."""
         self.navigating = False
-        """From the request for a document until the engine shows it."""
+        """True from the request for a new document until the engine shows that document."""
         self.status: int | None = None
         self.refresh: str | None = None
         """The document's Refresh header, which the engine ignores."""
@@ -65,7 +65,7 @@ class Traffic:
         if request.url == COOKIE_URL:
             self._network.cookies.write(self._network.document_url, request.body or b"")
         if request.kind == "document" and event["frameId"] != main_frame:
-            # Whoever wants a frame's content visits its address as a page of its own.
+            # A frame gets an empty page here, because the reader visits its address separately.
             task = asyncio.create_task(self._fulfil(event["requestId"], _EMPTY_PAGE))
         elif request.url == COOKIE_URL or self._network.skips(request):
             task = asyncio.create_task(self._fail(event["requestId"]))
@@ -149,7 +149,7 @@ class Traffic:
             self.partial = "moved_module"
 
     def _arrive(self, url: str, answer: Answer) -> None:
-        """The last document's requests no longer matter."""
+        """Take up a new document, and forget the requests of the one before."""
         self.status, self._network.document_url = answer.status, url
         self.refresh = answer.headers.get("refresh")
         self._process.allow_private = self._network.allow_private

@@ -42,7 +42,8 @@ for (const name of ["clearRect", "fillRect", "drawImage", "putImageData"]) {
   watchCalls(CanvasRenderingContext2D.prototype, name, () => (drew = true));
 }
 
-// A timer that another one sets carries on its loop. `idleRuns` counts the loop's runs since it changed text.
+// A timer that is set by another timer counts as the same loop. `idleRuns` is how often that loop has run
+// since it last changed any text.
 function schedule(run, delay, kind = "timeout") {
   const idleRuns = running?.idleRuns ?? 0;
   timers.set(++lastId, { run, kind, delay: Math.max(delay | 0, 0), start: clock, idleRuns, draws: false });

@@ -13,19 +13,19 @@ const SPLASH_NAME = /(^|[^a-z])(splash|preloader|loader|loading|spinner|skeleton
 
 let partial = null;
 
-// Clocks, carousels and heartbeats never end. So timers count only until the horizon, which moves on
-// whenever the page gets somewhere: more content, or a new answer.
+// Clocks, carousels and heartbeats never end. So timers are run only up to a time, the horizon, which is
+// pushed back whenever the page gains content or one of its requests is answered.
 let horizon = LONGEST_TIMER;
 const extend = (ms = LONGEST_TIMER) => (horizon = Math.max(horizon, clock + ms));
 function counts(timer, due) {
   if (patience && due <= horizon + patience) return true;
   if (timer.delay <= LONGEST_TIMER) return timer.start < horizon;
-  // Nothing waits for a longer timer, but a browser that has stayed this long for others would see it run.
+  // We do not wait for a longer timer, but it is run if it falls due soon after the shorter ones, as in Chromium.
   return timer.kind === "timeout" && due <= clock + LINGERING;
 }
 
-// What the page has started must end before later timers run, or its own timeouts would cut it short.
-// `stirred` is set for work that the engine does, and `asked` for a request, which tab.py waits for.
+// Work that the page has started must end before the clock jumps, or the page's own timeouts would abort it.
+// `stirred` means that the engine has such work to do, and `asked` that a request has begun.
 let [stirred, asked] = [false, false];
 const stir = () => (stirred = true);
 const ask = () => (stirred = asked = true);
@@ -35,7 +35,7 @@ watchCalls(MessagePort.prototype, "postMessage", stir);
 watchCalls(XMLHttpRequest.prototype, "send", ask);
 watchCalls(Document.prototype, "createElement", (_, name) => name === "script" && ask());
 
-// These are compiled on other threads, or deliver data in their own time. The clock may not jump meanwhile.
+// WebAssembly, sockets and workers deliver their results in real time, so the clock may not jump meanwhile.
 let [compiling, listensUntil] = [0, 0];
 for (const name of ["compile", "instantiate", "compileStreaming", "instantiateStreaming"]) {
   const start = WebAssembly[name];
@@ -102,7 +102,7 @@ watchListeners((target, type) => {
   patience ? end() : animated.push(end);
 });
 
-// Says whether the longer wait may change anything.
+// Gives the page `extra` milliseconds more, and says whether any timer will run in that time.
 function bePatient(extra) {
   if (patience >= extra) return false;
   patience = extra;
@@ -123,7 +123,7 @@ function splashShowing() {
   );
 }
 
-// Called when no timer counts any more. Says whether it has given the page something new to do.
+// When no timer is left to run, this follows a refresh, waits out a splash screen or scrolls. It says whether it did.
 let contentAtNudge = -1;
 function nudge(refresh) {
   if (followRefresh(refresh)) return true;
@@ -164,7 +164,7 @@ async function step(hasNews, waited, refresh) {
   const realEnd = realNow() + LONGEST_STEP;
   stirred = false;
   while (realNow() < realEnd && (waited || listens || !stirred)) {
-    // A visitor scrolls once the page has its data, and a counter that starts sooner would count to nothing.
+    // Nothing comes into view while data is awaited, or a counter that starts on sight would count up to zero.
     const next = nextTimer((timer, due) => counts(timer, due) && !(waited && timer.kind === "view"));
     if (!next || next.due > (end ??= next.due + STEP)) break;
     await runTimer(next, changedText);
