@@ -181,7 +181,8 @@ class Gate:
         - `url` and `static` are what you gave to `decide`.
         - `rendered` is the DOM, as text or UTF-8, or None if the engine failed.
         - `engine` is the engine that ran. The default is a full browser.
-        - `partial` is your engine's reason to think that the page holds more, such as "scroll".
+        - `partial` is your engine's reason to think that the page holds more, such as "scroll". Give
+          "script_error" if a script threw: that counts only if the DOM still looks as if it needs a render.
         - `missing` lists the render's requests that got a 404 or 410, and `refused` those that failed otherwise,
           each as `(resource type, URL)`. They keep a page whose data never arrived from counting as static.
         """

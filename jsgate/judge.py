@@ -20,8 +20,11 @@ if TYPE_CHECKING:
     from jsgate.memory.page_kinds import Sketch
     from jsgate.memory.site_memory import Advice, Lesson, SiteMemory
 
-_LIGHT_RECALL = 0.96
-"""A light render costs about a seventh of Chromium's, so that this recall costs less than the model's own did."""
+_LIGHT_RECALL = 0.95
+"""The share of the pages that need a browser which the light engine should get without site memory's help.
+
+Beyond it, each further point sends about a tenth more of the static pages to the engine.
+"""
 _RECENT_PAGES = 5000
 
 FailedRequests = Iterable[Sequence[str]]
@@ -188,6 +191,8 @@ class Judge:
         if page and lesson:
             self._keep_row(url, static, found.seen.label, "light" if by_light else "chromium", lesson)
         lesson = lesson or Lesson(trusted=not found.doubt, climbs=can_climb and bool(found.doubt))
+        # For a failed render, the caller's code says more than our "failed".
+        doubt = found.doubt if rendered else partial or found.doubt
         return Observation(
             found.seen.label,
             found.seen.unusable,
@@ -196,7 +201,7 @@ class Judge:
             found.link_gain,
             stored=stored,
             next_engine="chromium" if lesson.climbs else None,
-            partial=None if lesson.trusted else partial or found.doubt,
+            partial=None if lesson.trusted else doubt,
         )
 
     def _keep_row(

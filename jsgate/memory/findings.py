@@ -13,12 +13,12 @@ from jsgate.memory.evidence import Render
 from jsgate.memory.page_kinds import Amount, Sketch
 from jsgate.model.bundle import Bundle
 
-# A light render counts as unfinished if the model gives its DOM this probability or more. The bar is high because
-# the light engine seldom fails unnoticed, and starting Chromium costs about fifteen light renders.
-_UNFINISHED = 0.6
-# The bar is higher still if script added content, since many finished apps have little text. It is also used if the
-# page's requests failed, because they would fail in Chromium too.
-_STILL_UNFINISHED = 0.9
+_UNFINISHED = 0.85
+"""A light render counts as unfinished if the model gives its DOM this probability or more.
+
+The bar is high because the light engine fails unnoticed on well under one page in a hundred, while the model
+doubts several finished pages in a hundred, and each doubt costs about fifteen light renders.
+"""
 _DIALOG_WORDS = 20
 """Dialogs and widgets that gain fewer words than this have gained only labels."""
 _NUMBER_OR_TIME = re.compile(r"\d+(?:\s?:\s?\d+)*")
@@ -57,12 +57,12 @@ def examine(
     diff, doubt, unfinished = gain.diff, partial, 0.0
     missing = tuple(missing)
     seen = verdict(diff, refused=refused, missing=missing)
-    if by_light and not doubt:
+    if by_light and doubt in (None, "script_error"):
         unfinished = model.probability(model.values(rendered.survey))
-        is_explained = seen.label == "render" or diff.main_words or seen.unusable == "requests unanswered"
-        threshold = _STILL_UNFINISHED if is_explained else _UNFINISHED
         has_crashed = _has_crashed(seen, diff, lacks_files=bool(missing))
-        doubt = "unfinished" if has_crashed or unfinished >= threshold else None
+        # Many whole pages have a script that throws, so an error only lowers the bar to the model's usual one.
+        bar = model.calibration.threshold if doubt else _UNFINISHED
+        doubt = "unfinished" if has_crashed or unfinished >= bar else None
     render = None
     # Content that arrived despite failed requests, such as a price, still shows that a light render is worthwhile.
     gave_some = by_light and seen.unusable == "requests unanswered" and diff.main_words

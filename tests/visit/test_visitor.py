@@ -17,8 +17,8 @@ WHOLE = page(f"<main><h1>Boats</h1>{PROSE}</main>")
 WALL = '<title>Just a moment...</title><div id="challenge-form">Checking your browser before accessing</div>'
 
 
-def shown(html, *, refused=(), **fields):
-    return Rendering(html, URL, True, refused, (), (), **fields)
+def shown(html, *, refused=(), missing=(), errors=(), **fields):
+    return Rendering(html, URL, True, refused, missing, errors, **fields)
 
 
 def visit(visitor, html, url=URL, *, asked=None, headers=None, options=None, **engines):
@@ -56,6 +56,26 @@ def test_a_page_climbs_only_as_far_as_it_must(visitor, light, tried):
     asked = []
     outcome = visit(visitor, SHELL, asked=asked, light=light, chromium=shown(WHOLE))
     assert (asked, outcome.engine, outcome.partial, outcome.rendering.html) == (tried, tried[-1], None, WHOLE)
+
+
+HALF_BUILT = page('<main><h1>Boats</h1><div id="products"></div></main><script src="/app.js"></script>')
+THROWN = ("matrix.invertSelf is not a function",)
+
+
+@pytest.mark.parametrize(
+    ("light", "engine"),
+    [
+        (shown(HALF_BUILT), "light"),
+        (shown(HALF_BUILT, errors=THROWN), "chromium"),
+        (shown(HALF_BUILT, errors=THROWN, missing=(("script", URL + "/lib.js"),)), "light"),
+        (shown(WHOLE, errors=THROWN), "light"),
+    ],
+    ids=["no error", "an error", "an error for want of a script", "an error in a whole page"],
+)
+def test_an_error_sends_on_a_page_that_the_model_only_half_doubts(visitor, monkeypatch, light, engine):
+    monkeypatch.setattr("jsgate.memory.findings._UNFINISHED", 1)
+    outcome = visit(visitor, SHELL, light=light, chromium=shown(WHOLE))
+    assert (outcome.engine, outcome.partial) == (engine, None)
 
 
 @pytest.mark.parametrize("chromium", [{}, {"chromium": BrowserError("there is none")}])
