@@ -117,6 +117,8 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         ("sentences", "Runs of main text as long as a sentence", _pieces(SENTENCE)),
         ("content_pieces", "Texts, links, images and controls in the content", lambda p: len(p.content.kinds)),
         ("content_headings", "Headings in the content", _pieces(HEADING)),
+        ("bare_heading_share", "Share of the content's headings that have nothing under them",
+         lambda p: len(p.content.bare_headings) / (p.content.kinds.count(HEADING) + 2)),
         ("content_links", "Links in the content", _pieces(MENU_LINK, LONG_LINK)),
         ("blank_page", "No text, link, image or control at all", lambda p: not (p.outline.pieces or p.has_copy)),
         ("long_page", "So much text that only the start of the page is read", lambda p: p.outline.is_long),
@@ -167,9 +169,6 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         ("fields_per_word", "Empty headings, paragraphs and spans with an id, for each 100 words",
          _per_word(_containers("field"))),
         ("open_after_control", "Open containers right after an input or a button", _containers("after_control")),
-        ("gaps_per_word", "Places in the text where gaps stand, for each 100 words",
-         _per_word(lambda p: len({gap.at for gap in p.gaps}))),
-        ("announced_gaps", "Gaps that the page itself says will be filled", _announced_gaps),
         ("announced_gaps_per_word", "Gaps that the page says will be filled, for each 100 words",
          _per_word(_announced_gaps)),
         ("clearest_gap", "The most signs of awaiting content that one gap shows", _clearest_gap),
@@ -190,8 +189,6 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
         ("scripted_menus", "Menus that a known documentation tool draws by script", _scripted_menus),
         ("scripted_menus_per_link", "Menus that a known tool draws by script, for each link in the page",
          _per_link(_scripted_menus, most=2 * ENOUGH_LINKS)),
-        ("late_menus_per_link", "Menus that a known tool, a script named for one or a fragment brings, for each link",
-         _per_link(lambda p: _scripted_menus(p) + _menu_loads(p), most=2 * ENOUGH_LINKS)),
     ),
     "Script density": _about(
         findings.script_files,
@@ -242,5 +239,12 @@ FAMILIES: dict[str, tuple[Signal, ...]] = {
 # fmt: on
 
 SIGNALS = tuple(signal for family in FAMILIES.values() for signal in family)
-RETIRED: frozenset[str] = frozenset()
+RETIRED = frozenset(
+    """
+    announced_containers announced_per_word code_includes code_renders code_writes coded_per_word fields_per_word
+    headed_listings headed_share inner_words loader_scripts markup_per_word noscript_copy open_after_control
+    open_containers open_per_word open_places open_with_id own_scripts places_per_word redirect_per_word
+    subjects_per_word tucked_per_word
+    """.split()  # noqa: SIM905
+)
 """The names of the signals that training leaves out. They stay declared, for the stored models that read them."""

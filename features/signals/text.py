@@ -127,7 +127,7 @@ class PageText:
         kinds = self._outline.kinds
         return at == len(kinds) or kinds[at] == HEADING or bool(self.around.pieces[at])
 
-    @property
+    @cached_property
     def bare_headings(self) -> list[int]:
         """The places of the content's headings that have nothing under them."""
         headings = compress(self.places, self.kinds.translate(_IS_HEADING))

@@ -218,3 +218,8 @@ def test_a_menu_that_a_documentation_tool_draws_counts_for_less_beside_more_link
     assert signals(PROSE, *names, head=head) == (2, 2 / 3)
     assert signals(PROSE + LINKS, *names, head=head) == (2, 2 / 11)
     assert signals("<p>Doxygen writes navtree.js and menudata.js</p>", *names) == (0, 0)
+
+
+def test_a_heading_with_nothing_under_it_is_bare():
+    assert signals(f"<h1>Ropes</h1>{PROSE}<h2>Reviews</h2><span></span>", "bare_heading_share") == (1 / 4,)
+    assert signals(f"<h1>Ropes</h1>{PROSE}<h2>Reviews</h2><p>None</p>", "bare_heading_share") == (0,)
