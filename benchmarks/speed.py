@@ -1,5 +1,7 @@
 """What `decide` costs in bare parses, how that grows with size, and how quickly hostile pages are refused.
 
+A bare parse is selectolax reading the page's bytes, with no decoding or check. All times are CPU times.
+
 Usage: python benchmarks/speed.py CORPUS
 """
 
@@ -30,7 +32,7 @@ def seconds(action, pages):
 
 
 def one_round(gate, pages):
-    """The seconds of parsing and of deciding. They take turns, so a change in the machine's pace hits both."""
+    """The seconds spent parsing and deciding. The two take turns, so that a busy machine slows both alike."""
     parse = decide = 0
     for at in range(0, len(pages), TURN):
         turn = pages[at : at + TURN]

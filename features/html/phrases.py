@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
-from ahocorasick_rs import BytesAhoCorasick
+from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 
 def folded(text: str) -> bytes:
@@ -35,7 +35,8 @@ class Lexicon:
             for literal in literals.split("|")
             for spelling in ((literal,) if literal.isascii() else (literal, literal.capitalize()))
         )
-        return BytesAhoCorasick([literal for literal, _ in entries]), [group for _, group in entries]
+        automaton = BytesAhoCorasick([literal for literal, _ in entries], implementation=Implementation.DFA)
+        return automaton, [group for _, group in entries]
 
     def count(self, text: bytes) -> defaultdict[str, int]:
         """How often each group occurs in `folded` text."""

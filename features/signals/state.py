@@ -55,6 +55,7 @@ def unseen_words(blobs: Iterable[str], shown: str, read: int) -> float:
     total = 0.0
     parts = data.encode("utf-8", "replace").translate(_BREAKS).decode().split("\n")
     for phrase in set(parts):
+        # Most strings in data are keys and single words, which these two tests pass over quickly.
         if (" " not in phrase and phrase.isascii()) or len(phrase) < 2 * _PHRASE_WORDS:
             continue
         if (words := estimate_words(phrase)) >= _PHRASE_WORDS and _is_prose(phrase, words):
