@@ -16,6 +16,9 @@ from crawlee.proxy_configuration import ProxyConfiguration
 from crawlee.storage_clients import MemoryStorageClient
 from job import WORKERS, Job, Page, keep
 
+IDLE_SECONDS = 150
+"""A crawl is over once it has finished no request for this long."""
+
 
 def request(url: str, start: str) -> Request:
     return Request.from_url(url, keep_url_fragment=True, user_data={"start": start})
@@ -53,7 +56,13 @@ async def main(chromium: str) -> None:
         await context.push_data({"text": " ".join(words)})
         await context.add_requests([request(link, start) for link in job.starts[start] if link in links])
 
-    await crawler.run([request(start, start) for start in job.starts])
+    crawling = asyncio.create_task(crawler.run([request(start, start) for start in job.starts]))
+    # After a page has timed out, `run` may never return although every request is done.
+    handled = -1
+    while not (await asyncio.wait([crawling], timeout=IDLE_SECONDS))[0]:
+        if handled == (handled := crawler.statistics.state.requests_total):
+            os._exit(0)
+    await crawling
 
 
 if __name__ == "__main__":
