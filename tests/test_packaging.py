@@ -70,6 +70,7 @@ def test_a_plain_install_checks_and_scores_and_names_a_missing_extra(source, clo
         ("serve", "serve"),
         ("parquet", "label", "shell.html", "-o", "table.parquet"),
         ("collect", "review", "."),
+        ("collect", "collect", "urls.txt", "-o", "captures"),
     ):
         failure = run(jsgate, *command, cwd=tmp_path, check=False).stderr
         assert f'pip install ".[{extra}]"' in failure

@@ -183,6 +183,20 @@ def test_a_browser_that_does_not_start_stops_the_run_and_blames_no_page(site, ou
     assert outcomes(out) == []
 
 
+def test_overwrite_deletes_nothing_on_a_machine_with_no_chromium(site, out, tmp_path, monkeypatch):
+    url = site.add("/a.pdf", "%PDF", content_type="application/pdf")
+    run(out, [url])
+    monkeypatch.delenv("JSGATE_BROWSER", raising=False)
+    for name in ("PATH", "PLAYWRIGHT_BROWSERS_PATH"):
+        monkeypatch.setenv(name, str(tmp_path))
+
+    result = run(out, [site.add("/", ARTICLE)], "--overwrite")
+
+    assert result.exit_code == 1
+    assert "playwright install" in result.output
+    assert outcomes(out) == [(url, "not_html")]
+
+
 def test_passing_failures_are_tried_again_on_resume_and_lasting_ones_are_not(site, out):
     app = site.add("/app", page('<p>Harbour</p><script src="/app.js"></script>'))
     site.add("/app.js", "", 503)
