@@ -60,9 +60,10 @@ def examine(
     if by_light and doubt in (None, "script_error"):
         unfinished = model.probability(model.values(rendered.survey))
         has_crashed = _has_crashed(seen, diff, lacks_files=bool(missing))
-        # Many whole pages have a script that throws, so an error only lowers the bar to the model's usual one.
-        bar = model.calibration.threshold if doubt else _UNFINISHED
-        doubt = "unfinished" if has_crashed or unfinished >= bar else None
+        # Many whole pages have a script that throws, so an error counts only beside a sign that something is missing.
+        stayed_empty = rendered.survey.containers.open and not (diff.new_words or diff.new_links)
+        was_stopped = doubt and (stayed_empty or unfinished >= model.calibration.threshold)
+        doubt = "unfinished" if has_crashed or was_stopped or unfinished >= _UNFINISHED else None
     render = None
     # Content that arrived despite failed requests, such as a price, still shows that a light render is worthwhile.
     gave_some = by_light and seen.unusable == "requests unanswered" and diff.main_words

@@ -75,15 +75,16 @@ def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) 
     if wall := wall_reason(copy.survey) or (wall_at(rendering.final_url) if has_moved else None):
         return Attempt(engine, rendering, None, "blocked", f"the page's scripts led to a wall ({wall})", wall)
     left_for_an_error = status < 400 <= (rendering.status or 0)
-    failure = rendering.passing_failure or ("http_status" if left_for_an_error else None)
+    # Many whole pages have a broken side request, so one counts only if a container was left waiting.
+    lacks_data = rendering.own_data_failed and bool(copy.survey.containers.open)
+    passing = rendering.passing_failure or ("failed_request" if lacks_data else None)
+    failure = passing or ("http_status" if left_for_an_error else None)
     if failure is None:
         copy.content  # noqa: B018  (A DOM past the limits must fail here, where the static copy can stand in.)
         return Attempt(engine, rendering, copy, partial=rendering.partial)
     kept = copy if _is_worth_keeping(static, copy, failure) else None
     message = _FAILURE_MESSAGES.get(failure, "the page led to an error page")
-    return Attempt(
-        engine, rendering, kept, failure, message, partial=rendering.passing_failure or rendering.partial
-    )
+    return Attempt(engine, rendering, kept, failure, message, partial=passing or rendering.partial)
 
 
 def _is_worth_keeping(static: Copy, failed: Copy, failure: str) -> bool:

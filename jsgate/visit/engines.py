@@ -67,6 +67,7 @@ class OwnEngines:
         self._names = choose_engines(
             choice, fetcher.settings, expand=settings.expand, has_chromium=bool(find_spec("playwright"))
         )
+        self._could_use_light = choice != "chromium" and not settings.expand
         self._started: dict[EngineName, _Engine] = {}
         self._why_no_browser = ""
         self._next_launch = 0.0
@@ -85,7 +86,7 @@ class OwnEngines:
             await self._started.popitem()[1].aclose()
 
     async def _render(self, fetched: Fetched, named_url: str, name: EngineName) -> Rendering:
-        if not (self._names or find_program()):
+        if self._could_use_light and not (self._names or find_program()):
             self._note_no_browser('no engine is installed. In a jsgate checkout, run: pip install ".[light]"')
         if name == "chromium" and time.monotonic() < self._next_launch:
             raise BrowserError(self._why_no_browser)

@@ -73,6 +73,8 @@ class Rendering:
     """Why the page holds more than `html` does, such as `deadline`."""
     engine: EngineName = "chromium"
     """The engine that ran the page."""
+    own_data_failed: bool = False
+    """Whether the page asked its own site for data, and got a server error or a broken connection."""
     screenshots: dict[str, bytes] = field(default_factory=dict, repr=False)
     """PNG images named `static-screenshot` and `rendered-screenshot`, if they were asked for."""
 

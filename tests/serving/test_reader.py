@@ -9,7 +9,7 @@ from support.crawling import add_app, article
 from support.learning import GAIN, add_deceptive_pages
 from support.loopback import LoopbackSite
 from support.members import secrets_seen_by, sent
-from support.pages import ARTICLE, SHELL, page
+from support.pages import ARTICLE, PROSE, SHELL, page
 
 from jsgate import InputError, JsgateError
 from jsgate.serving.reader import AsyncReader, Reader
@@ -246,3 +246,27 @@ def test_a_login_in_the_url_reaches_the_site_and_no_field_of_the_page(site, read
 def test_a_bad_option_is_refused_at_once(options):
     with pytest.raises(InputError):
         Reader(**options)
+
+
+OFFERS = "<h2>Offers</h2><ul id='offers'></ul>"
+FILL = "(offers.innerHTML = '<li>Two crossings for the price of one</li>')"
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("engine", ["light", "chromium"])
+def test_a_list_that_a_failing_api_left_empty_is_reported_beside_long_prose(site, engine):
+    site.add("/api", "", 500)
+    script = f"<script>fetch('/api').then((answer) => answer.ok && {FILL})</script>"
+    with Reader(allow_private=True, engine=engine, delay=0) as reader:
+        waiting = reader.read(site.add("/offers", page(f"<main>{PROSE}{OFFERS}</main>{script}")), render=True)
+        whole = reader.read(site.add("/about", page(f"<main>{PROSE}</main>{script}")), render=True)
+    assert (waiting.not_rendered, waiting.partial) == ("failed_request", "failed_request")
+    assert (whole.rendered, whole.not_rendered, whole.partial) == (True, None, None)
+
+
+@pytest.mark.browser
+def test_a_list_that_needs_a_feature_which_the_light_engine_lacks_comes_from_chromium(site):
+    script = f"<script>caches.open('offers').then(() => {FILL})</script>"
+    with Reader(allow_private=True, delay=0) as reader:
+        read = reader.read(site.add("/", page(f"<main>{PROSE * 3}{OFFERS}</main>{script}")), render=True)
+    assert (read.engine, "Two crossings" in read.markdown) == ("chromium", True)

@@ -76,3 +76,13 @@ class FailedRequests:
             if is_passing(cause) and (page_is_empty or matters(*request, cause))
         ]
         return went_unanswered(lost, (), words=0)
+
+    def own_data_failed(self, page_url: str) -> bool:
+        """Whether the page's own site answered a request for data with a failure that may pass."""
+        site = site_of(page_url)
+        failed = [
+            (kind, url)
+            for (kind, url), cause in self.causes.items()
+            if cause != "deadline" and is_passing(cause) and site_of(url) == site
+        ]
+        return went_unanswered(failed, (), words=0)

@@ -162,6 +162,7 @@ class PageWatch:
             passing_failure=self._passing_failure(snapshot, lacks_data),
             status=traffic.document.status if traffic.document else None,
             partial="deadline" if lacks_data else "scroll_limit" if snapshot.cut_short else None,
+            own_data_failed=traffic.failed.own_data_failed(self._page.url),
         )
 
     async def _settled_snapshot(self) -> Snapshot | None:

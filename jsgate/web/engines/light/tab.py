@@ -177,6 +177,7 @@ class Tab:
             status=traffic.status,
             partial=cut_short or traffic.partial or reading.partial,
             engine="light",
+            own_data_failed=traffic.failed.own_data_failed(reading.url),
         )
 
     def _on_event(self, method: str, event: Message) -> None:
