@@ -9,6 +9,7 @@ It is the CSV or TSV that `jsgate label --labels` takes. It needs `url` and at l
 - `label`: `render`, `static`, `redirect` or `blocked`. It is used only for a page with no rendered copy.
 - `evidence`: what that label rests on, in your own words.
 - `stack`: the page's framework, which is copied to the table.
+- `batch`: a name for the set of pages that it was gathered with, which is copied to the table.
 - `file`: the path of the static HTML file that has this URL, relative to the labels file.
 """
 
@@ -33,6 +34,7 @@ class LabelsRow:
     label: str = ""
     evidence: str = ""
     stack: str = ""
+    batch: str = ""
 
 
 class LabelsFile:
@@ -55,7 +57,7 @@ class LabelsFile:
         return replace(given, group=min(groups)) if len(groups) == 1 and not given.group else given
 
     def _row_of(self, capture: Capture) -> LabelsRow:
-        """By the address that was asked for, or else the one that it led to."""
+        """Find the row by the address that was asked for, or else by the one that it led to."""
         for key in map(page_key, [capture.url, *([capture.response.url] if capture.response else [])]):
             if key in self._rows:
                 self.unused.discard(key)
@@ -69,10 +71,10 @@ def _read_rows(path: Path) -> dict[str, LabelsRow]:
     for line, cells in read_records(path, "url"):
         if not cells.keys() & {"group", "label", "file"}:
             raise InputError(f"{path} needs a group, label or file column beside url")
-        url, group, label, evidence, stack, file = (
-            cells.get(name, "") for name in ("url", "group", "label", "evidence", "stack", "file")
+        url, group, label, evidence, stack, batch, file = (
+            cells.get(name, "") for name in ("url", "group", "label", "evidence", "stack", "batch", "file")
         )
-        given = LabelsRow(url, group, label.lower(), evidence, stack)
+        given = LabelsRow(url, group, label.lower(), evidence, stack, batch)
         if given.label and given.label not in LABELS:
             raise InputError(f"{path}: line {line}: the label {label!r} is none of {', '.join(LABELS)}")
         if file.lower().endswith(HTML_SUFFIXES):

@@ -62,7 +62,7 @@ def one_row_a_page(rows: Iterable[LabelledPage]) -> list[LabelledPage]:
 
 
 def precedence(row: LabelledPage) -> tuple[bool, ...]:
-    """Ranks the captures of one URL. An answer does not change the order of those that can be reviewed."""
+    """Ranks the captures of one URL. The rule's label comes first, so a review cannot change which is kept."""
     labelled_by_rule, has_both_copies = row.automatic_label is not None, row.new_words is not None
     return labelled_by_rule, row.origin == "review", row.label is not None, has_both_copies
 
@@ -86,7 +86,7 @@ def _fill(row: LabelledPage, capture: Capture, rule: LabelRule) -> LabelledPage:
     if response is None or (response.error and not response.truncated):
         return replace(row, unusable="failed fetch")
     check_size(response.body)
-    # A cut page looks like a shell, and rendering it seems to gain the rest.
+    # A truncated page would look as if the render had added the rest of it.
     if response.truncated:
         return replace(row, unusable="truncated")
     survey = survey_page(response.body, response.url, response.content_type)
@@ -111,7 +111,8 @@ def _label(rule: LabelRule, job: tuple[Capture, LabelsRow, Answer | None]) -> La
     if capture.response and capture.url.startswith("file:") and given.url:
         capture = replace(capture, url=given.url, response=replace(capture.response, url=page_key(given.url)))
     row = label_capture(capture, rule)
-    row = replace(row, group=given.group or row.group or row.url, stack=given.stack or row.stack)
+    group = given.group or row.group or row.url
+    row = replace(row, group=group, stack=given.stack or row.stack, batch=given.batch)
     if not row.features:
         return row
     if capture.rendered is None:

@@ -69,6 +69,8 @@ class LabelledPage:
     """Their share of the rendered main content."""
     fetched_at: datetime | None = None
     """When the page was fetched, in UTC. It is None for plain files and in tables of version 1."""
+    batch: str = ""
+    """The set of pages that it was gathered with, if the labels file names one."""
 
 
 _COLUMNS = {
@@ -81,6 +83,7 @@ _COLUMNS = {
     "fetched_at": pa.timestamp("us", "UTC"),
     "synthetic": pa.bool_(),
     "extractor": pa.int64(),
+    "batch": pa.string(),
 }
 
 
@@ -140,7 +143,7 @@ def _features_type(stored: pa.DataType) -> pa.DataType:
 
 
 def _row(fields: dict[str, Any], place: str) -> LabelledPage:
-    """A table may have been edited, and a row that training passed over would go unnoticed."""
+    """Check each row, since the table may have been edited and training would silently skip a bad one."""
     label = fields.pop("label") or None
     features = _without_nulls(fields.pop("features", None) or {})
     if not (fields["url"] and fields["group"]):
