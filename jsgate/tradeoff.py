@@ -1,4 +1,4 @@
-"""How many renders to spend on how many finds: a threshold, a target recall or a render budget."""
+"""The user's choice between missed pages and wasted renders: a threshold, a target recall or a budget."""
 
 import math
 import threading
@@ -17,7 +17,7 @@ _GOLDEN = (math.sqrt(5) - 1) / 2
 
 @dataclass(frozen=True, kw_only=True)
 class Tradeoff(TradeoffOptions):
-    """The options, checked. It is true when one is given."""
+    """The trade-off options, checked for range. The object is true if one of them is given."""
 
     def __post_init__(self) -> None:
         given = {name: value for name, value in vars(self).items() if value is not None}
@@ -54,14 +54,14 @@ class RunningBudget:
         return max(0, math.ceil(self._credit - 1e-9))
 
     def admit(self, probability: float | None, *, new_page: bool = True) -> bool:
-        """Count a page and say whether to render it. None is a page that a rule has decided."""
+        """Count a page and say whether to render it. `probability` is None if a rule has decided the page."""
         with self._lock:
             if not new_page:
                 admitted = probability is not None and self.renders_left > 0
                 self._credit -= admitted
                 return admitted
             self._seen += 1
-            # Pages of one kind tie; an even spread of tiny offsets lets a part of them through.
+            # Pages of one template have the same probability. Tiny, evenly spread offsets let a share of them through.
             score = -1.0 if probability is None else probability + 1e-9 * (self._seen * _GOLDEN % 1)
             self._recent.append(score)
             insort(self._ranked, score)
@@ -72,7 +72,7 @@ class RunningBudget:
             higher = len(self._ranked) - 1 - bisect_left(self._ranked, score)
             if probability is None or higher >= allowed:
                 return False
-            # A page near the cut must leave some credit for the surer pages that may follow it.
+            # A page that only just qualifies must leave some renders for likelier pages that may follow it.
             reserve = min(_RESERVE, allowed / 10) * higher / allowed * (1 - self._budget)
             if self._credit <= reserve + 1e-9:
                 return False

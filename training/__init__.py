@@ -1,8 +1,9 @@
-"""From tables of labelled pages to a model.
+"""Turns tables of labelled pages into a model.
 
-`splits` chooses the rows, `examples` makes arrays of them, and `fitting` fits the trees, with `calibration` for the
-probabilities and thresholds. `trained_model` joins the result to the record of its pages, and `scores` measures it.
-`reference` is the shipped training data, for which `synthetic`, `composition` and `cutouts` make up further pages.
-`retraining` learns from the rows that renders leave, and says whether the result should go into service.
-`evaluation/` judges and compares models, and `tracking/` keeps them in MLflow.
+`splits` chooses the rows and `examples` makes arrays of them. `fitting` fits the trees, and `calibration` turns their
+scores into probabilities and thresholds. `trained_model` keeps the result with a record of its pages, and `scores`
+measures it. `retraining` learns from the rows that a crawl's renders leave.
+
+`reference` reads and rebuilds the data that the shipped model is trained on. Its made-up pages come from `synthetic`,
+which uses `variations` and `cutouts`. `evaluation/` judges and compares models, and `tracking/` keeps them in MLflow.
 """

@@ -17,15 +17,18 @@ _LEAST_HARD_SITES = 10
 
 
 def calibrate(scores: Floats, examples: Examples, known: Flags) -> Calibration:
-    """From the `known` rows' scores, by Platt scaling, which keeps the ranking that a budget depends on."""
+    """Fit a logistic curve (Platt scaling) and the thresholds to the scores of the `known` rows.
+
+    The curve keeps the order of the pages, which a budget depends on.
+    """
     scores, labels, weights = scores[known], examples.labels[known], examples.weights[known]
     platt = LogisticRegression().fit(scores[:, None], labels, weights)
-    # On a handful of pages the fit can come out flat or reversed; the trees' order is still the best there is.
+    # On a handful of pages the fitted curve can be flat or fall, so its slope is kept above zero.
     slope, intercept = max(float(platt.coef_[0, 0]), 0.05), float(platt.intercept_[0])
     probabilities = expit(slope * scores + intercept)
 
-    # Any model finds an empty shell, so a recall measured with shells says more about their share of the data
-    # than about another crawl. The promise is made on the other render pages, where enough sites have some.
+    # Any model finds an empty shell, so a crawl with fewer shells than this data would get a lower recall. A recall
+    # must therefore also hold on the render pages that have some text, provided that enough sites have such pages.
     groups = examples.groups[known]
     hard = labels & np.array([(row.static_words or 0) >= _HARD_WORDS for row in examples.rows])[known]
     promised = hard if len(set(groups[hard])) >= _LEAST_HARD_SITES else labels
@@ -38,22 +41,25 @@ def calibrate(scores: Floats, examples: Examples, known: Flags) -> Calibration:
 
 
 def _recall_thresholds(probabilities: Floats, weights: Floats, groups: np.ndarray) -> Floats:
-    """For each recall, the threshold that reaches it in all but the unluckiest resamples of whole sites."""
+    """For each recall, the threshold that reaches it in nine of ten resamples of whole sites."""
     sites, site_of = np.unique(groups, return_inverse=True)
     draws = np.random.default_rng(0).multinomial(len(sites), np.full(len(sites), 1 / len(sites)), _RESAMPLES)
     order = np.argsort(-probabilities, kind="stable")
     found = (draws[:, site_of] * weights)[:, order].cumsum(axis=1)
     recalls = np.quantile(found / found[:, -1:], _UNLUCKY_SHARE, axis=0)
     reached = np.searchsorted(recalls, np.linspace(0, 1, _RECALL_STEPS + 1) - 1e-9)
-    # Rounding up could pass a block of pages that share one template, and so one probability.
+    # Pages of one template share a probability, and rounding up could leave all of them below the threshold.
     cuts: Floats = np.floor(probabilities[order][reached] * 1e6) / 1e6
-    # No sample shows where the last page of all lies, so full recall renders whatever can run script.
+    # No sample can show how low a render page may score, so a recall of 1 has a threshold of 0.
     cuts[0], cuts[-1] = 1, 0
     return cuts
 
 
 def _best_threshold(probabilities: Floats, labels: Flags, weights: Floats) -> float:
-    """Low in the range where F1 is near its peak, since the render pages of new sites score lower than these."""
+    """A threshold a third of the way up the range in which F1 is near its peak.
+
+    It leans low because the render pages of new kinds of site score lower than those of the training data.
+    """
     renders = probabilities >= _THRESHOLDS[:, None]
     f1 = 2 * ((renders & labels) @ weights) / (renders @ weights + labels @ weights)
     return round(float(np.quantile(_THRESHOLDS[f1 >= f1.max() - _NEAR_PEAK], 1 / 3)), 3)

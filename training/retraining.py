@@ -1,6 +1,6 @@
 """Trains a challenger on the rows that renders left, and judges whether it should replace the model in service.
 
-The rows are no fair sample of a crawl, since the gate chose what to render. `pages_stood_for` undoes that choice.
+The rows are no fair sample of a crawl, since the gate chose what to render. `pages_stood_for` corrects for that.
 """
 
 from collections import Counter, defaultdict
@@ -54,9 +54,10 @@ def latest_rows(rows: Iterable[TrainingRow]) -> list[TrainingRow]:
 
 
 def pages_stood_for(rows: Sequence[TrainingRow]) -> list[float]:
-    """An audit stands for itself and for the static pages that were not drawn, and any other row for itself.
+    """How many pages of the crawl each row stands for.
 
-    Some of those that were not drawn got a second look and have rows of their own, so they are taken off.
+    An audit is a render of a page that looked static, drawn at random. Its row also stands for the like pages that
+    were not drawn, less those that were rendered later and so have rows of their own. Any other row stands for one.
     """
     undrawn: dict[str, float] = defaultdict(float)
     for row in rows:
@@ -92,17 +93,18 @@ class Contest:
 
     @cached_property
     def p_value(self) -> float:
-        """How often a gain this large comes of tossing a coin for which model is right on each such page."""
+        """How often the gain would be this large if a coin decided which model is right where they disagree."""
         random, savings = np.random.default_rng(0), self._savings
-        # A gain is at least as large if the pages whose result the coin turns round add up to no saving.
+        # Swapping the results of some pages gives at least this gain if their savings add up to zero or less.
         as_large = sum(savings[random.random(len(savings)) < 0.5].sum() <= 1e-9 for _ in range(_SHUFFLES))
         return float(as_large + 1) / (_SHUFFLES + 1)
 
 
 class Retraining:
-    """`rows` are in the order of time. Nothing is fitted until a result is asked for.
+    """One attempt to train a better model. Nothing is fitted until a result is asked for.
 
-    `baseline` is the model in service. `floor` sets what a model must reach on the reference pages.
+    `rows` are in the order of time, and `baseline` is the model in service. On the reference pages, the new
+    model must not be clearly worse than `floor`.
     """
 
     def __init__(
@@ -139,7 +141,7 @@ class Retraining:
 
     @cached_property
     def evaluation(self) -> Evaluation:
-        """The model that is fitted on every row, cross-validated on the reference sites beside the floor."""
+        """The model that is fitted on every row, cross-validated on the reference sites and compared with `floor`."""
         out_of_fold = self.trainer.out_of_fold()
         model = TrainedModel.from_folds(self.trainer.bundle(), out_of_fold, self.pages)
         others = out_of_fold.where(lambda page: page.url not in self._rows)
@@ -176,10 +178,11 @@ class Retraining:
 
 
 def _later_half(rows: Sequence[tuple[TrainingRow, LabelledPage]]) -> list[LabelledPage]:
-    """Of each site's pages. The site's name settles where an odd one goes, which matters if most sites have one.
+    """The later half of each site's pages.
 
-    Second looks are halved apart. They come at the end of a crawl and are nearly all misses of the model in
-    service, so they would crowd out the pages on which it is right.
+    A digest of the site's name decides which half gets an odd page, so that sites with a single page are shared out.
+    Pages that were rendered on a second look are halved separately. They come at the end of a crawl and are nearly
+    all misses of the model in service, so they would otherwise crowd out the pages on which it is right.
     """
     sites = defaultdict(list)
     for row, page in rows:

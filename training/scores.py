@@ -1,4 +1,4 @@
-"""How well predictions match labels. Synthetic rows never get this far."""
+"""Measures how well a model's predictions match the labels of real pages."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -45,7 +45,7 @@ class Scored:
         return self._take([at for at, row in enumerate(self.rows) if keep(row)])
 
     def headline(self) -> "Scored":
-        """The pages whose label comes from a render, if both labels occur there; they are the surest."""
+        """The pages with a rendered copy, whose labels are the surest. All pages, if those have only one label."""
         paired = self.where(lambda row: row.evidence == "rendered")
         return paired if paired.has_both_labels else self
 
@@ -110,7 +110,7 @@ class Scored:
         return dict(zip(MEANINGS, zip(low, high, strict=True), strict=True))
 
     def _resamples_pages(self, asked: bool) -> bool:
-        """A handful of sites cannot show how much sites differ."""
+        """Pages are also resampled where the sites are too few to show how much sites differ."""
         return asked or len({row.group for row in self.rows}) < _LEAST_SITES_TO_RESAMPLE
 
     def _take(self, places: list[int]) -> "Scored":
@@ -123,7 +123,7 @@ class Scored:
 
 
 def _average_precision(labels: Flags, probabilities: Floats) -> float:
-    """As scikit-learn defines it. Its checks of the input would take most of the time of an interval."""
+    """The same value as scikit-learn's, whose checks of the input are too slow for hundreds of resamples."""
     cuts = probabilities[labels]
     rendered = len(labels) - np.searchsorted(np.sort(probabilities), cuts)
     found = len(cuts) - np.searchsorted(np.sort(cuts), cuts)
@@ -131,6 +131,6 @@ def _average_precision(labels: Flags, probabilities: Floats) -> float:
 
 
 def describe_interval(low: float, high: float, *, signed: bool = False) -> str:
-    """When every resample agrees, as with no errors at all, the pages are too few to show the spread."""
+    """The interval in words, or a dash if all resamples agree, which means that the pages are too few."""
     ends = [f"{end:{'+' * signed}.3f}" for end in (low, high)]
     return "-" if ends[0] == ends[1] else " to ".join(ends)

@@ -1,4 +1,4 @@
-"""Which rows a model learns from, how much each counts, and what it is kept from seeing."""
+"""Which rows a model learns from, how much each counts, and which are held out."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -20,14 +20,14 @@ _BY_PAGE = "for a fixed set of sites, pass --split page"
 @dataclass(frozen=True)
 class TrainingSet:
     own: Sequence[LabelledPage]
-    """The user's rows, which `weight` and `split` are about."""
+    """The user's rows. `weight` and `split` apply only to these."""
     reference: Sequence[LabelledPage] = ()
     """Rows that keep the model broad. They weigh 1 and are always split by site."""
     weight: float = 1.0
     split: Split = "site"
 
     def examples(self) -> Examples:
-        """Refuses rows that are too few for the folds."""
+        """Raises `InputError` if either label has too few sites or pages to fill the folds."""
         own = {row.url for row in self.own}
         examples = Examples(
             [*(row for row in self.reference if row.url not in own), *self.own],
@@ -49,7 +49,7 @@ class TrainingSet:
         return examples
 
     def hold_out(self, share: float) -> "TrainingSet":
-        """Without this share of the sites or pages: the same ones for every model, so that they can be compared."""
+        """Leave out this share of the sites or pages. It is always the same ones, so models can be compared."""
         reference = self.reference
         if self.split == "time":
             own = _earlier(self.own, share)

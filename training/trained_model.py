@@ -1,4 +1,4 @@
-"""A bundle together with the record of its training pages, which lets any page be scored fairly."""
+"""A bundle together with the record of its training pages, which keeps their scores from being flattered."""
 
 import hashlib
 import json
@@ -22,10 +22,11 @@ _FORMAT = 1
 
 class TrainingPage(NamedTuple):
     probability: float
-    """From the fold that was fitted without the page, as is `rendered`."""
+    """The probability from the model that was fitted without the page's fold."""
     rendered: bool
+    """Whether that model would render the page."""
     fetched: int | None
-    """In seconds since 1970."""
+    """When the page was fetched, in seconds since 1970."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class TrainedModel:
     """What messages call it."""
     bundle: Bundle
     pages: Mapping[str, TrainingPage] | None = None
-    """By a digest of the URL. None for a bundle that has no record."""
+    """The training pages, by a digest of their URLs. It is None for a bundle that has no record of them."""
     split_by_page: frozenset[str] = frozenset()
     """Digests of the sites whose pages were spread over the folds, so that every fold knew the site."""
 
@@ -57,7 +58,10 @@ class TrainedModel:
         return not self.bundle.sites.isdisjoint(site_digests(row))
 
     def has_seen(self, row: LabelledPage) -> bool:
-        """A later capture of a URL is a new page. Without a record, any page of a known site may be seen."""
+        """Whether it was trained on this page. A later capture of the same URL counts as a new page.
+
+        A model with no record of its pages is taken to have seen every page of the sites that it knows.
+        """
         if self.pages is None:
             return self.has_seen_site(row)
         page, fetched = self.pages.get(_digest(row)), _seconds(row)
@@ -67,7 +71,7 @@ class TrainedModel:
         return _digest(row) in (self.pages or ())
 
     def score(self, examples: Examples) -> Scored:
-        """A page that it was trained on gets the result of the fold that was not."""
+        """Score the pages. One that the model was trained on gets its recorded out-of-fold result."""
         scored = Scored.by_model(self.bundle, examples)
         probabilities, renders = np.array(scored.probabilities), np.array(scored.renders)
         for at, row in enumerate(scored.rows):
@@ -76,7 +80,7 @@ class TrainedModel:
         return Scored(scored.rows, scored.labels, probabilities, renders)
 
     def mismatches(self, rows: Sequence[LabelledPage]) -> list[str]:
-        """Warnings of the ways in which the rows' signals are not those that it was trained on."""
+        """A warning for each way in which the rows' signals differ from those that it was trained on."""
         warnings = []
         if others := sorted({row.extractor for row in rows} - {self.bundle.extractor}):
             warnings.append(
@@ -141,7 +145,7 @@ class TrainedModel:
 
 
 def _digest(row: LabelledPage) -> str:
-    """The record does not name its pages, since models get passed around."""
+    """The record holds no URLs, since a model may be given to people who should not see them."""
     return hashlib.sha256(row.url.encode("utf-8", "replace")).hexdigest()[:12]
 
 

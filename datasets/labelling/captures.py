@@ -157,7 +157,7 @@ def _has_type(record: Record, kind: str) -> bool:
 
 
 def _is_page(capture: Capture) -> bool:
-    """A crawler's archive also holds each page's images, scripts and redirects."""
+    """Whether it is a page, and not one of the images, scripts and redirects that an archive also holds."""
     response = capture.response
     if response is None or capture.failure or capture.rendered is not None:
         return True
@@ -168,9 +168,9 @@ def _add_metadata(capture: Capture, record: Record, file: Path, warn: Warn) -> N
     try:
         fields = json.loads(record.block)
         if not isinstance(fields, dict) or (capture.response is None and "failure" not in fields):
-            return  # Another program's.
+            return  # The record was written by another program.
         version = int(fields.get("version", 1))
-        # JSON can spell half a character, which Parquet cannot store.
+        # JSON can hold a lone surrogate, which Parquet cannot store.
         capture.url = str(fields.get("url") or capture.url).encode(errors="replace").decode()
         capture.final_url, capture.failure = (
             str(fields[name]) if fields.get(name) else None for name in ("final_url", "failure")
@@ -181,7 +181,7 @@ def _add_metadata(capture: Capture, record: Record, file: Path, warn: Warn) -> N
     except (ValueError, TypeError, OverflowError, RecursionError) as error:
         warn(f"{file}: the metadata record of {record.url} is not valid: {error}")
         if capture.response:
-            # It may have told of failed requests, without which the page would pass for static.
+            # The record may have listed failed requests, and without that list the page could be labelled static.
             capture.rendered, capture.failure = None, "metadata"
         return
     if version > CAPTURE_VERSION:
@@ -225,6 +225,6 @@ def _static_names(rendered: Path) -> Iterator[str]:
 
 
 def _read_file(file: Path) -> bytes:
-    """Enough of an oversized file for the size limit to refuse it."""
+    """The file's bytes. Of an oversized file, only as many as the size limit needs to refuse it."""
     with file.open("rb") as stream:
         return stream.read(MAX_BYTES + 1)

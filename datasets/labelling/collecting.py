@@ -35,7 +35,7 @@ class CollectionCounts:
 
 
 class Collection:
-    """A folder of captures. The WARC is its only state, so no list of finished URLs can disagree with it."""
+    """A folder of captures. What is already done is read from the WARC file itself, so nothing can get out of step."""
 
     def __init__(self, folder: Path, *, overwrite: bool = False) -> None:
         self.tally = CollectionCounts()
@@ -43,7 +43,7 @@ class Collection:
         self._failures = (folder / FAILURES_FILE).open("w", encoding="utf-8", buffering=1)
         self._done: set[str] = set()
         self._to_retry: dict[str, dict[str, str]] = {}
-        """Passing failures, which a later capture of the same URL replaces."""
+        """The failures that may be temporary. A later capture of the same URL replaces one."""
         for metadata in _stored_metadata(self._writer.path):
             self._count(metadata)
 
@@ -56,7 +56,7 @@ class Collection:
         self._failures.close()
 
     def missing(self, urls: Iterable[str]) -> list[str]:
-        """The URLs that are not here yet or met a passing failure, each once however it is spelled."""
+        """The URLs that are not here yet or met a temporary failure, each once however it is spelled."""
         wanted: dict[str, str] = {}
         for url in urls:
             wanted.setdefault(_identity(url), url)
@@ -117,7 +117,7 @@ class Collection:
             if not attempt.ran:
                 raise BrowserError(attempt.message)
             metadata |= attempt.rendering.metadata() if attempt.rendering else {}
-            # A reader is glad of a part of the page, but a label needs all of it.
+            # A partial render is of use to a reader, but a label needs the whole page.
             if attempt.failure:
                 raise RenderError(attempt.failure, attempt.message)
             assert attempt.copy and attempt.rendering

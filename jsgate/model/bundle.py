@@ -37,7 +37,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True, slots=True)
 class Calibration:
-    """What out-of-fold results say about the trees' raw score."""
+    """The logistic curve that turns the trees' raw score into a probability, and the thresholds on that."""
 
     slope: float
     intercept: float
@@ -64,7 +64,7 @@ class Calibration:
 
 
 class Bundle:
-    """`trees` is LightGBM's text, which names its signals; `sites` are digests of what it was trained on."""
+    """A model. `trees` is LightGBM's text, which names its signals. `sites` are digests of its training sites."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Bundle:
         self.extractor = extractor
         """The version of the extractor whose signals it was trained on."""
         self.score_quantiles = tuple(map(float, score_quantiles))
-        """Its real training pages' out-of-fold probabilities at even ranks from 0 to 1; none in format 1."""
+        """Evenly spaced quantiles of its training pages' out-of-fold probabilities. Format 1 has none."""
         self.version = _digest(trees + json.dumps(asdict(calibration)))[:12]
         self._forest = Forest(trees)
         try:
@@ -93,7 +93,7 @@ class Bundle:
 
     @cached_property
     def booster(self) -> "lightgbm.Booster":
-        """For explanations and tables. A plain decision does without the second that it takes to import."""
+        """LightGBM's own model, for explanations and tables. A plain decision avoids its slow import."""
         import lightgbm
 
         try:
@@ -152,7 +152,7 @@ class Bundle:
                     f"{folder} is a model of format {settings['format']}; upgrade jsgate to read it"
                 )
             trees = (folder / TREES_FILE).read_text("utf-8")
-            # LightGBM can crash the process on a cut file, so it sees only a whole one.
+            # LightGBM can crash the process on a truncated file, so the checksum is tested first.
             if _digest(trees) != settings["trees_sha256"]:
                 raise ValueError(f"{TREES_FILE} does not match its checksum")
             fields = settings["calibration"]
@@ -179,7 +179,7 @@ class Bundle:
 
 
 def site_digest(name: str) -> str:
-    """A bundle says which sites it has seen without naming them, since models get passed around."""
+    """A bundle records its training sites by digest, so that sharing a model does not reveal them."""
     return _digest(name)[:10]
 
 

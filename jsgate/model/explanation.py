@@ -1,4 +1,4 @@
-"""LightGBM's contributions in plain words."""
+"""Explains a score in plain words, from how far each signal moved it."""
 
 from collections import defaultdict
 

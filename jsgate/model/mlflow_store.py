@@ -1,4 +1,4 @@
-"""Opens MLflow: a server, or a SQLite file that is made whole or not at all."""
+"""Opens the MLflow store, which is a server or a SQLite file."""
 
 import os
 import sqlite3
@@ -41,7 +41,7 @@ def mlflow_store(
     """The store that MLflow's variables name, or else the one under `mlruns/`. Its errors become `ModelError`.
 
     `registry_only` is for work on registered models, whose files a registry server keeps itself.
-    `patient` keeps MLflow's long waits, for work that would be lost.
+    `patient` keeps MLflow's long timeouts, for a finished run that would be lost if logging gave up.
     """
     disable_telemetry()
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
@@ -96,7 +96,7 @@ def _sqlite_file(uri: str) -> Path | None:
 
 
 def _prepare(file: Path, failure: str, *, create: bool) -> None:
-    """MLflow makes its tables in many steps and cannot go on after a kill, so it makes them in a draft."""
+    """Create the store in a draft file and copy it in, since MLflow cannot resume a half-made store."""
     from mlflow import MlflowClient
 
     try:
@@ -108,7 +108,7 @@ def _prepare(file: Path, failure: str, *, create: bool) -> None:
         with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
             draft = Path(scratch, file.name)
             MlflowClient(f"sqlite:///{draft}").search_experiments()
-            # Another process may have been quicker. A backup is one transaction.
+            # Another process may have made the store meanwhile. SQLite's backup copies it in one transaction.
             if not _holds_data(file):
                 with closing(sqlite3.connect(draft)) as source, closing(sqlite3.connect(file)) as target:
                     source.backup(target)

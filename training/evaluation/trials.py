@@ -17,17 +17,17 @@ _COMPARED = (*_DECIDING, "precision", "recall")
 _LEAST_SITES = 3
 _LEAST_PAGES = 3
 LEAST_TO_PROMOTE = 10
-"""The pages of each label without which a comparison says nothing."""
+"""A promotion needs a comparison on at least this many pages of each label."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Pages to judge a model on, and the sentences that say why those."""
+    """Pages to judge a model on, with the sentences that tell the user how they were chosen."""
 
     examples: Examples
     method: str
     same_sites: bool
-    """Whether it asks about more pages of these sites, and not about new sites."""
+    """Whether the scores speak for more pages of these sites, rather than for new sites."""
 
 
 def cross_validated(same_sites: bool) -> str:
@@ -41,9 +41,10 @@ def cross_validated(same_sites: bool) -> str:
 def choose_trial(
     model: TrainedModel, rows: Sequence[LabelledPage], split: str | None, rival: TrainedModel | None = None
 ) -> Trial | None:
-    """New sites, or else new pages, or else the model's own folds. None if the rows allow none of these.
+    """Choose sites that are new to the model, or else new pages, or else its recorded out-of-fold results.
 
-    `split` rules out new pages ("site") or asks for them ("page"). A `rival` must not know the new sites either.
+    It returns None if the rows allow none of these. With `split`, "site" rules out new pages of known sites and
+    "page" asks for them. A site counts as new only if `rival` was not trained on it either.
     """
     everything = Examples([row for row in rows if not row.synthetic])
     everything.check_enough(1)
@@ -106,7 +107,7 @@ class Comparison:
 
     @cached_property
     def examples(self) -> Examples:
-        """Without the pages that would flatter the baseline, unless that leaves too few."""
+        """The trial's pages less those that would flatter the baseline, unless that leaves too few."""
         rows = self.trial.examples.rows
         fair = [row for row in rows if not self._flatters_baseline(row)]
         enough = 2 * len(fair) >= len(rows) and _pages_of_each_label(fair) >= _LEAST_PAGES
@@ -115,7 +116,7 @@ class Comparison:
     def _flatters_baseline(self, row: LabelledPage) -> bool:
         if self.baseline.has_seen(row):
             return not self._baseline_has_fair_folds
-        # An earlier capture of the URL helps too, which is fair only if it helps both.
+        # Training on an earlier capture of the URL also helps, which is fair only if both models had one.
         helps_candidate = self.candidate.has_seen_url(row) and not self.candidate.has_seen(row)
         return self.baseline.has_seen_url(row) and not helps_candidate
 
@@ -131,7 +132,7 @@ class Comparison:
 
     @cached_property
     def _baseline_has_fair_folds(self) -> bool:
-        """Folds that never saw a site would understate how well the model knows that site."""
+        """Whether its out-of-fold results can be used. Folds by site understate a model on its own sites."""
         knew_sites = self.baseline.is_for_sites_of(self.trial.examples.rows)
         return self.baseline.pages is not None and (knew_sites or not self.trial.same_sites)
 

@@ -1,4 +1,4 @@
-"""The `champion` alias: which model holds it, and moving it."""
+"""Finds and moves the `champion` alias, which names the model in service."""
 
 import os
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def make_champion(version: int) -> None:
 
 @contextmanager
 def sole_retraining() -> Iterator[bool]:
-    """Whether no other process of this user and machine is retraining for the same store, until the block ends."""
+    """Hold the lock on retraining for this store, user and machine. It yields False if another process has it."""
     store = (
         os.environ.get("MLFLOW_REGISTRY_URI")
         or os.environ.get("MLFLOW_TRACKING_URI")

@@ -62,7 +62,8 @@ def log_run(
             client.log_artifacts(run.run_id, folder, "model")
         with mlflow_store(_FAILURE, create=True, registry_only=True, patient=True) as registry:
             home = run
-            # A server registers only the files of its own runs, and its readers may reach no other store.
+            # A registry server gets a run with its own copy of the files, since it registers only files that it
+            # holds, and its readers may have no access to the tracking store.
             if registry.tracking_uri.startswith("http") and registry.tracking_uri != client.tracking_uri:
                 with _run(registry, version) as home:
                     registry.log_artifacts(home.run_id, folder, "model")
@@ -121,13 +122,14 @@ def _save_pyfunc(model: TrainedModel, scratch: Path) -> str:
     from mlflow.pyfunc import save_model
 
     folder, wheel = scratch / "model", write_wheel(scratch / "wheels")
-    # MLflow warns that it cannot validate pages, which the gate does. It overrides a filter, so record instead.
+    # MLflow warns that it cannot validate the input, which the gate does itself. It ignores warning filters, so the
+    # warning is caught by recording it.
     with warnings.catch_warnings(record=True):
         save_model(
             str(folder),
             python_model=str(Path(__file__).with_name("pyfunc_model.py")),
             artifacts={"bundle": str(model.save(scratch / "bundle"))},
-            # The bare name would fetch whatever a stranger has published under it. MLflow installs
+            # The bare name `jsgate` would fetch whatever a stranger has published under it. MLflow installs
             # from the model's folder, and an older pip takes a relative path only in this plain form.
             pip_requirements=[f"wheels/{wheel.name}"],
         )

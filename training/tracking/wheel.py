@@ -12,7 +12,7 @@ _WHEEL = "Wheel-Version: 1.0\nGenerator: jsgate\nRoot-Is-Purelib: true\nTag: py3
 
 
 def write_wheel(folder: Path) -> Path:
-    """It needs no checkout, build tool or network."""
+    """Write the wheel from the installed files, with no need of a checkout, a build tool or a network."""
     installed, package = distribution("jsgate"), Path(str(files("jsgate")))
     name = f"jsgate-{installed.version}"
     contents = {
