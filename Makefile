@@ -51,9 +51,8 @@ lint: setup
 
 # Rebuilds the reference table and the shipped model from a labelled corpus.
 model: setup
-	@test -d "$(CORPUS)" || { echo "usage: make model CORPUS=folder (WARC files and an index.csv)"; exit 2; }
-	$(BIN)/jsgate label "$(CORPUS)" --labels "$(CORPUS)/index.csv" -o datasets/reference/pages.parquet
-	$(BIN)/python -m jsgate.training.reference "$(CORPUS)"
+	@test -n "$(CORPUS)" || { echo 'usage: make model CORPUS="folder ..." (each with WARC files and an index.csv)'; exit 2; }
+	$(BIN)/python -m jsgate.training.reference $(CORPUS)
 	$(BIN)/jsgate train -o jsgate/model/shipped --overwrite
 	$(MAKE) reference
 

@@ -20,7 +20,7 @@ from jsgate.features.html.sites import site_of
 from jsgate.files.training_rows import RowReader
 from jsgate.training.examples import Examples
 from jsgate.training.fitting import Trainer
-from jsgate.training.reference import reference_rows
+from jsgate.training.reference import reference_rows, without_sites
 from jsgate.training.retraining import Retraining, latest_rows
 from jsgate.training.trained_model import TrainedModel
 
@@ -31,12 +31,7 @@ def prepare(folder):
     """The sites, the reference data without them, and the model that is fitted on that."""
     sites = read_sites(folder)
     names = {site.group for site in sites} | {site_of(page.url) for site in sites for page in site.pages}
-    # A synthetic row's `stack` is the group that lent it its boilerplate.
-    reference = [
-        row
-        for row in reference_rows()
-        if names.isdisjoint({row.group, site_of(row.url), row.synthetic and row.stack})
-    ]
+    reference = without_sites(reference_rows(), names)
     trainer = Trainer(Examples(reference))
     return sites, reference, TrainedModel.from_folds(trainer.bundle(), trainer.out_of_fold())
 

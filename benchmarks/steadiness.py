@@ -6,17 +6,32 @@ and a page whose label it alters is left out.
 """
 
 import argparse
+import zlib
 from collections import Counter
 from pathlib import Path
 
 from harmless_changes import CHANGES, SEEN_IN_KIND
-from quality import fold_models, fold_of, gate_for, read_index
+from quality import read_index
 
+from jsgate import Gate
 from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
 from jsgate.features.content.diff import compare, verdict
 from jsgate.features.content.text import read_content
 from jsgate.features.html.document import parse, parse_page
+from jsgate.training.fitting import FOLDS, fit
+from jsgate.training.reference import reference_rows, without_sites
+
+
+def fold_of(group):
+    return zlib.crc32(group.encode()) % FOLDS
+
+
+def fold_gates():
+    """For each fold of groups, a gate whose model is fitted and calibrated on all the other groups."""
+    rows = reference_rows()
+    folds = [{row.group for row in rows if fold_of(row.group) == fold} for fold in range(FOLDS)]
+    return [Gate(fit(without_sites(rows, groups))) for groups in folds]
 
 
 def needs_browser(static, rendered, url):
@@ -32,7 +47,7 @@ def main():
     parser.add_argument("--batch", default="a")
     arguments = parser.parse_args()
     index = read_index(arguments.corpus)
-    gates = [gate_for(bundle) for bundle in fold_models(index)]
+    gates = fold_gates()
     tried, lost = Counter(), Counter()
     for capture in read_captures([arguments.corpus]):
         row, url = index[capture.url], capture.url

@@ -10,6 +10,7 @@ from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import InputError
 from jsgate.features.extract import EXTRACTOR_VERSION, FEATURE_NAMES
 from jsgate.features.html.sites import site_of
+from jsgate.features.signals.declarations import SIGNALS
 from jsgate.features.signals.selection import signals_of_version_1
 from jsgate.model.bundle import site_digest
 
@@ -20,7 +21,7 @@ Flags = NDArray[np.bool_]
 class Examples:
     """The rows labelled render or static, in an order that does not depend on the tables'.
 
-    Rows with one `fold_key` stay in one fold.
+    Rows with the same `fold_key` are put in the same fold.
     """
 
     def __init__(
@@ -31,7 +32,7 @@ class Examples:
         fold_key: Callable[[LabelledPage], str] = lambda row: row.group,
     ) -> None:
         usable = [row for row in rows if row.label in ("render", "static") and row.features]
-        self.names = _names_in_all([row for row in usable if not row.synthetic])
+        self.names = _shared_signals([row for row in usable if not row.synthetic])
         """The signals to train on."""
         usable = [row for row in usable if not row.synthetic or row.features.keys() >= set(self.names)]
         self.rows = sorted(
@@ -44,12 +45,12 @@ class Examples:
         self.extractor = min((row.extractor for row in self.rows), default=EXTRACTOR_VERSION)
 
     def matrix(self, names: Sequence[str]) -> Floats:
-        """A signal newer than the table is missing, which LightGBM accepts."""
+        """A row for each page and a column for each name. A signal that a page lacks is NaN."""
         values = [[row.features.get(name, np.nan) for name in names] for row in self.rows]
         return np.array(values, float).reshape(len(self.rows), len(names))
 
     def digest(self) -> str:
-        """Changes with any group, label, weight or signal that training reads."""
+        """A checksum of the groups, labels, weights and signals that training reads."""
         keys = repr([self.names, [(row.group, row.url, row.label, row.synthetic) for row in self.rows]])
         if (self.weights != 1).any():
             keys += repr(self.weights.tolist())
@@ -76,20 +77,23 @@ class Examples:
                 )
 
 
-def _names_in_all(rows: list[LabelledPage]) -> list[str]:
-    """The current signals or, where a table is too old for most of them, those of version 1.
+def _shared_signals(rows: list[LabelledPage]) -> list[str]:
+    """The signals to train on. Every row must have them, or they would tell which table a row came from.
 
-    A signal that only some tables have would tell the model which table a row came from.
+    If an older table lacks some of today's signals, the retired ones make up for them. If it lacks most,
+    the signals of the first extractor are used.
     """
     shared = (
         set(rows[0].features).intersection(*(row.features for row in rows)) if rows else set(FEATURE_NAMES)
     )
-    current = [name for name in FEATURE_NAMES if name in shared]
-    if len(current) >= len(FEATURE_NAMES) / 2:
-        return current
-    return max(current, [name for name in signals_of_version_1() if name in shared], key=len)
+    if shared.issuperset(FEATURE_NAMES):
+        return list(FEATURE_NAMES)
+    declared = [signal.name for signal in SIGNALS if signal.name in shared]
+    if len(declared) >= len(FEATURE_NAMES) / 2:
+        return declared
+    return max(declared, [name for name in signals_of_version_1() if name in shared], key=len)
 
 
 def site_digests(row: LabelledPage) -> set[str]:
-    """A row is known by its group and by its site, since two tables may group one site differently."""
+    """The digests of the row's group and of its site. Both are needed, as tables may group a site differently."""
     return {site_digest(name) for name in (row.group, site_of(row.url)) if name}

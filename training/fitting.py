@@ -1,4 +1,4 @@
-"""Fits LightGBM, with folds grouped by site for calibration and for honest scores."""
+"""Fits LightGBM, and cross-validates it by site to calibrate and to score the result."""
 
 from collections.abc import Iterable, Mapping
 from itertools import combinations
@@ -20,21 +20,23 @@ FOLDS = 5
 PARAMETERS = {
     "objective": "binary",
     "num_iterations": 160,
-    "learning_rate": 0.1,
+    "learning_rate": 0.05,
     "num_leaves": 24,
     "feature_fraction": 0.35,
     "extra_trees": True,
     "max_bin": 31,
 }
-SYNTHETIC_WEIGHT = 0.25
+SYNTHETIC_WEIGHT = 0.15
+"""What a synthetic page counts for beside a real one. At a higher weight the scores on real pages fall."""
 _QUANTILES = 101
 _REPEATABLE = {"deterministic": True, "force_col_wise": True, "num_threads": 1, "verbosity": -1}
 
 
 class Trainer:
-    """`chosen` gives, by URL, the weights of rows that are no fair sample of any crawl.
+    """Fits a model without each fold of sites when it is made, and on all rows when `bundle` is called.
 
-    They shape the trees, and have no say in the probabilities and thresholds.
+    `chosen` gives weights, by URL, to rows that a gate chose to render. They are no fair sample of a crawl, so
+    they are used for the trees but not for the probabilities and thresholds.
     """
 
     def __init__(self, examples: Examples, seed: int = 0, chosen: Mapping[str, float] = {}) -> None:
@@ -75,7 +77,11 @@ class Trainer:
         )
 
     def out_of_fold(self) -> Scored:
-        """Each fold is calibrated by cross-validation within the other four. Two folds share an inner model."""
+        """Score each real page with trees, a calibration and a threshold that were all fitted without its fold.
+
+        A fold's calibration comes from cross-validation within the other four, so a model is fitted without each
+        pair of folds.
+        """
         examples, folds = self.examples, self._folds
         inner = np.zeros((FOLDS, len(folds)))
         for first, second in combinations(range(FOLDS), 2):
@@ -117,7 +123,7 @@ def _coarsen(matrix: Floats) -> Floats:
 
 
 def _assign_folds(examples: Examples, seed: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each row's fold, and the fold of the site that gave its boilerplate; -1 for none.
+    """Each row's fold, and the fold of the site that lent it parts, or -1 where there is none.
 
     Real rows are split by site. A synthetic row is left out whenever either of its sites is.
     """

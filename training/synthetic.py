@@ -1,42 +1,30 @@
-"""The synthetic rows of the reference data: which pages are made from each real one, and their labels."""
+"""Makes the synthetic rows of the reference data from its real pages.
+
+They do not raise the scores on real pages. They keep the answer steady when a site changes its frame or its names,
+and they show the model large commercial pages whose content is missing.
+"""
 
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import partial
+from typing import NamedTuple
 
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
 from jsgate.features.content.diff import compare, verdict
 from jsgate.features.content.text import read_content
-from jsgate.features.extract import features_of, survey_page
-from jsgate.training import cutouts
-from jsgate.training.composition import Donor, hide_names, set_in_frame, vary
+from jsgate.features.extract import extract
+from jsgate.training.cutouts import cut_main_content, cut_to_form
+from jsgate.training.variations import Donor, hash_names, vary
 
-# Render pages are few, so each gives more copies.
-_COMPOSED = {"render": 3, "static": 1}
-_VARIED = {"render": 4, "static": 1}
-_HASHED = {"render": 3, "static": 1}
-_COMMERCIAL_VARIED_SHARE = 0.5
+# Pages that need a browser are few, so each of them gives more copies.
+_VARIED_COPIES = {"render": 4, "static": 1}
+# Each cut, the label that it gives, and the share of the static pages that get it.
+_CUTS = {"main content": (cut_main_content, "render", 0.5), "form": (cut_to_form, "static", 0.2)}
 _LARGEST_VARIED_CUT = 60_000
 
-Cut = Callable[[str, random.Random], str | None]
-# For each kind of cut: the label that it has by construction, and the share of the static pages that get it.
-_CUTS: dict[str, tuple[Cut, str, float]] = {
-    "main content": (cutouts.cut_main_content, "render", 0.5),
-    "splash": (cutouts.cut_to_splash, "render", 0.15),
-    "state": (partial(cutouts.cut_main_content, stand_in="state"), "render", 0.12),
-    "menus": (cutouts.cut_menus, "render", 0.25),
-    "redirect": (cutouts.cut_to_redirect, "render", 0.03),
-    "form": (cutouts.cut_to_form, "static", 0.35),
-    "picture": (cutouts.cut_to_picture, "static", 0.07),
-    "noscript": (cutouts.copy_to_noscript, "static", 0.05),
-}
 
-
-@dataclass(frozen=True, slots=True)
-class Made:
+class _Made(NamedTuple):
     kind: str
     html: str
     label: str | None
@@ -46,52 +34,54 @@ class Made:
 def synthetic_rows(
     row: LabelledPage, static: str, rendered: str | None, donors: Sequence[Donor]
 ) -> list[LabelledPage]:
-    """They keep the page's group. `stack` names the group of the page that gave their boilerplate, if one did."""
+    """The rows keep the page's group and batch. `evidence` says how each was made, and `stack` names its donor."""
     rows = []
     with suppress(LimitError):
         for number, made in enumerate(_pages(row, static, rendered, donors)):
-            features = features_of(survey_page(made.html, row.url))
-            # A page with no script of its own is no example of one that needs a browser.
+            features = extract(made.html, row.url)
+            # A page with no script of its own cannot need a browser.
             if made.label == "static" or (made.label == "render" and features["working_scripts"]):
-                url = f"{row.url}#made-{number}"
-                fields = (url, row.group, made.label, None, made.kind, made.donor, "synthetic")
-                rows.append(LabelledPage(*fields, synthetic=True, features=features))
+                fields = (f"{row.url}#made-{number}", row.group, made.label, None, made.kind, made.donor)
+                rows.append(
+                    LabelledPage(*fields, "synthetic", synthetic=True, features=features, batch=row.batch)
+                )
     return rows
 
 
-def _pages(row: LabelledPage, static: str, rendered: str | None, donors: Sequence[Donor]) -> Iterator[Made]:
-    choices, label = random.Random(row.url), row.label or ""
-    if rendered or label == "render":
-        copies = [("composed", set_in_frame)] * _COMPOSED[label] + [("varied", vary)] * _VARIED[label]
-        copies += [("hashed", hide_names)] * _HASHED[label]
-    else:
-        copies = [("varied", vary)] * (choices.random() < _COMMERCIAL_VARIED_SHARE)
-    for kind, make in copies if donors else ():
+def _pages(row: LabelledPage, static: str, rendered: str | None, donors: Sequence[Donor]) -> Iterator[_Made]:
+    choices = random.Random(row.url)
+    needs_browser = row.label == "render"
+    # Hashed names must go with both labels alike, so the commercial pages, which are all static, keep theirs.
+    hashed = needs_browser or rendered is not None
+    if hashed:
+        yield _Made("hashed", hash_names(static), row.label)
+    for copy in range(_VARIED_COPIES[row.label or ""]):
         donor = choices.choice(donors)
-        change = make(donor, choices)
+        change = vary(donor, choices)
         html = change(static)
-        # Adding to a page can hide a gain, but cannot make one.
-        if rendered and (label == "render" or kind == "composed"):
-            yield Made(kind, html, _by_diff(html, change(rendered), row.url), donor.group)
-        else:
-            yield Made(kind, html, label, donor.group)
+        # Added words and links can make a gain too small to count, but they cannot make a gain.
+        label = _label_of_pair(html, change(rendered), row.url) if needs_browser and rendered else row.label
+        yield _Made("varied", html, label, donor.group)
+        if hashed and copy < 2:
+            yield _Made("hashed", hash_names(html), label, donor.group)
+    if not needs_browser:
+        yield from _cuts(static, donors, choices)
+    elif rendered:
+        # The model is also asked whether a render still looks unfinished, so it must know finished ones.
+        yield _Made("rendered copy", rendered, "static")
+        yield _Made("rendered copy", change(rendered), "static", donor.group)
 
-    if rendered and label == "render":
-        yield Made("filled", rendered, "static")
-        cuts: dict[str, tuple[Cut, str, float]] = {"splash": (cutouts.cut_to_splash, "render", 1.0)}
-    else:
-        cuts = _CUTS if label == "static" else {}
-    if label == "static" and (cut := cutouts.cut_listing(static, choices)):
-        yield Made("cut: listing", cut, _by_diff(cut, static, row.url))
-    for kind, (make_cut, cut_label, share) in cuts.items():
-        if choices.random() < share and (cut := make_cut(static, choices)):
-            # A small cut page is dressed half of the time, or its very bareness would give the label away.
-            if donors and len(cut) < _LARGEST_VARIED_CUT and choices.random() < 1 / 2:
+
+def _cuts(static: str, donors: Sequence[Donor], choices: random.Random) -> Iterator[_Made]:
+    for kind, (cut, label, share) in _CUTS.items():
+        if choices.random() < share and (html := cut(static, choices)):
+            group = ""
+            # Half of the small ones are varied too, or their bareness alone would give the label away.
+            if len(html) < _LARGEST_VARIED_CUT and choices.random() < 1 / 2:
                 donor = choices.choice(donors)
-                yield Made(f"cut: {kind}", vary(donor, choices)(cut), cut_label, donor.group)
-            else:
-                yield Made(f"cut: {kind}", cut, cut_label)
+                html, group = vary(donor, choices)(html), donor.group
+            yield _Made(f"cut: {kind}", hash_names(html) if choices.random() < 1 / 4 else html, label, group)
 
 
-def _by_diff(static: str, rendered: str, url: str) -> str | None:
+def _label_of_pair(static: str, rendered: str, url: str) -> str | None:
     return verdict(compare(read_content(static, url), read_content(rendered, url, rendered=True))).label

@@ -22,6 +22,7 @@ MENU = "".join(
     f'<li><a href="/department/{n}">Department number {n} of the store</a></li>' for n in range(60)
 )
 HEADER, FOOTER = f"<header><nav><ul>{MENU}</ul></nav></header>", f"<footer>{PROSE}</footer>"
+OPENING = PROSE[: PROSE.index("</p>")] + "</p>"
 STATE = json.dumps({"props": {"pageProps": {"body": PROSE}}})
 
 STATIC = {
@@ -55,6 +56,16 @@ STATIC = {
         'wall that dries out at every tide?</p><p><a href="/u/2">Rigger</a> Three strands of nylon do well, with a '
         'length of hose where they rub.</p><a href="/2">Next</a></noscript>',
         BUNDLE,
+    ),
+    "two posts in noscript": page(
+        '<div id="app"></div><noscript><h1>Harbour</h1><article>Which rope lasts longest on a drying wall?</article>'
+        "<article>Three strands of nylon, with a length of hose where they rub.</article></noscript>",
+        BUNDLE,
+    ),
+    "table with its rows": page(
+        f"{NAV}<main><h1>Tides</h1>{OPENING}<table><thead><tr><th>Day</th><th>High</th></tr></thead>"
+        "<tbody><tr><td>Monday</td><td>6:10</td></tr><tr><td>Tuesday</td><td>7:02</td></tr></tbody></table></main>",
+        '<script src="/js/tides.js"></script>',
     ),
     "a picture and trackers": page(
         '<img src="dawn.jpg">', '<script src="https://www.googletagmanager.com/gtm.js"></script>'
@@ -172,6 +183,41 @@ RENDER = {
     "redirect to a computed address": (
         page("<p>We are taking you to the tide table.</p><script>location.href = '/tides/' + day</script>"),
         "script_redirect",
+    ),
+    "computed redirect under a heading": (
+        page(
+            "<h1>The tide table has moved</h1><p>One moment, please.</p>"
+            "<script>location.replace(new URL('tides/' + day, location.origin))</script>"
+        ),
+        "script_redirect",
+    ),
+    "table with a head and no rows": (
+        page(
+            f"{NAV}<main><h1>Tides</h1>{OPENING}<table><thead><tr><th>Day</th><th>High</th></tr></thead></table></main>",
+            '<script src="/js/tides.js"></script>',
+        ),
+        "script_content",
+    ),
+    "empty custom element among text": (
+        page(
+            f'{NAV}<main><h1>Berths</h1>{OPENING}<quay-berths pier="north"></quay-berths></main>',
+            '<script type="module" src="/parts/quay-berths.js"></script>',
+        ),
+        "empty_containers",
+    ),
+    "prose that a script streams in": (
+        page(
+            f"{NAV}<main><h1>Harbour</h1>{OPENING}<h2>Visitors say</h2></main>"
+            f"<script>kit.resolve(1, () => [{json.dumps(PROSE.replace(OPENING, ''))}])</script>"
+        ),
+        "script_content",
+    ),
+    "documentation whose menu a script draws": (
+        page(
+            f'<div id="main-nav"></div><div id="nav-tree"></div><h1>Winch class</h1>{OPENING}<a href="rope.html">Rope</a>',
+            '<script src="navtreedata.js"></script><script src="navtree.js"></script><script src="menudata.js"></script>',
+        ),
+        "empty_containers",
     ),
     "text only in state": (
         page(

@@ -232,7 +232,7 @@ def test_no_check_is_started_that_could_not_be_made(limit):
 
 
 def test_doubtful_pages_do_not_use_up_a_limit_on_renders():
-    doubtful = ARTICLE.replace("</main>", '<div id="reviews"></div></main>')
+    doubtful = ARTICLE.replace("menu.js", "site.js").replace("</main>", '<div id="extra"></div></main>')
     engines = {"light": shown(WHOLE), "chromium": shown(WHOLE)}
     with open_visitor(GateSettings()) as free, open_visitor(GateSettings(max_renders=1)) as limited:
         assert visit(free, doubtful, **engines).decision.reason == "low_threshold"
