@@ -1,7 +1,7 @@
 """Changes that a site may make to a page without changing what its scripts bring.
 
 Training varies its pages too, with parts of real commercial pages and code of its own. It uses none of the text
-here. `SEEN_IN_KIND` names the changes of which training has a likeness.
+here. `SEEN_IN_KIND` names the changes that resemble one of those.
 """
 
 import hashlib
@@ -147,7 +147,6 @@ SEEN_IN_KIND = {
     "a menu of 120 links in a plain div",
     "a skip link, a logo and an announcement",
     "trackers",
-    "minified, without comments",
     "divs for all landmarks",
     "hashed classes",
     "hashed classes and ids",

@@ -214,8 +214,9 @@ RENDER = {
     ),
     "documentation whose menu a script draws": (
         page(
-            f'<div id="main-nav"></div><div id="nav-tree"></div><h1>Winch class</h1>{OPENING}<a href="rope.html">Rope</a>',
-            '<script src="navtreedata.js"></script><script src="navtree.js"></script><script src="menudata.js"></script>',
+            f'<div id="main-nav"></div><div id="nav-tree"></div><h1>Winch class</h1>{OPENING}'
+            '<a href="rope.html">Rope</a>',
+            '<script src="navtree.js"></script><script src="menudata.js"></script>',
         ),
         "empty_containers",
     ),
