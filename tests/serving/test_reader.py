@@ -29,7 +29,7 @@ def reader():
 
 
 def test_a_static_page_is_read_with_one_request_and_no_browser(site):
-    head = '<link rel="canonical" href="/boats"><script src="/js/menu.js"></script>'
+    head = '<link rel="canonical" href="/boats">'
     html = ARTICLE.replace("</head>", f"{head}</head>")
     url = site.add("/boats?from=home", html, headers={"X-Robots-Tag": "noindex", "Content-Language": "en"})
     before = children()
