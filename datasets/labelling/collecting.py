@@ -34,6 +34,14 @@ class CollectionCounts:
     failures: Counter[str] = field(default_factory=Counter)
 
 
+async def check_browser(fetching: FetchSettings, rendering: RenderSettings) -> None:
+    """Raise `BrowserError` unless the browser that would render the pages can be started or reached."""
+    from jsgate.web.engines.chromium.engine import ChromiumEngine
+
+    async with ChromiumEngine(fetching, rendering) as engine:
+        await engine.start()
+
+
 class Collection:
     """A folder of captures. What is already done is read from the WARC file itself, so nothing can get out of step."""
 

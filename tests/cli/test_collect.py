@@ -197,6 +197,18 @@ def test_overwrite_deletes_nothing_on_a_machine_with_no_chromium(site, out, tmp_
     assert outcomes(out) == [(url, "not_html")]
 
 
+@pytest.mark.parametrize("remote", [False, True])
+def test_overwrite_deletes_nothing_if_the_named_browser_does_not_work(site, out, remote):
+    url = site.add("/a.pdf", "%PDF", content_type="application/pdf")
+    run(out, [url])
+
+    result = run(
+        out, [site.add("/", ARTICLE)], "--overwrite", "--browser", site.url("/none") if remote else "false"
+    )
+
+    assert (result.exit_code, outcomes(out)) == (1, [(url, "not_html")])
+
+
 def test_passing_failures_are_tried_again_on_resume_and_lasting_ones_are_not(site, out):
     app = site.add("/app", page('<p>Harbour</p><script src="/app.js"></script>'))
     site.add("/app.js", "", 503)

@@ -10,10 +10,10 @@ from jsgate.cli.options.fetch import column_option, fetch_options
 from jsgate.cli.terminal import print_table, progress
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
-from jsgate.web.browser.launch import find_browser, has_browser
+from jsgate.web.browser.launch import find_browser
 from jsgate.web.fetch.fetched import is_passing
 from jsgate.web.fetch.settings import FetchSettings
-from jsgate.web.rendering import BrowserError, RenderSettings
+from jsgate.web.rendering import RenderSettings
 
 
 @click.command()
@@ -61,18 +61,20 @@ def collect(
     with needs_extra("collect"):
         import playwright  # noqa: F401  (Without it, the first render would advise the light engine.)
 
-        from jsgate.datasets.labelling.collecting import CAPTURES_FILE, FAILURES_FILE, Collection
+        from jsgate.datasets.labelling.collecting import (
+            CAPTURES_FILE,
+            FAILURES_FILE,
+            Collection,
+            check_browser,
+        )
         from jsgate.web.fetch.remote_lists import read_list
 
     # A bad browser or an empty list must stop the command before --overwrite deletes anything.
     rendering = RenderSettings(find_browser(browser), render_timeout, screenshots, frozenset(load))
     if not (listed := list(read_list(urls, column, fetch_settings))):
         raise InputError(f"{urls} holds no URL")
-    if overwrite and rendering.browser is None and not has_browser():
-        raise BrowserError(
-            "no Chromium was found, so nothing was overwritten. "
-            "Run `playwright install chromium-headless-shell`, or name a browser with --browser"
-        )
+    if overwrite:
+        asyncio.run(check_browser(fetch_settings, rendering))
 
     with Collection(output, overwrite=overwrite) as collection:
         tally = collection.tally

@@ -35,6 +35,10 @@ class ChromiumEngine:
     async def __aexit__(self, *exc_info: object) -> None:
         await self.aclose()
 
+    async def start(self) -> None:
+        """Start the browser before a page needs it. Raises `BrowserError` if that fails."""
+        await self._current_browser().started()
+
     async def render(self, fetched: Fetched, named_url: str) -> Rendering:
         """Raises `RenderError` for this page's failure, and `BrowserError` if no browser can be started."""
         async with self._workers:

@@ -65,12 +65,16 @@ class RunningBrowser:
     def is_done(self) -> bool:
         return not (self.takes_pages or self._under_way)
 
+    async def started(self) -> None:
+        """Wait until the browser is ready. Raises `BrowserError` if it cannot be started or reached."""
+        await asyncio.shield(self._starting)
+
     async def render(self, fetched: Fetched, named_url: str) -> Rendering:
         self._pages += 1
         self.takes_pages &= self._pages < _MOST_PAGES
         self._under_way += 1
         try:
-            await asyncio.shield(self._starting)
+            await self.started()
             return await self._render_while_alive(fetched, named_url)
         finally:
             self._under_way -= 1
