@@ -28,7 +28,8 @@ def main() -> None:
         jsgate("check", *(base + page.name for page in sorted(SITE.glob("*.*"))))
         print("\nA gated crawl of the same site:\n", flush=True)
         with TemporaryDirectory() as folder:
-            jsgate("crawl", base + "index.html", "-o", folder)
+            # Site memory learns from each render as it ends, so one page at a time makes every run choose alike.
+            jsgate("crawl", base + "index.html", "-o", folder, "--concurrency", "1")
         server.shutdown()
 
 

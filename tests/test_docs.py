@@ -158,5 +158,5 @@ def test_the_demo_decides_each_page_and_ends_with_a_crawl():
     }
     assert [name for name, action in actions.items() if action == "render"] == ["app", "news", "shop"]
     assert (actions["moved"], actions["members"], actions["notices"]) == ("redirect", "blocked", "skip")
-    # Site memory adds checks to the three, and which it picks depends on the order in which pages arrive.
-    assert 3 <= int(re.search(r"rendered (\d+) of 10 pages", demo.stdout)[1]) <= 6
+    # Beside those three, the light engine gets three doubtful pages, which gain nothing.
+    assert "rendered 6 of 10 pages, which gained 147 of the 708 words" in demo.stdout
