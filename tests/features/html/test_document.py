@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from support.pages import PROSE
 
@@ -67,3 +69,19 @@ def test_a_redirect_sends_its_query_in_the_encoding_of_the_page(as_given):
 def test_xhtml_that_needs_too_much_rewriting_is_refused(repeated):
     with pytest.raises(LimitError, match="150,000"):
         parse_page(xhtml(repeated * 150_001), XHTML)
+
+
+def test_stray_bytes_in_utf_8_are_read_as_decoding_would_replace_them():
+    draw = random.Random(1)
+    parts = [b"<p>", b'<div id="', b'">', b"<script>", b"</script>", b"<!--", b"-->", b"&eacute;", b"tide "]
+    parts += ["é€".encode(), b"\xff", b"\xc3", b"\xe2\x82", b"a\x80", b"\xed\xa0\x80"]
+    for _ in range(300):
+        page = b"".join(draw.choices(parts, k=20))
+        text = page.decode(errors="replace")
+        assert parse_page(page, "text/html; charset=utf-8").html == parse_page(text).html
+        assert extract(page, None, "text/html; charset=utf-8") == extract(text)
+
+
+def test_xhtml_with_a_stray_byte_is_still_read_as_xml():
+    tree = parse_page(xhtml("<p><![CDATA[café]]></p>"), f"{XHTML}; charset=utf-8")
+    assert tree.body.text() == "caf\ufffd"
