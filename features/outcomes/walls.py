@@ -132,7 +132,7 @@ def _by_markup_or_wording(survey: Survey, is_app: bool) -> str | None:
     explains = has_few_links(survey) and is_about_a_check(survey)
     if is_brief and len(text.pages) <= _MOST_LINKS_FOR_A_PHRASE:
         # A form that asks for more than a captcha, or an app with an error view in its markup, is a real page.
-        found |= titled if len(survey.outline.controls) > 2 or is_app else titled | said
+        found |= titled if survey.outline.inputs > 2 or is_app else titled | said
     else:
         heading = "".join([survey.outline.pieces[at] for at in survey.outline.titles[:1]]).lower()
         if _ABOUT.isdisjoint(f"{title} {heading}".split()):

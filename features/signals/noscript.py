@@ -31,9 +31,7 @@ class Noscript:
         self.text = _unescape(_NOT_TEXT.sub(" ", self.markup))
         self.words = estimate_words(self.text)
         self.refresh = b"http-equiv" in lowered and b"refresh" in lowered
-        self.asks_for_js = self.refresh or (
-            self.words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(self.text))
-        )
+        self.asks_for_js = self.refresh or _is_notice(self.text, self.words)
 
     def copy_of_page(self, title: str) -> PageText | None:
         """The text in `noscript`, if that is a copy of the page and not just a notice.
@@ -41,14 +39,10 @@ class Noscript:
         A notice is a paragraph or two in any language. A copy goes on for longer, or has many links, or has
         some links and is marked as the page's main part or headed by the page's title.
         """
-        if self.words < _LEAST_COPY_WORDS:
+        if self.words < _LEAST_COPY_WORDS or (tree := self._parse()) is None:
             return None
-        try:
-            outline = outline_of(parse(f"<body>{self.markup[:_MOST_READ]}"))
-        except LimitError:
-            return None
-        text = PageText(outline)
-        if text.main_words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(text.main)):
+        text = PageText(outline := outline_of(tree))
+        if _is_notice(text.main, text.main_words):
             return None
         titled = any(len(heading := outline.pieces[at]) > 3 and heading in title for at in outline.titles)
         is_copy = (
@@ -64,15 +58,22 @@ class Noscript:
 
         However short, that is the page itself. An app's notice or blurb is not marked in this way.
         """
-        if not _POST.search(self.markup, 0, _MOST_READ):
-            return False
-        try:
-            tree = parse(f"<body>{self.markup[:_MOST_READ]}")
-        except LimitError:
+        if not _POST.search(self.markup, 0, _MOST_READ) or (tree := self._parse()) is None:
             return False
         heading = " ".join(h1.text().split()) if (h1 := tree.css_first("h1")) else ""
         posts = tree.css(_POST_BODY) or (articles if len(articles := tree.tags("article")) > 1 else [])
         return len(heading) > 3 and heading in title and any(post.text().strip() for post in posts[:3])
+
+    def _parse(self) -> LexborHTMLParser | None:
+        try:
+            return parse(f"<body>{self.markup[:_MOST_READ]}")
+        except LimitError:
+            return None
+
+
+def _is_notice(text: str, words: float) -> bool:
+    """Whether the text is a short request for JavaScript."""
+    return words < _NOTICE_WORDS and {"javascript", "enable"} <= PHRASES.find(folded(text))
 
 
 def _unescape(text: str) -> str:

@@ -15,7 +15,7 @@ TEXT, SENTENCE, HEADING, MENU_LINK, LONG_LINK, IMAGE, CONTROL = range(7)
 # What the walk does with each element. The order matters: only those up to _BUTTON may have to be entered.
 _BOX, _INLINE, _TABLE, _HEADING, _LIST, _ASIDE, _LANDMARK, _LINK, _BUTTON = range(9)
 _TEXT, _MEDIA, _KEPT, _COMMENT, _CODE, _INPUT, _TEMPLATE, _IGNORED = range(9, 17)
-_KEPT_TAGS = "script noscript meta link title base"
+_KEPT_TAGS = "script noscript meta link title"
 _TAGS = {
     _INLINE: "i b em strong small sup sub u ins font label time td th tr li",
     _TABLE: "table",
@@ -32,7 +32,7 @@ _TAGS = {
     _COMMENT: "-comment",
     _INPUT: "input textarea",
     _TEMPLATE: "template",
-    _IGNORED: "style br hr wbr source col colgroup frame area param",
+    _IGNORED: "base style br hr wbr source col colgroup frame area param",
 }
 # The parser's number for a tag is quicker to read than its name.
 _SAMPLE = LexborHTMLParser("<body>text<!--comment-->")
@@ -80,7 +80,7 @@ class Outline:
     """A page's content as a flat list of pieces, and the elements worth a closer look."""
 
     kept: dict[str, list[LexborNode]]
-    """The `script`, `noscript`, `meta`, `link`, `title` and `base` elements."""
+    """The `script`, `noscript`, `meta`, `link` and `title` elements."""
     pieces: list[str] = field(default_factory=list)
     """The text of each text node, link and button, in page order. An image or an input has none."""
     kinds: bytearray = field(default_factory=bytearray)
@@ -102,8 +102,8 @@ class Outline:
     templates: list[tuple[LexborNode, int]] = field(default_factory=list)
     outer: list[list[LexborNode]] = field(default_factory=lambda: [[] for _ in range(_OUTER_DEPTH)])
     """The outermost elements, where frameworks leave their marks, by depth."""
-    controls: list[str] = field(default_factory=list)
-    """The type of each `input`."""
+    inputs: int = 0
+    """How many `input` and `textarea` elements a visitor sees."""
     is_long: bool = False
     """Whether the page is so long that the walk stopped early. Of the rest, only the scripts are here."""
 
@@ -193,7 +193,7 @@ def outline_of(tree: LexborHTMLParser) -> Outline:
         visit(tree.root, 0, False, 0)
     del visit  # It refers to itself, which would keep the whole tree alive until the next collection.
     outline.is_long = not nodes_left
-    scripts = tree.tags("script") if outline.is_long else outline.kept["script"]
+    scripts = tree.css("script") if outline.is_long else outline.kept["script"]
     outline.kept["script"] = scripts[:_MOST_SCRIPTS]
     return outline
 
@@ -225,8 +225,8 @@ def _read_leaf(outline: Outline, node: LexborNode, action: int) -> None:
     if action == _CODE:
         pieces.append(node.text().replace("{{", "{"))  # Braces in a code sample are no placeholder.
         kinds.append(TEXT)
-    elif action == _INPUT and (control := node.attrs.sget("type").lower()) != "hidden":
-        outline.controls.append(control)
+    elif action == _INPUT and node.attrs.sget("type").lower() != "hidden":
+        outline.inputs += 1
         pieces.append("")
         kinds.append(CONTROL)
     elif action == _TEMPLATE and "shadowrootmode" not in node.attrs:

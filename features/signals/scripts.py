@@ -75,7 +75,7 @@ CODE = Lexicon(
 class ScriptFile(NamedTuple):
     address: str
     traits: tuple[str, ...]
-    words: frozenset[str]
+    words: frozenset[str] = frozenset()
     """The words in its name, if it was written for the site."""
 
 
@@ -120,10 +120,11 @@ class Scripts:
                 if address := attributes.get("src") or attributes.get("data-src"):
                     self.marks.append(address := address[:200])
                     host = _HOST.match(address)
-                    file_traits, words = _read_address(address, not host or site_of_host(host[1]) == site)
-                    traits += file_traits
-                    self.names |= words
-                    self.files.append(ScriptFile(address, file_traits, words))
+                    self.files.append(
+                        file := _read_address(address, not host or site_of_host(host[1]) == site)
+                    )
+                    traits += file.traits
+                    self.names |= file.words
                 else:
                     traits.append(self._add_inline(text := _source_of(node)))
                     if traits[-1] != "tracker":
@@ -178,23 +179,23 @@ def _role_of_type(script_type: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _read_address(address: str, is_own: bool) -> tuple[tuple[str, ...], frozenset[str]]:
-    """The traits of a script file and, if it was written for the site, the words in its name."""
+def _read_address(address: str, is_own: bool) -> ScriptFile:
     known = ("external", *ADDRESSES.find(folded(address)))
     if "tracker" in known:
-        return known, frozenset()
+        return ScriptFile(address, known)
     if not is_own:
-        return (*known, "third_party"), frozenset()
+        return ScriptFile(address, (*known, "third_party"))
     folder, _, name = address.partition("?")[0].rpartition("/")
     folders = set(folder.split("/"))
     if not name.startswith(("jquery", "bootstrap")) and (folders & _BUILD_FOLDERS or _BUNDLE.search(name)):
-        return (*known, "own", "bundle"), frozenset()
+        return ScriptFile(address, (*known, "own", "bundle"))
     words = vocabulary.tokens_of(name.removesuffix(".js"))
     if words & vocabulary.LIBRARY or folders & _VENDOR_FOLDERS:
-        return (*known, "own", "library"), frozenset()
+        return ScriptFile(address, (*known, "own", "library"))
     purposes = {
         "loader": words & vocabulary.LOADER or "data" in folders,
         "subject": words & vocabulary.SUBJECT,
         "boilerplate": words & vocabulary.BOILERPLATE or words & vocabulary.INCLUDE,
     }
-    return (*known, "own", "custom", *filter(purposes.get, purposes)), words - vocabulary.GENERIC
+    traits = (*known, "own", "custom", *filter(purposes.get, purposes))
+    return ScriptFile(address, traits, words - vocabulary.GENERIC)

@@ -18,7 +18,7 @@ _LEAST_LETTERS = 150
 _MOST_SCRIPTS = 4
 _PLAIN_VALUE = re.compile(r"[\w/+.-]{1,80}", re.A)
 _PLAIN_TAG = re.compile(r"[a-z][a-z\d-]{0,40}")
-_STRING = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'|`([^`]*+)`""")
+_STRING = re.compile(r""""((?:[^"\\\n]++|\\.)*+)"|'((?:[^'\\\n]++|\\.)*+)'|`([^`]*+)`""")
 
 
 class EmbeddedText(NamedTuple):

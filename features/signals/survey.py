@@ -33,6 +33,8 @@ class Survey:
         self.url = url
         self.outline = outline = outline_of(tree)
         self.metas = [node.attributes for node in outline.kept["meta"][:40]]
+        titles = outline.kept["title"]
+        self.title = " ".join(titles[0].text()[:300].split()) if titles else ""
         self.text = PageText(outline)
         self.scripts = Scripts(outline.kept["script"], site_of(url), skim=outline.is_long)
         self.noscript = Noscript(outline.kept["noscript"])
@@ -87,11 +89,6 @@ class Survey:
     def looks_like_shell(self) -> bool:
         """Whether the page has almost no main text and is made with a JavaScript framework."""
         return self.is_bare and bool(self.fingerprints.families & {"client", "hybrid"})
-
-    @cached_property
-    def title(self) -> str:
-        titles = self.outline.kept["title"]
-        return " ".join(titles[0].text()[:300].split()) if titles else ""
 
     @cached_property
     def gaps(self) -> list[Gap]:

@@ -70,6 +70,9 @@ class PageText:
         """The places of the pieces of content that hold an unfilled `{{ }}` placeholder."""
         self.notices = self._find_notices()
         """The places of short pieces of content that say "loading" or ask for JavaScript."""
+        headings = compress(self.places, self.kinds.translate(_IS_HEADING))
+        self.bare_headings = [at for at in headings if self._ends_section(at + 1)]
+        """The places of the content's headings that have nothing under them."""
 
     def _writing(self, start: int, end: int) -> str:
         """The main text in this range of the content. A repeated piece counts once, as it does for the label."""
@@ -122,16 +125,10 @@ class PageText:
         place = self._outline.kinds.rfind(HEADING, max(0, at - _NEAR + 1), at)
         return place if place >= 0 and not self.around.pieces[place] else None
 
-    def ends_section(self, at: int) -> bool:
+    def _ends_section(self, at: int) -> bool:
         """Whether a heading, the boilerplate or the end of the page comes at this place."""
         kinds = self._outline.kinds
         return at == len(kinds) or kinds[at] == HEADING or bool(self.around.pieces[at])
-
-    @cached_property
-    def bare_headings(self) -> list[int]:
-        """The places of the content's headings that have nothing under them."""
-        headings = compress(self.places, self.kinds.translate(_IS_HEADING))
-        return [at for at in headings if self.ends_section(at + 1)]
 
     @cached_property
     def filling_comments(self) -> dict[int, str]:

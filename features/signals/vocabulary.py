@@ -87,4 +87,3 @@ LOADER = _words(
     "component partials layout template inject dynamic router store feed common shared"
 )
 GENERIC = _words("main script app index site custom bundle js menu page animation")
-SIGN_IN = _words("admin login signin logon auth dashboard")
