@@ -10,7 +10,7 @@ from lxml import etree
 
 from jsgate.errors import InputError
 from jsgate.features.html.urls import is_url
-from jsgate.files.payloads import GZIP_MAGIC, decode_body
+from jsgate.files.payloads import GZIP_MAGIC, ZSTD_MAGIC, decode_body
 from jsgate.files.streams import Stream, as_text
 
 MAX_SITEMAP_BYTES = 50 * 2**20
@@ -43,14 +43,13 @@ def parse_sitemap(body: bytes) -> Iterator[SitemapEntry]:
 
 
 def unzipped(body: bytes, limit: int) -> Stream:
-    """A downloaded file's content, which may be gzipped whatever its headers said."""
-    cut = False
-    if body.startswith(GZIP_MAGIC):
-        body, cut = decode_body(body, "gzip", limit) or (b"", True)
+    """A downloaded file's content, which may be compressed whatever its headers said."""
+    encoding = "gzip" if body.startswith(GZIP_MAGIC) else "zstd" if body.startswith(ZSTD_MAGIC) else ""
+    body, cut = decode_body(body, encoding, limit) or (b"", True)
     if len(body) > limit:
         raise InputError(f"the file is larger than {limit:,} bytes")
     if cut:
-        raise InputError("the gzip data is cut or damaged")
+        raise InputError(f"the {encoding} data is cut or damaged")
     return io.BufferedReader(io.BytesIO(body))
 
 

@@ -77,6 +77,11 @@ def _read_dictionary(file: io.BufferedReader) -> zstd.ZstdDict:
         raise zstd.ZstdError(error) from error
 
 
+def has_suffix(name: str, *suffixes: str) -> bool:
+    """Whether a file's name ends in one of these, in any letter case, before any `.gz` or `.zst`."""
+    return name.lower().removesuffix(".gz").removesuffix(".zst").endswith(suffixes)
+
+
 def as_text(stream: Stream, errors: str = "strict") -> io.TextIOWrapper:
     """Reads a stream as UTF-8, or in the encoding that its byte-order mark names."""
     encoding, mark = read_bom(stream.peek(4))

@@ -30,10 +30,13 @@ from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 from jsgate.features.html.urls import is_url
 from jsgate.files import delimited, sitemaps
-from jsgate.files.streams import Location, Stream, as_text, open_bytes
+from jsgate.files.streams import Location, Stream, as_text, has_suffix, open_bytes
 
 MAX_LIST_BYTES = 256 * 2**20
 """The most that a list which is held in memory may take, after decompression."""
+
+TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet")
+"""The endings of the lists that are not sitemaps or feeds."""
 
 _HAS_SCHEME = re.compile(r"[a-z]+:(?://|\S+$)", re.IGNORECASE)
 _TRAILING_COMMENT = re.compile(r"\s#.*")
@@ -50,7 +53,7 @@ def read_urls(location: Location, column: str | None = None) -> Iterator[str]:
 
 def urls_in(body: bytes, name: str, column: str | None, on_sitemap: Callable[[str], None]) -> Iterator[str]:
     """Like `read_urls`, for a list in memory. The entries of a sitemap index go to `on_sitemap`."""
-    yield from _read(sitemaps.unzipped(body, MAX_LIST_BYTES), name, column, on_sitemap)
+    return _read(sitemaps.unzipped(body, MAX_LIST_BYTES), name, column, on_sitemap)
 
 
 def _refuse_index(sitemap: str) -> None:
@@ -85,7 +88,7 @@ def _read(stream: Stream, name: str, column: str | None, on_sitemap: Callable[[s
     ):
         yield from _from_json_lines(records, lines, column)
     elif first:
-        yield from _from_table(head, lines, column, is_csv=name.lower().removesuffix(".gz").endswith(".csv"))
+        yield from _from_table(head, lines, column, is_csv=has_suffix(name, ".csv"))
 
 
 def _entries(lines: Iterable[str]) -> Iterator[str]:
@@ -150,7 +153,7 @@ def _from_table(head: list[str], rest: Iterable[str], column: str | None, is_csv
         yield cells[index] if index < len(cells) else separator.join(cells)
 
 
-def _from_plain(lines: Iterable[str], index: int = 0) -> Iterator[str]:
+def _from_plain(lines: Iterable[str], index: int) -> Iterator[str]:
     for entry in _entries(lines):
         if "\t" in entry or entry.startswith('"'):
             cells = delimited.split_line(entry, "\t")

@@ -15,7 +15,8 @@ from fsspec.implementations.local import LocalFileSystem
 
 from jsgate.errors import InputError
 from jsgate.features.html.urls import without_login
-from jsgate.files.streams import open_bytes, open_filesystem
+from jsgate.files.streams import has_suffix, open_bytes, open_filesystem
+from jsgate.files.url_lists import TABLE_SUFFIXES
 from jsgate.files.warc_reader import is_archive
 from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.remote_lists import read_list
@@ -32,7 +33,7 @@ _PAGE_START = re.compile(rb"(?is)(?:\xef\xbb\xbf)?\s*(?=<).*?<(?:!doctype html|h
 _MEDIA_TYPES = MimeTypes()  # Python's own table, which is the same on every machine.
 _MOST_NAMED = 5
 _PAGE_SUFFIXES = (".html", ".htm", ".xhtml")
-_LIST_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet", ".xml")
+_LIST_SUFFIXES = (*TABLE_SUFFIXES, ".xml")
 
 
 class Item(NamedTuple):
@@ -52,7 +53,7 @@ class Item(NamedTuple):
 
 def is_file_name(text: str) -> bool:
     """Whether the text ends in a suffix of the files that jsgate reads. No domain ends in one of those."""
-    return _ends_in(text, _PAGE_SUFFIXES + _LIST_SUFFIXES) or is_archive(text)
+    return has_suffix(text, *_PAGE_SUFFIXES, *_LIST_SUFFIXES) or is_archive(text)
 
 
 def expand_patterns(inputs: Iterable[str]) -> Iterator[str]:
@@ -72,7 +73,7 @@ def list_items(
     """Yield everything to be scored, in the order of the result's rows. `warn` is told what gives no row."""
     listed = partial(_listed_urls, column=column, fetching=fetching, warn=warn)
     for given in inputs:
-        if given == "-" or (is_web_address(given) and _ends_in(urlsplit(given).path, _LIST_SUFFIXES)):
+        if given == "-" or (is_web_address(given) and has_suffix(urlsplit(given).path, *_LIST_SUFFIXES)):
             yield from listed(given)
         elif not is_web_address(given):
             yield from _stored_items(given, listed, warn)
@@ -160,14 +161,10 @@ def _location(filesystem: AbstractFileSystem, path: str) -> str:
     return path if isinstance(filesystem, LocalFileSystem) else filesystem.unstrip_protocol(path)
 
 
-def _ends_in(name: str, suffixes: tuple[str, ...]) -> bool:
-    return name.lower().removesuffix(".gz").endswith(suffixes)
-
-
 def _kind_by_name(name: str) -> Kind | None:
     if is_archive(name):
         return "archive"
-    return "page" if _ends_in(name, _PAGE_SUFFIXES) else None
+    return "page" if has_suffix(name, *_PAGE_SUFFIXES) else None
 
 
 def _kind_by_content(location: str) -> Kind | None:

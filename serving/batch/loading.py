@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from jsgate.decision import Failure, Page
 from jsgate.errors import InputError
 from jsgate.features.html.limits import MAX_BYTES
-from jsgate.files.streams import open_bytes
+from jsgate.files.streams import has_suffix, open_bytes
 from jsgate.files.warc_reader import StoredResponse
 from jsgate.serving.batch.inputs import ARCHIVE_START
 from jsgate.web.fetch.fetched import Fetched, FetchError
@@ -30,8 +30,8 @@ def load_file(name: str, location: str) -> Loaded:
                 raise InputError("this is an archive, not a page; `jsgate score` reads archives")
     except InputError as error:
         return Loaded(name, Failure.of(error), name)
-    is_xhtml = name.lower().removesuffix(".gz").endswith(".xhtml")
-    return Loaded(name, Page(html, content_type="application/xhtml+xml" if is_xhtml else None), name)
+    kind = "application/xhtml+xml" if has_suffix(name, ".xhtml") else None
+    return Loaded(name, Page(html, content_type=kind), name)
 
 
 def load_fetched(result: Fetched | FetchError, source: str | None = None) -> Loaded:

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jsgate import InputError
+from jsgate.files.payloads import zstd
 from jsgate.files.url_lists import read_urls
 
 A, B = "https://a.example/x,1?q=a;b", "bücher.example"
@@ -76,7 +77,10 @@ def test_standard_input_is_read_like_a_file(content):
 def test_commas_in_urls_split_a_headerless_list_only_when_it_is_named_csv():
     text = "https://a.example/@1,2\nhttps://a.example/@3,4\n"
     assert read(text) == text.split()
-    assert read(text, name="list.csv") == ["https://a.example/@1", "https://a.example/@3"]
+    first_cells = ["https://a.example/@1", "https://a.example/@3"]
+    assert read(text, name="list.csv") == first_cells
+    assert read(gzip.compress(text.encode()), name="list.csv.gz") == first_cells
+    assert read(zstd.compress(text.encode()), name="LIST.CSV.ZST") == first_cells
 
 
 @pytest.mark.parametrize(

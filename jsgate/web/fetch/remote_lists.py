@@ -8,13 +8,12 @@ from urllib.parse import urlsplit
 
 from jsgate.errors import InputError
 from jsgate.features.html.urls import normalise_url, resolve, without_login
-from jsgate.files.url_lists import MAX_LIST_BYTES, read_urls, urls_in
+from jsgate.files.streams import has_suffix
+from jsgate.files.url_lists import MAX_LIST_BYTES, TABLE_SUFFIXES, read_urls, urls_in
 from jsgate.web.fetch.addresses import is_web_address
 from jsgate.web.fetch.fetcher import Fetcher, FetchError, FetchSettings
 
 MOST_SITEMAPS = 50_000
-
-_TABLE_SUFFIXES = (".txt", ".csv", ".tsv", ".jsonl", ".parquet")
 
 
 def read_list(location: str, column: str | None, settings: FetchSettings) -> Iterator[str]:
@@ -23,7 +22,7 @@ def read_list(location: str, column: str | None, settings: FetchSettings) -> Ite
         yield from read_urls(location, column)
         return
     start = normalise_url(location)
-    if urlsplit(start).path.lower().removesuffix(".gz").endswith(_TABLE_SUFFIXES):
+    if has_suffix(urlsplit(start).path, *TABLE_SUFFIXES):
         settings = replace(settings, obey_robots=False)  # Opening the user's own file is not crawling.
     with asyncio.Runner() as runner:
         fetcher = Fetcher(settings)

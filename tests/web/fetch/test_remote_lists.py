@@ -5,6 +5,8 @@ from support.internet import PUBLIC, stand_in_policy
 from support.loopback import LoopbackSite
 
 from jsgate import InputError
+from jsgate.files.payloads import zstd
+from jsgate.serving.batch.inputs import list_items
 from jsgate.web.fetch.remote_lists import read_list
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -36,6 +38,12 @@ def test_a_public_index_cannot_lead_to_a_private_address(site):
     with LoopbackSite(PUBLIC) as public, pytest.raises(InputError, match="private address"):
         read(public.add("/sitemap.xml", index(site.url("/inner.xml"))), policy=stand_in_policy())
     assert site.requests == []
+
+
+def test_a_list_on_the_web_may_be_compressed_with_zstandard(site):
+    url = site.add("/urls.csv.zst", zstd.compress(f"{A},yes\n{B},no\n".encode()))
+    assert [item.name for item in list_items([url], None, FetchSettings(delay=0), pytest.fail)] == [A, B]
+    assert site.paths() == ["/urls.csv.zst"]
 
 
 def test_robots_rules_bind_a_sitemap_but_not_the_users_own_table(site):
