@@ -18,6 +18,8 @@ _TEXT_TYPE = re.compile(r"text/.+|application/(?:.+\+|x-nd)?json[l5]?")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1a\x1c-\x1f]")
 _STRAY_CONTROLS = 2
 _START = 1024
+# The system cannot wait for ever on a pipe, so a longer timeout is cut to a day.
+_MOST_SECONDS = 86_400
 
 
 def document_text(
@@ -39,7 +41,7 @@ def document_text(
             return None
     if truncated:
         raise LimitError(f"the document goes on past the {len(body):,} bytes that were downloaded")
-    return _pdf_text(body, seconds) if is_pdf else text
+    return _pdf_text(body, min(seconds, _MOST_SECONDS)) if is_pdf else text
 
 
 def _pdf_text(body: bytes, seconds: float) -> str:

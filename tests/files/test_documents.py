@@ -109,3 +109,8 @@ def test_a_pdf_names_the_extra_that_it_needs(monkeypatch):
     monkeypatch.setitem(sys.modules, "pypdfium2", None)
     with pytest.raises(MissingExtraError, match="'pdf' extra"):
         text_of(TIDES)
+
+
+@pytest.mark.parametrize("seconds", [9_999_999, float("inf")])
+def test_a_pdf_is_read_under_a_timeout_of_any_length(seconds):
+    assert text_of(TIDES, seconds=seconds).startswith("High water at the quay")
