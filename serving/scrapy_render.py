@@ -174,8 +174,14 @@ def credentials_of(request: Request) -> tuple[tuple[str, str], ...]:
 
 
 def proxy_login(request: Request) -> tuple[str, str]:
-    """Return the proxy's user name and password, which Scrapy has moved from its address to a header."""
-    login = b64decode((request.headers.get("Proxy-Authorization") or b"").removeprefix(b"Basic "))
+    """Return the proxy's user name and password, which Scrapy has moved from its address to a header.
+
+    Both are empty if the spider set the header to something else, such as a token, which no engine can send.
+    """
+    scheme, _, encoded = (request.headers.get("Proxy-Authorization") or b"").partition(b" ")
+    login = b""
+    with suppress(ValueError):
+        login = b64decode(encoded) if scheme.lower() == b"basic" else b""
     username, _, password = login.decode("latin-1").partition(":")
     return username, password
 

@@ -48,3 +48,17 @@ def test_a_request_whose_agent_the_light_engine_refuses_goes_to_chromium(site):
         {"url": url, "headers": {"User-Agent": "Mozilla/5.0 (acmebot)"}}, JSGATE_ENGINE="auto"
     )
     assert result.seen[url][0].engine == "chromium"
+
+
+def test_a_page_is_kept_when_its_proxy_takes_a_token_and_not_a_password(site):
+    with LoopbackSite() as proxy:
+        url = site.url("/proxied")
+        proxy.add(url, article("Plain"))
+        meta = {"proxy": proxy.url(""), "jsgate_render": False}
+        result = run_spider(
+            {"url": url, "headers": {"Proxy-Authorization": "Bearer abc"}, "meta": meta},
+            JSGATE_ENGINE="auto",
+            DOWNLOAD_HANDLERS={},
+        )
+    assert [answer.status for answer in result.seen.get(url, [])] == [200]
+    assert [request.headers["Proxy-Authorization"] for request in proxy.requests] == ["Bearer abc"]
