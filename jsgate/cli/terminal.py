@@ -3,8 +3,11 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import click
+
+T = TypeVar("T")
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
@@ -40,3 +43,11 @@ def progress(description: str, total: int | None = None) -> Iterator[Callable[[i
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task = bar.add_task(description, total=total)
         yield lambda steps: bar.advance(task, steps)
+
+
+def counted(description: str, items: Iterable[T]) -> Iterator[T]:
+    """Yield the items, and show their number in a progress bar."""
+    with progress(description) as advance:
+        for item in items:
+            yield item
+            advance(1)

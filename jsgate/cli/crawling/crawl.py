@@ -8,20 +8,9 @@ from typing import Any
 
 import click
 
-from jsgate.cli.options.browser import (
-    always_render_option,
-    browser_option,
-    browsers_option,
-    engine_option,
-    expand_option,
-    load_option,
-    never_render_option,
-    render_timeout_option,
-)
+from jsgate.cli.options.browser import visit_options
 from jsgate.cli.options.config_file import config_option
 from jsgate.cli.options.fetch import column_option, fetch_options
-from jsgate.cli.options.gate import model_option, require_option, tradeoff_options
-from jsgate.cli.options.memory import default_memory_options
 from jsgate.cli.options.numbers import SHARE
 from jsgate.cli.terminal import print_table, progress, warn
 from jsgate.serving.crawl.scope import HTML_TYPES, Rules
@@ -93,18 +82,7 @@ def _limit(flag: str, text: str) -> Callable[..., Any]:
     "--content-type", "TYPE", "Keep only these types, such as application/pdf or text/*.", default=HTML_TYPES
 )
 @_list("--drop-word", "WORD", "Drop a page that has this whole word or phrase, and follow none of its links.")
-@always_render_option
-@never_render_option
-@require_option
-@model_option
-@tradeoff_options
-@default_memory_options
-@engine_option
-@expand_option
-@browsers_option
-@render_timeout_option
-@load_option
-@browser_option
+@visit_options
 @column_option
 @fetch_options
 def crawl(

@@ -12,19 +12,9 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from jsgate.cli.options.browser import (
-    always_render_option,
-    browser_option,
-    browsers_option,
-    engine_option,
-    expand_option,
-    load_option,
-    never_render_option,
-    render_timeout_option,
-)
+from jsgate.cli.options.browser import visit_options
 from jsgate.cli.options.fetch import fetch_options
-from jsgate.cli.options.gate import json_option, model_option, require_option, tradeoff_options
-from jsgate.cli.options.memory import default_memory_options
+from jsgate.cli.options.gate import json_option
 from jsgate.cli.terminal import printable, warn
 from jsgate.decision import Failure
 from jsgate.errors import JsgateError
@@ -47,18 +37,7 @@ _DRIVES_TERMINAL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-
 @click.option(
     "--render/--no-render", default=None, help="Render every page, or none of them.  [default: as needed]"
 )
-@require_option
-@always_render_option
-@never_render_option
-@engine_option
-@expand_option
-@model_option
-@tradeoff_options
-@default_memory_options
-@browser_option
-@browsers_option
-@load_option
-@render_timeout_option
+@visit_options
 @fetch_options
 def read(
     urls: tuple[str, ...], as_json: bool, render: bool | None, fetch_settings: FetchSettings, **options: Any

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from jsgate.cli.options.browser import browser_option, browsers_option, load_option, render_timeout_option
+from jsgate.cli.options.browser import browser_options
 from jsgate.cli.options.fetch import column_option, fetch_options
 from jsgate.cli.terminal import print_table, progress
 from jsgate.errors import InputError
@@ -31,10 +31,7 @@ from jsgate.web.rendering import RenderSettings
     is_flag=True,
     help="Also store screenshots with and without JavaScript. They show images only with --load images.",
 )
-@browsers_option
-@render_timeout_option
-@load_option
-@browser_option
+@browser_options
 @column_option
 @fetch_options
 def collect(

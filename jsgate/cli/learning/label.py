@@ -9,8 +9,9 @@ import click
 from jsgate.cli.options.label_rule import rule_options
 from jsgate.cli.options.numbers import processes_option
 from jsgate.cli.options.outputs import check_writable
-from jsgate.cli.terminal import print_table, printable, progress, warn
+from jsgate.cli.terminal import counted, print_table, printable, warn
 from jsgate.errors import InputError
+from jsgate.features.content.diff import LabelRule
 
 # The files that other commands keep beside their captures. There is no need to warn that these are not read.
 _OWN_FILES = ("failures.jsonl", "reviews.jsonl", "pages.jsonl", "state.sqlite", "search.sqlite", "crawl.log")
@@ -57,7 +58,6 @@ def label(
     from jsgate.datasets.labelling.labeller import label_captures, one_row_a_page
     from jsgate.datasets.labelling.reviews import answers_of, find_reviews
     from jsgate.datasets.labelling.tables import is_table, write_table
-    from jsgate.features.content.diff import LabelRule
     from jsgate.processes import available_cores
 
     if output.suffix.lower() != ".parquet":
@@ -76,11 +76,7 @@ def label(
         reviews=answers_of(find_reviews(inputs, warn)),
         workers=workers or available_cores(),
     )
-    captured = []
-    with progress("Labelling") as advance:
-        for row in labelled:
-            captured.append(row)
-            advance(1)
+    captured = list(counted("Labelling", labelled))
     rows = one_row_a_page(captured)
     if not rows:
         raise InputError("found no pages; give WARC files, HTML files, or folders that hold them")

@@ -12,7 +12,7 @@ from jsgate.cli.learning.label import warn_of_left_out
 from jsgate.cli.options.gate import model_option
 from jsgate.cli.options.label_rule import rule_options
 from jsgate.cli.options.numbers import processes_option, seed_option
-from jsgate.cli.terminal import printable, progress, warn
+from jsgate.cli.terminal import counted, printable, warn
 from jsgate.errors import InputError
 from jsgate.extras import needs_extra
 
@@ -54,14 +54,9 @@ def review(
         reviews = find_reviews([folder], warn)
         warn_of_left_out([folder])
         store = CaptureStore(scratch)
-        with progress("Reading captures") as advance:
-            captures = read_captures([folder], warn)
-            cases = []
-            for case in find_cases(
-                captures, store, LabelRule(**thresholds), model, workers or available_cores()
-            ):
-                cases.append(case)
-                advance(1)
+        captures, rule = read_captures([folder], warn), LabelRule(**thresholds)
+        found = find_cases(captures, store, rule, model, workers or available_cores())
+        cases = list(counted("Reading captures", found))
         if not cases:
             raise InputError(f"{folder} holds no page with both a static and a rendered copy")
         session = ReviewSession(folder, order_cases(one_case_a_page(cases), seed), reviews)

@@ -1,7 +1,6 @@
 """`jsgate sample`."""
 
 import asyncio
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,7 +10,7 @@ from jsgate.cli.options.fetch import column_option, fetch_options
 from jsgate.cli.options.gate import model_option
 from jsgate.cli.options.numbers import SHARE, seed_option
 from jsgate.cli.options.outputs import check_output, overwrite_option
-from jsgate.cli.terminal import print_table, progress, warn
+from jsgate.cli.terminal import counted, print_table, progress, warn
 from jsgate.errors import InputError
 from jsgate.web.fetch.settings import FetchSettings
 
@@ -112,6 +111,7 @@ def sample(
     from jsgate.datasets.sampling.sampler import assume_live, draw_sample
     from jsgate.datasets.sampling.strata import Quotas
     from jsgate.web.fetch.fetcher import Fetcher
+    from jsgate.web.fetch.remote_lists import read_list
 
     if output.suffix.lower() not in _SUFFIXES:
         raise InputError(f"{output}: the name of a sample must end in .csv, .tsv, .txt or .jsonl")
@@ -135,23 +135,14 @@ def sample(
                     candidates, quotas, prober, max_probes=max_probes, rank_suspects=gate is not None
                 )
 
-    with find_candidates(_counted_urls(urls, column, fetch_settings), filters, seed) as candidates:
+    listed = counted("Reading", read_list(urls, column, fetch_settings))
+    with find_candidates(listed, filters, seed) as candidates:
         drawn = asyncio.run(draw())
     _print_summary(candidates.funnel, drawn, probe)
     if not drawn.urls:
         raise InputError("no URL is left to draw; each step above has an option (see --help)")
     output.parent.mkdir(parents=True, exist_ok=True)
     write_sample(drawn.urls, output)
-
-
-def _counted_urls(location: str, column: str | None, settings: FetchSettings) -> Iterator[str]:
-    from jsgate.web.fetch.remote_lists import read_list
-
-    with progress("Reading") as advance:
-        for number, url in enumerate(read_list(location, column, settings), 1):
-            if number % 1000 == 0:
-                advance(1000)
-            yield url
 
 
 def _print_summary(funnel: dict[str, int], drawn: "Sample", probed: bool) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from jsgate.cli.options.gate import Command, together
 from jsgate.cli.options.numbers import NumberRange
 from jsgate.web.fetch.addresses import AddressPolicy
 from jsgate.web.fetch.settings import FetchSettings
@@ -39,7 +40,7 @@ column_option = click.option(
     "--column", metavar="NAME", help="The URL column of a list, by name or number.  [default: detected]"
 )
 
-_OPTIONS = (
+_OPTIONS = together(
     click.option(
         "--user-agent",
         default=_DEFAULT.user_agent,
@@ -103,7 +104,7 @@ _OPTIONS = (
 )
 
 
-def fetch_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def fetch_options(command: Command) -> Command:
     """Adds the options above, and hands them to the command as `fetch_settings`."""
 
     @wraps(command)
@@ -112,6 +113,4 @@ def fetch_options(command: Callable[..., Any]) -> Callable[..., Any]:
         settings = FetchSettings(**{field.name: options.pop(field.name) for field in fields(FetchSettings)})
         return command(*args, fetch_settings=settings, **options)
 
-    for option in reversed(_OPTIONS):
-        option(with_settings)
-    return with_settings
+    return _OPTIONS(with_settings)

@@ -1,14 +1,15 @@
 """The options that configure the gate, spelled the same in every command."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from jsgate.cli.options.numbers import SHARE
 from jsgate.options import Kind, OptionGroup, TradeoffOptions
 
-F = TypeVar("F", bound=Callable[..., Any])
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
 
 _KINDS: dict[Kind, dict[str, Any]] = {
     "share": {"type": SHARE},
@@ -31,23 +32,26 @@ require_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, one object a line.")
 
 
-def declared_options(group: type[OptionGroup], on_by_default: str | None = None) -> Callable[[F], F]:
-    """Adds a flag for each option of the group. The one named `on_by_default` also gets a `--no-` flag."""
+def together(*options: Decorator) -> Decorator:
+    """One decorator that adds all of these options, which the help then lists in this order."""
 
-    def add(command: F) -> F:
-        for name, kind, default, meaning in reversed(group.options()):
-            flag = f"--{name.replace('_', '-')}"
-            switch = name == on_by_default
-            command = click.option(
-                f"{flag}/--no-{flag[2:]}" if switch else flag,
-                default=switch or default,
-                help=meaning,
-                **_KINDS[kind],
-            )(command)
+    def add(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
         return command
 
     return add
 
 
-def tradeoff_options(command: F) -> F:
-    return declared_options(TradeoffOptions)(command)
+def declared_options(group: type[OptionGroup], on_by_default: str | None = None) -> Decorator:
+    """Adds a flag for each option of the group. The one named `on_by_default` also gets a `--no-` flag."""
+    options = []
+    for name, kind, default, meaning in group.options():
+        flag = f"--{name.replace('_', '-')}"
+        if name == on_by_default:
+            flag, default = f"{flag}/--no-{flag[2:]}", True
+        options.append(click.option(flag, default=default, help=meaning, **_KINDS[kind]))
+    return together(*options)
+
+
+tradeoff_options = declared_options(TradeoffOptions)

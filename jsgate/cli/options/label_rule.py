@@ -1,13 +1,10 @@
 """The thresholds of the label, spelled the same in `label` and `review`."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
+from jsgate.cli.options.gate import together
 from jsgate.cli.options.numbers import SHARE
-
-F = TypeVar("F", bound=Callable[..., Any])
+from jsgate.features.content.diff import LabelRule
 
 _HELP = {
     "text_gain": "A page is labelled render if this share of its words is new, and at least --new-words.",
@@ -20,13 +17,14 @@ _HELP = {
     "main_words": "The fewest new words in the main content for --main-gain to count.",
 }
 
-
-def rule_options(command: F) -> F:
-    """Adds an option for each field of `LabelRule`."""
-    from jsgate.features.content.diff import LabelRule
-
-    for name, text in reversed(_HELP.items()):
-        kind = SHARE if name.endswith("gain") else click.IntRange(0)
-        flag = f"--{name.replace('_', '-')}"
-        command = click.option(flag, type=kind, default=getattr(LabelRule(), name), help=text)(command)
-    return command
+rule_options = together(
+    *(
+        click.option(
+            f"--{name.replace('_', '-')}",
+            type=SHARE if name.endswith("gain") else click.IntRange(0),
+            default=getattr(LabelRule(), name),
+            help=text,
+        )
+        for name, text in _HELP.items()
+    )
+)

@@ -1,16 +1,13 @@
 """The options that turn site memory on, spelled the same in every command."""
 
-from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 import click
 from click.core import ParameterSource
 
-from jsgate.cli.options.gate import declared_options
+from jsgate.cli.options.gate import Command, declared_options
 from jsgate.options import MemoryOptions
-
-Command = Callable[..., Any]
 
 
 def memory_options(command: Command) -> Command:
