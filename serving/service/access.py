@@ -19,11 +19,13 @@ NEEDS_TOKEN = "site memory needs a token on any address but loopback; set JSGATE
 
 
 class Refusal(JsgateError):
-    """An error that is answered with its own HTTP status and headers."""
+    """An error that is answered with its own HTTP status and headers, and with any further `fields` in its JSON."""
 
-    def __init__(self, status: int, code: str, message: str, headers: dict[str, str] | None = None) -> None:
+    def __init__(
+        self, status: int, code: str, message: str, headers: dict[str, str] | None = None, **fields: object
+    ) -> None:
         super().__init__(message)
-        self.status, self.code, self.headers = status, code, headers
+        self.status, self.code, self.headers, self.fields = status, code, headers, fields
 
 
 def is_unguarded(settings: Settings) -> bool:

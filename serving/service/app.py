@@ -22,7 +22,7 @@ from jsgate.serving.service.access import Refusal
 from jsgate.serving.service.front_page import front_page_routes
 from jsgate.serving.service.intake import Intake
 from jsgate.serving.service.openapi import openapi_document
-from jsgate.serving.service.routes import NotStored, Routes
+from jsgate.serving.service.routes import Routes
 from jsgate.serving.service.settings import Settings
 
 _Handler = Callable[[Routes, Request, bytes], object]
@@ -39,10 +39,8 @@ def _reply(content: object, status: int = 200, headers: dict[str, str] | None = 
 
 def _error_reply(error: JsgateError) -> Response:
     content = {"error": str(error), "reason": error.code}
-    if isinstance(error, NotStored):
-        return _reply(error.row | content, 503)
     if isinstance(error, Refusal):
-        return _reply(content, error.status, error.headers)
+        return _reply(error.fields | content, error.status, error.headers)
     if isinstance(error, LimitError):
         return _reply(content, 413)
     return _reply(content, 400 if isinstance(error, InputError) else 503)

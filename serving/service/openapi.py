@@ -1,5 +1,6 @@
 """The OpenAPI document, written from the models that check the requests."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -97,12 +98,18 @@ def _json(schema: _Schema) -> _Schema:
     return {"application/json": {"schema": schema}}
 
 
-def _post(name: str, summary: str, body: _Schema, answer: _Schema, refusals: dict[str, str]) -> _Schema:
-    errors = {code: {"description": text, "content": _json(_ref("Error"))} for code, text in refusals.items()}
+def _post(
+    name: str, summary: str, request: _Schema, answer: _Schema, refusals: Mapping[str, str] = {}
+) -> _Schema:
+    """An operation that takes JSON. `refusals` are those that only it can give."""
+    errors = {
+        code: {"description": text, "content": _json(_ref("Error"))}
+        for code, text in {**_REFUSALS, **refusals}.items()
+    }
     return {
         "operationId": name,
         "summary": summary,
-        "requestBody": {"required": True, "content": body},
+        "requestBody": {"required": True, "content": _json(request)},
         "responses": {"200": {"description": "The result.", "content": _json(answer)}, **errors},
     }
 
@@ -122,10 +129,8 @@ def openapi_document(settings: Settings) -> _Schema:
     }
     schemas["BatchRequest"]["properties"]["pages"]["maxItems"] = settings.max_batch
     sample = {"html": SAMPLE_PAGE, "url": SAMPLE_URL}
-    schemas["PredictRequest"]["examples"], schemas["BatchRequest"]["examples"] = (
-        [sample],
-        [{"pages": [sample]}],
-    )
+    schemas["PredictRequest"]["examples"] = [sample]
+    schemas["BatchRequest"]["examples"] = [{"pages": [sample]}]
     schemas["Decision"] = _result(Decision, needs_js={"type": "boolean"})
     schemas["Decision"]["required"].remove("next_engine")
     schemas["Observation"] = _result(Observation)
@@ -137,24 +142,21 @@ def openapi_document(settings: Settings) -> _Schema:
         "*/*": {"schema": {**_TEXT, "format": "binary"}},
     }
     results = {"type": "array", "items": {"oneOf": [_ref("Decision"), _ref("Failure")]}}
+    due = {"type": "array", "items": _TEXT, "description": "Ask for these again, likeliest first."}
     operations = {
-        "/v1/predict": _post(
-            "predict_raw", "Decide a page sent as it came", raw_page, _ref("Decision"), _REFUSALS
-        )
-        | {"parameters": _query_parameters()},
-        "/predict": _post(
-            "predict", "Decide a page", _json(_ref("PredictRequest")), _ref("Decision"), _REFUSALS
-        ),
-        "/predict_batch": _post(
-            "predict_batch", "Decide pages, in order", _json(_ref("BatchRequest")), results, _REFUSALS
-        ),
+        "/v1/predict": {
+            **_post("predict_raw", "Decide a page sent as it came", {}, _ref("Decision")),
+            "requestBody": {"required": True, "content": raw_page},
+            "parameters": _query_parameters(),
+        },
+        "/predict": _post("predict", "Decide a page", _ref("PredictRequest"), _ref("Decision")),
+        "/predict_batch": _post("predict_batch", "Decide pages, in order", _ref("BatchRequest"), results),
         "/observe": _post(
             "observe",
             "Report a render, and learn whether it is enough",
-            _json(_ref("ObserveRequest")),
+            _ref("ObserveRequest"),
             _ref("Observation"),
-            _REFUSALS
-            | {
+            {
                 "409": "`no_memory`: the service has no site memory, and the request names no engine.",
                 "503": "`not_stored`: site memory could not keep the report. The observation's fields are given too.",
             },
@@ -162,15 +164,10 @@ def openapi_document(settings: Settings) -> _Schema:
         "/look_again": _post(
             "look_again",
             "Learn which pages that were left static need a browser after all",
-            _json(_ref("LookAgainRequest")),
-            _object(
-                urls={"type": "array", "items": _TEXT, "description": "Ask for these again, likeliest first."}
-            ),
-            _REFUSALS,
+            _ref("LookAgainRequest"),
+            _object(urls=due),
         ),
-        "/release": _post(
-            "release", "Give up a render", _json(_ref("ReleaseRequest")), _object(url=_TEXT), _REFUSALS
-        ),
+        "/release": _post("release", "Give up a render", _ref("ReleaseRequest"), _object(url=_TEXT)),
     }
     return {
         "openapi": "3.1.0",

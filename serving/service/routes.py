@@ -6,7 +6,7 @@ from typing import Any
 from starlette.requests import Request
 
 from jsgate.decision import Decision, Failure, Page
-from jsgate.errors import InputError, JsgateError, LimitError
+from jsgate.errors import InputError, LimitError
 from jsgate.features.copy import Copy
 from jsgate.features.html.limits import is_light
 from jsgate.features.html.urls import without_login
@@ -28,16 +28,6 @@ from jsgate.serving.service.messages import (
 from jsgate.serving.service.settings import Settings
 
 logger = logging.getLogger(__name__)
-
-
-class NotStored(JsgateError):
-    """Site memory could not keep a report. `row` still says what the render showed, and what to try next."""
-
-    code = "not_stored"
-
-    def __init__(self, row: dict[str, Any]) -> None:
-        super().__init__("site memory could not store the report; the service's log has the cause")
-        self.row = row
 
 
 def _query(request: Request) -> dict[str, Any]:
@@ -124,7 +114,9 @@ class Routes:
             self._save_audit(seen.url, seen.static, seen.rendered, seen.content_type)
         row = {"url": seen.url, **observation.to_dict(), "error": None}
         if not observation.stored:
-            raise NotStored(row)
+            # The answer still says what the render showed, and what to try next.
+            message = "site memory could not store the report; the service's log has the cause"
+            raise Refusal(503, "not_stored", message, **row)
         return row
 
     def _save_audit(self, url: str, static: str, rendered: str, content_type: str | None) -> None:
