@@ -81,8 +81,8 @@ class Capture:
 def read_captures(paths: Iterable[str | Path], warn: Warn | None = None) -> Iterator[Capture]:
     """The captures in these files and folders.
 
-    A broken archive or record, an unreadable file or a stray rendered copy is told to `warn` and passed over.
-    Without `warn` it raises.
+    A broken archive or record, an unreadable HTML file or a stray rendered copy is told to `warn` and passed
+    over. Without `warn` it raises.
     """
     warn = warn or _refuse
     html_files = []
@@ -135,7 +135,7 @@ def _read_archive(file: Path, warn: Warn) -> Iterator[Capture]:
                 open_captures[key] = Capture(response.url, response, fetched_at=_date_of(record))
             if len(open_captures) > _OPEN_CAPTURES:
                 yield from filter(_is_page, [open_captures.pop(next(iter(open_captures)))])
-    except (BrokenArchiveError, PermissionError) as error:
+    except BrokenArchiveError as error:
         warn(str(error))
     yield from filter(_is_page, open_captures.values())
 

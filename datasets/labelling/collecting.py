@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -52,8 +52,9 @@ class Collection:
         self._done: set[str] = set()
         self._to_retry: dict[str, dict[str, str]] = {}
         """The failures that may be temporary. A later capture of the same URL replaces one."""
-        for metadata in _stored_metadata(self._writer.path):
-            self._count(metadata)
+        for record in read_records(self._writer.path):
+            if record.type == "metadata":
+                self._count(json.loads(record.block))
 
     def __enter__(self) -> Self:
         return self
@@ -80,35 +81,32 @@ class Collection:
         advance: Callable[[int], None],
     ) -> None:
         """Add one capture for each URL, with `workers` browsers at work."""
-        queue: asyncio.Queue[Fetched | FetchError | None] = asyncio.Queue(1)
+        free = asyncio.Semaphore(workers)
 
-        async def work(engines: OwnEngines) -> None:
-            while page := await queue.get():
-                if isinstance(page, FetchError):
-                    self._store_failure(page.url, page.code, str(page))
-                # Hosts with no rewrite rules serve working apps with 404.
-                elif page.status >= 400 and not (page.status == 404 and page.is_html()):
-                    self._store_failure(page.url, f"status_{page.status}", f"the status is {page.status}")
-                elif not (page.is_html() or page.passing_failure):
-                    self._store_failure(page.url, "not_html", f"the body ({page.content_type}) is not HTML")
-                else:
-                    await self._capture(page, engines)
-                advance(1)
+        async def add(page: Fetched | FetchError, engines: OwnEngines) -> None:
+            if isinstance(page, FetchError):
+                self._store_failure(page.url, page.code, str(page))
+            # Hosts with no rewrite rules serve working apps with 404.
+            elif page.status >= 400 and not (page.status == 404 and page.is_html()):
+                self._store_failure(page.url, f"status_{page.status}", f"the status is {page.status}")
+            elif not (page.is_html() or page.passing_failure):
+                self._store_failure(page.url, "not_html", f"the body ({page.content_type}) is not HTML")
+            else:
+                await self._capture(page, engines)
+            advance(1)
+            free.release()
 
         async with (
             Fetcher(fetching) as fetcher,
             # Chromium is the ground truth, so the light engine is never used.
             aclosing(OwnEngines("chromium", fetcher, rendering, workers)) as engines,
-            aclosing(fetcher.fetch_many(urls)) as pages,
+            aclosing(fetcher.fetch_each(urls)) as pages,
         ):
             try:
                 async with asyncio.TaskGroup() as tasks:
-                    for _ in range(workers):
-                        tasks.create_task(work(engines))
-                    async for page in pages:
-                        await queue.put(page)
-                    for _ in range(workers):
-                        await queue.put(None)
+                    async for _, page in pages:
+                        await free.acquire()
+                        tasks.create_task(add(page, engines))
             except ExceptionGroup as errors:
                 raise errors.exceptions[0] from None
 
@@ -166,10 +164,6 @@ class Collection:
         else:
             self._done.add(identity)
             print(json.dumps(failure), file=self._failures)
-
-
-def _stored_metadata(path: Path) -> Iterator[dict[str, Any]]:
-    return (json.loads(record.block) for record in read_records(path) if record.type == "metadata")
 
 
 def _identity(url: str) -> str:

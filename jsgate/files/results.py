@@ -18,7 +18,7 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
-from typing import IO, Any, Protocol
+from typing import IO, Any
 
 from jsgate.decision import Decision, Failure
 from jsgate.errors import InputError
@@ -61,16 +61,6 @@ def result_row(outcome: Decision | Failure, **fields: object) -> ResultRow:
 def _encodable(value: object) -> object:
     """A file name may hold bytes that are not UTF-8, which no result format can store."""
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
-
-
-class ResultWriter(Protocol):
-    """Writes rows to a binary stream. Flushing and closing the stream is left to the caller."""
-
-    def __init__(self, stream: IO[bytes]) -> None: ...
-
-    def write(self, rows: Iterable[ResultRow]) -> None: ...
-
-    def finish(self) -> None: ...
 
 
 class JsonLinesWriter:
@@ -142,6 +132,9 @@ class ParquetWriter:
         self._parquet.write_table(self._to_table(self._group, self._schema))
         self._group.clear()
 
+
+ResultWriter = JsonLinesWriter | CsvWriter | ParquetWriter
+"""Writes rows to a binary stream. Flushing and closing the stream is left to the caller."""
 
 _WRITERS: dict[str, type[ResultWriter]] = {
     ".jsonl": JsonLinesWriter,

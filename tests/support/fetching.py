@@ -17,7 +17,7 @@ def fetch_all(urls, on_result=lambda result: None, **settings):
     async def run():
         results = []
         async with fetcher(**settings) as client:
-            async for result in client.fetch_many(urls):
+            async for _, result in client.fetch_each(urls):
                 on_result(result)
                 results.append(result)
         return results

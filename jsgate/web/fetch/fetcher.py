@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections import Counter, deque
 from collections.abc import AsyncGenerator, Iterable, Mapping
-from contextlib import AbstractAsyncContextManager, aclosing
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from typing import Self
@@ -44,8 +44,8 @@ class _RedirectChain:
 class Fetcher:
     """Use it as `async with Fetcher(settings) as fetcher`, on one event loop."""
 
-    def __init__(self, settings: FetchSettings | None = None) -> None:
-        self.settings = settings or FetchSettings()
+    def __init__(self, settings: FetchSettings) -> None:
+        self.settings = settings
         self.transport = Transport(self.settings)
         self._cookies = CookieStore()
         self._slots = asyncio.Semaphore(self.settings.concurrency)
@@ -133,14 +133,8 @@ class Fetcher:
             # A new error has no traceback, which would keep the request's data in memory.
             return FetchError(error.code, str(error), url, error.redirected)
 
-    async def fetch_many(self, urls: Iterable[str]) -> AsyncGenerator[Fetched | FetchError, None]:
-        """Yield one result for each URL, in the order in which they finish."""
-        async with aclosing(self.fetch_each(urls)) as results:
-            async for _, result in results:
-                yield result
-
     async def fetch_each(self, urls: Iterable[str]) -> AsyncGenerator[tuple[str, Fetched | FetchError], None]:
-        """Like `fetch_many`, but pair each result with its URL exactly as it was given."""
+        """Yield each URL, exactly as it was given, with its result, in the order in which they finish."""
         source = iter(urls)
         running: dict[asyncio.Task[Fetched | FetchError], tuple[str, str]] = {}
         started: Counter[str] = Counter()

@@ -284,7 +284,7 @@ def test_a_socks_proxy_that_hangs_up_fails_each_url_alone(replies):
             address = f"socks5://{PRIVATE}:{proxy.sockets[0].getsockname()[1]}"
             async with fetcher(proxy=address) as client:
                 urls = ["http://far.test/", "https://far.test/", f"http://{'long.' * 60}test/"]
-                return [error.code async for error in client.fetch_many(urls)]
+                return [error.code async for _, error in client.fetch_each(urls)]
 
     assert asyncio.run(run()) == ["proxy"] * 3
 
@@ -336,8 +336,8 @@ def test_an_endless_list_is_read_only_so_far_ahead(site):
 
     async def first():
         urls = (site.url(f"/{number}") for number in numbers)
-        async with fetcher() as client, contextlib.aclosing(client.fetch_many(urls)) as results:
-            return await anext(results)
+        async with fetcher() as client, contextlib.aclosing(client.fetch_each(urls)) as results:
+            return (await anext(results))[1]
 
     assert asyncio.run(first()).status == 404
     assert next(numbers) < 60_000
