@@ -18,7 +18,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from jsgate.errors import InputError
-from jsgate.features.content.text import Content, read_content
+from jsgate.features.copy import Copy
 from jsgate.features.html.limits import MAX_BYTES
 from jsgate.features.html.refresh import parse_refresh
 from jsgate.files.warc_reader import (
@@ -60,22 +60,13 @@ class Capture:
     """PNG images of the "static" and the "rendered" side."""
     fetched_at: datetime | None = None
 
-    def contents(self) -> tuple[Content, Content] | None:
-        """The static and the rendered text and links, if both copies are there."""
-        if self.response is None or self.rendered is None:
-            return None
-        url = self.response.url
-        static = read_content(self.response.body, url, self.response.content_type)
+    def copies(self) -> tuple[Copy, Copy | None]:
+        """The static and the rendered copy of a capture that has a response."""
+        assert self.response is not None
+        static = Copy(self.response.body, self.response.url, self.response.content_type)
         if (refresh := parse_refresh(self.response.headers.get("refresh", ""))) and refresh.target:
-            static.refreshes = True
-        # A serialised DOM keeps the `<meta charset>` of the bytes that it came from.
-        return static, read_content(
-            self.rendered,
-            self.final_url or url,
-            "text/html; charset=utf-8",
-            rendered=True,
-            encoding=static.encoding,
-        )
+            static.content.refreshes = True
+        return static, None if self.rendered is None else static.after_render(self.rendered, self.final_url)
 
 
 def read_captures(paths: Iterable[str | Path], warn: Warn | None = None) -> Iterator[Capture]:

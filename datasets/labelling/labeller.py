@@ -24,11 +24,10 @@ from jsgate.datasets.labelling.reviews import Answer
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.errors import LimitError
 from jsgate.features.content.diff import LabelRule, Verdict, compare, verdict
-from jsgate.features.extract import features_of, survey_page
+from jsgate.features.extract import features_of
 from jsgate.features.html.limits import check_size
 from jsgate.features.html.sites import site_of
 from jsgate.features.outcomes.walls import wall_reason
-from jsgate.features.signals.survey import Survey
 from jsgate.processes import map_in_processes
 
 logger = logging.getLogger(__name__)
@@ -89,15 +88,14 @@ def _fill(row: LabelledPage, capture: Capture, rule: LabelRule) -> LabelledPage:
     # A truncated page would look as if the render had added the rest of it.
     if response.truncated:
         return replace(row, unusable="truncated")
-    survey = survey_page(response.body, response.url, response.content_type)
-    row = replace(row, features=features_of(survey), stack="+".join(survey.frameworks[:2]))
-    del survey  # Its tree is many times the size of the page.
-    if (contents := capture.contents()) is None:
+    static, rendered = capture.copies()
+    row = replace(row, features=features_of(static.survey), stack="+".join(static.survey.frameworks[:2]))
+    if rendered is None:
         failure = "failed fetch" if response.status >= 400 else "failed render"
         return replace(row, unusable=failure if capture.failure else "no rendered copy")
-    diff, rendered = compare(*contents), contents[1].document
+    diff = compare(static.content, rendered.content)
     found = verdict(diff, rule, refused=capture.refused, missing=capture.missing)
-    if wall_reason(Survey(rendered.tree, rendered.url)):
+    if wall_reason(rendered.survey):
         found = Verdict(None, "wall")
     # Hosts with no rewrite rules serve working apps with 404. Any other error page is not the page.
     failed = response.status >= 400 and not (response.status == 404 and found.label == "render")

@@ -28,9 +28,9 @@ _FIGURES = ("new_words", "text_gain", "main_words", "main_gain", "new_links", "l
 
 
 def describe_capture(capture: Capture) -> dict[str, Any]:
-    contents, response = capture.contents(), capture.response
-    assert contents and response, "only captures with both copies are reviewed"
-    static, rendered = contents
+    response = capture.response
+    assert response and capture.rendered is not None, "only captures with both copies are reviewed"
+    static, rendered = (copy.content for copy in capture.copies() if copy)
     end, header = capture.final_url or response.url, response.headers.get("refresh", "")
     gain = find_gain(static, rendered)
     main = [passage for passage in gain.passages if passage.zone <= Zone.LINK_LIST]

@@ -158,9 +158,9 @@ def test_finding_no_pages_is_an_error_that_writes_nothing(tmp_path):
 
 
 def test_an_unexpected_error_fails_its_page_alone(writer, tmp_path, monkeypatch, caplog):
-    survey = labeller.survey_page
+    features_of = labeller.features_of
     monkeypatch.setattr(
-        labeller, "survey_page", lambda html, url, kind: 1 / 0 if "app" in url else survey(html)
+        labeller, "features_of", lambda survey: 1 / 0 if "app" in survey.url else features_of(survey)
     )
     rows = label(tmp_path)
     assert (rows["app"].unusable, rows["news"].label) == ("unexpected error", "static")

@@ -22,7 +22,7 @@ def test_both_copies_read_back_whatever_their_charset(tmp_path):
     with AuditArchive(tmp_path) as archive:
         archive.save("https://harbour.example/text", html, html, "text/html; charset=windows-1251")
         archive.save("https://harbour.example/bytes", html.encode("cp1251"), html.encode())
-    texts = [content.text for capture in read_captures([tmp_path]) for content in capture.contents()]
+    texts = [copy.content.text for capture in read_captures([tmp_path]) for copy in capture.copies()]
     assert texts == ["Приливы"] * 4
 
 

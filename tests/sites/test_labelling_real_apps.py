@@ -60,7 +60,7 @@ def test_a_change_that_is_not_content_gains_no_word(captures, name, static_only,
 
 
 def test_a_legacy_charset_reads_the_same_on_both_sides(captures):
-    static, rendered = captures["legacy-charset"].contents()
+    static, rendered = (copy.content for copy in captures["legacy-charset"].copies())
 
     assert "Сад лежит на южном склоне" in static.text
     assert static.text == rendered.text

@@ -83,4 +83,4 @@ def test_a_rendered_copy_is_utf8_whatever_its_meta_says(tmp_path):
     (tmp_path / "a.static.html").write_bytes(html.encode("cp1251"))
     (tmp_path / "a.rendered.html").write_bytes(html.encode())
     [capture] = read_captures([tmp_path])
-    assert [content.text for content in capture.contents()] == ["Прилив на рассвете"] * 2
+    assert [copy.content.text for copy in capture.copies()] == ["Прилив на рассвете"] * 2
