@@ -31,7 +31,7 @@ def article_of(
     declared = Declarations(document.tree, by_name)
     address_of = partial(resolve, base=content.walk.base, encoding=document.encoding)
     return Article(
-        title_of(content, declared),
+        title_of(content),
         declared.language(),
         declared.canonical(document.url, address_of),
         declared.robots(agent),
@@ -39,8 +39,8 @@ def article_of(
     )
 
 
-def title_of(content: Content, declared: Declarations | None = None) -> str | None:
-    if title := (declared or Declarations(content.document.tree, {})).title():
+def title_of(content: Content) -> str | None:
+    if title := Declarations(content.document.tree, {}).title():
         return title
     heading = content.zoning.title
     return as_title(content.walk.text_of(heading)) if heading else None

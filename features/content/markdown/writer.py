@@ -75,11 +75,7 @@ class _Writer:
             elif box.marks & NAMED_LISTING and (lines := structure.lines_of(box)):
                 self._add_lines(lines)
             elif tag in BLOCKS:
-                if plain or self._line:
-                    self._end_paragraph()
-                self._write(box.children)
-                if plain or self._line:
-                    self._end_paragraph()
+                self._write_item(box)
             elif method := _METHODS.get(tag):
                 method(self, box)
             else:
@@ -91,20 +87,12 @@ class _Writer:
             self._plain.clear()
 
     def _end_paragraph(self) -> None:
-        if self._line:
-            self._escape_plain(before_markup=False)
-            text, self._line = syntax.finish("".join(self._line)), []
-        elif self._plain:
-            text = syntax.finish(syntax.escape("".join(self._plain)))
-            self._plain.clear()
-        else:
+        if not (self._plain or self._line):
             return
-        if "\n" in text:
-            lines = filter(None, map(str.strip, text.split("\n")))
-            text = " ".join(lines) if self._in_one_line else "  \n".join(map(syntax.escape_start, lines))
-        else:
-            text = text.strip() if self._in_one_line else syntax.escape_start(text.strip())
-        if text:
+        self._escape_plain(before_markup=False)
+        lines = filter(None, map(str.strip, syntax.finish("".join(self._line)).split("\n")))
+        self._line = []
+        if text := " ".join(lines) if self._in_one_line else "  \n".join(map(syntax.escape_start, lines)):
             self._blocks.append(text)
 
     def _add_block(self, block: str) -> None:

@@ -1,7 +1,7 @@
 """A box is an element that holds text, a link or a control, in a form that is quick to read many times."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 
 from selectolax.lexbor import LexborNode
@@ -65,12 +65,13 @@ class Box:
         marks: int,
         start: int,
         first_href: int,
+        children: list["Box | str"],
     ) -> None:
         self.node, self.tag, self.attrs = node, tag, attrs
         self.kind, self.marks = kind, marks
         self.holds = 0
         """The kinds and the marks of all the elements inside it."""
-        self.children: list[Box | str]
+        self.children = children
         self._boxes: list[Box] | None = None
         self.start = self.end = start
         """The slice of the page's passages that it holds."""
@@ -112,3 +113,11 @@ class Box:
                     yield box
                 if box.holds & kinds or not kinds:
                     waiting += box.children[::-1]
+
+    def outermost(self, kinds: int, enters: Callable[["Box"], object] = lambda box: True) -> Iterator["Box"]:
+        """Like `find`, but it looks inside neither an element that it gives nor one that `enters` refuses."""
+        for box in self.boxes():
+            if box.kind & kinds:
+                yield box
+            elif box.holds & kinds and enters(box):
+                yield from box.outermost(kinds, enters)

@@ -115,8 +115,7 @@ class Walk:
         document = self.document
         root = document.tree.body or document.tree.root
         assert root is not None, "the parser always makes an html element"
-        self.body = Box(root, "body", {}, 0, 0, 0, 0)
-        self.body.children = []
+        self.body = Box(root, "body", {}, 0, 0, 0, 0, [])
         self._read_document(self.body, _Scope(document, self.base, Segments(document.tree), skims=skims), 0)
         self.body.end, self.body.end_href = len(self.texts), len(self.hrefs)
 
@@ -201,8 +200,7 @@ class Walk:
                     hrefs.append(self._address(href, scope) if scope.frames else href)
             inner: list[Box | str] = []
             if is_special:
-                box = Box(node, tag, attrs, kind, marks, start, first_href)
-                box.children = inner
+                box = Box(node, tag, attrs, kind, marks, start, first_href, inner)
                 self._read_special(box, nodes, scope, depth + 1)
                 if not inner and kind != FRAME:
                     continue
@@ -228,8 +226,8 @@ class Walk:
                     continue
                 if kind == MAIN and scope.frames:
                     kind = 0  # A `main` inside a frame is not the main region of the page.
-                box = Box(node, tag, attrs, kind, marks, start, first_href)
-                box.children, box.holds = inner, inside
+                box = Box(node, tag, attrs, kind, marks, start, first_href, inner)
+                box.holds = inside
             box.end, box.end_href = len(texts), len(hrefs)
             if tag == "a" and box.end_href > first_href:
                 self.links.append(box)
@@ -342,8 +340,7 @@ class Walk:
                     box, root.iter(include_text=True), replace(scope, slots=slots, host=scope), depth
                 )
             # Children that no slot takes are hidden.
-            rest = Box(box.node, "div", {}, 0, HIDDEN, len(self.texts), len(self.hrefs))
-            rest.children = []
+            rest = Box(box.node, "div", {}, 0, HIDDEN, len(self.texts), len(self.hrefs), [])
             self._fill(rest, (node for nodes in slots.values() for node in nodes), scope, depth)
             if rest.children:
                 rest.end, rest.end_href = len(self.texts), len(self.hrefs)

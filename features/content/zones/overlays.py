@@ -88,7 +88,12 @@ class _UnmarkedDialogs:
 
     def __init__(self, body: Box) -> None:
         self._first_content = next(body.find(MAIN | ARTICLE | TITLE), None)
-        parts = list(_outer_parts(body))
+        # These are the page's own header, footer and the like, and not those of an article or a section.
+        parts = list(
+            body.outermost(
+                _PARTS_OF_PAGE | SECTION, lambda box: box.holds & _PARTS_OF_PAGE and box.kind != DIALOG
+            )
+        )
         footers = [part for part in parts if part.kind == FOOTER]
         has_main = bool(body.holds & MAIN)
         footer_ends_page = has_main or (self._first_content is not None and len(footers) == 1)
@@ -112,15 +117,6 @@ class _UnmarkedDialogs:
         is_fixed = self._first_content is not None and _FIXED.search(box.get("style"))
         is_outside = box.end <= self._page_start or box.start >= self._page_end
         return bool(is_fixed or is_outside) and box.end - box.start > 1
-
-
-def _outer_parts(parent: Box) -> Iterator[Box]:
-    """The page's own header, footer and the like, and not those of an article or a section."""
-    for box in parent.boxes():
-        if box.kind & (_PARTS_OF_PAGE | SECTION):
-            yield box
-        elif box.holds & _PARTS_OF_PAGE and box.kind != DIALOG:
-            yield from _outer_parts(box)
 
 
 class _Banners:

@@ -18,6 +18,7 @@ from jsgate.features.content.zones.zone import Zone
 _LANDMARKS = kinds.NAV | kinds.ASIDE | kinds.HEADER | kinds.FOOTER
 _CONTROLS = kinds.BUTTON | kinds.CONTROL | kinds.CHOICES
 _HEADINGS = kinds.TITLE | kinds.HEADING
+_NEVER_TITLED = kinds.NAV | kinds.FOOTER | kinds.ASIDE
 _PARTS_OF_CONTENT = kinds.MAIN | kinds.ARTICLE | kinds.SECTION
 _NAMES = kinds.NAMED_DIALOG | kinds.NEVER_CONTENT | kinds.CONTENT_UNLESS_LINKS
 _WIDGETS_AND_OVERLAYS = _CONTROLS | kinds.NAMED_CONSENT | kinds.DIALOG
@@ -57,7 +58,7 @@ class Surroundings:
         self._label_boxes: set[Box] = set()
         self._forms: dict[Box, bool] = {}
         body = walk.body
-        mains = [box for box in _outermost_mains(body) if measures.text(box) or box.holds & kinds.FRAME]
+        mains = [box for box in body.outermost(kinds.MAIN) if measures.text(box) or box.holds & kinds.FRAME]
         length = sum(map(measures.text, mains))
         # Some pages mark as `main` an element that holds next to nothing.
         is_trusted = length >= min(_LITTLE_TEXT, 0.1 * measures.text(body))
@@ -75,7 +76,9 @@ class Surroundings:
     def _find_title(self) -> Box | None:
         """The page's `h1`. One that is only a link is skipped, since it is usually the site's name."""
         for root in (*self.mains, self._walk.body):
-            for box in _titles(root, self.found):
+            for box in root.outermost(
+                kinds.TITLE, lambda box: box not in self.found and not box.kind & _NEVER_TITLED
+            ):
                 if self._measures.text(box) > self._measures.linked(box):
                     return box
         return None
@@ -367,30 +370,6 @@ class Surroundings:
             return None
         links = measures.short_links(box)
         return Zone.LINK_LIST if links >= max(_LIST_LINKS, _LIST_DENSITY * measures.phrases(box)) else None
-
-
-def _outermost_mains(parent: Box) -> list[Box]:
-    found: list[Box] = []
-    for box in parent.boxes():
-        if box.kind == kinds.MAIN:
-            found.append(box)
-        elif box.holds & kinds.MAIN:
-            found += _outermost_mains(box)
-    return found
-
-
-def _titles(parent: Box, overlays: dict[Box, Zone]) -> list[Box]:
-    found: list[Box] = []
-    for box in parent.boxes():
-        if box.kind == kinds.TITLE:
-            found.append(box)
-        elif (
-            box.holds & kinds.TITLE
-            and box not in overlays
-            and not box.kind & (kinds.NAV | kinds.FOOTER | kinds.ASIDE)
-        ):
-            found += _titles(box, overlays)
-    return found
 
 
 def _holds_notes(box: Box) -> bool:
