@@ -48,7 +48,6 @@ class LabelsFile:
                 self._groups[site].add(given.group)
         self.unused = set(self._rows)
         """The addresses that no page has had so far."""
-        self.is_empty = not self._rows
 
     def find(self, capture: Capture) -> LabelsRow:
         """A page with no group takes the one that its site has, so that the site stays on one side of a split."""

@@ -23,20 +23,14 @@ class Scorer:
     """A gate with the user's settings. It is pickled with its model, so a worker needs no model files."""
 
     def __init__(
-        self,
-        bundle: Bundle,
-        *,
-        explain: bool = False,
-        require: Sequence[str] = (),
-        **options: Any,
+        self, bundle: Bundle, *, explain: bool = False, require: Sequence[str] = (), **tradeoff: Any
     ) -> None:
         self._bundle = bundle
-        tradeoff = Tradeoff(**options)
-        self._gate = Gate(bundle, **vars(tradeoff))
+        self._gate = Gate(bundle, **tradeoff)
+        self.tradeoff = Tradeoff(**tradeoff)
+        self.budget = self.tradeoff.budget
         self.require = check_selectors(require)
-        self._options: dict[str, Any] = {**vars(tradeoff), "explain": explain, "require": self.require}
-        self.tradeoff = tradeoff
-        self.budget = tradeoff.budget
+        self._options: dict[str, Any] = {**vars(self.tradeoff), "explain": explain, "require": self.require}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Scorer, **self._options), (self._bundle,)

@@ -80,7 +80,7 @@ def evaluate(
         if not all(map(model.has_seen_site, real)):
             raise no_fair_trial(model)
         return _evaluate_recipe(rows, seed, "The model was trained on all of these sites")
-    return _compared(model, trial, seed, baseline, trial)
+    return Evaluation(model, trial, seed, Comparison(model, baseline, trial, seed) if baseline else None)
 
 
 def _evaluate_recipe(rows: Sequence[LabelledPage], seed: int, reason: str, *advice: str) -> Evaluation:
@@ -91,12 +91,6 @@ def _evaluate_recipe(rows: Sequence[LabelledPage], seed: int, reason: str, *advi
     )
     method = " ".join([f"{reason}, so this scores its recipe instead.", *advice, cross_validated(False)])
     return Evaluation(model, Trial(Examples(out_of_fold.rows), method, False), seed)
-
-
-def _compared(
-    model: TrainedModel, trial: Trial, seed: int, baseline: TrainedModel | None, shared: Trial
-) -> Evaluation:
-    return Evaluation(model, trial, seed, Comparison(model, baseline, shared, seed) if baseline else None)
 
 
 def fit_and_evaluate(
@@ -111,4 +105,4 @@ def fit_and_evaluate(
         return Evaluation(model, Trial(Examples(out_of_fold.rows), cross_validated(False), False), seed)
     on_own = Trial(Examples(own.rows), cross_validated(same_sites), same_sites)
     trial = on_own if same_sites else Trial(Examples(out_of_fold.rows), on_own.method, False)
-    return _compared(model, trial, seed, baseline, on_own)
+    return Evaluation(model, trial, seed, Comparison(model, baseline, on_own, seed) if baseline else None)

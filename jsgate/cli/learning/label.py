@@ -66,7 +66,7 @@ def label(
         raise InputError(f"{output} exists and is not a jsgate table; pass --overwrite to replace it")
     check_writable(output)
     given = LabelsFile(labels)
-    if labels and given.is_empty:
+    if labels and not given.unused:
         warn(f"{labels} lists no page")
     warn_of_left_out(inputs, ours=[output, *filter(None, [labels])])
     labelled = label_captures(

@@ -7,7 +7,7 @@ import contextlib
 import os
 import ssl
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -101,14 +101,7 @@ class _Network(httpcore.AnyIOBackend):
         self._settings = settings
         self._allow_private = allow_private
 
-    async def connect_tcp(
-        self,
-        host: str,
-        port: int,
-        timeout: float | None = None,
-        local_address: str | None = None,
-        socket_options: Iterable[Any] | None = None,
-    ) -> httpcore.AsyncNetworkStream:
+    async def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> LenientStream:
         url = f"http://[{host}]" if ":" in host else f"http://{host}"
         *others, last = await self._settings.policy.acheck(url, allow_private=self._allow_private)
         for address in others:

@@ -79,7 +79,9 @@ class Fetcher:
         private. No login is ever sent but that of `named_url`.
         """
         try:
-            chain = self._chain(_named(url, named_url), allow_private, max_bytes)
+            chain = self._chain(
+                _normalised(url) if named_url is None else named_url, allow_private, max_bytes
+            )
             return _result(await self._follow(_target(url), chain), url, chain)
         except FetchError as error:
             error.url = without_login(url)
@@ -109,11 +111,9 @@ class Fetcher:
                 break
         return _result(page, url, chain)
 
-    async def named_sitemaps(
-        self, url: str, *, allow_private: bool, named_url: str | None = None
-    ) -> list[str]:
+    async def named_sitemaps(self, url: str, *, allow_private: bool, named_url: str) -> list[str]:
         """Return the sitemaps that the host's robots.txt names. Raises `FetchError` if it cannot be read."""
-        fetch = partial(self._fetch_robots, self._chain(_named(url, named_url), allow_private))
+        fetch = partial(self._fetch_robots, self._chain(named_url, allow_private))
         url = _target(url)
         return (await self._host(_host_of(url)).robots(url, fetch)).sitemaps
 
@@ -254,10 +254,6 @@ def _result(page: Fetched, url: str, chain: _RedirectChain) -> Fetched:
     if page.oversized and not declared_other_type(page.content_type):
         raise FetchError("too_large", f"the page is larger than {chain.max_bytes:,} bytes")
     return replace(page, url=without_login(url), named_url=chain.named_url)
-
-
-def _named(url: str, named_url: str | None) -> str:
-    return _normalised(url) if named_url is None else named_url
 
 
 def _target(text: str) -> str:

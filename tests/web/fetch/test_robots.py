@@ -61,7 +61,7 @@ def test_the_sitemaps_that_it_names_come_from_the_same_download(site):
     async def run():
         async with fetcher() as client:
             await client.fetch(site.url())
-            return await client.named_sitemaps(site.url(), allow_private=True)
+            return await client.named_sitemaps(site.url(), allow_private=True, named_url=site.url())
 
     assert asyncio.run(run()) == [site.url("/map.xml"), "http://b.test/map.xml"]
     assert site.paths() == ["/robots.txt", "/"]
