@@ -126,7 +126,6 @@ PARTIAL_CAUSES = {
     "memory_limit": "The page used up its memory in the light engine",
     "request_limit": "The page sent or asked for more than the light engine allows",
     "scroll": "A list draws only the rows in view, and the light engine has no layout",
-    "webgl": "A script failed because the light engine has no WebGL",
-    "moved_module": "The light engine could not find the imports of a script that was redirected",
+    "missing_feature": "A script seems to need something that the light engine lacks, such as WebGL",
 }
 """Why a page holds more than we got. Such a code is found in `partial`."""

@@ -266,8 +266,7 @@ def _details(task: _Task, attempt: Attempt) -> dict[str, Any]:
     if attempt.engine == "light" and task.decision.reason == "required_missing" and not partial:
         is_missing = Requirement(task.require).first_missing(rendering.html, url=task.page.url)
         partial = "required_missing" if is_missing else None
-    # An error that a script's failure to arrive does not explain may come from a feature that the engine lacks.
-    lacks_script = any(kind == "script" for kind, _ in (*rendering.refused, *rendering.missing))
-    if attempt.engine == "light" and rendering.errors and not lacks_script:
+    # An error that no failed request explains may be the engine's fault.
+    if attempt.engine == "light" and rendering.errors and not (rendering.refused or rendering.missing):
         partial = partial or "script_error"
     return {"partial": partial, "refused": rendering.refused, "missing": rendering.missing}

@@ -47,6 +47,10 @@ class FailedRequests:
         self.causes: dict[tuple[str, str], str] = {}
         """By type and URL, for each request of the current document whose last try failed."""
 
+    @property
+    def lacks_script(self) -> bool:
+        return any(kind == "script" for kind, _ in self.causes)
+
     def note_failure(self, kind: str, url: str, cause: str) -> None:
         request = kind, without_query(url)
         notes = self.missing if cause in ("status_404", "status_410") else self.refused

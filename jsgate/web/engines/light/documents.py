@@ -14,6 +14,11 @@ from jsgate.web.fetch.fetched import Fetched, FetchError
 
 _CLOSED_ROOT = re.compile(rb"""(<template\s[^<>]{0,200}shadowrootmode\s*=\s*["']?)closed""")
 """Script cannot reach a closed root that the markup declares, so the engine is given an open one."""
+_OLD_SCRIPT_TYPE = re.compile(
+    rb"""(<script\s[^<>]{0,200}type=["']?) ?(?:text|application)/(?:x-)?(?:java|ecma|j)script[\d.]* ?(?=["'>])""",
+    re.IGNORECASE,
+)
+"""Browsers run scripts of these types too, but the engine must be given the usual one."""
 _DECLARING_BYTES = 1024
 """How far the engine looks for a page's encoding."""
 
@@ -28,7 +33,8 @@ def as_document(page: Fetched) -> Answer:
         headers = page.headers.copy()
         headers["content-type"] = "text/html; charset=utf-8"
         page = replace(page, headers=headers, body=as_utf8(page.body, page.content_type))
-    return Answer.of(replace(page, body=_CLOSED_ROOT.sub(rb"\1open", page.body)))
+    body = _OLD_SCRIPT_TYPE.sub(rb"\1text/javascript", _CLOSED_ROOT.sub(rb"\1open", page.body))
+    return Answer.of(replace(page, body=body))
 
 
 def _declares_legacy_encoding(page: Fetched) -> bool:

@@ -15,6 +15,8 @@ class Reading:
     errors: tuple[str, ...]
     xhr_urls: frozenset[str]
     partial: str | None
+    may_lack_api: bool
+    """Whether a script failed with the kind of error that a missing API causes."""
 
     @classmethod
     def of(cls, fields: object) -> Self:
@@ -29,11 +31,13 @@ class Reading:
                 "short_lines": list(lines),
                 "errors": list(errors),
                 "xhr_urls": list(xhr_urls),
-                "partial": None | "scroll" | "scroll_limit" | "webgl" as partial,
+                "partial": None | "scroll" | "scroll_limit" | "missing_feature" as partial,
+                "may_lack_api": bool(may_lack_api),
             }:
                 lines = list(map(_text, lines))
                 snapshot = Snapshot(_text(html), own_length, lines, lines)
-                return cls(snapshot, url, tuple(map(_text, errors)), frozenset(map(_text, xhr_urls)), partial)
+                texts = tuple(map(_text, errors)), frozenset(map(_text, xhr_urls))
+                return cls(snapshot, url, *texts, partial, may_lack_api)
         raise RenderError("unreadable", "the page's scripts have kept the light engine from reading it")
 
     def with_true_types(self, requests: Iterable[tuple[str, str]]) -> tuple[tuple[str, str], ...]:

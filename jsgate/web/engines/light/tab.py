@@ -38,7 +38,7 @@ _FAILURES = {
     "cpu_limit": ("cpu_limit", f"the page's scripts ran for more than {MOST_CPU:g} s of CPU"),
     "memory_limit": ("memory_limit", f"the page took more than {MOST_MEMORY // 2**20} MB"),
 }
-_PARTS = ("clock", "scrolling", "missing_apis", "reading", "settling")
+_PARTS = ("clock", "scrolling", "missing_apis", "reading", "gaps", "settling")
 """The files in page/. They share one scope, and run before the page's own scripts."""
 _SCRIPT = "(() => {{ if (window !== top || window.__jsgate) return; const COOKIE_URL = {};\n{}}})()".format(
     json.dumps(COOKIE_URL),
@@ -166,6 +166,8 @@ class Tab:
             passing_failure = "failed_request"
         elif snapshot.is_loading_screen:
             passing_failure = "still_loading"
+        # A script that did not arrive causes the same errors as a missing API, and would do so in Chromium too.
+        lacks_api = reading.may_lack_api and not traffic.failed.lacks_script
         return Rendering(
             html=snapshot.html,
             final_url=reading.url,
@@ -175,7 +177,10 @@ class Tab:
             errors=reading.errors,
             passing_failure=passing_failure,
             status=traffic.status,
-            partial=cut_short or traffic.partial or reading.partial,
+            partial=cut_short
+            or traffic.partial
+            or reading.partial
+            or ("missing_feature" if lacks_api else None),
             engine="light",
             own_data_failed=traffic.failed.own_data_failed(reading.url),
         )

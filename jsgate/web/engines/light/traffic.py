@@ -143,10 +143,11 @@ class Traffic:
             self._arrive(request.url, answer)
         elif answer.status >= 400:
             self.failed.note_failure(request.kind, request.url, f"status_{answer.status}")
-        # The engine looks for a redirected module's imports beside its old address.
-        is_lost_script = request.kind == "script" and answer.status == 404
-        if is_lost_script and origin_of(request.url) in self._network.moved_scripts:
-            self.partial = "moved_module"
+        # The engine looks for a redirected module's imports beside its old address, and cannot import JSON.
+        is_misplaced = answer.status == 404 and origin_of(request.url) in self._network.moved_scripts
+        is_json = answer.status == 200 and request.url.endswith(".json")
+        if request.kind == "script" and (is_misplaced or is_json):
+            self.partial = "missing_feature"
 
     def _arrive(self, url: str, answer: Answer) -> None:
         """Take up a new document, and forget the requests of the one before."""

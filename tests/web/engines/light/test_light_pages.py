@@ -88,6 +88,17 @@ WAYS_TO_ADD_CONTENT = {
         f"new ResizeObserver(([e]) => e.contentRect.width > 300 && {SHOW}).observe(document.body)"
     ),
     "a posted task": page(f"scheduler.postTask(() => {SHOW}, {{delay: 500}})"),
+    "scripts that are added in order": page(
+        "for (const src of ['/slow.js', '/after.js'])"
+        "document.head.append(Object.assign(document.createElement('script'), {src, async: false}))"
+    ),
+    "an old script type": f"{ARTICLE}<SCRIPT TYPE='application/x-javascript'>{SHOW}</SCRIPT>",
+    "a variable named like an API": page(f"var scheduler = {{start: () => {SHOW}}}; scheduler.start()"),
+    "a check for a reload": page(f"performance.getEntriesByType('navigation')[0].type != 'reload' && {SHOW}"),
+    "a style sheet that is waited for": page(
+        f"(function go() {{ link.sheet ? document.styleSheets[0].href == link.href && {SHOW} : setTimeout(go) }})()",
+        f"<link id=link rel=stylesheet href=/style.css>{ARTICLE}",
+    ),
     "a move to another page": page("setTimeout(() => location = '/moved', 500)"),
     "a meta refresh": "<meta http-equiv=refresh content='1; url=/moved'>",
 }
@@ -98,6 +109,10 @@ def test_content_is_found_however_it_comes(light, site, way):
     site.add("/data", "{}", content_type="application/json")
     site.add("/module.js", "export const ready = true", content_type=JS)
     site.add("/worker.js", "setTimeout(() => postMessage(1), 50)", content_type=JS)
+    site.routes["/slow.js"] = lambda handler: (
+        time.sleep(0.2) or handler.reply("var ready = true", content_type=JS)
+    )
+    site.add("/after.js", f"ready && {SHOW}", content_type=JS)
     site.add("/events", "data: 1\n\n", content_type="text/event-stream")
     site.add("/moved", "", 302, headers={"Location": "/there"})
     site.add("/there", "FOUND")
@@ -142,7 +157,7 @@ def test_a_moved_module_whose_imports_are_not_found_leaves_a_partial_page(light,
     site.add("/v2/main.js", "import './part.js'", content_type=JS)
     site.add("/v2/part.js", SHOW, content_type=JS)
     rendering = light.render(site.add("/", f"{ARTICLE}<script type=module src=/latest></script>"))
-    assert rendering.partial == "moved_module"
+    assert rendering.partial == "missing_feature"
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -231,10 +246,40 @@ def test_a_virtual_list_is_partial_and_keeps_its_first_rows(light, site, scrolle
     assert "Row 0<" in rendering.html
 
 
-@pytest.mark.parametrize(("use", "partial"), [("gl.clear(0)", "webgl"), ("gl?.clear(0)", None)])
+@pytest.mark.parametrize(("use", "partial"), [("gl.clear(0)", "missing_feature"), ("gl?.clear(0)", None)])
 def test_a_script_that_fails_for_want_of_webgl_leaves_a_partial_page(light, site, use, partial):
     script = f"const gl = document.createElement('canvas').getContext('webgl'); {use}"
     assert light.render(site.add("/", page(script))).partial == partial
+
+
+NEEDS_THAT_THE_ENGINE_LACKS = {
+    "an API": page("navigator.serviceWorker.register('/worker.js')"),
+    "a class": page("new XSLTProcessor()"),
+    "an API whose error is caught": page(
+        "Promise.resolve().then(() => document.getAnimations()).catch(console.error)"
+    ),
+    "a tag written in pieces": page("document.write('<a href=\"/boats'); document.write('\">Boats</a>')"),
+    "written rows": "<table><script>document.write('<tr><td>Boats</td></tr>')</script></table>",
+    "a frame that is read": "<iframe src=/part onload='this.before(this.contentDocument.body.firstChild)'></iframe>",
+    "an HTML import": page("", f"<link rel=import href=/part>{ARTICLE}"),
+    "an extended element": page("", f"<ul is=boat-list></ul>{ARTICLE}"),
+    "a JSON module": "<script type=module>import boats from '/boats.json' with {type: 'json'}</script>",
+}
+HARMLESS_TO_THE_ENGINE = {
+    "a missing element": page("document.querySelector('#menu').focus()"),
+    "a missing library": page("jQuery('p').fadeIn()", f"{ARTICLE}<script src=/gone.js></script>"),
+    "a logged message": page("console.warn('onReady is not a function')"),
+    "whole tags written": page("document.write('<p>', '1 < 2', '</p>')"),
+    "a frame that is only shown": page("", f"{ARTICLE}<iframe src=/part></iframe>"),
+}
+
+
+@pytest.mark.parametrize("case", NEEDS_THAT_THE_ENGINE_LACKS | HARMLESS_TO_THE_ENGINE)
+def test_a_page_is_partial_only_if_it_needs_what_the_engine_lacks(light, site, case):
+    site.add("/part", "<p>Boats</p>")
+    site.add("/boats.json", '{"boats": []}', content_type="application/json")
+    rendering = light.render(site.add("/", (NEEDS_THAT_THE_ENGINE_LACKS | HARMLESS_TO_THE_ENGINE)[case]))
+    assert rendering.partial == ("missing_feature" if case in NEEDS_THAT_THE_ENGINE_LACKS else None)
 
 
 def test_failed_requests_errors_and_the_status_are_reported(light, site):

@@ -2,8 +2,8 @@
 // costs no waiting, and an animation runs only for as long as settling.js moves the clock on.
 
 // A page may replace any global with something of its own, so ours are taken first.
-const { DOMRect, Element, Event, Map, Math, Number, Object, Promise, Proxy, Reflect, Set, String, URL } = window;
-const { performance } = window;
+const { DOMRect, Element, Error, Event, Map, Math, Number, Object, Promise, Proxy, Reflect, Set, String } = window;
+const { URL, performance } = window;
 
 const FRAME = 16;
 const SHORTEST_LOOP = 4;
@@ -31,6 +31,11 @@ function watchCalls(owner, name, notice) {
       return Reflect.apply(method, self, given);
     },
   });
+}
+
+// Gives a property the value that `get` returns, whatever the page assigns to it.
+function pretend(object, name, get) {
+  Object.defineProperty(object, name, { get, set() {}, configurable: true });
 }
 
 // The window has a copy of the method.

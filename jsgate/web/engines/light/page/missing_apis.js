@@ -20,8 +20,31 @@ window.fetch = (resource, options) => {
   return leaves && options?.mode === "no-cors" ? Promise.resolve(new Response()) : realFetch(resource, options);
 };
 
-// Nobody reads the console, and the engine would format every message.
-for (const name of ["log", "info", "debug", "warn", "error", "trace", "table"]) console[name] = () => {};
+// Scripts that are added with `async = false` must run in order, which the engine does only for deferred ones.
+const scriptAsync = Object.getOwnPropertyDescriptor(HTMLScriptElement.prototype, "async");
+watchCalls(scriptAsync, "set", (script, isAsync) => isAsync || (script.defer = true));
+Object.defineProperty(HTMLScriptElement.prototype, "async", scriptAsync);
+
+// A page may give these names to things of its own.
+for (const name of ["CSS", "scheduler"]) Object.defineProperty(window, name, { value: window[name], writable: true });
+
+// Pages ask this entry whether they were reloaded, and seldom check that it is there.
+const entriesByType = performance.getEntriesByType.bind(performance);
+const navigationEntry = { name: location.href, entryType: "navigation", type: "navigate", startTime: 0, duration: 0 };
+performance.getEntriesByType = (type) => (type === "navigation" ? [navigationEntry] : entriesByType(type));
+
+// No style sheet is downloaded, so each link gets an empty one. Scripts wait for it, or add their rules to it.
+const linkedSheets = new WeakMap();
+pretend(HTMLLinkElement.prototype, "sheet", function () {
+  if (!this.isConnected || !/\bstylesheet\b/i.test(this.rel)) return null;
+  if (!linkedSheets.has(this)) {
+    linkedSheets.set(this, Object.defineProperty(new CSSStyleSheet(), "href", { value: this.href }));
+  }
+  return linkedSheets.get(this);
+});
+pretend(Document.prototype, "styleSheets", function () {
+  return [...this.querySelectorAll("link,style")].flatMap(({ sheet }) => sheet ?? []);
+});
 
 // A script that sets up sound or drawing often builds the page next, so it must get past the first part.
 // This stands for any object of those APIs: every property is there, and every call gives another.

@@ -126,10 +126,6 @@ window.ResizeObserver = class ResizeObserver {
   }
 };
 
-function pretend(object, name, get) {
-  Object.defineProperty(object, name, { get, set() {}, configurable: true });
-}
-
 function pretendToBeAtTheEnd() {
   const position = () => FAR_DOWN + scrolls * innerHeight;
   for (const name of ["scrollY", "pageYOffset"]) pretend(window, name, position);

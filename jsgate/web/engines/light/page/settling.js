@@ -181,15 +181,9 @@ async function step(hasNews, waited, refresh) {
 const outlast = (isLoadingScreen) =>
   bePatient(isLoadingScreen && !errors.length ? EXTRA_FOR_LOADING_SCREEN : EXTRA_FOR_SPLASH);
 
-// There is no WebGL, and a script that throws for want of it never comes to the rest of its work.
-let errorsBeforeWebgl = Infinity;
-watchCalls(HTMLCanvasElement.prototype, "getContext", (_, kind) => {
-  if (/webgl/.test(kind)) errorsBeforeWebgl = Math.min(errorsBeforeWebgl, errors.length);
-});
-
 function read(limit) {
-  if (errors.slice(errorsBeforeWebgl).some((error) => /webgl|context|of null/i.test(error))) partial ??= "webgl";
-  return { ...readPage(finalHtml ?? serialise(), limit), partial };
+  const may_lack_api = judgeGaps();
+  return { ...readPage(finalHtml ?? serialise(), limit), partial, may_lack_api };
 }
 
 Object.defineProperty(window, "__jsgate", { value: Object.freeze({ step, outlast, read }) });
