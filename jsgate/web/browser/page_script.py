@@ -23,9 +23,10 @@ if (window.__jsgate) return window.__jsgate.watchAgain();
 
 
 @cache
-def page_script(*, expand: bool, frames: bool) -> str:
+def page_script(*, expand: bool, frames: bool, skips_images: bool = False) -> str:
     """The files of `page/`, which share one scope."""
-    names = ("settling", "outline", "exploring", *["expanding"] * expand, "reading")
+    optional = ["skipped_images"] * skips_images + ["expanding"] * expand
+    names = ("settling", "outline", "exploring", *optional, "reading")
     parts = [files("jsgate.web.browser").joinpath("page", f"{name}.js").read_text("utf-8") for name in names]
     return f"((FRAMES) => {{{_START}{''.join(parts)}}})({json.dumps(frames)})"
 

@@ -63,7 +63,7 @@ async def prepare_page(
     session = await page.context.new_cdp_session(page)
     requests = RequestFilter(session, url, settings, allow_private, load)
     await requests.start()
-    await page.add_init_script(page_script(expand=expand, frames=frames))
+    await page.add_init_script(page_script(expand=expand, frames=frames, skips_images="images" not in load))
     watch = PageWatch(page, session, requests, frames=frames)
     page.on("popup", watch.close_popup)
     return watch

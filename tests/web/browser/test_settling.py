@@ -105,6 +105,16 @@ def test_images_fonts_and_media_are_not_requested(site):
     assert rendering.refused == ()
 
 
+def test_a_skipped_image_keeps_its_address_and_its_item(site):
+    cards = """<p>Dinghy<img src="/dinghy.png" onerror="this.parentNode.remove()">
+        <p><img src="/sloop.png" onerror="this.src = '/none.png'" onload="this.after('SLO' + 'OP')">
+        <p><img src onerror="this.after('NO' + 'NE')">"""
+
+    html = render(site, cards).html
+
+    assert all(part in html for part in ("Dinghy", 'src="/sloop.png"', "SLOOP", "NONE"))
+
+
 def test_clocks_heartbeats_and_polling_do_not_keep_a_page_from_settling(site):
     site.add("/poll", "{}")
 
