@@ -9,7 +9,7 @@ from jsgate.training.examples import Examples, Flags, Floats
 
 _RECALL_STEPS = 200
 _THRESHOLDS = np.linspace(0.01, 0.99, 99)
-_NEAR_PEAK = 0.02
+_SHARE_OF_BEST_F1 = 0.3
 _RESAMPLES = 200
 _UNLUCKY_SHARE = 0.1
 _HARD_WORDS = 30
@@ -36,7 +36,7 @@ def calibrate(scores: Floats, examples: Examples, known: Flags) -> Calibration:
         [_recall_thresholds(probabilities[rows], weights[rows], groups[rows]) for rows in (promised, labels)]
     )
     return Calibration(
-        slope, intercept, _best_threshold(probabilities, labels, weights), tuple(cuts.tolist())
+        slope, intercept, _default_threshold(probabilities, labels, weights), tuple(cuts.tolist())
     )
 
 
@@ -55,11 +55,12 @@ def _recall_thresholds(probabilities: Floats, weights: Floats, groups: np.ndarra
     return cuts
 
 
-def _best_threshold(probabilities: Floats, labels: Flags, weights: Floats) -> float:
-    """A threshold a third of the way up the range in which F1 is near its peak.
+def _default_threshold(probabilities: Floats, labels: Flags, weights: Floats) -> float:
+    """A share of the best F1 that any threshold gives. A refit moves the best threshold, but hardly that F1.
 
-    It leans low because the render pages of new kinds of site score lower than those of the training data.
+    For calibrated probabilities, half of it is the threshold that gives it. The share is lower because the render
+    pages of new kinds of site score lower than those of the training data.
     """
     renders = probabilities >= _THRESHOLDS[:, None]
     f1 = 2 * ((renders & labels) @ weights) / (renders @ weights + labels @ weights)
-    return round(float(np.quantile(_THRESHOLDS[f1 >= f1.max() - _NEAR_PEAK], 1 / 3)), 3)
+    return round(_SHARE_OF_BEST_F1 * float(f1.max()), 3)

@@ -1,6 +1,6 @@
-"""Complete pages with their main content cut out, as if a script were to bring it.
+"""Complete pages with all or most of their main content cut out.
 
-The reference data has few large commercial pages that need a browser, and these stand in for them.
+The reference data has few large commercial pages that need a browser, and few short ones that do not.
 Each function returns None for a page that has too little prose to cut.
 """
 
@@ -24,9 +24,8 @@ _PLACEHOLDERS = (
     "<p>Please turn on JavaScript in your browser and load the page again.</p>",
 )
 _NAMES = ("app", "results", "items", "cards", "posts", "products", "events", "rows")
-_NOT_PROSE = frozenset(
-    {"script", "style", "noscript", "template", "svg", "a", "header", "footer", "nav", "aside"}
-)
+_NOT_SHOWN = frozenset({"script", "style", "noscript", "template", "-comment"})
+_NOT_PROSE = _NOT_SHOWN | {"svg", "a", "header", "footer", "nav", "aside"}
 _WRAPPERS = frozenset({"div", "main", "article", "section", "form"})
 _LEAST_LETTERS = 800
 _MOST_OF_THE_PROSE = 0.85
@@ -53,15 +52,24 @@ def cut_main_content(html: str, choices: random.Random) -> str | None:
     return tree.html
 
 
-def cut_to_form(html: str, choices: random.Random) -> str | None:
-    """Put a form in place of the prose. This leaves a page that is complete, although it has little to read."""
+def shorten(html: str, choices: random.Random) -> str | None:
+    """Keep only the start of the prose. This leaves a short but complete page among its template's empty elements."""
     tree = parse(html)
-    if (main := _main_element(tree)) is None or not (words := main.text().split()[:200]):
+    if (main := _main_element(tree)) is None:
         return None
-    title, *labels = (escape(" ".join(choices.choices(words, k=2))) for _ in range(choices.randint(3, 7)))
-    fields = "".join(f"<label>{label}</label><input>" for label in labels)
-    main.inner_html = f"<h1>{title}</h1><form>{fields}<button>{title}</button></form>"
+    _keep_start(main, int(2 ** choices.uniform(5, 9.5)))
     return tree.html
+
+
+def _keep_start(root: LexborNode, letters: int) -> int:
+    """Remove whatever holds text after about so many letters, and return how many of them are left over."""
+    for node in list(root.iter(include_text=True)):
+        size = 0 if node.tag in _NOT_SHOWN else len(node.text().strip())
+        if size and letters <= 0:
+            node.decompose()
+        elif size:
+            letters = letters - size if node.tag in ("-text", "p", "li") else _keep_start(node, letters)
+    return letters
 
 
 def _main_element(tree: LexborHTMLParser) -> LexborNode | None:

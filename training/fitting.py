@@ -19,10 +19,10 @@ FOLDS = 5
 # few signals each keep any one site from shaping the trees.
 PARAMETERS = {
     "objective": "binary",
-    "num_iterations": 160,
-    "learning_rate": 0.05,
+    "num_iterations": 240,
+    "learning_rate": 0.04,
     "num_leaves": 24,
-    "feature_fraction": 0.35,
+    "feature_fraction_bynode": 0.3,
     "extra_trees": True,
     "max_bin": 31,
 }
@@ -52,7 +52,7 @@ class Trainer:
             "min_data_in_leaf": int(np.clip(len(examples.rows) // 100, 1, 10)),
             "min_data_in_bin": 1,
             "min_sum_hessian_in_leaf": min(1, len(examples.rows) / 1000),
-            "lambda_l2": min(5, len(examples.rows) / 100),
+            "lambda_l2": min(1, len(examples.rows) / 100),
             "seed": seed,
         }
         self._matrix = examples.matrix(examples.names)

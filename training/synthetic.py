@@ -1,7 +1,7 @@
 """Makes the synthetic rows of the reference data from its real pages.
 
 They do not raise the scores on real pages. They keep the answer steady when a site changes its frame or its names,
-and they show the model large commercial pages whose content is missing.
+and they show the model commercial pages whose content is missing, or short but complete.
 """
 
 import random
@@ -14,13 +14,13 @@ from jsgate.errors import LimitError
 from jsgate.features.content.diff import compare, verdict
 from jsgate.features.content.text import read_content
 from jsgate.features.extract import extract
-from jsgate.training.cutouts import cut_main_content, cut_to_form
+from jsgate.training.cutouts import cut_main_content, shorten
 from jsgate.training.variations import Donor, hash_names, vary
 
 # Pages that need a browser are few, so each of them gives more copies.
 _VARIED_COPIES = {"render": 4, "static": 1}
 # Each cut, the label that it gives, and the share of the static pages that get it.
-_CUTS = {"main content": (cut_main_content, "render", 0.5), "form": (cut_to_form, "static", 0.2)}
+_CUTS = [("main content", cut_main_content, "render", 0.25), *[("shortened", shorten, "static", 1)] * 3]
 _LARGEST_VARIED_CUT = 60_000
 
 
@@ -73,7 +73,7 @@ def _pages(row: LabelledPage, static: str, rendered: str | None, donors: Sequenc
 
 
 def _cuts(static: str, donors: Sequence[Donor], choices: random.Random) -> Iterator[_Made]:
-    for kind, (cut, label, share) in _CUTS.items():
+    for kind, cut, label, share in _CUTS:
         if choices.random() < share and (html := cut(static, choices)):
             group = ""
             # Half of the small ones are varied too, or their bareness alone would give the label away.

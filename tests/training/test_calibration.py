@@ -32,6 +32,18 @@ def test_calibration_recovers_known_odds_and_its_thresholds_reach_their_recall()
     assert 0.9 <= recall(calibration, scores[labels], 0.9) < 0.91
 
 
+def test_the_default_threshold_hardly_moves_between_samples_and_falls_where_render_pages_are_rare():
+    def threshold(seed, offset):
+        random = np.random.default_rng(seed)
+        scores = random.normal(size=3000)
+        labels = random.random(3000) < 1 / (1 + np.exp(offset - 3 * scores))
+        return calibrated(scores, labels, range(3000)).threshold
+
+    common = [threshold(seed, 2) for seed in range(5)]
+    assert np.ptp(common) < 0.02
+    assert threshold(0, 7) < min(common)
+
+
 def test_the_same_pages_from_fewer_sites_get_a_wider_margin():
     scores, labels = np.r_[np.linspace(-1, 3, 400), np.linspace(-3, 1, 400)], np.arange(800) < 400
     many, few = (

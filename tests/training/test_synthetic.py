@@ -6,7 +6,7 @@ from support.pages import ARTICLE, NAV, PROSE, SHELL, page
 from jsgate.datasets.labelling.tables import LabelledPage
 from jsgate.features.content.diff import compare, verdict
 from jsgate.features.content.text import read_content
-from jsgate.training.cutouts import cut_main_content, cut_to_form
+from jsgate.training.cutouts import cut_main_content, shorten
 from jsgate.training.synthetic import synthetic_rows
 from jsgate.training.variations import Donor, hash_names, vary
 
@@ -46,9 +46,20 @@ def test_a_page_without_its_main_content_would_be_labelled_render_against_the_wh
     assert "<script" in cut
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_a_shortened_page_keeps_its_first_words_and_its_empty_elements_and_gains_none(seed):
+    parts = "".join(f'<div id="part{n}"><p>{"Tide tables. " * 20}</p></div>' for n in range(8))
+    ending = '<div id="tags"></div><script>tag()</script></main><footer>Quay</footer>'
+    short = shorten(page(f"<main><h1>Tides</h1>{parts}{ending}"), Random(seed))
+    assert '<h1>Tides</h1><div id="part0"><p>Tide tables.' in short
+    assert "part3" not in short
+    assert f"</p></div>{ending}" in short
+    assert short.count("></div>") == short.count("</p></div>") + 1
+
+
 def test_a_page_with_little_to_cut_is_passed_over():
     short = page('<nav><a href="/">Home</a></nav><main><p>Closed today.</p></main>')
-    assert (cut_main_content(short, Random(0)), cut_to_form(short, Random(0))) == (None, None)
+    assert (cut_main_content(short, Random(0)), shorten(short, Random(0))) == (None, None)
 
 
 def test_synthetic_rows_repeat_exactly_and_name_both_of_their_sites():
