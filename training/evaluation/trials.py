@@ -14,7 +14,7 @@ from jsgate.training.trained_model import TrainedModel
 
 _DECIDING = ("average_precision", "f1")
 _COMPARED = (*_DECIDING, "precision", "recall")
-# Fitting the same data with another seed moves F1 by about this much, which resampling the pages does not show.
+# Another seed moves average precision by up to about this much, which resampling the pages does not show.
 _REFIT_NOISE = 0.01
 _LEAST_SITES = 3
 _LEAST_PAGES = 3
