@@ -16,11 +16,10 @@ from quality import read_index
 from jsgate import Gate
 from jsgate.cli.terminal import print_table
 from jsgate.datasets.labelling.captures import read_captures
-from jsgate.features.content.diff import compare, verdict
-from jsgate.features.content.text import read_content
 from jsgate.features.html.document import parse, parse_page
 from jsgate.training.fitting import FOLDS, fit
 from jsgate.training.reference import reference_rows, without_sites
+from jsgate.training.synthetic import label_of_pair
 
 
 def fold_of(group):
@@ -32,13 +31,6 @@ def fold_gates():
     rows = reference_rows()
     folds = [{row.group for row in rows if fold_of(row.group) == fold} for fold in range(FOLDS)]
     return [Gate(fit(without_sites(rows, groups))) for groups in folds]
-
-
-def needs_browser(static, rendered, url):
-    return (
-        verdict(compare(read_content(static, url), read_content(rendered, url, rendered=True))).label
-        == "render"
-    )
 
 
 def main():
@@ -59,7 +51,7 @@ def main():
         if not gate.decide(static, url).needs_js:
             continue
         for name, change in CHANGES.items():
-            if needs_browser(changed := change(static), change(rendered), url):
+            if label_of_pair(changed := change(static), change(rendered), url) == "render":
                 tried[name] += 1
                 lost[name] += not gate.decide(changed, url).needs_js
     print_table(

@@ -35,9 +35,8 @@ def calibrate(scores: Floats, examples: Examples, known: Flags) -> Calibration:
     cuts = np.minimum.reduce(
         [_recall_thresholds(probabilities[rows], weights[rows], groups[rows]) for rows in (promised, labels)]
     )
-    return Calibration(
-        slope, intercept, _default_threshold(probabilities, labels, weights), tuple(cuts.tolist())
-    )
+    threshold = _default_threshold(probabilities, labels, weights)
+    return Calibration(slope, intercept, threshold, tuple(cuts.tolist()))
 
 
 def _recall_thresholds(probabilities: Floats, weights: Floats, groups: np.ndarray) -> Floats:

@@ -60,7 +60,7 @@ def _pages(row: LabelledPage, static: str, rendered: str | None, donors: Sequenc
         change = vary(donor, choices)
         html = change(static)
         # Added words and links can make a gain too small to count, but they cannot make a gain.
-        label = _label_of_pair(html, change(rendered), row.url) if needs_browser and rendered else row.label
+        label = label_of_pair(html, change(rendered), row.url) if needs_browser and rendered else row.label
         yield _Made("varied", html, label, donor.group)
         if hashed and copy < 2:
             yield _Made("hashed", hash_names(html), label, donor.group)
@@ -83,5 +83,5 @@ def _cuts(static: str, donors: Sequence[Donor], choices: random.Random) -> Itera
             yield _Made(f"cut: {kind}", hash_names(html) if choices.random() < 1 / 4 else html, label, group)
 
 
-def _label_of_pair(static: str, rendered: str, url: str) -> str | None:
+def label_of_pair(static: str, rendered: str, url: str) -> str | None:
     return verdict(compare(read_content(static, url), read_content(rendered, url, rendered=True))).label
