@@ -17,6 +17,8 @@ LATE = {
     "a timer of two seconds": f"{PROSE}<script>setTimeout(show, 2000)</script>",
     "a timer set by a timer": f"{PROSE}<script>setTimeout(() => setTimeout(show, 1200), 900)</script>",
     "an interval": f"{PROSE}<script>id = setInterval(() => (show(), clearInterval(id)), 900)</script>",
+    "a fade": f"""{PROSE}<script>requestAnimationFrame(function fade(time) {{
+        (document.body.style.opacity = time / 1200) < 1 ? requestAnimationFrame(fade) : show() }})</script>""",
     "a slow data request": f"{PROSE}<script>fetch('/slow').then(() => show())</script>",
     "a request, then a timer": f"{PROSE}<script>fetch('/slow').then(() => setTimeout(show, 900))</script>",
     "a splash text": "<p>Loading…</p><script>setTimeout(show, 3000)</script>",

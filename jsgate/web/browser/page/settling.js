@@ -83,6 +83,15 @@ const changes = new MutationObserver((records) => {
 const observe = (root) => changes.observe(root, { childList: true, characterData: true, subtree: true });
 observe(document);
 
+// A script that animates a style may go on to add content when it has finished.
+let restyled = false;
+new MutationObserver(() => (restyled = true)).observe(document, { attributeFilter: ["style"], subtree: true });
+function animating() {
+  const answer = restyled && now() < horizon;
+  restyled = false;
+  return answer;
+}
+
 // Script cannot get from an element to its closed shadow root, so each root is recorded when it is created.
 const madeRoots = new WeakMap();
 Element.prototype.attachShadow = new Proxy(Element.prototype.attachShadow, {
@@ -167,7 +176,7 @@ async function idle() {
   for (let calmTicks = 0, ticks = 0; calmTicks < 2; ticks++) {
     // Most pages are done within a few ticks. One that keeps us waiting is looked at less often.
     await sleep(calmTicks || ticks < 8 ? TICK : SLOW_TICK);
-    const busy = changing() || timerPending() || (calmTicks > 0 && mayBeSplash() && splashShowing());
+    const busy = changing() || animating() || timerPending() || (calmTicks > 0 && mayBeSplash() && splashShowing());
     calmTicks = busy ? 0 : calmTicks + 1;
   }
   return [...awaitedBodies].map((response) => response.url);

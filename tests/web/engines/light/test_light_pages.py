@@ -36,6 +36,10 @@ WAYS_TO_ADD_CONTENT = {
     "an animation that reads the time": page(
         f"const end = Date.now() + 900; (function go() {{ new Date() < end ? requestAnimationFrame(go) : {SHOW} }})()"
     ),
+    "an animation that skips stalls": page(
+        "let last = Date.now(), run = 0; (function go() { const gap = Date.now() - last; last += gap;"
+        f"(run += gap > 500 ? 33 : gap) < 1500 ? requestAnimationFrame(go) : {SHOW} }})()"
+    ),
     "requests with timeouts": page(
         "const get = () => { const stop = new AbortController(), timer = setTimeout(() => stop.abort(), 2000);"
         "return fetch('/data?' + timer, {signal: stop.signal}).then(() => clearTimeout(timer)) };"
@@ -244,6 +248,14 @@ def test_a_virtual_list_is_partial_and_keeps_its_first_rows(light, site, scrolle
     )
     assert rendering.partial == "scroll"
     assert "Row 0<" in rendering.html
+
+
+def test_a_short_virtual_list_is_partial_although_scrolling_takes_no_row_away(light, site):
+    body = "<div id=box><div style='height:900px'><p>Row 0</p></div></div>"
+    assert (
+        light.render(site.add("/", page("box.addEventListener('scroll', () => {})", body))).partial
+        == "scroll"
+    )
 
 
 @pytest.mark.parametrize(("use", "partial"), [("gl.clear(0)", "missing_feature"), ("gl?.clear(0)", None)])

@@ -8,7 +8,7 @@ const { URL, performance } = window;
 const FRAME = 16;
 const SHORTEST_LOOP = 4;
 const FREE_RUNS = 4; // How often a loop may run without changing any text before it is slowed down.
-const SLOWEST_LOOP = 1000;
+const SLOWEST_LOOP = 400; // An animation library takes a pause of 500 ms for a stall, and does not count it.
 
 const realTimeout = setTimeout.bind(window);
 const RealDate = Date;

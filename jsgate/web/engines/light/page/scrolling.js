@@ -136,11 +136,10 @@ function pretendToBeAtTheEnd() {
 }
 
 // A list that draws only the rows in view has a spacer as tall as all of them would be.
+const isSpacer = ({ style }) =>
+  ["height", "minHeight", "paddingBottom"].some((name) => parseFloat(style[name]) > innerHeight);
 const isVirtualList = (scroller) =>
-  scroller instanceof Element &&
-  [...scroller.querySelectorAll("[style*=px]")].some(
-    ({ style }) => Math.max(...["height", "minHeight", "paddingBottom"].map((name) => parseFloat(style[name]) || 0)) > 1500,
-  );
+  scroller instanceof Element && [...scroller.querySelectorAll("[style*=px]")].some(isSpacer);
 
 // Says whether anything was listening.
 function scrollToEnd() {
