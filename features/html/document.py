@@ -1,7 +1,7 @@
 """Bytes to text to a DOM, within the limits."""
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
-from w3lib.encoding import html_encoding, html_to_unicode, to_unicode
+from w3lib.encoding import html_to_unicode
 
 from jsgate.features.html import xhtml
 from jsgate.features.html.limits import check_shape, check_size
@@ -19,7 +19,9 @@ def decode(html: bytes | str, content_type: str | None = None) -> str:
 def page_encoding(html: bytes | str, content_type: str | None = None) -> str:
     """The codec that the page names, for `urls.resolve`. A page given as text still names one."""
     start = html[:_DECLARING_BYTES]
-    return html_encoding(content_type, start.encode("utf-8", "replace") if isinstance(start, str) else start)
+    return html_to_unicode(
+        content_type, start.encode("utf-8", "replace") if isinstance(start, str) else start
+    )[0]
 
 
 def as_utf8(html: bytes | str, content_type: str | None = None) -> bytes:
@@ -51,14 +53,11 @@ def parse(markup: str | bytes) -> LexborHTMLParser:
 
 
 def _source_as_utf8(html: bytes | str, content_type: str | None) -> bytes:
-    """The page's source in UTF-8. One that already is, as most are, is not decoded.
-
-    It may therefore hold stray bytes. The parser gives U+FFFD for those, as decoding would.
-    """
+    """The page's source in UTF-8. One that already is valid UTF-8, as most are, is not encoded again."""
     if isinstance(html, str):
         return decode(html).encode("utf-8", "replace")
     check_size(html)
-    encoding = html_encoding(content_type, html)
-    return (html if encoding == "utf-8" else to_unicode(html, encoding).encode()).removeprefix(
-        b"\xef\xbb\xbf"
+    encoding, text = html_to_unicode(content_type, html)
+    return (
+        html.removeprefix(b"\xef\xbb\xbf") if encoding == "utf-8" and "\ufffd" not in text else text.encode()
     )

@@ -34,7 +34,6 @@ def as_html(markup: bytes) -> bytes:
     from lxml import etree  # Few pages are XHTML, and every start would pay for this.
 
     check_start_tags(markup)
-    markup = markup.decode(errors="replace").encode()  # The XML parser would stop at a stray byte.
     if markup.count(b"/>") > MAX_REWRITES:
         raise _too_much()
     parser = etree.XMLParser(
