@@ -76,7 +76,7 @@ def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) 
         return Attempt(engine, rendering, None, "blocked", f"the page's scripts led to a wall ({wall})", wall)
     left_for_an_error = status < 400 <= (rendering.status or 0)
     # Many whole pages have a broken side request, so one counts only if a container was left waiting.
-    lacks_data = rendering.own_data_failed and bool(copy.survey.containers.open)
+    lacks_data = rendering.own_data_failed and _was_left_waiting(static, copy)
     passing = rendering.passing_failure or ("failed_request" if lacks_data else None)
     failure = passing or ("http_status" if left_for_an_error else None)
     if failure is None:
@@ -85,6 +85,13 @@ def _judge(static: Copy, status: int, engine: EngineName, rendering: Rendering) 
     kept = copy if _is_worth_keeping(static, copy, failure) else None
     message = _FAILURE_MESSAGES.get(failure, "the page led to an error page")
     return Attempt(engine, rendering, kept, failure, message, partial=passing or rendering.partial)
+
+
+def _was_left_waiting(static: Copy, rendered: Copy) -> bool:
+    """Whether a container is still empty, or script only removed it or wrote an error into it."""
+    diff = compare(static.content, rendered.content)
+    got_no_content = diff.reads_as_error or not diff.main_words
+    return bool(rendered.survey.containers.open or (static.survey.containers.open and got_no_content))
 
 
 def _is_worth_keeping(static: Copy, failed: Copy, failure: str) -> bool:

@@ -253,10 +253,18 @@ FILL = "(offers.innerHTML = '<li>Two crossings for the price of one</li>')"
 
 
 @pytest.mark.browser
-@pytest.mark.parametrize("engine", ["light", "chromium"])
-def test_a_list_that_a_failing_api_left_empty_is_reported_beside_long_prose(site, engine):
+@pytest.mark.parametrize(
+    ("engine", "on_failure"),
+    [
+        ("light", "0"),
+        ("chromium", "0"),
+        ("light", "window.offers?.remove()"),
+        ("light", "window.offers?.append('Sorry, we could not load the offers.')"),
+    ],
+)
+def test_a_list_that_a_failing_api_left_empty_is_reported_beside_long_prose(site, engine, on_failure):
     site.add("/api", "", 500)
-    script = f"<script>fetch('/api').then((answer) => answer.ok && {FILL})</script>"
+    script = f"<script>fetch('/api').then((answer) => answer.ok ? {FILL} : {on_failure})</script>"
     with Reader(allow_private=True, engine=engine, delay=0) as reader:
         waiting = reader.read(site.add("/offers", page(f"<main>{PROSE}{OFFERS}</main>{script}")), render=True)
         whole = reader.read(site.add("/about", page(f"<main>{PROSE}</main>{script}")), render=True)
