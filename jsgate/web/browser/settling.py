@@ -6,7 +6,7 @@ A page has settled when none of these is pending, so a page with nothing pending
 
 - Its documents, scripts, styles and data requests. The body of a `fetch` gets only 5 s, since it may be a stream,
   unless the page awaits all of it from its own site.
-- Timers of up to 2 s, and changes to the DOM or its inline styles, if they start within 2 s of the last progress.
+- Timers of up to 2 s, changes to the DOM and animations that a script runs or awaits, within 2 s of the last progress.
   Progress is more text, more links or a new response, so clocks, carousels and polling do not hold a page up.
 - A new WebSocket, event source or worker, for 2 s.
 - A blank page, a spinner or a line such as "Loading…", for 5 s from the last progress. An empty page that shows

@@ -19,6 +19,8 @@ LATE = {
     "an interval": f"{PROSE}<script>id = setInterval(() => (show(), clearInterval(id)), 900)</script>",
     "a fade": f"""{PROSE}<script>requestAnimationFrame(function fade(time) {{
         (document.body.style.opacity = time / 1200) < 1 ? requestAnimationFrame(fade) : show() }})</script>""",
+    "the end of an animation": f"""{PROSE}<style>@keyframes turn {{to {{rotate: 1turn}}}}</style>
+        <p id=x style="animation: turn 1s">*</p><script>x.addEventListener("animationend", () => show())</script>""",
     "a slow data request": f"{PROSE}<script>fetch('/slow').then(() => show())</script>",
     "a request, then a timer": f"{PROSE}<script>fetch('/slow').then(() => setTimeout(show, 900))</script>",
     "a splash text": "<p>Loading…</p><script>setTimeout(show, 3000)</script>",

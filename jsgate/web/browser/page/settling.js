@@ -83,13 +83,22 @@ const changes = new MutationObserver((records) => {
 const observe = (root) => changes.observe(root, { childList: true, characterData: true, subtree: true });
 observe(document);
 
-// A script that animates a style may go on to add content when it has finished.
+// A script that animates a style, or listens for the end of an element's animation, may add content afterwards.
 let restyled = false;
 new MutationObserver(() => (restyled = true)).observe(document, { attributeFilter: ["style"], subtree: true });
+const awaitingEnd = new Set();
+EventTarget.prototype.addEventListener = new Proxy(EventTarget.prototype.addEventListener, {
+  apply(listen, target, args) {
+    if (["animationend", "transitionend"].includes(args[0]) && target instanceof Element) awaitingEnd.add(target);
+    return Reflect.apply(listen, target, args);
+  },
+});
+const endsSoon = (animation) =>
+  animation.playState === "running" && animation.effect.getComputedTiming().endTime <= LONGEST_TIMER;
 function animating() {
-  const answer = restyled && now() < horizon;
+  const wasRestyled = restyled;
   restyled = false;
-  return answer;
+  return now() < horizon && (wasRestyled || [...awaitingEnd].some((each) => each.getAnimations().some(endsSoon)));
 }
 
 // Script cannot get from an element to its closed shadow root, so each root is recorded when it is created.

@@ -94,19 +94,20 @@ function followRefresh(header) {
   return (refreshes = true);
 }
 
-// No CSS runs, so a splash screen that waits for its own animation is told that this has ended.
-const animated = [];
-watchListeners((target, type) => {
-  if (!(target instanceof Element) || (type !== "animationend" && type !== "transitionend")) return;
-  const end = () => schedule(() => target.dispatchEvent(new Event(type)), STEP);
-  patience ? end() : animated.push(end);
-});
+// No CSS runs, so an element that waits for its own animation is told that this has ended.
+for (const ending of ["animationend", "transitionend"]) {
+  const waiting = new Set();
+  watchListeners((target, type) => {
+    if (type !== ending || !(target instanceof Element) || waiting.has(target)) return;
+    waiting.add(target);
+    schedule(() => waiting.delete(target) && target.dispatchEvent(new Event(type)), STEP);
+  });
+}
 
 // Gives the page `extra` milliseconds more, and says whether any timer will run in that time.
 function bePatient(extra) {
   if (patience >= extra) return false;
   patience = extra;
-  for (const end of animated.splice(0)) end();
   return Boolean(nextTimer(counts));
 }
 
@@ -127,7 +128,7 @@ function splashShowing() {
 let contentAtNudge = -1;
 function nudge(refresh) {
   if (followRefresh(refresh)) return true;
-  if (!patience && (timers.size || animated.length) && splashShowing() && bePatient(EXTRA_FOR_SPLASH)) return true;
+  if (!patience && timers.size && splashShowing() && bePatient(EXTRA_FOR_SPLASH)) return true;
   if (changedSinceScroll && !partial) judgeScroll();
   if (finalHtml || mostContent <= contentAtNudge || !scrollToEnd()) return false;
   [contentAtNudge, changedSinceScroll] = [mostContent, false];
