@@ -172,6 +172,7 @@ class Gate:
         *,
         refused: FailedRequests = (),
         missing: FailedRequests = (),
+        asked_for_data: bool = False,
         engine: EngineName | None = None,
         partial: str | None = None,
         engines: Engines = None,
@@ -185,6 +186,8 @@ class Gate:
           "script_error" if a script threw: that counts only if the DOM still looks as if it needs a render.
         - `missing` lists the render's requests that got a 404 or 410, and `refused` those that failed otherwise,
           each as `(resource type, URL)`. They keep a page whose data never arrived from counting as static.
+        - `asked_for_data` says that the page's scripts asked a server for data. Another page of its kind may then
+          gain where this one did not, so more of them are checked in the light engine.
         """
         at_hand = self._at_hand(engines)
         if not (self.memory or engine or at_hand):
@@ -203,6 +206,7 @@ class Gate:
             partial=partial,
             refused=refused,
             missing=missing,
+            asked_for_data=asked_for_data,
         )
 
     def release(self, url: str) -> None:

@@ -169,6 +169,7 @@ class Judge:
         partial: str | None,
         refused: FailedRequests,
         missing: FailedRequests,
+        asked_for_data: bool,
     ) -> Observation:
         from jsgate.memory.findings import examine
         from jsgate.memory.site_memory import Lesson
@@ -185,7 +186,9 @@ class Judge:
             missing=missing,
         )
         can_climb = by_light and has_chromium and found.seen.unusable != "wall"
-        lesson = self.memory.learn(page, found, can_climb=can_climb) if self.memory and page else None
+        lesson = None
+        if self.memory and page:
+            lesson = self.memory.learn(page, found, can_climb=can_climb, asked_for_data=asked_for_data)
         stored = not self.memory or bool(lesson if page else self.memory.release(url))
         # Retraining weighs each row by the chance that its page was rendered, which only memory knows.
         if page and lesson:

@@ -118,6 +118,8 @@ class Sightings:
     """The pages so far that had each trait. A kind is counted too, by its hash."""
     tries: Counter[int] = field(default_factory=Counter)
     """For each of those traits and kinds, how many checks have been started for it."""
+    fed_by_data: set[int] = field(default_factory=set)
+    """The hashes of the kinds whose scripts ask a server for data."""
     checks: int = 0
     suspicion: float = 0
     """The sum of `ladder.suspicion` over the site's light renders since Chromium last repeated one."""
@@ -126,6 +128,7 @@ class Sightings:
         if len(self.seen) > _MOST_SIGHTED:
             self.seen = Counter(dict(self.seen.most_common(_MOST_SIGHTED // 2)))
             self.tries = Counter({trait: n for trait, n in self.tries.items() if trait in self.seen})
+            self.fed_by_data.intersection_update(self.seen)
         self.seen.update((SITE, hash(kind), *kind))
 
     def due(self, page: Sketch, covered: Kind, price: Price, *, wait: bool) -> list[int]:
@@ -143,5 +146,8 @@ class Sightings:
             each: sighting(each) << self.tries[each] for each in (page.kind - covered if covered else [SITE])
         }
         if price.is_cheap:
-            waits[hash(page.kind)] = 4 << 2 * self.tries[hash(page.kind)]
+            # Data may hold something for only a few pages, as reviews do. So a kind that asks for some is checked
+            # far more often: 16 times in 30 pages, and 90 times in 1,000.
+            kind, tries = hash(page.kind), self.tries[hash(page.kind)]
+            waits[kind] = tries**2 // 8 if kind in self.fed_by_data else 4 << 2 * tries
         return [trait for trait, sightings in waits.items() if self.seen[trait] >= sightings]

@@ -229,8 +229,10 @@ class SiteMemory:
         return drawn
 
     @_guarded
-    def learn(self, page: Sketch, finding: Finding, *, can_climb: bool) -> Lesson:
+    def learn(self, page: Sketch, finding: Finding, *, can_climb: bool, asked_for_data: bool) -> Lesson:
         site, label = self._site(page.site), finding.seen.label
+        if asked_for_data:
+            site.sightings.fed_by_data.add(hash(page.kind))
         text, (noted,) = self._store.read(page.site, [page.url])
         evidence, note = site.read(text), Note.from_json(noted)
         trusted, trial = not finding.doubt, None

@@ -269,4 +269,5 @@ def _details(task: _Task, attempt: Attempt) -> dict[str, Any]:
     # An error that no failed request explains may be the engine's fault.
     if attempt.engine == "light" and rendering.errors and not (rendering.refused or rendering.missing):
         partial = partial or "script_error"
-    return {"partial": partial, "refused": rendering.refused, "missing": rendering.missing}
+    requests = {name: getattr(rendering, name) for name in ("refused", "missing", "asked_for_data")}
+    return {"partial": partial, **requests}

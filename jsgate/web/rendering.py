@@ -75,6 +75,8 @@ class Rendering:
     """The engine that ran the page."""
     own_data_failed: bool = False
     """Whether the page asked its own site for data, and got a server error or a broken connection."""
+    asked_for_data: bool = False
+    """Whether the page's scripts asked a server for data. Only the light engine reports it."""
     screenshots: dict[str, bytes] = field(default_factory=dict, repr=False)
     """PNG images named `static-screenshot` and `rendered-screenshot`, if they were asked for."""
 

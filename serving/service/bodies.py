@@ -21,6 +21,7 @@ class ObserveOptions(TypedDict, total=False):
 
     refused: Iterable[Sequence[str]]
     missing: Iterable[Sequence[str]]
+    asked_for_data: bool
     engine: EngineName | None
     partial: str | None
     engines: Engines
@@ -31,6 +32,8 @@ def given_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
     given = {name: value for name, value in fields.items() if value is not None}
     if given.get("checks"):
         del given["checks"]
+    if not given.get("asked_for_data"):
+        given.pop("asked_for_data", None)
     if engines := check_engines(given.pop("engines", None)):
         given["engines"] = list(engines)
     if "require" in given:

@@ -112,6 +112,7 @@ class ObserveRequest(CallerEngines):
         [], description="The render's failed requests, as [resource type, URL]."
     )
     missing: list[tuple[str, str]] = Field([], description="Those that were answered with 404 or 410.")
+    asked_for_data: bool = Field(False, description="Whether the page's scripts asked a server for data.")
 
 
 class LookAgainRequest(CallerEngines, model_of(TradeoffOptions)):  # type: ignore[misc]

@@ -13,6 +13,7 @@ from jsgate.features.html.urls import without_login
 from jsgate.serving.audits import AuditArchive
 from jsgate.serving.service import metrics
 from jsgate.serving.service.access import Refusal
+from jsgate.serving.service.bodies import ObserveOptions
 from jsgate.serving.service.live_gate import LiveGate
 from jsgate.serving.service.messages import (
     BatchRequest,
@@ -104,9 +105,7 @@ class Routes:
             raise Refusal(409, "no_memory", message)
         static = Copy(seen.static, seen.url, seen.content_type)
         rendered = None if seen.rendered is None else static.after_render(seen.rendered, seen.rendered_url)
-        details = {
-            name: getattr(seen, name) for name in ("refused", "missing", "engine", "partial", "engines")
-        }
+        details = {name: getattr(seen, name) for name in ObserveOptions.__annotations__}
         observation = gate.observe(seen.url, static, rendered, **details)
         metrics.count_observation(observation, seen.engine or "chromium")
         # The archive does not record failed requests, so `jsgate label` would take such a page for a static one.

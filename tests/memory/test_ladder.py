@@ -1,3 +1,4 @@
+import random
 from collections import Counter
 
 import pytest
@@ -80,6 +81,29 @@ def test_a_kind_in_which_later_pages_gain_is_checked_again(gate_with):
         dom = priced(n) if n >= 8 else ARTICLE
         climb(gate, url, ARTICLE, dom, dom)
     assert set(boats[8:15]) <= set(gate.look_again(boats))
+
+
+def crawl_boats(gate, gaining, count):
+    """The numbers of the pages that were rendered, in a crawl of pages that ask for data and seldom get any."""
+    numbers, rendered = {url: n for n, url in enumerate(urls("boats", count))}, set()
+    waiting = list(numbers)
+    while waiting:
+        for url in filter(lambda url: gate.decide(ARTICLE, url).needs_js, waiting):
+            rendered.add(n := numbers[url])
+            dom = grown(ARTICLE, own_text(n)) if n in gaining else ARTICLE
+            gate.observe(url, ARTICLE, dom, engine="light", engines="light", asked_for_data=True)
+        waiting = gate.look_again([url for url, n in numbers.items() if n not in rendered])
+    return rendered
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_kind_that_asks_for_data_is_checked_until_its_few_gaining_pages_are_found(gate_with, seed):
+    gaining = set(random.Random(seed).sample(range(30), 8))
+    assert gaining <= crawl_boats(gate_with(engines=BOTH), gaining, 30)
+
+
+def test_checks_grow_rare_in_a_kind_whose_data_never_adds_anything(gate_with):
+    assert len(crawl_boats(gate_with(engines=BOTH), set(), 300)) <= 51
 
 
 @pytest.mark.parametrize("light", [SHELL, None], ids=["unfinished", "failed"])

@@ -124,7 +124,7 @@ class PageNetwork:
             if name not in _OURS_TO_SET and not name.startswith(("sec-", "proxy-", "transfer-"))
         }
         # If the page has moved to another site, that site's scripts must not get the user's credentials sent.
-        named_url = self._named_url if request.kind == "document" or self._is_own_site(request.url) else ""
+        named_url = self._named_url if request.kind == "document" or self.is_own_site(request.url) else ""
         given = self._settings.headers_for(request.url, named_url)
         origin = {"origin": origin_of(self.document_url)} if crosses or request.method != "GET" else {}
         return {"accept": "*/*"} | with_user_headers(own, given, by_script=request.is_data) | origin
@@ -180,7 +180,7 @@ class PageNetwork:
         if not self._is_shared(answer):
             raise FetchError("cors", "the other origin does not share its answer with this page")
 
-    def _is_own_site(self, url: str) -> bool:
+    def is_own_site(self, url: str) -> bool:
         return site_of(url) == site_of(self.document_url)
 
 

@@ -183,6 +183,7 @@ class Tab:
             or ("missing_feature" if lacks_api else None),
             engine="light",
             own_data_failed=traffic.failed.own_data_failed(reading.url),
+            asked_for_data=traffic.asked_for_data,
         )
 
     def _on_event(self, method: str, event: Message) -> None:

@@ -35,6 +35,8 @@ class Traffic:
         """How many answers have come, not counting those from an address that the page keeps polling."""
         self.polls = False
         """Whether the page has asked for the same data twice, as it does when it waits for its server."""
+        self.asked_for_data = False
+        """Whether the page has asked its own site for data, or got some from another."""
         self.navigating = False
         """True from the request for a new document until the engine shows that document."""
         self.status: int | None = None
@@ -50,7 +52,7 @@ class Traffic:
         self._pending: dict[asyncio.Task[Any] | None, Request] = {}
         self._documents = count(1)
         self._asked: Counter[str] = Counter()
-        self._asked_for_data: set[tuple[str, bytes | None]] = set()
+        self._data_requests: set[tuple[str, bytes | None]] = set()
 
     @property
     def is_busy(self) -> bool:
@@ -103,8 +105,8 @@ class Traffic:
 
     async def _serve(self, number: str, request: Request) -> None:
         if request.is_data and len(request.body or b"") < 4096:
-            self.polls = self.polls or (request.url, request.body) in self._asked_for_data
-            self._asked_for_data.add((request.url, request.body))
+            self.polls = self.polls or (request.url, request.body) in self._data_requests
+            self._data_requests.add((request.url, request.body))
         try:
             if request.kind == "document" and next(self._documents) > _MOST_DOCUMENTS:
                 raise FetchError("too_many_redirects", "the page keeps moving")
@@ -139,6 +141,8 @@ class Traffic:
         self._asked[address := without_query(request.url)] += 1
         self.news += self._asked[address] <= _ASKED_UNTIL_POLLING
         self.failed.note_answer(request.kind, request.url)
+        if request.is_data and (answer.status < 400 or self._network.is_own_site(request.url)):
+            self.asked_for_data = True
         if request.kind == "document":
             self._arrive(request.url, answer)
         elif answer.status >= 400:

@@ -52,6 +52,9 @@ WAYS_TO_ADD_CONTENT = {
     "a splash screen that fades out": page(
         f"logo.addEventListener('animationend', () => {SHOW})", "<div id=logo></div>"
     ),
+    "a transition on a full page": page(
+        f"logo.addEventListener('transitionend', () => {SHOW})", f"{ARTICLE}<div id=logo></div>"
+    ),
     "a module": page(f"import('/module.js').then((module) => module.ready && {SHOW})"),
     "a worker": page(f"new Worker('/worker.js').onmessage = () => {SHOW}"),
     "server-sent events": page(
@@ -306,6 +309,14 @@ def test_failed_requests_errors_and_the_status_are_reported(light, site):
         203,
         "failed_request",
     )
+
+
+@pytest.mark.parametrize(
+    ("script", "asked"), [("fetch('/data')", True), ("fetch('/none')", True), ("0", False)]
+)
+def test_a_request_for_data_is_reported_whatever_it_brings(light, site, script, asked):
+    site.add("/data", "[]")
+    assert light.render(site.add("/", page(script))).asked_for_data == asked
 
 
 def test_a_loading_screen_that_stays_is_not_taken_for_the_page(light, site):
