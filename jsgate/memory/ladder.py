@@ -18,6 +18,8 @@ _COMPARE_AT = 3.0
 _LEAST_SUSPICION = _COMPARE_AT / 50
 """So a site's 50th light render is compared at the latest."""
 _MOST_DOUBLINGS = 3
+_HARMLESS_ON_SITE = 3
+"""A doubt is harmless on a whole site once Chromium has found nothing more this many times, and never the opposite."""
 _NEVER_HARMLESS = ("failed", "deadline")
 
 
@@ -36,7 +38,10 @@ def trusts_light(evidence: Evidence, kind: Kind, doubt: str | None) -> bool:
     def opinions(record: KindRecord) -> Iterable[float]:
         return (each.short for each in record.trials if each.doubt == doubt and each.short is not None)
 
-    return not _is_failure(doubt) and vote(evidence, kind, opinions, bool(doubt), PRIOR_VOTES) < 0.25
+    # A doubt often comes from a script that the whole site shares, so its record on any kind counts for a new one.
+    on_site = [is_short for record in evidence.kinds.values() for is_short in opinions(record)]
+    is_suspect = bool(doubt) and (len(on_site) < _HARMLESS_ON_SITE or any(on_site))
+    return not _is_failure(doubt) and vote(evidence, kind, opinions, is_suspect, PRIOR_VOTES) < 0.25
 
 
 def suspicion(evidence: Evidence, kind: Kind, unfinished: float) -> float:

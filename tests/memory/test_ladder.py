@@ -139,6 +139,16 @@ def test_a_doubt_that_chromium_has_shown_to_be_harmless_costs_no_further_render(
     assert gate.observe(f"{SITE}/app/new", SHELL, SHELL, engine="light", partial="scroll").next_engine
 
 
+@pytest.mark.parametrize(("first_is_short", "climbs"), [(False, 3), (True, 8)])
+def test_a_doubt_that_was_harmless_on_three_kinds_is_trusted_on_the_others(gate_with, first_is_short, climbs):
+    gate, ran = gate_with(engines=BOTH), []
+    for n, name in enumerate("boats tides dues news maps crew ferry fuel".split()):  # noqa: SIM905
+        shell = SHELL.replace('"root"', f'"{name}"')
+        whole = grown(app(n), own_text(99)) if first_is_short and n == 0 else app(n)
+        ran.append(climb(gate, f"{SITE}/{name}/1", shell, app(n), whole, "missing_feature"))
+    assert ran.count(BOTH) == climbs
+
+
 def test_a_loss_that_nothing_betrays_is_found_by_rendering_in_both(gate_with):
     gate = gate_with(engines=BOTH)
     light = grown(ARTICLE, MENU)

@@ -1,6 +1,7 @@
 """The requests that the engine has paused for us: answers each, and notes what came of it."""
 
 import asyncio
+import re
 import time
 from base64 import b64decode, b64encode
 from collections import Counter
@@ -25,6 +26,11 @@ COOKIE_URL = "https://cookie.jsgate.invalid/"
 _EMPTY_PAGE = Answer(200, Headers({"content-type": "text/html"}), b64encode(b"<!DOCTYPE html>"))
 _MOST_DOCUMENTS = 12
 _ASKED_UNTIL_POLLING = 3
+_BUILT_WITH_THE_PAGES = re.compile(
+    r"search[^/?]{0,30}\.json|index\.json|sitemap\.xml|/page-data/|/_payload\.|/_next/data/|[?&]_rsc=|\.(?:js|svg|wasm)$",
+    re.IGNORECASE,
+)
+"""Search indexes, code and a framework's copies of its pages. They hold no data that the static pages lack."""
 
 
 class Traffic:
@@ -141,7 +147,8 @@ class Traffic:
         self._asked[address := without_query(request.url)] += 1
         self.news += self._asked[address] <= _ASKED_UNTIL_POLLING
         self.failed.note_answer(request.kind, request.url)
-        if request.is_data and (answer.status < 400 or self._network.is_own_site(request.url)):
+        is_data = request.is_data and not _BUILT_WITH_THE_PAGES.search(request.url)
+        if is_data and (answer.status < 400 or self._network.is_own_site(request.url)):
             self.asked_for_data = True
         if request.kind == "document":
             self._arrive(request.url, answer)

@@ -282,7 +282,8 @@ NEEDS_THAT_THE_ENGINE_LACKS = {
 }
 HARMLESS_TO_THE_ENGINE = {
     "a missing element": page("document.querySelector('#menu').focus()"),
-    "a missing library": page("jQuery('p').fadeIn()", f"{ARTICLE}<script src=/gone.js></script>"),
+    "a forgotten jQuery": page("$('p').fadeIn()"),
+    "a missing library": page("Slider.start()", f"{ARTICLE}<script src=/gone.js></script>"),
     "a logged message": page("console.warn('onReady is not a function')"),
     "whole tags written": page("document.write('<p>', '1 < 2', '</p>')"),
     "a frame that is only shown": page("", f"{ARTICLE}<iframe src=/part></iframe>"),
@@ -312,11 +313,12 @@ def test_failed_requests_errors_and_the_status_are_reported(light, site):
 
 
 @pytest.mark.parametrize(
-    ("script", "asked"), [("fetch('/data')", True), ("fetch('/none')", True), ("0", False)]
+    ("path", "is_data"),
+    [("/reviews", True), ("/none", True), ("/search_index.json", False), ("/next?_rsc=1", False)],
 )
-def test_a_request_for_data_is_reported_whatever_it_brings(light, site, script, asked):
-    site.add("/data", "[]")
-    assert light.render(site.add("/", page(script))).asked_for_data == asked
+def test_a_request_for_data_is_reported_whatever_it_brings(light, site, path, is_data):
+    site.add("/reviews", "[]")
+    assert light.render(site.add("/", page(f"fetch('{path}')"))).asked_for_data == is_data
 
 
 def test_a_loading_screen_that_stays_is_not_taken_for_the_page(light, site):

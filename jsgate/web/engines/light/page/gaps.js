@@ -2,8 +2,8 @@
 
 const noteGap = () => (partial ??= "missing_feature");
 
-// A missing API makes a script throw one of these. A page's own faults more often concern `null` or its syntax.
-const LIKE_A_MISSING_API = /of undefined|is not (defined|a function|a constructor|iterable)/;
+// A missing API makes a script throw one of these. A page's own faults more often concern `null`, syntax or jQuery.
+const LIKE_A_MISSING_API = /of undefined|(?<!^\$|^jQuery) is not (defined|a function|a constructor|iterable)/;
 
 // Scripts often catch an error and only log it. Nobody reads the console, so nothing is formatted.
 const loggedErrors = [];
