@@ -19,7 +19,7 @@ _LEAST_SUSPICION = _COMPARE_AT / 50
 """So a site's 50th light render is compared at the latest."""
 _MOST_DOUBLINGS = 3
 _HARMLESS_ON_SITE = 3
-"""A doubt is harmless on a whole site once Chromium has found nothing more this many times, and never the opposite."""
+"""A doubt is harmless on a whole site after this many comparisons, if Chromium found more in none of them."""
 _NEVER_HARMLESS = ("failed", "deadline")
 
 

@@ -2,7 +2,8 @@
 
 `engine.py` hands each page to a process that is kept running. `program.py` finds the program, `process.py` runs it
 within limits, and `devtools.py` talks to it. `tab.py` takes one page from its bytes to a `Rendering`, with the help
-of the scripts in `page/`, whose result `reading.py` checks.
+of the scripts in `page/`, whose result `reading.py` checks. There, `missing_apis.js` supplies some of what the program
+lacks, and `gaps.js` notices when a page needs any of the rest.
 
 The program downloads nothing itself. `traffic.py` takes its requests, and `network.py` answers them through the
 fetcher's transport, with `cache.py`, `cookies.py`, `documents.py` and `idle_scripts.py`. So they follow the same
